@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint benchmarks
+
+demo: $(VENV)/demo.installed
+	$(BIN)/python examples/demo_data.py demo
+	$(BIN)/halfwidth fit demo/concrete.csv --target compressive --group-except age \
+		--holdout random --holdout low:water/cement --out demo/strength
+	$(BIN)/halfwidth predict demo/strength/model.hw demo/new_mixes.csv --above 40
+	@echo "Open demo/strength/report.html in a browser."
+
+# One BLAS thread for each test process, since the processes already fill the cores.
+test: $(VENV)/dev.installed
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: $(VENV)/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: $(VENV)/bench.installed
+	set -e; for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script; done
+
+$(VENV)/%.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,71 @@
+"""Error bars for regression models, and the checks that say whether to believe them."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from halfwidth import conformal as conformal
+    from halfwidth import kernels as kernels
+    from halfwidth import plots as plots
+    from halfwidth.auditing.audit import Audit as Audit
+    from halfwidth.auditing.audit import audit as audit
+    from halfwidth.conformal.cross import CrossConformal as CrossConformal
+    from halfwidth.conformal.split import SplitConformal as SplitConformal
+    from halfwidth.core.dispatch import predict_dist as predict_dist
+    from halfwidth.core.dispatch import predict_interval as predict_interval
+    from halfwidth.core.errors import HalfwidthError as HalfwidthError
+    from halfwidth.core.errors import HalfwidthWarning as HalfwidthWarning
+    from halfwidth.core.findings import Finding as Finding
+    from halfwidth.core.prediction import Prediction as Prediction
+    from halfwidth.domain.domain import Domain as Domain
+    from halfwidth.ensembles.climatology import Climatology as Climatology
+    from halfwidth.ensembles.ensemble import Ensemble as Ensemble
+    from halfwidth.files.model_file import load as load
+    from halfwidth.files.model_file import save as save
+    from halfwidth.files.table import read_table as read_table
+    from halfwidth.gp.exact import GaussianProcess as GaussianProcess
+    from halfwidth.metrics.check import Check as Check
+    from halfwidth.metrics.check import check as check
+    from halfwidth.recalibration.recalibrated import Recalibrated as Recalibrated
+    from halfwidth.surrogate.surrogate import Surrogate as Surrogate
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `halfwidth --help` does not wait for scikit-learn.
+_MODULES = ("conformal", "kernels", "plots")
+_HOMES = {
+    "Audit": "auditing.audit",
+    "Check": "metrics.check",
+    "Climatology": "ensembles.climatology",
+    "CrossConformal": "conformal.cross",
+    "Domain": "domain.domain",
+    "Ensemble": "ensembles.ensemble",
+    "Finding": "core.findings",
+    "GaussianProcess": "gp.exact",
+    "HalfwidthError": "core.errors",
+    "HalfwidthWarning": "core.errors",
+    "Prediction": "core.prediction",
+    "Recalibrated": "recalibration.recalibrated",
+    "SplitConformal": "conformal.split",
+    "Surrogate": "surrogate.surrogate",
+    "audit": "auditing.audit",
+    "check": "metrics.check",
+    "load": "files.model_file",
+    "predict_dist": "core.dispatch",
+    "predict_interval": "core.dispatch",
+    "read_table": "files.table",
+    "save": "files.model_file",
+}
+
+if not TYPE_CHECKING:
+    __all__ = [*_HOMES, *_MODULES]
+
+    def __getattr__(name: str) -> Any:
+        if name in _MODULES:
+            return importlib.import_module(f"halfwidth.{name}")
+        if name in _HOMES:
+            return getattr(importlib.import_module(f"halfwidth.{_HOMES[name]}"), name)
+        raise AttributeError(f"module 'halfwidth' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)

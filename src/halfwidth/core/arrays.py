@@ -1,0 +1,42 @@
+"""Array types, and small operations on arrays that several layers need."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.float64]
+Index: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+Data: TypeAlias = Any
+"""What users hand in: an array, a list, or a pandas or polars frame or series."""
+Estimator: TypeAlias = Any
+"""Any scikit-learn regressor, pipeline or search."""
+Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+
+CHUNK_CELLS = 1 << 20
+
+
+def floats(values: Any) -> Array:
+    return np.asarray(values, dtype=np.float64)
+
+
+def chunks(rows: int, width: int, cells: int = CHUNK_CELLS) -> Iterator[slice]:
+    """Slices over `rows`, sized so that a slice times `width` holds about `cells` numbers."""
+    step = max(cells // max(width, 1), 1)
+    for start in range(0, rows, step):
+        yield slice(start, min(start + step, rows))
+
+
+def spread(values: Array) -> Array:
+    """A positive scale for each column: its standard deviation, or its size if it is constant."""
+    size = np.abs(values).max(axis=0)
+    std = values.std(axis=0)
+    varies = std > 8 * np.finfo(float).eps * size
+    return floats(np.where(varies, std, np.where(size > 0, size, 1.0)))
+
+
+def draw_seed(rng: np.random.Generator) -> int:
+    """A seed that scikit-learn and LightGBM accept."""
+    return int(rng.integers(2**31 - 1))

@@ -1,0 +1,137 @@
+"""What every fitted object shares: its columns, its state, and the regressor interface."""
+
+from typing import ClassVar, Literal, Self, overload
+
+import numpy as np
+from sklearn import exceptions
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import column_or_1d
+
+from halfwidth.core import tables, vectors
+from halfwidth.core.arguments import Side
+from halfwidth.core.arrays import Array, Data, Index
+from halfwidth.core.errors import HalfwidthError, InputError, UnavailableError
+from halfwidth.core.prediction import Prediction
+from halfwidth.core.state import State
+
+_COLUMNS = ("n_features_in_", "feature_names_in_")
+
+
+class NotFittedError(HalfwidthError, exceptions.NotFittedError):  # type: ignore[misc]
+    """The model was used before `fit`."""
+
+
+class Fittable(BaseEstimator):  # type: ignore[misc]
+    """An estimator that remembers its columns and can be saved."""
+
+    _fitted: ClassVar[tuple[str, ...]] = ()
+    """The attributes that `fit` sets and a model file keeps."""
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return all(hasattr(self, name) for name in (*self._fitted, "n_features_in_"))
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _table(self, X: Data) -> Data:
+        return tables.as_table(X)
+
+    def _learn_columns(self, X: Data) -> Data:
+        """Forget any earlier fit, and note the columns of X."""
+        table = self._table(X)
+        for name in (*self._fitted, *_COLUMNS):
+            self.__dict__.pop(name, None)
+        self.n_features_in_: int = table.shape[1]
+        if (names := tables.column_names(table)) is not None:
+            table = tables.select(table, names)
+            self.feature_names_in_ = np.array(names, dtype=object)
+        return table
+
+    def _names(self) -> list[str] | None:
+        return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
+
+    def _labels(self) -> list[str]:
+        return tables.labels(self._names(), self.n_features_in_)
+
+    def _match_columns(self, X: Data) -> Data:
+        """X with the training columns: by name if both have names, else by position."""
+        self._require_fitted()
+        table, names = self._table(X), self._names()
+        if names is not None and any(isinstance(c, str) for c in getattr(table, "columns", ())):
+            return tables.select(table, names)
+        if table.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return table
+
+    def _to_state(self) -> State:
+        fitted = None
+        if self.__sklearn_is_fitted__():
+            fitted = {name.strip("_"): getattr(self, name) for name in self._fitted}
+            fitted |= {"n_columns": self.n_features_in_, "columns": self._names()}
+        return {"settings": self.get_params(deep=False), "fitted": fitted}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        model = cls(**state["settings"])
+        if (fitted := state["fitted"]) is not None:
+            model.__dict__.update({name: fitted[name.strip("_")] for name in cls._fitted})
+            model.n_features_in_ = fitted["n_columns"]
+            if fitted["columns"] is not None:
+                model.feature_names_in_ = np.array(fitted["columns"], dtype=object)
+        return model
+
+
+class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
+    """A regressor. Subclasses give `fit` and `_mean`."""
+
+    # Without this, metadata routing would hand `groups` to a search's splitter alone.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    def _training_rows(self, X: Data, y: Data, groups: Data) -> tuple[Data, Array, Index]:
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        table, target = self._learn_columns(X), vectors.numbers(y, "y")
+        if target.ndim == 0:
+            raise InputError("y must hold one value for each row, and is a single number.")
+        if target.ndim == 2 and target.shape[1] == 1:
+            target = column_or_1d(target, warn=True)
+        rows = table.shape[0]
+        return table, vectors.finite(target, "y", rows), vectors.group_codes(groups, rows)
+
+    @overload
+    def predict(self, X: Data, return_std: Literal[False] = False) -> Array: ...
+    @overload
+    def predict(self, X: Data, return_std: Literal[True]) -> tuple[Array, Array]: ...
+    def predict(self, X: Data, return_std: bool = False) -> Array | tuple[Array, Array]:
+        """The means, shape (n,), and on request the standard deviations, noise included."""
+        table = self._match_columns(X)
+        if not return_std:
+            return self._mean(table)
+        prediction = self._distribution(table)
+        return prediction.mean, prediction.std
+
+    def _mean(self, table: Data) -> Array:
+        return self._distribution(table).mean
+
+    def _distribution(self, table: Data) -> Prediction:
+        raise UnavailableError(f"{type(self).__name__} has no distribution, and so no std.")
+
+
+class DistributionRegressor(Regressor):
+    """A regressor with a whole distribution. Subclasses give `fit` and `_distribution`."""
+
+    def predict_dist(self, X: Data) -> Prediction:
+        """The distribution of a new measurement at each row."""
+        return self._distribution(self._match_columns(X))
+
+    def predict_interval(
+        self, X: Data, level: float | None = None, *, side: Side = "both"
+    ) -> Array:
+        """Intervals for a new measurement, shape (n, 2). `level` is the coverage, 0.9 if None."""
+        return self.predict_dist(X).interval(level, side=side)

@@ -1,0 +1,58 @@
+"""Text and gaps as numbers, for the models that take them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core.arrays import Array, Data
+from halfwidth.core.state import Record
+from halfwidth.core.tables import Column, columns, gaps
+
+MOST_CATEGORIES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding(Record):
+    """What the training rows taught about each column.
+
+    A text column becomes one 0/1 column for each of its commonest categories; a gap or any other
+    category is all zeros. A gap in a number column becomes the median, and where training had
+    gaps a 0/1 column marks them.
+    """
+
+    categories: list[list[str] | None]
+    medians: list[float]
+    had_gaps: list[bool]
+
+    @classmethod
+    def learn(cls, training: Sequence[Column]) -> "Encoding":
+        categories: list[list[str] | None] = []
+        medians = []
+        for column in training:
+            known, is_text = column[~gaps(column)], column.dtype == object
+            categories.append(_commonest(known) if is_text else None)
+            medians.append(float(np.median(known)) if len(known) and not is_text else 0.0)
+        return cls(categories, medians, [bool(gaps(column).any()) for column in training])
+
+    def read(self, table: Data) -> list[Column]:
+        """New rows' columns, each of the kind that it had in training."""
+        return columns(table, [names is not None for names in self.categories])
+
+    def encode(self, table: Sequence[Column]) -> Array:
+        encoded = []
+        for j, column in enumerate(table):
+            names = self.categories[j]
+            if names is None:
+                encoded.append(np.where(gaps(column), self.medians[j], column))
+            else:
+                encoded.extend(column == name for name in names)
+            if self.had_gaps[j]:
+                encoded.append(gaps(column))
+        return np.column_stack(encoded).astype(np.float64)
+
+
+def _commonest(known: Column) -> list[str]:
+    counts = pd.Series(known, dtype=object).value_counts().sort_index()
+    return list(counts.sort_values(ascending=False, kind="stable").index[:MOST_CATEGORIES])

@@ -1,0 +1,31 @@
+"""The errors and the warning that halfwidth raises."""
+
+import warnings
+
+
+class HalfwidthError(Exception):
+    """The base of every error that halfwidth raises."""
+
+
+class InputError(HalfwidthError, ValueError):
+    """A value, row, column or argument is wrong. The message names it."""
+
+
+class InputTypeError(InputError, TypeError):
+    """An input is of a kind that cannot be used at all."""
+
+
+class UnavailableError(HalfwidthError, ValueError):
+    """The method cannot know what was asked, such as a density from an interval alone."""
+
+
+class ModelFileError(InputError):
+    """A model cannot be saved, or a file cannot be opened as a model."""
+
+
+class HalfwidthWarning(UserWarning):
+    """The result is valid, but probably not what was hoped for."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, HalfwidthWarning, stacklevel=3)

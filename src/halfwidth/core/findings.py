@@ -1,0 +1,52 @@
+"""What a check or an audit has to say, as data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One plain sentence, and the numbers behind it.
+
+    Attributes:
+        code: A stable name for this kind of finding, such as "undercoverage".
+        message: The sentence. Its wording may change between releases.
+        severity: "warning" if the error bars mislead, "note" otherwise.
+        numbers: The figures that the sentence quotes.
+        cure: What to do about it, if anything.
+        column: The input that it is about, if any.
+        method: The method that it is about, in an audit.
+        holdout: The hold-out that it is about, in an audit.
+    """
+
+    code: str
+    message: str
+    severity: Literal["warning", "note"] = "warning"
+    numbers: Mapping[str, float] = field(default_factory=dict)
+    cure: str | None = None
+    column: str | None = None
+    method: str | None = None
+    holdout: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.cure}" if self.cure else self.message
+
+
+def percent(level: float) -> str:
+    """A level as typed: 0.9 is 90%, and 0.995 is not rounded to 100%."""
+    return f"{100 * level:.6g}%"
+
+
+def figure(value: float) -> str:
+    """A number for a sentence: three significant digits, but 1250 and never 1.25e+03."""
+    return f"{value:.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+
+
+def score_text(value: float | None) -> str:
+    """A figure for a table, where a dash stands for what a method cannot give."""
+    return "-" if value is None or value != value else figure(value)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

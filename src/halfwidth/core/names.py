@@ -1,0 +1,46 @@
+"""Finding a column from what a user typed."""
+
+import difflib
+import re
+from collections.abc import Callable, Sequence
+
+from halfwidth.core.errors import InputError
+from halfwidth.core.tables import quoted
+
+
+def fold(name: str) -> str:
+    """A name without its case and spacing. An underscore counts as a space."""
+    return "".join(name.casefold().replace("_", " ").split())
+
+
+def short(names: Sequence[str]) -> list[str]:
+    """Names for sentences and plots: a long one loses its brackets if that leaves it distinct."""
+    stems = [re.split(r"[(\[]", name)[0].strip() for name in names]
+    return [
+        stem if len(name) > 24 and stem and stems.count(stem) == 1 else name
+        for name, stem in zip(names, stems, strict=True)
+    ]
+
+
+def matches(typed: str, names: Sequence[str], *, by_start: bool = True) -> list[str]:
+    """The names that fit best: the same, else the same when folded, else starting with it."""
+    key = fold(typed)
+    rules: list[Callable[[str], bool]] = [
+        lambda name: name == typed,
+        lambda name: fold(name) == key,
+        lambda name: by_start and bool(key) and fold(name).startswith(key),
+    ]
+    return next((found for rule in rules if (found := list(filter(rule, names)))), [])
+
+
+def resolve(typed: str, names: Sequence[str], where: str, noun: str = "column") -> str:
+    """The one name that `typed` means. `where` opens the message if there is not exactly one."""
+    found = matches(typed, names)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(f'{where}: "{typed}" could mean {quoted(found)}. Type more of the name.')
+    starts = {fold(name)[: len(fold(typed)) + 1]: name for name in names}
+    close = difflib.get_close_matches(fold(typed), starts, n=1, cutoff=0.7)
+    hint = f'Did you mean "{starts[close[0]]}"?' if close else f"There are {quoted(names)}."
+    raise InputError(f'{where}: there is no {noun} "{typed}". {hint}')
