@@ -1,0 +1,1 @@
+"""Covariance functions. `halfwidth.kernels` is their public face."""

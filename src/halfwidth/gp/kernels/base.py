@@ -1,0 +1,155 @@
+"""What a kernel is, and how kernels combine."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from halfwidth.core import tables
+from halfwidth.core.arrays import Array, Data
+from halfwidth.core.errors import InputTypeError
+from halfwidth.core.state import State
+
+Pullback: TypeAlias = Callable[[Array], Array]
+"""Takes weights W, and gives Σ W·∂K/∂log θ for each free setting θ. No ∂K is ever formed."""
+Blocks: TypeAlias = Callable[[slice, slice], tuple[Array, Pullback]]
+"""Takes rows of A and rows of B, and gives that block of k(A, B) and its pullback. The pullback
+may still need the block, so the block must not be written to first."""
+ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The data that a kernel takes its missing settings and its bounds from.
+
+    `amplitude` is the size of the function. It is None for the later factors of a product, whose
+    amplitude would only repeat the first one's.
+    """
+
+    X: Array
+    y: Array
+    names: Sequence[str] | None
+    amplitude: float | None
+    centred: bool = True
+
+
+@dataclass(frozen=True)
+class Free:
+    """One number to be fitted: where it starts, its typical size in these data, and its bounds."""
+
+    name: str
+    value: float
+    typical: float
+    low: float
+    high: float
+
+
+class Kernel(BaseEstimator):  # type: ignore[misc]
+    """A covariance function, with its settings in the units of the data.
+
+    Kernels combine by `+` (independent parts of a function) and `*` (one modulates the other).
+    """
+
+    def __add__(self, other: "Kernel") -> "Kernel":
+        return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __mul__(self, other: "Kernel") -> "Kernel":
+        return Product(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __call__(self, X: Data, other: Data = None) -> Array:
+        """The covariance between the rows of X and those of `other` (X itself if None)."""
+        table = tables.as_table(X)
+        names, A = tables.column_names(table), tables.numeric_matrix(table)
+        second = table if other is None else tables.as_table(other)
+        if names is not None and tables.column_names(second) is not None:
+            second = tables.select(second, names)
+        kernel = self._resolved(Reference(A, np.zeros(len(A)), names, 1.0, centred=False))
+        return kernel._matrix(A, tables.numeric_matrix(second))
+
+    def _resolved(self, data: Reference) -> Self:
+        """A checked copy, with a value for every setting and columns as positions."""
+        raise NotImplementedError
+
+    def _free(self, data: Reference) -> list[Free]:
+        raise NotImplementedError
+
+    def _with(self, values: Iterator[float]) -> Self:
+        """A copy with the free settings replaced, in the order of `_free`."""
+        raise NotImplementedError
+
+    def _blocks(self, A: Array, B: Array) -> Blocks:
+        raise NotImplementedError
+
+    def _matrix(self, A: Array, B: Array) -> Array:
+        return self._blocks(A, B)(ALL, ALL)[0]
+
+    def _diagonal(self, A: Array) -> tuple[Array, Pullback]:
+        raise NotImplementedError
+
+    def _to_state(self) -> State:
+        return dict(self.get_params(deep=False))
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        return cls(**state)
+
+
+class _Combination(Kernel):
+    def __init__(self, left: Kernel, right: Kernel) -> None:
+        self.left = left
+        self.right = right
+
+    def _right_reference(self, data: Reference) -> Reference:
+        return data
+
+    def _combine(
+        self, left: tuple[Array, Pullback], right: tuple[Array, Pullback]
+    ) -> tuple[Array, Pullback]:
+        raise NotImplementedError
+
+    def _resolved(self, data: Reference) -> Self:
+        if not (isinstance(self.left, Kernel) and isinstance(self.right, Kernel)):
+            raise InputTypeError("Only kernels can be added to or multiplied by a kernel.")
+        right = self.right._resolved(self._right_reference(data))
+        return type(self)(self.left._resolved(data), right)
+
+    def _free(self, data: Reference) -> list[Free]:
+        return self.left._free(data) + self.right._free(self._right_reference(data))
+
+    def _with(self, values: Iterator[float]) -> Self:
+        return type(self)(self.left._with(values), self.right._with(values))
+
+    def _blocks(self, A: Array, B: Array) -> Blocks:
+        left, right = self.left._blocks(A, B), self.right._blocks(A, B)
+        return lambda rows, columns: self._combine(left(rows, columns), right(rows, columns))
+
+    def _diagonal(self, A: Array) -> tuple[Array, Pullback]:
+        return self._combine(self.left._diagonal(A), self.right._diagonal(A))
+
+
+class Sum(_Combination):
+    def _combine(
+        self, left: tuple[Array, Pullback], right: tuple[Array, Pullback]
+    ) -> tuple[Array, Pullback]:
+        back_left, back_right = left[1], right[1]
+        return left[0] + right[0], lambda W: np.concatenate([back_left(W), back_right(W)])
+
+    def __repr__(self) -> str:
+        return f"{self.left!r} + {self.right!r}"
+
+
+class Product(_Combination):
+    def _right_reference(self, data: Reference) -> Reference:
+        return replace(data, amplitude=None)
+
+    def _combine(
+        self, left: tuple[Array, Pullback], right: tuple[Array, Pullback]
+    ) -> tuple[Array, Pullback]:
+        (K, back_left), (L, back_right) = left, right
+        return K * L, lambda W: np.concatenate([back_left(W * L), back_right(W * K)])
+
+    def __repr__(self) -> str:
+        sides = (self.left, self.right)
+        return " * ".join(f"({k!r})" if isinstance(k, Sum) else repr(k) for k in sides)

@@ -1,0 +1,37 @@
+"""An offset that the rows of one group share."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from halfwidth.core.arrays import Array
+from halfwidth.gp.kernels.base import Blocks, Pullback
+from halfwidth.gp.kernels.leaf import Bounds, Columns, Fixed, Leaf
+
+
+class GroupOffset(Leaf):
+    """amplitude² between rows that agree in the first of `columns`, and 0 between others."""
+
+    _settings: ClassVar[tuple[str, ...]] = ("amplitude",)
+
+    def __init__(
+        self,
+        amplitude: float | None = None,
+        *,
+        columns: Columns = None,
+        fixed: Fixed = (),
+        bounds: Bounds = None,
+    ) -> None:
+        self.amplitude = amplitude
+        self.columns = columns
+        self.fixed = fixed
+        self.bounds = bounds
+
+    def _blocks(self, A: Array, B: Array) -> Blocks:
+        a, b = self._own(A)[:, :1], self._own(B)[:, 0]
+
+        def block(rows: slice, columns: slice) -> tuple[Array, Pullback]:
+            K = (a[rows] == b[columns]) * self.amplitude**2
+            return K, lambda W: self._gradient(amplitude=2 * np.einsum("ij,ij->", W, K))
+
+        return block

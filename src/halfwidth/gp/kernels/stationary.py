@@ -1,0 +1,169 @@
+"""Kernels that depend on the distance alone: k = amplitude²·f(r²), r² = Σ (Δx / length_scale)²."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from halfwidth.core.arguments import check_choice
+from halfwidth.core.arrays import Array, floats, spread
+from halfwidth.core.errors import InputError
+from halfwidth.gp.kernels.base import Blocks, Kernel, Pullback, Reference
+from halfwidth.gp.kernels.leaf import Bounds, Columns, Default, Fixed, Leaf, Setting
+from halfwidth.numerics.linalg import matmul, row_norms
+
+# Correlations below e⁻¹⁰⁰ change nothing, and as they near underflow they slow every routine.
+_FARTHEST = 100.0
+_LARGEST_NORM = 1e3
+
+
+class Stationary(Leaf):
+    _settings: ClassVar[tuple[str, ...]] = ("length_scale", "amplitude")
+
+    def __init__(
+        self,
+        length_scale: Setting = None,
+        amplitude: float | None = None,
+        *,
+        columns: Columns = None,
+        fixed: Fixed = (),
+        bounds: Bounds = None,
+    ) -> None:
+        self.length_scale: Any = length_scale
+        self.amplitude = amplitude
+        self.columns = columns
+        self.fixed = fixed
+        self.bounds = bounds
+
+    def _profile(self, r2: Array) -> tuple[Array, Array]:
+        """k, and its steepness −2·dk/dr². `r2` may be overwritten, and may round below 0."""
+        raise NotImplementedError
+
+    def _has_corner(self) -> bool:
+        """Whether k falls with r itself near 0, so that r² needs every digit."""
+        return False
+
+    def _shape_gradient(self, W: Array, K: Array) -> dict[str, float]:
+        return {}
+
+    def _defaults(self, X: Array, y: Array) -> dict[str, Default]:
+        # With √d, a typical pair of rows is about one length scale apart in any dimension.
+        return {"length_scale": Default(spread(X) * np.sqrt(X.shape[1]), 1e4)}
+
+    def _scaled(self, A: Array, B: Array) -> tuple[Array, Array]:
+        """In length scales from a row of B, so that time stamps keep their digits."""
+        A, B = self._own(A), self._own(B)
+        origin = B[len(B) // 2]
+        return (A - origin) / self.length_scale, (B - origin) / self.length_scale
+
+    def _blocks(self, A: Array, B: Array) -> Blocks:
+        a, b = self._scaled(A, B)
+        d, distances = a.shape[1], _squared_distances(a, b, exact=self._has_corner())
+        ones = np.ones((len(b), 1))
+        powers, factors = np.hstack([b**2, -2 * b, ones]), np.hstack([np.ones_like(a), a])
+
+        def block(rows: slice, columns: slice) -> tuple[Array, Pullback]:
+            K, steepness = self._profile(distances(rows, columns))
+
+            def pullback(W: Array) -> Array:
+                # Σ G·(a − b)² for every column at once, from one product of G with [b², −2b, 1].
+                sums = matmul(W * steepness, powers[columns])
+                sums[:, d:-1] += a[rows] * sums[:, -1:]
+                terms = np.einsum("ij,ij->j", sums[:, :-1], factors[rows])
+                total = sums[:, -1].sum() if K is steepness else np.einsum("ij,ij->", W, K)
+                return self._gradient(
+                    length_scale=terms[:d] + terms[d:],
+                    amplitude=2 * total,
+                    **self._shape_gradient(W, K),
+                )
+
+            return K, pullback
+
+        return block
+
+
+def _squared_distances(a: Array, b: Array, *, exact: bool) -> Callable[[slice, slice], Array]:
+    """|a|² − 2a·b + |b|² is one quick product, but loses digits where the points are far out."""
+    norms = row_norms(b)
+    if exact or norms.max() > _LARGEST_NORM:
+        return lambda rows, columns: floats(cdist(a[rows], b[columns], "sqeuclidean"))
+    left = np.column_stack([-2 * a, row_norms(a), np.ones(len(a))])
+    right = np.column_stack([b, np.ones(len(b)), norms])
+    return lambda rows, columns: matmul(left[rows], right[columns].T)
+
+
+class RBF(Stationary):
+    """f = exp(−r²/2): functions that are smooth to every order.
+
+    `length_scale` is in the inputs' units: None or a list gives each input its own, and one number
+    is shared by all. `amplitude` is a standard deviation. `columns`, `fixed` and `bounds` choose
+    the inputs, hold settings still and limit them.
+    """
+
+    def _profile(self, r2: Array) -> tuple[Array, Array]:
+        K = r2.clip(0, 2 * _FARTHEST, out=r2)
+        K *= -0.5
+        np.exp(K, out=K)
+        K *= self.amplitude**2
+        return K, K
+
+
+class Matern(Stationary):
+    """Rougher functions than `RBF`'s, with the same settings.
+
+    `nu` is 0.5 (continuous, with no slope), 1.5 (one derivative) or 2.5 (two).
+    """
+
+    def __init__(
+        self,
+        length_scale: Setting = None,
+        amplitude: float | None = None,
+        nu: float = 2.5,
+        *,
+        columns: Columns = None,
+        fixed: Fixed = (),
+        bounds: Bounds = None,
+    ) -> None:
+        super().__init__(length_scale, amplitude, columns=columns, fixed=fixed, bounds=bounds)
+        self.nu = nu
+
+    def _resolved(self, data: Reference) -> Self:
+        if self.nu not in (0.5, 1.5, 2.5):
+            raise InputError(f"Matern's nu must be 0.5, 1.5 or 2.5; got {self.nu!r}.")
+        return super()._resolved(data)
+
+    def _has_corner(self) -> bool:
+        return self.nu == 0.5
+
+    def _profile(self, r2: Array) -> tuple[Array, Array]:
+        """With t = √(2ν)·r, f is e⁻ᵗ times 1, 1 + t or 1 + t + t²/3."""
+        t = r2.clip(0, _FARTHEST**2 / (2 * self.nu), out=r2)
+        t *= 2 * self.nu
+        np.sqrt(t, out=t)
+        decay = 2 * np.log(self.amplitude) - t
+        np.exp(decay, out=decay)
+        if self.nu == 0.5:
+            return decay, np.divide(decay, t, out=np.zeros_like(t), where=t > 1e-7)
+        if self.nu == 1.5:
+            t += 1
+            t *= decay
+            decay *= 3
+            return t, decay
+        linear = t * decay
+        t *= linear
+        t *= 1 / 3
+        decay += linear
+        t += decay
+        decay *= 5 / 3
+        return t, decay
+
+
+NAMED = {"rbf": RBF(), "matern32": Matern(nu=1.5), "matern52": Matern(nu=2.5)}
+
+
+def as_kernel(kernel: Kernel | str | None, default: str = "matern52") -> Kernel:
+    if isinstance(kernel, Kernel):
+        return kernel
+    name = default if kernel is None else kernel
+    return NAMED[check_choice(name, "kernel, unless it comes from halfwidth.kernels,", NAMED)]

@@ -1,0 +1,91 @@
+"""The exact marginal likelihood and its gradient (Rasmussen and Williams, 2006, chapter 5).
+
+With C = K + diag(noise) and α = C⁻¹y, the gradient by any setting is Σ W·∂C, W = (ααᵀ − C⁻¹)/2.
+C is symmetric, so only its upper triangle is built, in strips that stay in the processor's cache.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from halfwidth.core.arrays import Array, floats
+from halfwidth.core.shapes import LOG_ROOT_2PI
+from halfwidth.gp.kernels.base import Kernel, Pullback
+from halfwidth.numerics import linalg
+
+_STRIP_CELLS = 1 << 15
+
+
+@dataclass(frozen=True)
+class Factored:
+    factor: Array
+    alpha: Array
+    jitter: float
+    log_likelihood: float
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """The log likelihood, with its gradient by the kernel's log settings and by each row's noise
+    variance. The gradient by y is −`alpha`."""
+
+    value: float
+    kernel: Array
+    noise: Array
+    alpha: Array
+
+
+def _strips(n: int) -> Iterator[tuple[int, int]]:
+    start = 0
+    while start < n:
+        stop = min(start + max(_STRIP_CELLS // (n - start), 16), start + 72, n)
+        yield start, stop
+        start = stop
+
+
+def factorize(
+    kernel: Kernel,
+    X: Array,
+    y: Array,
+    noise_var: Array | float,
+    *,
+    pullbacks: dict[tuple[int, int], Pullback] | None = None,
+    space: Array | None = None,
+) -> Factored:
+    """Factor C. `pullbacks` collects each strip's; `space` is an n × n array to work in."""
+    n = len(X)
+    matrix, blocks = np.zeros((n, n)) if space is None else space, kernel._blocks(X, X)
+
+    def build() -> Array:
+        for start, stop in _strips(n):
+            matrix[start:stop, start:], pullback = blocks(slice(start, stop), slice(start, n))
+            if pullbacks is not None:
+                pullbacks[start, stop] = pullback
+        matrix.flat[:: n + 1] += noise_var
+        return matrix
+
+    factor, jitter = linalg.cholesky(build)
+    alpha = linalg.solve(factor, y)
+    value = -0.5 * (y * alpha).sum() - 0.5 * linalg.log_determinant(factor) - n * LOG_ROOT_2PI
+    return Factored(factor, alpha, jitter, float(value))
+
+
+def with_gradient(
+    kernel: Kernel, X: Array, y: Array, noise_var: Array | float, space: Array | None = None
+) -> Gradient:
+    pullbacks: dict[tuple[int, int], Pullback] = {}
+    fit = factorize(kernel, X, y, noise_var, pullbacks=pullbacks, space=space)
+    inverse, alpha = linalg.invert(fit.factor), fit.alpha
+    parts = []
+    for (start, stop), pullback in pullbacks.items():
+        # An entry above the diagonal stands for its mirror image too, which cancels W's half.
+        W = alpha[start:stop, None] * alpha[start:]
+        W -= inverse[start:stop, start:]
+        W[:, : stop - start] *= _TRIANGLE[: stop - start, : stop - start]
+        parts.append(pullback(W))
+    by_noise = 0.5 * (alpha**2 - inverse.diagonal())
+    return Gradient(fit.log_likelihood, floats(np.sum(parts, axis=0)), by_noise, alpha)
+
+
+_TRIANGLE = np.triu(np.ones((72, 72))) - np.eye(72) / 2

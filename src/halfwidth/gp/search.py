@@ -1,0 +1,87 @@
+"""Finding the best settings: screen some starts, climb, and look again if the result is suspect.
+
+Many rows are approached through subsamples, so that the dearest climb starts near its top.
+"""
+
+import numpy as np
+
+from halfwidth.core.arrays import Array
+from halfwidth.core.splits import subsample
+from halfwidth.gp.problem import Problem
+from halfwidth.numerics.optimize import Optimum, maximize
+
+# Factors on the starting length scales and noise.
+_SMOOTH_STARTS = ((1, 1), (0.4, 1), (2.5, 0.3), (1, 0.3))
+_WIGGLY_STARTS = ((0.15, 0.3), (0.04, 0.3), (0.01, 0.3))
+_FEW_ROWS = 60
+_SUBSAMPLE_ROWS = 200
+# The likelihood is flat along a very long length scale, so more rows could not pull it back.
+_LONGEST_CARRIED_OVER = np.log(5.0)
+
+
+def climb(problem: Problem, start: Array) -> Optimum:
+    rows = len(problem.y)
+    tolerance = float(np.clip(rows * 2e-6, 1e-5, 2e-3))
+    objective, size = problem.objective(), max(rows / 4, 4)
+    return maximize(objective, start, problem.bounds, size=size, tolerance=tolerance)
+
+
+def search(problem: Problem, restarts: int, rng: np.random.Generator) -> list[Optimum]:
+    """The optima found on all the rows, best first."""
+    rows = len(problem.y)
+    if rows > 2 * _SUBSAMPLE_ROWS:
+        smaller = problem.on(subsample(rows, max(rows // 3, _SUBSAMPLE_ROWS), rng))
+        theta, lengths = search(smaller, restarts, rng)[0].at, problem.named("length_scale")
+        cap = np.maximum(problem.start[lengths], _LONGEST_CARRIED_OVER)
+        theta[lengths] = np.minimum(theta[lengths], cap)
+        starts = [theta]
+    elif rows > _FEW_ROWS:
+        starts = [_screen(problem, _SMOOTH_STARTS)[0].at, *_random_starts(problem, restarts, rng)]
+    else:
+        screened = _screen(problem, _SMOOTH_STARTS + _WIGGLY_STARTS)[:3]
+        starts = [s.at for s in screened] + _random_starts(problem, restarts, rng)
+    optima = _best_first([climb(problem, start) for start in starts])
+    if rows > _FEW_ROWS and _mostly_noise(problem, optima[0].at):
+        # What looks like noise may be a function too quick for the starts, or for the subsample.
+        rival = _screen(problem, _WIGGLY_STARTS)[0]
+        if rival.value > optima[0].value - 5 - 0.02 * rows:
+            optima.append(climb(problem, rival.at))
+    return _best_first(optima)
+
+
+def _best_first(optima: list[Optimum]) -> list[Optimum]:
+    # Rounded, so that between equal optima the earlier start wins in any units.
+    return sorted(optima, key=lambda optimum: -round(optimum.value, 3))
+
+
+def _mostly_noise(problem: Problem, theta: Array) -> bool:
+    return problem.settings(theta)[1] > 0.35 * problem.scale
+
+
+def _screen(problem: Problem, factors: tuple[tuple[float, float], ...]) -> list[Optimum]:
+    """Starts, best first, each with its amplitude and noise scaled together to suit the data."""
+    lengths, noise = problem.named("length_scale"), problem.named("noise")
+    sizes, rows = np.append(problem.named("amplitude"), noise), len(problem.y)
+    screened = []
+    for length_factor, noise_factor in factors:
+        theta = problem.start
+        theta[lengths] += np.log(length_factor)
+        theta[noise] += np.log(noise_factor)
+        theta = theta.clip(*problem.bounds.T)
+        fit = problem.factorize(theta)
+        value, misfit = problem.unit_free(fit.log_likelihood), (problem.y * fit.alpha).mean()
+        if problem.scales_freely and misfit > 0:
+            # Multiplying the whole covariance by yᵀC⁻¹y/n is the best step in that direction.
+            theta[sizes] += np.log(misfit) / 2
+            value += rows * (misfit - 1 - np.log(misfit)) / 2
+        screened.append(Optimum(theta, value))
+    return _best_first(screened)
+
+
+def _random_starts(problem: Problem, count: int, rng: np.random.Generator) -> list[Array]:
+    lengths, noise = problem.named("length_scale"), problem.named("noise")
+    starts = [problem.start for _ in range(count)]
+    for theta in starts:
+        theta[lengths] += rng.uniform(-2.5, 1) + rng.normal(size=len(lengths))
+        theta[noise] += rng.uniform(-3, 1)
+    return starts

@@ -1,0 +1,1 @@
+"""Factorisations and optimisers, with no knowledge of any model."""

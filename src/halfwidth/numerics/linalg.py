@@ -1,0 +1,76 @@
+"""Dense linear algebra, straight on LAPACK.
+
+NumPy and SciPy each bring their own BLAS with its own threads, which spin while they wait. A loop
+that alternates between the two runs several times slower, so large products go through SciPy's too.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg
+from scipy.linalg import blas, lapack
+
+from halfwidth.core.arrays import Array, floats
+from halfwidth.core.errors import InputError
+
+_JITTERS = (0.0, *np.logspace(-14, -2, 13))
+
+
+def matmul(A: Array, B: Array) -> Array:
+    """A @ B in C order, with no copy of either whatever its order."""
+    left, right = (M.T if M.flags.c_contiguous else M for M in (B, A))
+    flip_left, flip_right = not B.flags.c_contiguous, not A.flags.c_contiguous
+    return floats(blas.dgemm(1.0, left, right, trans_a=flip_left, trans_b=flip_right).T)
+
+
+def matvec(A: Array, x: Array) -> Array:
+    return floats(np.einsum("ij,j->i", A, x))
+
+
+def cholesky(build: Callable[[], Array]) -> tuple[Array, float]:
+    """The lower Cholesky factor, and the jitter that had to be added to the diagonal.
+
+    `build` gives the matrix, of which the upper triangle is read (in C order) and overwritten.
+    It is called again for each jitter, which is relative to the mean diagonal and starts at 0.
+    """
+    for share in _JITTERS:
+        matrix = build()
+        diagonal = np.einsum("ii->i", matrix)
+        size = float(diagonal.mean())
+        diagonal += share * size
+        factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
+        # A pivot at the level of rounding error passes LAPACK's test and ruins every solve.
+        if not failed and factor.diagonal().min() ** 2 > 4e-16 * size:
+            return factor, share * size
+    raise InputError("The covariance matrix is not positive definite. Check the kernel's settings.")
+
+
+def log_determinant(factor: Array) -> float:
+    return 2 * float(np.log(factor.diagonal()).sum())
+
+
+def solve(factor: Array, b: Array) -> Array:
+    """(L Lᵀ)⁻¹ b."""
+    return floats(lapack.dpotrs(factor, b, lower=True)[0])
+
+
+def whiten(factor: Array, rows: Array) -> Array:
+    """Each row r as L⁻¹ r. `rows` is overwritten."""
+    return floats(blas.dtrsm(1.0, factor, rows.T, lower=True, overwrite_b=True).T)
+
+
+def invert(factor: Array) -> Array:
+    """(L Lᵀ)⁻¹, valid in the upper triangle only (in C order). `factor` is overwritten."""
+    return floats(lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T)
+
+
+def row_norms(A: Array) -> Array:
+    """The squared length of each row."""
+    return floats(np.einsum("ij,ij->i", A, A))
+
+
+def draw_normal(mean: Array, covariance: Array, size: int, rng: np.random.Generator) -> Array:
+    """Joint draws, shape (size, n). The covariance may be singular."""
+    values, vectors = linalg.eigh(covariance)
+    root = matmul(vectors * np.sqrt(np.maximum(values, 0)), vectors.T)
+    return mean + matmul(rng.standard_normal((size, len(mean))), root)
