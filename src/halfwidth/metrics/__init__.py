@@ -1,0 +1,1 @@
+"""Scores, and the check that puts anyone's error bars to the test."""

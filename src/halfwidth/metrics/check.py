@@ -1,0 +1,136 @@
+"""The one test that all error bars are put to."""
+
+import contextlib
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import tables
+from halfwidth.core.arguments import check_level
+from halfwidth.core.arrays import Data
+from halfwidth.core.errors import InputError, UnavailableError
+from halfwidth.core.findings import Finding, counted, figure, percent
+from halfwidth.core.splits import count_groups
+from halfwidth.metrics import breakdowns, scores, verdicts
+from halfwidth.metrics.claims import Claims
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Check:
+    """How error bars fared against measurements. What they cannot give is None.
+
+    In the tables, `range_low` and `range_high` are the 95% sampling range of the share beside them.
+
+    Attributes:
+        rows, groups: How many were checked.
+        level: The coverage that was claimed.
+        coverage: The share of measurements inside their interval, ends included.
+        coverage_range: Its 95% sampling range, counting groups and not rows.
+        width, interval_score, crps, rmse: Means in the units of y. Lower is better.
+        nll: The mean negative log density.
+        miscalibration_area: Between the reliability curve and the diagonal, from 0 to 0.5.
+        rank_correlation: Spearman's, of the absolute error with the spread.
+        reliability: The `coverage` of the central interval at each `level`.
+        quantile_calibration: The share of measurements at or `below` each predicted `quantile`.
+        by_std: Rows in bins of predicted `std`, with their `rmse` and `coverage`.
+        by_region: The `coverage` and `width` in each `region` of each `column` of X.
+        findings: What is wrong beyond sampling noise, in plain sentences.
+    """
+
+    rows: int
+    groups: int
+    level: float
+    coverage: float
+    coverage_range: tuple[float, float]
+    width: float
+    interval_score: float
+    nll: float | None
+    crps: float | None
+    rmse: float | None
+    miscalibration_area: float | None
+    rank_correlation: float | None
+    reliability: pd.DataFrame
+    quantile_calibration: pd.DataFrame | None
+    by_std: pd.DataFrame | None
+    by_region: pd.DataFrame | None
+    findings: tuple[Finding, ...]
+
+    def __repr__(self) -> str:
+        low, high = self.coverage_range
+        head = (
+            f"Check of {counted(self.rows, 'row')}: {percent(self.level)} intervals covered "
+            f"{self.coverage:.1%} (sampling range {low:.1%} to {high:.1%}), "
+            f"width {figure(self.width)}, interval score {figure(self.interval_score)}"
+        )
+        return "\n- ".join([head, *map(str, self.findings)])
+
+
+def check(
+    y: Data,
+    prediction: Data = None,
+    level: float = 0.9,
+    *,
+    X: Data = None,
+    groups: Data = None,
+    mean: Data = None,
+    std: Data = None,
+    lower: Data = None,
+    upper: Data = None,
+) -> Check:
+    """Test anyone's error bars against measurements that the model has not seen.
+
+    Args:
+        y: The measurements. Rows where it is missing are left out, and a finding says so.
+        prediction: A `Prediction`, or intervals of shape (n, 2). Or give `mean` and `std`, which
+            are taken as normal; or `lower` and `upper`, with `mean` if there is one.
+        level: The coverage that the intervals claim.
+        X: The inputs, for coverage by region.
+        groups: Labels of rows that belong together, and so count as one in every sampling range.
+    """
+    claims = Claims.gather(y, prediction, check_level(level), groups, mean, std, lower, upper)
+    count, spreads = count_groups(claims.groups), breakdowns.spread_regions(claims)
+    regions = [] if X is None else _regions(X, claims, count)
+    coverage, error, whole = claims.share(claims.inside), claims.error, claims.prediction
+    nll = None
+    if whole is not None:
+        with contextlib.suppress(UnavailableError):
+            density = whole.logpdf(claims.y)
+            nll = np.inf if np.isneginf(density).any() else -float(density.mean())
+    score = scores.interval_score(claims.y, claims.lower, claims.upper, claims.level)
+    return Check(
+        rows=len(claims.y),
+        groups=count,
+        level=claims.level,
+        coverage=coverage.value,
+        coverage_range=coverage.range(),
+        width=float(np.mean(claims.upper - claims.lower)),
+        interval_score=float(score.mean()),
+        nll=nll,
+        crps=None if whole is None else float(whole.crps(claims.y).mean()),
+        rmse=None
+        if claims.mean is None
+        else float(np.sqrt(np.mean((claims.y - claims.mean) ** 2))),
+        miscalibration_area=None
+        if whole is None
+        else scores.miscalibration_area(claims.first_level),
+        rank_correlation=None
+        if error is None
+        else scores.rank_correlation(abs(error), claims.spread),
+        reliability=breakdowns.reliability(claims),
+        quantile_calibration=None if whole is None else breakdowns.quantile_calibration(claims),
+        by_std=None if whole is None else breakdowns.by_std(claims, spreads),
+        by_region=None if X is None else breakdowns.by_region(claims, regions),
+        findings=verdicts.findings(claims, spreads, regions),
+    )
+
+
+def _regions(X: Data, claims: Claims, groups: int) -> list[breakdowns.Region]:
+    if np.ndim(X) == 1:
+        X = X.to_frame() if hasattr(X, "to_frame") else np.asarray(X)[:, None]
+    table = tables.as_table(X)
+    if table.shape[0] != len(claims.kept):
+        raise InputError(f"X has {table.shape[0]} rows, but y has {len(claims.kept)} values.")
+    names = tables.labels(tables.column_names(table), table.shape[1])
+    columns = [column[claims.kept] for column in tables.columns(table)]
+    return breakdowns.input_regions(columns, names, groups)

@@ -1,0 +1,105 @@
+"""Anyone's error bars and the measurements that test them, in one form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from halfwidth.core import vectors
+from halfwidth.core.arrays import Array, Data, Index, Mask
+from halfwidth.core.errors import InputError
+from halfwidth.core.prediction import Prediction
+from halfwidth.metrics.shares import Share
+
+
+@dataclass(frozen=True, eq=False)
+class Claims:
+    """The measured rows only; `kept` says which of the given rows they are."""
+
+    y: Array
+    lower: Array
+    upper: Array
+    mean: Array | None
+    prediction: Prediction | None
+    level: float
+    groups: Index
+    kept: Mask
+
+    @classmethod
+    def gather(
+        cls,
+        y: Data,
+        prediction: Data,
+        level: float,
+        groups: Data = None,
+        mean: Data = None,
+        std: Data = None,
+        lower: Data = None,
+        upper: Data = None,
+    ) -> "Claims":
+        y = vectors.vector(y, "y")
+        vectors.require(~np.isinf(y), y, "y", "Give a finite number.")
+        kept, rows = ~np.isnan(y), len(y)
+        if not kept.any():
+            raise InputError("y holds no measurement to check against.")
+        ways = [prediction is not None, std is not None, lower is not None or upper is not None]
+        if (
+            sum(ways) != 1
+            or (std is not None and mean is None)
+            or (lower is None) != (upper is None)
+        ):
+            raise InputError("Give one of: a prediction; mean and std; or lower and upper.")
+        codes = vectors.group_codes(groups, rows)[kept]
+        if std is not None:
+            prediction = Prediction.normal(vectors.finite(mean, "mean", rows), std)
+        if isinstance(prediction, Prediction):
+            if len(prediction) != rows:
+                raise InputError(f"y has {rows} values, but the prediction has {len(prediction)}.")
+            measured = prediction[kept]
+            low, high = measured.interval(level).T
+            return cls(y[kept], low, high, measured.mean, measured, level, codes, kept)
+        if prediction is not None:
+            pairs = vectors.numbers(prediction, "prediction")
+            if isinstance(prediction, tuple) or pairs.shape != (rows, 2):
+                raise InputError(
+                    f"prediction must be a Prediction, or intervals of shape ({rows}, 2). "
+                    "Give means and standard deviations as mean= and std=."
+                )
+            lower, upper = pairs.T
+        low, high = vectors.vector(lower, "lower", rows), vectors.vector(upper, "upper", rows)
+        vectors.require(low < np.inf, low, "lower", "Give a number, or -inf for no bound.")
+        vectors.require(high > -np.inf, high, "upper", "Give a number, or inf for no bound.")
+        vectors.require(low <= high, low, "lower", "It must not be above upper.")
+        centre = None if mean is None else vectors.finite(mean, "mean", rows)[kept]
+        return cls(y[kept], low[kept], high[kept], centre, None, level, codes, kept)
+
+    @cached_property
+    def inside(self) -> Mask:
+        return (self.lower <= self.y) & (self.y <= self.upper)
+
+    @cached_property
+    def spread(self) -> Array:
+        """The standard deviation, or for bare intervals half the width."""
+        return (self.upper - self.lower) / 2 if self.prediction is None else self.prediction.std
+
+    @cached_property
+    def error(self) -> Array | None:
+        """From the mean, or else from the middle of the interval if it has one."""
+        if self.mean is not None:
+            return self.y - self.mean
+        return self.y - (self.lower + self.upper) / 2 if np.isfinite(self.spread).all() else None
+
+    @cached_property
+    def ranks(self) -> tuple[Array, Array]:
+        """The predicted chance of a value below y, and of one at most y. They differ at ties."""
+        assert self.prediction is not None
+        return self.prediction.cdf(np.nextafter(self.y, -np.inf)), self.prediction.cdf(self.y)
+
+    @cached_property
+    def first_level(self) -> Array:
+        """The lowest level whose central interval holds each measurement."""
+        below, at_most = self.ranks
+        return np.maximum(np.maximum(2 * below - 1, 1 - 2 * at_most), 0)
+
+    def share(self, hits: Mask, rows: Mask | slice = slice(None)) -> Share:
+        return Share.of(hits[rows], self.groups[rows])

@@ -1,0 +1,60 @@
+"""The scatter of repeated measurements: an estimate of the noise that needs no model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from halfwidth.core.arrays import Array
+from halfwidth.core.splits import identical_rows
+from halfwidth.core.tables import Column
+
+
+@dataclass(frozen=True)
+class Replicates:
+    """Settings of the inputs that appear more than once.
+
+    Attributes:
+        repeated: How many such settings there are.
+        copies: Those whose rows also agree exactly in the target. They are no replicates.
+        std: The pooled standard deviation of the others, or None if there are none.
+        std_with_copies: The same with the copies counted in.
+        degrees: The degrees of freedom of `std`.
+        scatter: Each of the others' own standard deviation.
+    """
+
+    repeated: int
+    copies: int
+    std: float | None
+    std_with_copies: float | None
+    degrees: int
+    scatter: tuple[float, ...]
+
+    def std_range(self, confidence: float = 0.95) -> tuple[float, float]:
+        """The sampling range of `std`, for normal noise of one size."""
+        assert self.std is not None
+        tails = np.array([1 - confidence, 1 + confidence]) / 2
+        low, high = self.std * np.sqrt(self.degrees / special.chdtri(self.degrees, tails))
+        return float(low), float(high)
+
+
+def replicates(table: Sequence[Column], y: Array) -> Replicates:
+    settings = pd.Series(y).groupby(identical_rows(table)).agg(["size", "var", "nunique"])
+    repeated = settings[settings["size"] > 1]
+    real = repeated[repeated["nunique"] > 1]
+
+    def pooled(rows: pd.DataFrame) -> float | None:
+        return (
+            float(np.average(rows["var"], weights=rows["size"] - 1) ** 0.5) if len(rows) else None
+        )
+
+    return Replicates(
+        repeated=len(repeated),
+        copies=len(repeated) - len(real),
+        std=pooled(real),
+        std_with_copies=pooled(repeated),
+        degrees=int((real["size"] - 1).sum()),
+        scatter=tuple(np.sqrt(real["var"]).tolist()),
+    )
