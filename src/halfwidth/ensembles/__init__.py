@@ -1,0 +1,1 @@
+"""Ensembles of any regressor, and the baseline that ignores the inputs."""

@@ -1,0 +1,34 @@
+"""The baseline that knows nothing about the inputs."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from halfwidth.core.arrays import Data
+from halfwidth.core.base import DistributionRegressor
+from halfwidth.core.distributions import LocationScale
+from halfwidth.core.prediction import Prediction
+from halfwidth.core.shapes import Empirical
+
+
+class Climatology(DistributionRegressor):
+    """Predicts the training targets' own quantiles (NumPy's linear ones), whatever the inputs.
+
+    It covers by width alone, so it is the baseline that every method must beat. It has no density.
+    """
+
+    _fitted: ClassVar[tuple[str, ...]] = ("_targets",)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.regressor_tags.poor_score = True
+        return tags
+
+    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
+        self._targets = np.sort(self._training_rows(X, y, groups)[1])
+        return self
+
+    def _distribution(self, table: Data) -> Prediction:
+        rows = table.shape[0]
+        return Prediction(LocationScale(np.zeros(rows), np.ones(rows), Empirical(self._targets)))

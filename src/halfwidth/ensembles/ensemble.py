@@ -1,0 +1,119 @@
+"""Ensembles of any regressor, by seeds or by resampling."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from halfwidth.core import splits
+from halfwidth.core.arguments import check_count, generator
+from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
+from halfwidth.core.base import DistributionRegressor
+from halfwidth.core.dispatch import fit_copy, predict_mean, refuse_frozen, seeded
+from halfwidth.core.errors import warn
+from halfwidth.core.prediction import Prediction
+from halfwidth.core.tables import take_rows
+from halfwidth.core.wrapper import Wrapper
+
+_NOISE_FOLDS = 5
+_MEMBERS_PER_FOLD = 2
+
+
+class Ensemble(Wrapper, DistributionRegressor):
+    """Several fits of one regressor: a normal distribution from their mean and spread (ddof=1).
+
+    The spread sees how the fits vary, and misses what they all get wrong. There is no guarantee.
+
+    Args:
+        estimator: Any scikit-learn regressor or pipeline. Each member gets its own seed.
+        n_members: How many fits.
+        bootstrap: Whether each member fits a resample of the groups, or all the rows.
+        add_noise: Whether to add the error on rows that the members did not see: out of bag, or
+            without `bootstrap` from ten more fits on five folds. That error includes some of the
+            model's, so it errs on the wide side. The spread alone is no prediction interval.
+        random_state: Seeds the members and the resamples.
+
+    Attributes:
+        estimators_: The members.
+        noise_: The standard deviation of the noise term, or None without it.
+    """
+
+    _fitted: ClassVar[tuple[str, ...]] = ("estimators_", "noise_")
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        n_members: int = 10,
+        *,
+        bootstrap: bool = False,
+        add_noise: bool = True,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_members = n_members
+        self.bootstrap = bootstrap
+        self.add_noise = add_noise
+        self.random_state = random_state
+
+    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
+        refuse_frozen(self.estimator, "Ensemble")
+        table, target, codes = self._training_rows(X, y, groups)
+        count, rng = check_count(self.n_members, "n_members", 2), generator(self.random_state)
+
+        def member(rows: Index) -> Estimator:
+            # Copies of a row in a resample must stay together in any split that the member makes.
+            given = codes if self.bootstrap or groups is not None else None
+            return fit_copy(seeded(self.estimator, rng, overwrite=True), table, target, given, rows)
+
+        everything = np.arange(len(target))
+        bags = [_resample(codes, rng) if self.bootstrap else everything for _ in range(count)]
+        self.estimators_ = [member(rows) for rows in bags]
+        if (
+            not self.bootstrap
+            and not np.ptp(self._members(take_rows(table, everything[:64])), 0).any()
+        ):
+            warn(
+                "The members predict alike, so their spread says nothing. "
+                "If the estimator has no random part, use bootstrap=True."
+            )
+        noise = None
+        if self.add_noise:
+            unseen = [np.setdiff1d(everything, rows) for rows in bags]
+            judges = [pair for pair in zip(self.estimators_, unseen, strict=True) if len(pair[1])]
+            if not judges:
+                folds = splits.folds(codes, _NOISE_FOLDS, rng) * _MEMBERS_PER_FOLD
+                judges = [(member(fitting), held) for fitting, held in folds]
+            noise = _unseen_error(judges, table, target)
+        self.noise_ = noise
+        return self
+
+    def predict_members(self, X: Data) -> Array:
+        """Each member's prediction, shape (members, n)."""
+        return self._members(self._match_columns(X))
+
+    def _members(self, table: Data) -> Array:
+        return np.array([predict_mean(model, table) for model in self.estimators_])
+
+    def _distribution(self, table: Data) -> Prediction:
+        members = self._members(table)
+        return Prediction.normal(
+            members.mean(axis=0),
+            noise_var=None if self.noise_ is None else self.noise_**2,
+            model_var=members.var(axis=0, ddof=1),
+        )
+
+
+def _resample(groups: Index, rng: np.random.Generator) -> Index:
+    count = splits.count_groups(groups)
+    draws = np.bincount(rng.integers(count, size=count), minlength=count)
+    return np.repeat(np.arange(len(groups)), draws[groups])
+
+
+def _unseen_error(judges: Sequence[tuple[Estimator, Index]], table: Data, y: Array) -> float:
+    """The root mean square error of the mean of those models that did not see each row."""
+    total, votes = np.zeros(len(y)), np.zeros(len(y))
+    for model, rows in judges:
+        total[rows] += predict_mean(model, take_rows(table, rows))
+        votes[rows] += 1
+    judged = votes > 0
+    return float(np.sqrt(np.mean((y[judged] - total[judged] / votes[judged]) ** 2)))

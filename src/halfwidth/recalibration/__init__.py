@@ -1,0 +1,1 @@
+"""Wrappers that correct a model's own distribution on held-out rows."""
