@@ -1,0 +1,73 @@
+"""Whether a row lies where the training data lie."""
+
+from collections import defaultdict
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from halfwidth.core import tables, vectors
+from halfwidth.core.arrays import Data, Mask
+from halfwidth.core.base import Fittable
+from halfwidth.core.names import short
+from halfwidth.core.splits import count_groups
+from halfwidth.domain.neighbours import NeighbourRule
+from halfwidth.domain.ranges import ColumnRule, RatioRule, margin
+
+
+class Domain(Fittable):
+    """Flags rows outside the training data, and says why.
+
+    A row is outside if a value lies beyond its column's range by more than a margin, differs from
+    a constant column, is a new category, or is a gap where the data had none. Failing that, it is
+    outside if the ratio of two positive columns is beyond its range, or no training row is near.
+
+    Inside means that the data hold rows like it, and not that the model is right there.
+    """
+
+    _fitted: ClassVar[tuple[str, ...]] = ("_rules", "_ratios", "_neighbours")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def fit(self, X: Data, y: Data = None, *, groups: Data = None) -> Self:
+        """Learn where X lies. With `groups`, near means as near as groups are to each other."""
+        table = tables.columns(self._learn_columns(X))
+        codes = vectors.group_codes(groups, len(table[0]))
+        share = margin(count_groups(codes))
+        self._rules = [ColumnRule.learn(column, share) for column in table]
+        self._ratios = RatioRule.learn_all(table, 0.8 * share)
+        self._neighbours = NeighbourRule.learn(table, codes)
+        return self
+
+    def contains(self, X: Data) -> Mask:
+        """Whether each row is inside, shape (n,)."""
+        return np.array([not reason for reason in self.explain(X)])
+
+    def explain(self, X: Data) -> list[str]:
+        """For each row, why it is outside; an empty string if it is inside."""
+        table = tables.columns(self._match_columns(X), self._text_columns())
+        names, rows = short(self._labels()), np.arange(len(table[0]))
+        causes = defaultdict(list)
+        for rule, column, name in zip(self._rules, table, names, strict=True):
+            for row, reason in rule.reasons(column, name).items():
+                causes[row].append(reason)
+        for ratio in self._ratios:
+            for row, reason in ratio.reasons(table, names).items():
+                causes.setdefault(row, [reason])
+        if self._neighbours is not None:
+            unexplained = np.setdiff1d(rows, np.array(list(causes), dtype=int))
+            for row, reason in self._neighbours.reasons(table, names, unexplained).items():
+                causes[row].append(reason)
+        return ["; ".join(causes.get(row, ())) for row in range(len(rows))]
+
+    def _categories(self) -> dict[str, list[str]]:
+        rules = zip(self._labels(), self._rules, strict=True)
+        return {name: rule.categories for name, rule in rules if rule.categories is not None}
+
+    def _columns_with_gaps(self) -> list[str]:
+        return [n for n, rule in zip(self._labels(), self._rules, strict=True) if rule.had_gaps]
+
+    def _text_columns(self) -> list[bool]:
+        return [rule.categories is not None for rule in self._rules]

@@ -1,0 +1,82 @@
+"""The rule for rows that are inside every range, yet far from all the data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from halfwidth.core.arrays import Array, Index, chunks, floats, spread
+from halfwidth.core.splits import count_groups, subsample
+from halfwidth.core.state import Record
+from halfwidth.core.tables import Column, gaps
+
+_MOST_POINTS = 4000
+_FEWEST_GROUPS = 10
+# Added to the correlation matrix, so that rounding in a sum of fractions is not a distance.
+_SHRINKAGE = 0.01
+_ALLOWANCE = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourRule(Record):
+    """Mahalanobis distance to the nearest training row, over the number columns without gaps.
+
+    `limit` is a little above the distance that 99% of training rows have to another group.
+    """
+
+    columns: list[int]
+    centre: Array
+    scale: Array
+    whitening: Array
+    points: Array
+    limit: float
+
+    @classmethod
+    def learn(cls, table: Sequence[Column], groups: Index) -> "NeighbourRule | None":
+        used = [
+            j for j, c in enumerate(table) if c.dtype != object and not gaps(c).any() and np.ptp(c)
+        ]
+        if not used:
+            return None
+        X = np.column_stack([table[j] for j in used])
+        distinct = np.sort(np.unique(X, axis=0, return_index=True)[1])
+        rows = distinct[subsample(len(distinct), _MOST_POINTS, np.random.default_rng(0))]
+        if count_groups(groups[rows]) < _FEWEST_GROUPS:
+            return None
+        centre, scale = X.mean(axis=0), spread(X)
+        Z = (X[rows] - centre) / scale
+        variances, axes = np.linalg.eigh(Z.T @ Z / len(Z))
+        whitening = (axes / np.sqrt(variances + _SHRINKAGE)) @ axes.T
+        points = Z @ whitening
+        distances = _nearest(points, points, groups[rows])[0]
+        limit = _ALLOWANCE * float(np.quantile(distances, 0.99, method="higher"))
+        if len(used) < 3:
+            # With few inputs the rows lie dense, and a small hole between them is no extrapolation.
+            limit = max(limit, 0.5)
+        return cls(used, centre, scale, whitening, points, limit)
+
+    def reasons(self, table: Sequence[Column], names: Sequence[str], rows: Index) -> dict[int, str]:
+        X = np.column_stack([table[j][rows] for j in self.columns])
+        points = (X - self.centre) / self.scale @ self.whitening
+        distances, nearest = _nearest(points, self.points)
+        found = {}
+        for i in np.flatnonzero(distances > self.limit):
+            # Symmetric whitening keeps each axis as close as can be to one column.
+            shares = (points[i] - self.points[nearest[i]]) ** 2
+            leading = [j for j in np.argsort(-shares)[:3] if shares[j] >= shares.max() / 3]
+            blamed = " and ".join(names[self.columns[j]] for j in leading)
+            found[int(rows[i])] = f"no row of the data is near this one, mainly in {blamed}"
+        return found
+
+
+def _nearest(A: Array, B: Array, groups: Index | None = None) -> tuple[Array, Index]:
+    """For each row of A, the nearest of B. With `groups`, A is B and own groups are left out."""
+    distances, nearest = np.empty(len(A)), np.empty(len(A), dtype=np.intp)
+    norms = (B**2).sum(axis=1)
+    for rows in chunks(len(A), len(B)):
+        partial = norms - 2 * A[rows] @ B.T
+        if groups is not None:
+            partial[groups[rows, None] == groups] = np.inf
+        nearest[rows] = partial.argmin(axis=1)
+        distances[rows] = np.linalg.norm(A[rows] - B[nearest[rows]], axis=1)
+    return floats(distances), nearest

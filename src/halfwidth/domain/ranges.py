@@ -1,0 +1,106 @@
+"""Rules on one column, or on the ratio of two: has anything like this value been seen?
+
+Each rule gives a reason for every row that it puts outside, by the row's position.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from halfwidth.core.arrays import Array
+from halfwidth.core.state import Record
+from halfwidth.core.tables import Column, gaps
+
+_MOST_RATIO_COLUMNS = 10
+
+
+def margin(groups: int) -> float:
+    """The share of a range by which an ordinary new row may pass its end."""
+    return max(0.05, 1.2 / groups**0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Range(Record):
+    low: float
+    high: float
+    slack: float
+
+    @classmethod
+    def learn(cls, values: Array, share: float) -> "Range":
+        low, high = float(values.min()), float(values.max())
+        return cls(low, high, max(share * (high - low), 1e-12 * abs(high)))
+
+    def outside(self, values: Array) -> list[int]:
+        beyond = (values < self.low - self.slack) | (values > self.high + self.slack)
+        return np.flatnonzero(beyond).tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnRule(Record):
+    """A text column has `categories`; a number column has a `range`, unless it was all gaps."""
+
+    range: Range | None
+    categories: list[str] | None
+    had_gaps: bool
+
+    @classmethod
+    def learn(cls, column: Column, share: float) -> "ColumnRule":
+        known = column[~gaps(column)]
+        had_gaps = len(known) < len(column)
+        if column.dtype == object:
+            return cls(None, sorted(set(known)), had_gaps)
+        return cls(Range.learn(known, share) if len(known) else None, None, had_gaps)
+
+    def reasons(self, column: Column, name: str) -> dict[int, str]:
+        empty = gaps(column)
+        found = {} if self.had_gaps else {int(i): f"{name} is empty" for i in np.flatnonzero(empty)}
+        if self.range is None:
+            seen = set(self.categories or ())
+            new = (int(i) for i in np.flatnonzero(~empty) if column[i] not in seen)
+            return found | {i: f'{name} is "{column[i]}", which the data lack' for i in new}
+        low, high = self.range.low, self.range.high
+        digits = _digits(low, high)
+        known = f"the data cover {low:.{digits}g} to {high:.{digits}g}"
+        if low == high:
+            known = f"in the data it is always {low:.{digits}g}"
+        beyond = self.range.outside(column)
+        return found | {i: f"{name} is {column[i]:.{digits}g}, but {known}" for i in beyond}
+
+
+def _digits(low: float, high: float) -> int:
+    """Enough to tell the ends apart, also for time stamps."""
+    if low == high:
+        return 12
+    return 5 + max(int(np.log10(max(abs(low), abs(high)) / (high - low))), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class RatioRule(Record):
+    """The range of log(column `top` / column `bottom`), for two positive columns."""
+
+    top: int
+    bottom: int
+    range: Range
+
+    @classmethod
+    def learn_all(cls, table: Sequence[Column], share: float) -> list["RatioRule"]:
+        """None if there are many such columns: ordinary rows would break one of so many rules."""
+        usable = [
+            j for j, c in enumerate(table) if c.dtype != object and (c > 0).all() and np.ptp(c) > 0
+        ]
+        pairs = itertools.combinations(usable if len(usable) <= _MOST_RATIO_COLUMNS else [], 2)
+        return [cls(b, a, Range.learn(np.log(table[b] / table[a]), share)) for a, b in pairs]
+
+    def reasons(self, table: Sequence[Column], names: Sequence[str]) -> dict[int, str]:
+        top, bottom = table[self.top], table[self.bottom]
+        ratio = np.divide(
+            top, bottom, out=np.full(len(top), np.nan), where=(top > 0) & (bottom > 0)
+        )
+        name = f"the ratio of {names[self.top]} to {names[self.bottom]}"
+        low, high = np.exp([self.range.low, self.range.high])
+        return {
+            i: f"{name} is {ratio[i]:.3g}, but the data cover {low:.3g} to {high:.3g}"
+            for i in self.range.outside(np.log(ratio))
+        }

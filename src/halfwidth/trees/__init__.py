@@ -1,0 +1,1 @@
+"""Tree ensembles, held as plain node arrays."""

@@ -1,0 +1,34 @@
+"""Boosted trees as a regressor: the point model inside the command line's wrappers."""
+
+from typing import Any, ClassVar, Self
+
+from halfwidth.core import tables
+from halfwidth.core.arguments import generator
+from halfwidth.core.arrays import Array, Data, Seed, draw_seed
+from halfwidth.core.base import Regressor
+from halfwidth.core.encoding import Encoding
+from halfwidth.trees.growing import grow_boosted_trees
+
+
+class BoostedTrees(Regressor):
+    """Gradient boosting with settings that follow the number of rows. It takes text and gaps."""
+
+    _fitted: ClassVar[tuple[str, ...]] = ("_encoding", "_forest")
+
+    def __init__(self, random_state: Seed = None) -> None:
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
+        table, target, _ = self._training_rows(X, y, groups)
+        columns, seed = tables.columns(table), draw_seed(generator(self.random_state))
+        self._encoding = Encoding.learn(columns)
+        self._forest = grow_boosted_trees(self._encoding.encode(columns), target, seed)
+        return self
+
+    def _mean(self, table: Data) -> Array:
+        return self._forest.predict(self._encoding.encode(self._encoding.read(table)))

@@ -1,0 +1,88 @@
+"""A sum of regression trees as plain arrays, which outlive the library that grew them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from halfwidth.core.arrays import Array, Index, chunks, floats
+from halfwidth.core.errors import InputError
+from halfwidth.core.state import Record
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Node 0 is the root. A row goes left if its `feature` is at most `number`.
+
+    A leaf has the feature −1, and its `number` is its value.
+    """
+
+    feature: Index
+    number: Array
+    left: Index
+    right: Index
+
+
+@dataclass(frozen=True, eq=False)
+class Forest(Record):
+    """The nodes of all trees end to end, with each child given as a step forward from its parent.
+
+    Splits are on (X − `centre`) / `scale` in single precision. The prediction is `offset` plus the
+    sum of the leaves reached.
+    """
+
+    roots: Index
+    feature: Index
+    number: Array
+    steps: Index
+    centre: Array
+    scale: Array
+    offset: float
+
+    def __post_init__(self) -> None:
+        if (self.steps[self.feature >= 0] < 1).any():
+            raise InputError("A tree leads back on itself.")
+
+    @classmethod
+    def join(
+        cls, trees: Sequence[Tree], centre: Array, scale: Array, offset: float, leaf_factor: float
+    ) -> "Forest":
+        feature = np.concatenate([tree.feature for tree in trees])
+        number = np.concatenate([tree.number for tree in trees])
+        steps = [
+            np.column_stack([t.left, t.right]) - np.arange(len(t.left))[:, None] for t in trees
+        ]
+        return cls(
+            roots=np.cumsum([0, *(len(tree.feature) for tree in trees[:-1])]),
+            feature=feature.astype(np.int32),
+            number=np.where(feature < 0, number * leaf_factor, number),
+            steps=(np.concatenate(steps) * (feature >= 0)[:, None]).astype(np.int32),
+            centre=centre,
+            scale=scale,
+            offset=offset,
+        )
+
+    def predict(self, X: Array) -> Array:
+        inputs = standardized(X, self.centre, self.scale)
+        sums = [self._sum(inputs[rows]) for rows in chunks(len(X), len(self.roots), 1 << 16)]
+        return self.offset + np.concatenate(sums)
+
+    def _sum(self, X: Array) -> Array:
+        nodes = np.tile(self.roots, len(X))
+        row_start = np.repeat(np.arange(len(X)) * X.shape[1], len(self.roots))
+        walking, cells, steps = (
+            np.flatnonzero(self.feature[nodes] >= 0),
+            X.ravel(),
+            self.steps.ravel(),
+        )
+        while len(walking):
+            at = nodes[walking]
+            at += steps[2 * at + (cells[row_start[walking] + self.feature[at]] > self.number[at])]
+            nodes[walking] = at
+            walking = walking[self.feature[at] >= 0]
+        return floats(self.number[nodes].reshape(len(X), -1).sum(axis=1))
+
+
+def standardized(values: Array, centre: Array | float, scale: Array | float) -> Array:
+    """Rounded to single precision, so that the rounding of a change of units breaks no tie."""
+    return np.round((values - centre) / scale, 9).clip(-1e30, 1e30).astype(np.float32).astype(float)
