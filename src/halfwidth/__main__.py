@@ -1,0 +1,3 @@
+from halfwidth.cli.app import main
+
+main()

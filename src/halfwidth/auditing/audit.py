@@ -1,0 +1,183 @@
+"""Every method on every hold-out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.parallel import Parallel, delayed
+
+from halfwidth.auditing import holdouts as ways
+from halfwidth.auditing.holdouts import Holdout
+from halfwidth.auditing.trial import Study, Trial, run_trial
+from halfwidth.core import splits, tables, vectors
+from halfwidth.core.arguments import check_level, generator
+from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
+from halfwidth.core.dispatch import seeded
+from halfwidth.core.errors import InputError
+from halfwidth.core.findings import Finding
+from halfwidth.ensembles.climatology import Climatology
+from halfwidth.metrics.check import Check, check
+from halfwidth.metrics.replicates import Replicates, replicates
+from halfwidth.metrics.verdicts import unmeasured
+
+_SCORES = ("width", "interval_score", "nll", "crps", "rmse")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit:
+    """How each method fared on each hold-out.
+
+    Attributes:
+        table: A row for each method and hold-out: `method`, `holdout`, `rows` (tested), `coverage`
+            with its sampling range `range_low` and `range_high`, `width`, `interval_score`, `nll`,
+            `crps`, `rmse`, and `error` if the method failed. What a method cannot give is NaN.
+        findings: Those of every check, each with its `method` and `holdout`.
+        level: The coverage that was asked for.
+        rows, groups: How many had a measurement.
+        holdouts: Each one's `name`, `description`, and `train` and `test` positions among those.
+        trials: Each method's `check`, `y`, `mean` and `interval` on each hold-out.
+        baseline: `Climatology`'s check on each hold-out, by name: what knowing nothing achieves.
+        replicates: The scatter of repeated measurements.
+    """
+
+    table: pd.DataFrame
+    findings: tuple[Finding, ...]
+    level: float
+    rows: int
+    groups: int
+    holdouts: tuple[Holdout, ...]
+    trials: tuple[Trial, ...]
+    baseline: Mapping[str, Check]
+    replicates: Replicates
+
+    def trial(self, method: str, holdout: str) -> Trial:
+        for trial in self.trials:
+            if (trial.method, trial.holdout) == (method, holdout):
+                return trial
+        raise InputError(f'This audit did not run "{method}" on "{holdout}".')
+
+    def __repr__(self) -> str:
+        lines = [
+            f"{f.method}, {f.holdout}: {f.message}" if f.holdout else f.message
+            for f in self.findings
+        ]
+        table = self.table.drop(columns="error").to_string(index=False, float_format="%.3g")
+        return "\n- ".join([table, *lines])
+
+
+def audit(
+    methods: Mapping[str, Estimator],
+    X: Data,
+    y: Data,
+    groups: Data = None,
+    *,
+    holdouts: Sequence[str | Holdout] | Mapping[str, Data] | None = None,
+    level: float = 0.9,
+    n_jobs: int | None = None,
+    random_state: Seed = 0,
+    progress: Callable[[int, int], object] | None = None,
+) -> Audit:
+    """Fit a copy of each method without each hold-out's rows, and check it on them.
+
+    A method that fails is reported in the result, and does not stop the others.
+
+    Args:
+        methods: Unfitted models by name. Each must give intervals or a distribution.
+        X, y: The data. Rows with no target are left out, and a finding says so.
+        groups: Labels of rows that belong together. No split parts them.
+        holdouts: Any of "random", "last", "low:COL", "high:COL" (COL may be a ratio, "A/B") and
+            "COL=VALUE"; or `{name: test rows}` as masks or positions. The columns of an array are
+            x0, x1 and so on. The default is "random" and the edges that matter most for y.
+        level: The coverage to ask for.
+        n_jobs: How many trials to run at once, as in joblib.
+        random_state: Seeds the random hold-out, and any method that has no seed.
+        progress: Called with the number of trials done, and their total.
+    """
+    if not isinstance(methods, Mapping) or not methods:
+        raise InputError('methods must name at least one model, such as {"gp": GaussianProcess()}.')
+    table, level = tables.as_table(X), check_level(level)
+    target = vectors.vector(y, "y", table.shape[0])
+    vectors.require(~np.isinf(target), target, "y", "Give a finite number.")
+    kept = np.flatnonzero(~np.isnan(target))
+    if not len(kept):
+        raise InputError("y holds no measurement.")
+    notes = [unmeasured(len(target) - len(kept))] if len(kept) < len(target) else []
+    if isinstance(holdouts, Mapping):
+        every = vectors.group_codes(groups, len(target))
+        own = [ways.given(name, rows, every) for name, rows in holdouts.items()]
+        holdouts = [ways.given(h.name, np.isin(kept, h.test), every[kept]) for h in own]
+    codes = vectors.group_codes(vectors.group_codes(groups, len(target))[kept], len(kept))
+    table, target = tables.take_rows(table, kept), target[kept]
+    columns = tables.columns(table)
+    named = dict(zip(tables.labels(tables.column_names(table), len(columns)), columns, strict=True))
+    chosen = _holdouts(holdouts, named, target, codes, random_state)
+
+    study = Study(table, target, None if groups is None else codes, level)
+    # A fresh generator each, so that a method's result does not depend on its company.
+    models = {name: _seeded(model, random_state) for name, model in methods.items()}
+    jobs = [delayed(run_trial)(n, model, h, study) for n, model in models.items() for h in chosen]
+    trials = []
+    for trial in Parallel(n_jobs, return_as="generator", batch_size=1)(jobs):
+        trials.append(trial)
+        if progress is not None:
+            progress(len(trials), len(jobs))
+    return Audit(
+        table=pd.DataFrame(map(_row, trials)),
+        findings=(*notes, *(finding for trial in trials for finding in trial.findings)),
+        level=level,
+        rows=len(target),
+        groups=splits.count_groups(codes),
+        holdouts=tuple(chosen),
+        trials=tuple(trials),
+        baseline={h.name: _baseline(h, study) for h in chosen},
+        replicates=replicates(columns, target),
+    )
+
+
+def _baseline(holdout: Holdout, study: Study) -> Check:
+    train, test = (tables.take_rows(study.X, rows) for rows in (holdout.train, holdout.test))
+    prediction = Climatology().fit(train, study.y[holdout.train]).predict_dist(test)
+    groups = None if study.groups is None else study.groups[holdout.test]
+    return check(study.y[holdout.test], prediction, study.level, groups=groups)
+
+
+def _seeded(model: Estimator, random_state: Seed) -> Estimator:
+    """What is no estimator fails in its own trials, and there is reported."""
+    usable = hasattr(model, "get_params") and not isinstance(model, type)
+    return seeded(model, generator(random_state)) if usable else model
+
+
+def _holdouts(
+    specs: Sequence[str | Holdout] | None,
+    table: Mapping[str, tables.Column],
+    y: Array,
+    groups: Index,
+    random_state: Seed,
+) -> list[Holdout]:
+    if specs is None:
+        return ways.default(table, y, groups, random_state)
+    listed = [specs] if isinstance(specs, str) else list(specs)
+    if not listed or not all(isinstance(spec, str | Holdout) for spec in listed):
+        raise InputError('holdouts must be a list such as ["random"], or {name: test rows}.')
+    made = (ways.make(s, table, groups, random_state) if isinstance(s, str) else s for s in listed)
+    return list({holdout.name: holdout for holdout in made}.values())
+
+
+def _row(trial: Trial) -> dict[str, Any]:
+    def score(name: str) -> float:
+        value = getattr(trial.check, name, None)
+        return np.nan if value is None else float(value)
+
+    low, high = (np.nan, np.nan) if trial.check is None else trial.check.coverage_range
+    return {
+        "method": trial.method,
+        "holdout": trial.holdout,
+        "rows": len(trial.y),
+        "coverage": score("coverage"),
+        "range_low": low,
+        "range_high": high,
+        **{name: score(name) for name in _SCORES},
+        "error": trial.error,
+    }

@@ -1,0 +1,160 @@
+"""Ways to hold rows out: at random, at an edge, at the end, or one category."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import names, splits
+from halfwidth.core.arguments import generator
+from halfwidth.core.arrays import Array, Data, Index, Mask, Seed, floats
+from halfwidth.core.errors import InputError
+from halfwidth.core.findings import figure
+from halfwidth.core.tables import Column, gaps, quoted
+from halfwidth.core.vectors import is_number
+from halfwidth.metrics.scores import rank_correlation
+
+SHARE = 0.2
+_MOST_WITH_TIES = 0.4
+_GRAMMAR = "Use random, last, low:COLUMN, high:COLUMN (also low:A/B), or COLUMN=VALUE."
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """The positions of the rows that train and of those that test. They share no group."""
+
+    name: str
+    description: str
+    train: Index
+    test: Index
+
+
+def make(spec: str, table: Mapping[str, Column], groups: Index, random_state: Seed = 0) -> Holdout:
+    """The hold-out that a user typed. The text is parsed, never evaluated."""
+    kind, colon, rest = (part.strip() for part in spec.partition(":"))
+    kind, where = kind.lower(), f'Hold-out "{spec}"'
+    if kind == "random" and not colon:
+        split = splits.random_split(groups, SHARE, generator(random_state))
+        return Holdout(spec, "a random fifth of the data", *split)
+    if kind == "last" and not colon:
+        ends = pd.Series(np.arange(len(groups))).groupby(groups).max().sort_values().index
+        test = np.isin(groups, ends[-int(np.ceil(round(SHARE * len(ends), 9))) :])
+        return _around(spec, "the last fifth of the data", test, groups)
+    if kind in ("low", "high") and colon:
+        label, values = _quantity(rest, table, where)
+        test, limit = _edge(values if kind == "low" else -values, groups, where)
+        bound = f"up to {figure(limit)}" if kind == "low" else f"from {figure(-limit)} up"
+        return _around(spec, f"the {kind}est {label} ({bound})", test, groups)
+    if "=" in spec:
+        return _category(spec, table, groups, where)
+    raise InputError(f"{where} is not understood. {_GRAMMAR}")
+
+
+def given(name: str, rows: Data, groups: Index) -> Holdout:
+    """A user's own test rows, as a mask or as positions."""
+    where, chosen = f'Hold-out "{name}"', np.asarray(rows)
+    if chosen.ndim != 1 or chosen.dtype.kind not in "biu":
+        raise InputError(f"{where} must be a mask, or the positions of the rows to test on.")
+    test = np.zeros(len(groups), dtype=bool)
+    try:
+        test[chosen] = True
+    except IndexError as error:
+        raise InputError(f"{where} does not fit {len(groups)} rows: {error}.") from error
+    if np.isin(groups[test], groups[~test]).any():
+        raise InputError(f"{where} parts a group. Hold out all of a group's rows, or none.")
+    return _around(name, f"the rows chosen as {name}", test, groups)
+
+
+def default(
+    table: Mapping[str, Column], y: Array, groups: Index, random_state: Seed = 0
+) -> list[Holdout]:
+    """`random`, and both edges of the two inputs with the largest rank correlation with y."""
+    strength = {}
+    for name, column in table.items():
+        known = ~gaps(column)
+        if column.dtype != object and len(np.unique(column[known])) >= 5:
+            strength[name] = abs(rank_correlation(column[known], y[known]) or 0)
+    stems = dict(zip(table, names.short(list(table)), strict=True))
+    found, columns = [make("random", table, groups, random_state)], 0
+    for name in sorted(strength, key=lambda name: -strength[name]):
+        typed = stems[name] if names.matches(stems[name], list(table)) == [name] else name
+        before = len(found)
+        # A column that varies within groups, like the age of a mix, has no edge between them.
+        if pd.Series(table[name]).groupby(groups).mean().var() > 0.5 * np.nanvar(table[name]):
+            for side in ("low", "high"):
+                try:
+                    found.append(make(f"{side}:{typed}", table, groups))
+                except InputError:
+                    continue
+        columns += len(found) > before
+        if columns == 2:
+            break
+    return found
+
+
+def _around(name: str, description: str, test: Mask, groups: Index) -> Holdout:
+    train = ~np.isin(groups, groups[test])
+    if not test.any() or not train.any():
+        lacking = "train on, once whole groups are held out" if test.any() else "test on"
+        raise InputError(f'Hold-out "{name}" leaves no rows to {lacking}.')
+    return Holdout(name, description, np.flatnonzero(train), np.flatnonzero(test))
+
+
+def _quantity(typed: str, table: Mapping[str, Column], where: str) -> tuple[str, Array]:
+    """A column, or the ratio of two. A name may itself hold a slash, as in "Flow (m3/h)"."""
+    have = list(table)
+    stems = dict(zip(have, names.short(have), strict=True))
+
+    def numbers(part: str) -> tuple[str, Array]:
+        name = names.resolve(part.strip(), have, where)
+        if table[name].dtype == object:
+            raise InputError(f'{where}: "{name}" holds text. Use {stems[name]}=VALUE.')
+        return stems[name], floats(table[name])
+
+    if "/" not in typed or names.matches(typed, have):
+        return numbers(typed)
+    (top, above), (bottom, below) = map(numbers, _cut(typed, "/", have, both=True))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return f"{top}/{bottom}", above / below
+
+
+def _cut(typed: str, mark: str, have: Sequence[str], *, both: bool) -> tuple[str, str]:
+    """Split at the mark that leaves column names, or else at the first."""
+    cuts = [(typed[:i], typed[i + 1 :]) for i, letter in enumerate(typed) if letter == mark]
+    fitting = (cut for cut in cuts[::-1] if all(names.matches(p, have) for p in cut[: 1 + both]))
+    return next(fitting, cuts[0])
+
+
+def _edge(values: Array, groups: Index, where: str) -> tuple[Mask, float]:
+    """The groups whose mean is at or below the 0.2 quantile over groups."""
+    by_group = pd.Series(values).groupby(groups)
+    # The mean of equal values can be a rounding away from them, which would break ties.
+    means = by_group.mean().where(by_group.nunique() > 1, by_group.first()).dropna()
+    if not len(means):
+        raise InputError(f"{where}: the column is empty.")
+    limit = np.quantile(means, SHARE, method="lower")
+    low = means[means <= limit]
+    if len(low) > _MOST_WITH_TIES * len(means) and (means < limit).any():
+        low = means[means < limit]
+    if len(low) > 0.5 * len(means):
+        raise InputError(
+            f"{where}: {len(low) / len(means):.0%} of the groups share the value at that end, "
+            "so there is no edge to hold out. Use COLUMN=VALUE to hold them all out."
+        )
+    return np.isin(groups, low.index), float(low.max())
+
+
+def _category(spec: str, table: Mapping[str, Column], groups: Index, where: str) -> Holdout:
+    typed, value = (part.strip() for part in _cut(spec, "=", list(table), both=False))
+    name = names.resolve(typed, list(table), where)
+    column = table[name]
+    if column.dtype == object:
+        known = sorted(set(column[~gaps(column)]))
+        found = names.matches(value, known, by_start=False)
+        if len(found) != 1:
+            raise InputError(f'{where}: "{name}" has the values {quoted(known)}.')
+        test = column == found[0]
+    else:
+        test = column == (float(value) if is_number(value) else np.nan)
+    return _around(spec, f"the rows where {names.short([name])[0]} is {value}", test, groups)

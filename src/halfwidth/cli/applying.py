@@ -1,0 +1,88 @@
+"""A saved model on the rows of a table: what `predict` and `check --model` share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import get_tags
+
+from halfwidth.core import dispatch, names
+from halfwidth.core.arrays import Array, Mask
+from halfwidth.core.errors import InputError, UnavailableError
+from halfwidth.core.prediction import Prediction
+from halfwidth.core.tables import quoted
+from halfwidth.files.model_file import Bundle
+from halfwidth.files.table import Table
+from halfwidth.surrogate.surrogate import Surrogate
+
+
+@dataclass(frozen=True)
+class Applied:
+    """`mean`, `interval` and `prediction` are for the `answered` rows only."""
+
+    answered: Mask
+    mean: Array
+    interval: Array
+    prediction: Prediction | None
+
+
+def inputs(bundle: Bundle, table: Table) -> pd.DataFrame:
+    """The model's columns under their training names, each read as the kind that it was then."""
+    if bundle.columns is None:
+        raise InputError("This model was fitted without column names. Fit it on a data frame.")
+    found = {name: _column_for(name, bundle, table) for name in bundle.columns}
+    if missing := [name for name, match in found.items() if match is None]:
+        raise InputError(
+            f"{table.source} lacks the model's inputs {quoted(missing)}. "
+            f"It has {quoted(table.names)}."
+        )
+    categories = {} if bundle.domain is None else bundle.domain._categories()
+    frame = {}
+    for name, match in found.items():
+        assert match is not None
+        if name in categories:
+            # As categories, since those in these few rows may all look like numbers.
+            frame[name] = pd.Series(table.text(match, categories[name]), dtype="category")
+        elif bundle.domain is None or table.kind(match) == "date":
+            frame[name] = table.column(match)
+        else:
+            frame[name] = pd.Series(table.numbers(match))
+    return pd.DataFrame(frame)
+
+
+def _column_for(name: str, bundle: Bundle, table: Table) -> str | None:
+    """The header that is the name, or a start of it and of no other. Never a longer header:
+    "Water (litres)" or "Water temperature" is not the model's "Water"."""
+    trained = [*(bundle.columns or ()), *filter(None, [bundle.target])]
+    same = names.matches(name, table.names, by_start=False)
+    found = [h for h in same if h == name or h not in trained]
+    found = found or [h for h in table.names if names.matches(h, trained) == [name]]
+    if len(found) > 1:
+        raise InputError(f'{table.source}: {quoted(found)} could each be "{name}". Rename one.')
+    return found[0] if found else None
+
+
+def apply(bundle: Bundle, X: pd.DataFrame, level: float) -> Applied:
+    model, answered = bundle.model, _answerable(bundle, X)
+    if not answered.any():
+        return Applied(answered, np.empty(0), np.empty((0, 2)), None)
+    rows = X[answered]
+    try:
+        prediction = dispatch.predict_dist(model, rows)
+    except UnavailableError:
+        interval = dispatch.predict_interval(model, rows, level)
+        return Applied(answered, dispatch.predict_mean(model, rows), interval, None)
+    return Applied(answered, prediction.mean, prediction.interval(level), prediction)
+
+
+def widens_for_gaps(bundle: Bundle) -> bool:
+    return isinstance(bundle.model, Surrogate)
+
+
+def _answerable(bundle: Bundle, X: pd.DataFrame) -> Mask:
+    """Other methods would fill a gap and stay as sure as ever, unless calibration saw such gaps."""
+    if widens_for_gaps(bundle):
+        return np.ones(len(X), dtype=bool)
+    takes_gaps = bundle.domain is not None and get_tags(bundle.model).input_tags.allow_nan
+    allowed = bundle.domain._columns_with_gaps() if bundle.domain and takes_gaps else []
+    return np.asarray(X.drop(columns=allowed, errors="ignore").notna().all(axis=1))

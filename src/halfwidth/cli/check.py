@@ -1,0 +1,200 @@
+"""halfwidth check."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import typer
+
+from halfwidth.cli import applying, dataset, destination
+from halfwidth.cli.options import Reading, Source
+from halfwidth.cli.terminal import show, show_table, show_verdict, tell
+from halfwidth.core import splits, tables
+from halfwidth.core.arguments import check_level
+from halfwidth.core.arrays import Array, Index, Mask
+from halfwidth.core.errors import InputError
+from halfwidth.core.findings import Finding, counted, score_text
+from halfwidth.core.prediction import Prediction
+from halfwidth.files.fingerprints import fingerprints
+from halfwidth.files.model_file import Bundle, unpack
+from halfwidth.files.output import to_json
+from halfwidth.files.table import Table
+from halfwidth.metrics.check import Check, check
+from halfwidth.metrics.verdicts import unmeasured
+from halfwidth.report.verdict import judge
+
+_SCORES = (
+    "width",
+    "interval_score",
+    "nll",
+    "crps",
+    "rmse",
+    "miscalibration_area",
+    "rank_correlation",
+)
+
+
+@dataclass(frozen=True)
+class _Bars:
+    """The error bars of the rows marked in `rows`, with those rows' inputs and groups."""
+
+    rows: Mask
+    prediction: Prediction | Array
+    mean: Array | None
+    X: pd.DataFrame
+    groups: Index | None = None
+    findings: list[Finding] = field(default_factory=list)
+
+
+def run(
+    path: str,
+    typed_target: str,
+    source: Source,
+    reading: Reading,
+    level: float | None,
+    by: Sequence[str],
+    group_by: str | None,
+    as_json: bool,
+    out: Path | None,
+) -> Check:
+    given = {flag for flag, value in vars(source).items() if value is not None}
+    if given not in ({"mean", "std"}, {"lower", "upper"}, {"mean", "lower", "upper"}, {"model"}):
+        raise InputError("Give one of: --mean and --std; --lower and --upper; or --model.")
+    if out is not None:
+        destination.check_folder(out)
+        if (out / destination.MODEL).exists():
+            raise InputError(f"--out: {out} holds a model's own report. Name another folder.")
+    table = dataset.read([path], reading)
+    target = table.find(typed_target, "--target")
+    y = table.numbers(target)
+    measured = ~np.isnan(y)
+    if not measured.any():
+        raise InputError(f'{table.source}: "{target}" holds no measurement.')
+    if source.model is None:
+        level, bars = check_level(level), _from_columns(table, target, measured, source)
+    else:
+        bundle = unpack(source.model)
+        level = check_level(bundle.level if level is None else level)
+        bars = _from_model(table, y, bundle, level)
+    X, groups = bars.X, bars.groups
+    if by:
+        X = pd.DataFrame({n: table.column(n) for n in (table.find(t, "--by") for t in by)})[
+            bars.rows
+        ]
+    if group_by is not None:
+        groups = dataset.groups_by(table, table.find(group_by, "--group-by"), bars.rows)
+
+    y = y[bars.rows]
+    result = check(
+        y, bars.prediction, level, X=X if X.size else None, groups=groups, mean=bars.mean
+    )
+    skipped = [unmeasured(int((~measured).sum()))] * (not measured.all())
+    result = replace(result, findings=(*bars.findings, *result.findings, *skipped))
+    for note in table.notes:
+        tell(note)
+    if out is not None:
+        _write(out, result, y, bars, target, table)
+    if as_json:
+        typer.echo(to_json(result), nl=False)
+    else:
+        _summarise(result, bool(by))
+    return result
+
+
+def _from_columns(table: Table, target: str, rows: Mask, source: Source) -> _Bars:
+    named = {f: table.find(t, f"--{f}") for f, t in vars(source).items() if t is not None}
+    if len({target, *named.values()}) <= len(named):
+        raise InputError(
+            f"Each flag needs its own column; got {tables.quoted([target, *named.values()])}."
+        )
+    values = {f: table.numbers(name, infinite=f in ("lower", "upper")) for f, name in named.items()}
+    for flag, name in named.items():
+        complaint = f"gives no --{flag} for this measurement. Fill it in, or delete the row."
+        table.require(name, ~(rows & np.isnan(values[flag])), complaint)
+    prediction: Prediction | Array
+    if "std" in named:
+        table.require(
+            named["std"], ~(rows & (values["std"] < 0)), "is a negative standard deviation."
+        )
+        prediction = Prediction.normal(values["mean"][rows], values["std"][rows])
+    else:
+        crossed = rows & (values["lower"] > values["upper"])
+        table.require(named["lower"], ~crossed, "is above the upper end of its interval.")
+        prediction = np.column_stack([values["lower"], values["upper"]])[rows]
+    mean = values["mean"][rows] if "mean" in values else None
+    others = [name for name in table.names if name not in (target, *named.values())]
+    return _Bars(rows, prediction, mean, _readable(table, others)[rows])
+
+
+def _readable(table: Table, candidates: Sequence[str]) -> pd.DataFrame:
+    """The columns that could be inputs. Nobody asked for them, so a messy one is passed over."""
+    frame = pd.DataFrame(index=range(len(table)))
+    for name in candidates:
+        try:
+            if dataset.usable(table, [name], []):
+                frame[name] = table.column(name)
+        except InputError as error:
+            tell(f'No regions for "{name}". {error}')
+    return frame
+
+
+def _from_model(table: Table, y: Array, bundle: Bundle, level: float) -> _Bars:
+    rows, X = ~np.isnan(y), applying.inputs(bundle, table)
+    result, findings = applying.apply(bundle, X[rows], level), []
+    if skipped := int((~result.answered).sum()):
+        message = (
+            f"Left out {counted(skipped, 'row')} with an empty input, which this method needs."
+        )
+        if not result.answered.any():
+            raise InputError(f"{message} None is left.")
+        findings.append(Finding("missing_input", message, "note", {"rows": skipped}))
+    rows[rows] = result.answered
+    X = X[rows]
+    if bundle.fingerprints is not None:
+        prints = fingerprints([*tables.columns(X), y[rows]])
+        if seen := int(np.isin(prints, bundle.fingerprints).sum()):
+            message = f"The model was trained on {seen:,} of these {counted(len(X), 'row')}."
+            cure = "They flatter it: check it on new measurements."
+            findings.append(Finding("seen_rows", message, numbers={"rows": seen}, cure=cure))
+    keys = bundle.group_columns or list(X.columns)
+    if keys[0] not in X and keys[0] in table.names:
+        groups = dataset.groups_by(table, keys[0], rows)
+    else:
+        groups = splits.identical_rows([X[k].to_numpy() for k in (keys if keys[0] in X else X)])
+    prediction = result.interval if result.prediction is None else result.prediction
+    return _Bars(rows, prediction, result.mean, X, groups, findings)
+
+
+def _write(out: Path, result: Check, y: Array, bars: _Bars, target: str, table: Table) -> None:
+    from halfwidth.report.page import Tested, check_page
+
+    claim = bars.prediction
+    interval = claim.interval(result.level) if isinstance(claim, Prediction) else claim
+    reading = [f"Read {counted(len(table), 'row')} from {table.source}.", *table.notes]
+    tested = Tested("these rows", result, y, interval, bars.mean)
+    page = check_page(tested, target=target, reading=reading)
+    destination.write_folder(
+        out, {destination.PAGE: page.encode(), destination.FIGURES: to_json(result)}
+    )
+
+
+def _summarise(result: Check, with_regions: bool) -> None:
+    show_verdict(judge(result, "these rows"))
+    show()
+    scores = [[name.replace("_", " "), score_text(getattr(result, name))] for name in _SCORES]
+    show_table([["coverage", f"{result.coverage:.1%}"], *scores])
+    if with_regions and result.by_region is not None:
+        rows = [
+            [
+                r.column,
+                r.region,
+                f"{r.rows:,}",
+                f"{r.coverage:.1%}",
+                f"{r.range_low:.0%} to {r.range_high:.0%}",
+            ]
+            for r in result.by_region.itertuples()
+        ]
+        show()
+        show_table([["column", "region", "rows", "coverage", "sampling range"], *rows], 2)

@@ -1,0 +1,97 @@
+"""The methods that the command line knows by name. Nothing heavy is imported until one is built."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import halfwidth as hw
+from halfwidth.core.errors import InputError
+
+_EXCHANGEABLE = (
+    "It assumes that new groups are drawn like the calibration groups; extrapolation and drift "
+    "void that, and it says nothing about any one region."
+)
+
+
+@dataclass(frozen=True)
+class Method:
+    """`usual` ones are compared by default, on tables that they take and of up to `quick_rows`."""
+
+    build: Callable[[], Any]
+    assumes: str
+    usual: bool = False
+    quick_rows: float = float("inf")
+
+
+def _trees() -> Any:
+    from halfwidth.trees.boosting import BoostedTrees
+
+    return BoostedTrees()
+
+
+METHODS = {
+    "surrogate": Method(
+        lambda: hw.Surrogate(),
+        "A Gaussian process, trees and a linear trend, stacked. Its error bars grow away from the "
+        "data and where its members disagree, and are sized on groups that the members had not "
+        "seen. That is evidence about similar rows, and no guarantee.",
+    ),
+    "climatology": Method(
+        lambda: hw.Climatology(),
+        "Ignores the inputs and gives the quantiles of past measurements. It assumes that new "
+        "measurements are drawn like the old. It is the baseline to beat.",
+        usual=True,
+    ),
+    "gp": Method(
+        lambda: hw.GaussianProcess(),
+        "A Gaussian process. It assumes a smooth function, independent normal noise of one size, "
+        "and enough rows to settle its length scales. Nothing calibrates it.",
+        usual=True,
+        quick_rows=2500,
+    ),
+    "ensemble": Method(
+        lambda: hw.Ensemble(_trees(), bootstrap=True),
+        "Ten boosted-tree models on resampled groups, plus their out-of-bag error as noise. It "
+        "assumes normal errors, and misses what all members get wrong. "
+        "Trees stay flat beyond the data.",
+        usual=True,
+        quick_rows=20_000,
+    ),
+    "recalibrated": Method(
+        lambda: hw.Recalibrated(hw.GaussianProcess()),
+        "A Gaussian process whose error bars are multiplied by one factor, learned on a quarter of "
+        "the groups. It assumes that this factor is right everywhere.",
+    ),
+    "split-conformal": Method(
+        lambda: hw.SplitConformal(_trees()),
+        "Boosted trees with one width for all rows, set on a quarter of the groups. Coverage is "
+        f"guaranteed on average. {_EXCHANGEABLE}",
+        usual=True,
+    ),
+    "normalized-conformal": Method(
+        lambda: hw.SplitConformal(hw.GaussianProcess(), "normalized"),
+        "Split conformal around a Gaussian process, with widths in proportion to its own. Coverage "
+        f"is guaranteed on average. {_EXCHANGEABLE}",
+    ),
+    "cross-conformal": Method(
+        lambda: hw.CrossConformal(_trees()),
+        "CV+ around boosted trees on ten folds of groups. Misses are guaranteed to be at most "
+        f"about twice as frequent as claimed, and are usually as claimed. {_EXCHANGEABLE}",
+        usual=True,
+        quick_rows=20_000,
+    ),
+}
+
+
+def method_named(typed: str, flag: str) -> str:
+    name = typed.strip().lower().replace("_", "-")
+    if name not in METHODS:
+        raise InputError(f'{flag}: there is no method "{typed}". There are {", ".join(METHODS)}.')
+    return name
+
+
+def compared(typed: str) -> list[str]:
+    word = typed.strip().lower()
+    if word in ("all", "none"):
+        return list(METHODS) if word == "all" else []
+    return [method_named(part, "--compare") for part in typed.split(",")]

@@ -1,0 +1,68 @@
+"""Results to standard output; messages and progress to standard error."""
+
+import contextlib
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from halfwidth.report.verdict import Verdict
+
+
+def _printable(text: str) -> str:
+    """A cell or a column's name must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def tell(text: str) -> None:
+    typer.echo(_printable(text), file=sys.stderr)
+
+
+def show(text: str = "") -> None:
+    typer.echo(_printable(text))
+
+
+def show_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            cell.ljust(width) if j < text_columns else cell.rjust(width)
+            for j, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        show("  ".join(cells).rstrip())
+
+
+def show_verdict(verdict: "Verdict") -> None:
+    show(f"{verdict.word}: {verdict.where}. {verdict.sentences}")
+    for finding in verdict.findings:
+        show(f"  - {finding}")
+
+
+@contextlib.contextmanager
+def warnings_as_messages() -> Iterator[None]:
+    def say(message: Warning | str, *_: Any, **__: Any) -> None:
+        tell(f"Warning: {message}")
+
+    with warnings.catch_warnings():
+        warnings.showwarning = say
+        yield
+
+
+@contextlib.contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, which pulses until it is told (done, total). Elsewhere, one line."""
+    from rich import progress as rich
+    from rich.console import Console
+
+    if not sys.stderr.isatty():
+        tell(f"{label} ...")
+        yield lambda done, total: None
+        return
+    columns = (rich.TextColumn(label), rich.BarColumn(), rich.TaskProgressColumn())
+    console = Console(stderr=True)
+    with rich.Progress(*columns, rich.TimeElapsedColumn(), console=console, transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,121 @@
+"""States as one JSON document, with arrays and foreign estimators as members beside it."""
+
+import hashlib
+import inspect
+import io
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from halfwidth.core.errors import ModelFileError
+from halfwidth.files import registry
+
+_LIBRARIES = ("builtins", "numpy", "scipy", "sklearn")
+
+
+@dataclass
+class Encoder:
+    """Anything but a JSON scalar or a list becomes `{"type": ..., "value": ...}`."""
+
+    members: dict[str, bytes] = field(default_factory=dict)
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"type": "float", "value": str(value)}
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, list):
+            return [self.encode(item) for item in value]
+        kind, content = self._typed(value)
+        return {"type": kind, "value": content}
+
+    def _typed(self, value: Any) -> tuple[str, Any]:
+        from sklearn.frozen import FrozenEstimator
+        from sklearn.pipeline import Pipeline
+
+        if (name := registry.name_of(value)) is not None:
+            return name, {key: self.encode(item) for key, item in value._to_state().items()}
+        if type(value) is tuple:
+            return "tuple", self.encode(list(value))
+        if type(value) is dict:
+            return "dict", [self.encode(list(pair)) for pair in value.items()]
+        if isinstance(value, np.ndarray):
+            if value.dtype == object:
+                return "cells", self.encode(value.tolist())
+            buffer = io.BytesIO()
+            np.save(buffer, value, allow_pickle=False)
+            return "array", self._member(buffer.getvalue(), "npy")
+        # Taken apart here, so that our own models inside them keep their lasting form.
+        if type(value) is Pipeline:
+            return "pipeline", self.encode(list(value.steps))
+        if type(value) is FrozenEstimator:
+            return "frozen", self.encode(value.estimator)
+        return "skops", self._member(_dump_foreign(value), "skops")
+
+    def _member(self, content: bytes, suffix: str) -> str:
+        name = f"{hashlib.sha256(content).hexdigest()[:24]}.{suffix}"
+        self.members[name] = content
+        return name
+
+
+def _dump_foreign(value: Any) -> bytes:
+    import skops.io
+
+    settings = value.get_params() if hasattr(value, "get_params") else {}
+    for name, part in {"an argument": value, **settings}.items():
+        if inspect.isroutine(part) and (part.__module__ or "numpy").split(".")[0] not in _LIBRARIES:
+            raise ModelFileError(
+                f"The model holds your own function {part.__name__} (as {name}), and a model file "
+                "holds no code. Apply the function to the data first."
+            )
+    try:
+        return bytes(skops.io.dumps(value))
+    except Exception as error:
+        raise ModelFileError(f"The {type(value).__name__} cannot be saved: {error}") from error
+
+
+@dataclass
+class Decoder:
+    read: Callable[[str], bytes]
+    trusted: Sequence[str]
+
+    def decode(self, node: Any) -> Any:
+        from sklearn.frozen import FrozenEstimator
+        from sklearn.pipeline import Pipeline
+
+        if isinstance(node, list):
+            return [self.decode(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        builders: dict[str, Callable[[Any], Any]] = {
+            "float": float,
+            "tuple": tuple,
+            "dict": dict,
+            "cells": lambda cells: np.array(cells, dtype=object),
+            "array": lambda name: np.load(io.BytesIO(self.read(name)), allow_pickle=False),
+            "pipeline": Pipeline,
+            "frozen": FrozenEstimator,
+            "skops": self._load_foreign,
+        }
+        kind, content = node["type"], node["value"]
+        if kind in builders:
+            return builders[kind](self.decode(content))
+        state = {key: self.decode(item) for key, item in content.items()}
+        return registry.class_named(kind)._from_state(state)
+
+    def _load_foreign(self, name: str) -> Any:
+        import skops.io
+
+        content = self.read(name)
+        needed = skops.io.get_untrusted_types(data=content)
+        if lacking := sorted(set(needed) - set(self.trusted)):
+            raise ModelFileError(
+                "it holds types from outside halfwidth, whose code would run. If you trust them, "
+                f"open it with halfwidth.load(path, trusted={[*self.trusted, *lacking]})."
+            )
+        return skops.io.loads(content, trusted=needed)

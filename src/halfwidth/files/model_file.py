@@ -1,0 +1,129 @@
+"""The model file: a zip of one JSON document and its arrays. Opening one runs no code."""
+
+import dataclasses
+import io
+import json
+import os
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sklearn.exceptions import NotFittedError as ForeignNotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+import halfwidth
+from halfwidth.core.arrays import Estimator
+from halfwidth.core.errors import ModelFileError
+from halfwidth.domain.domain import Domain
+from halfwidth.files.atomic import write_all
+from halfwidth.files.codec import Decoder, Encoder
+from halfwidth.files.fingerprints import Fingerprints
+
+FORMAT = "halfwidth-model"
+VERSION = 1
+MOST_UNPACKED_BYTES = 2 << 30
+_DOCUMENT = "model.json"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A model, and what the command line keeps beside it.
+
+    Attributes:
+        level: The coverage that it was audited at.
+        group_columns: The columns whose values make a group.
+        fingerprints: One number for each training row, to recognise it in a later check.
+    """
+
+    model: Estimator
+    domain: Domain | None = None
+    target: str | None = None
+    level: float | None = None
+    group_columns: list[str] | None = None
+    fingerprints: Fingerprints | None = None
+
+    @property
+    def columns(self) -> list[str] | None:
+        names = getattr(self.model, "feature_names_in_", None)
+        return None if names is None else list(names)
+
+
+def save(model: Estimator, path: str | os.PathLike[str], *, domain: Domain | None = None) -> None:
+    """Save a fitted model. An earlier file at `path` stays whole if this fails.
+
+    Our own models open in every later release. An estimator of another library inside a wrapper
+    is stored by skops, and lasts only as long as that library's layout. A function of your own
+    cannot be saved.
+
+    Args:
+        domain: Lets `halfwidth predict` flag rows outside the data. A `Surrogate` brings its own.
+    """
+    try:
+        check_is_fitted(model)
+    except (ForeignNotFittedError, TypeError) as error:
+        raise ModelFileError(f"Only a fitted model can be saved; got {model!r}.") from error
+    bundle = Bundle(model, getattr(model, "domain_", None) if domain is None else domain)
+    write_all({Path(path): pack(bundle)})
+
+
+def load(path: str | os.PathLike[str], trusted: Sequence[str | type] = ()) -> Estimator:
+    """Open a saved model.
+
+    Args:
+        trusted: The types from other libraries that may be created, beyond those that skops holds
+            safe. The error message lists the ones that a file needs.
+    """
+    return unpack(Path(path), trusted).model
+
+
+def pack(bundle: Bundle) -> bytes:
+    encoder = Encoder()
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "written_by": halfwidth.__version__,
+        "columns": bundle.columns,
+        **{f.name: encoder.encode(getattr(bundle, f.name)) for f in dataclasses.fields(bundle)},
+    }
+    members = {_DOCUMENT: json.dumps(document, allow_nan=False).encode(), **encoder.members}
+    if sum(map(len, members.values())) > MOST_UNPACKED_BYTES:
+        raise ModelFileError("The model is larger than 2 GiB, the limit of a model file.")
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            # A bare ZipInfo carries a fixed date, so the same model gives the same bytes.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def unpack(path: Path, trusted: Sequence[str | type] = ()) -> Bundle:
+    names = [t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in trusted or ()]
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise ModelFileError(f"Cannot open {path}: {error.strerror}.") from error
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            return _read(archive, names)
+    except ModelFileError as error:
+        raise ModelFileError(f"Cannot open {path}: {error}") from error
+    except Exception as error:
+        raise ModelFileError(
+            f"Cannot open {path}: it is not a halfwidth model file, or is damaged ({error})."
+        ) from error
+
+
+def _read(archive: zipfile.ZipFile, trusted: Sequence[str]) -> Bundle:
+    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+        raise ModelFileError("it unpacks to more than 2 GiB, the limit of a model file.")
+    document = json.loads(archive.read(_DOCUMENT))
+    if document["format"] != FORMAT:
+        raise ModelFileError("it is not a halfwidth model file.")
+    if document["version"] > VERSION:
+        raise ModelFileError(
+            f"it has format version {document['version']}, newer than this halfwidth reads "
+            f"({VERSION}). Upgrade halfwidth."
+        )
+    decoder = Decoder(archive.read, trusted)
+    return Bundle(**{f.name: decoder.decode(document[f.name]) for f in dataclasses.fields(Bundle)})

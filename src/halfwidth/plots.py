@@ -1,0 +1,20 @@
+"""The report's plots. Each draws on the matplotlib `ax` that it is given, and returns it."""
+
+from halfwidth.report.audit_plots import comparison, noise_against_replicates
+from halfwidth.report.check_plots import (
+    coverage_by_region,
+    error_against_std,
+    predicted_against_measured,
+    quantile_calibration,
+    reliability,
+)
+
+__all__ = [
+    "comparison",
+    "coverage_by_region",
+    "error_against_std",
+    "noise_against_replicates",
+    "predicted_against_measured",
+    "quantile_calibration",
+    "reliability",
+]

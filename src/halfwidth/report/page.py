@@ -1,0 +1,169 @@
+"""The report: one HTML page that needs no other file, no script and no network."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import jinja2
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+import halfwidth
+from halfwidth.auditing.audit import Audit
+from halfwidth.core.arrays import Array
+from halfwidth.core.findings import counted, percent, score_text
+from halfwidth.metrics.check import Check
+from halfwidth.report import audit_plots, check_plots, verdict
+
+_MOST_COLUMNS_DRAWN = 10
+# Text stays text, so the browser's fonts draw any script; a fixed salt repeats the same page.
+_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "halfwidth", "font.size": 9}
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Tested:
+    """A check, with the rows behind it."""
+
+    caption: str
+    check: Check
+    y: Array
+    interval: Array
+    mean: Array | None
+
+
+def audit_page(
+    audit: Audit,
+    method: str,
+    *,
+    target: str,
+    reading: Sequence[str],
+    assumptions: Mapping[str, str],
+) -> str:
+    """`reading` says what was read from the files; `assumptions` has a text for each method."""
+    found = verdict.verdicts(audit, method)
+    tested = [
+        Tested(trial.holdout, trial.check, trial.y, trial.interval, trial.mean)
+        for trial in audit.trials
+        if trial.method == method and trial.check is not None and trial.interval is not None
+    ]
+    noise, noise_picture = audit_plots.claimed_noise(audit), None
+    if audit.replicates.std is not None:
+        draw = partial(audit_plots.noise_against_replicates, audit)
+        noise_picture = _picture("Noise and replicates", draw, 6.5, 1.3 + 0.28 * len(noise))
+    comparisons = [
+        {
+            "holdout": holdout,
+            "rows": audit.table[audit.table["holdout"] == holdout.name].to_dict("records"),
+            "picture": _picture(
+                f"Coverage of each method on {holdout.name}",
+                partial(audit_plots.comparison, audit, holdout=holdout.name),
+                height=0.8 + 0.28 * len(assumptions),
+            ),
+            "findings": [
+                f for f in audit.findings if f.holdout == holdout.name and f.method != method
+            ],
+        }
+        for holdout in audit.holdouts
+    ]
+    return _render(
+        "audit.html",
+        tested,
+        found,
+        audit.level,
+        target=target,
+        reading=reading,
+        audit=audit,
+        method=method,
+        general=[f for f in audit.findings if f.holdout is None and f.method in (None, method)],
+        comparisons=comparisons,
+        noise_text=verdict.noise_sentences(audit, noise.get(method), method),
+        noise_picture=noise_picture,
+        assumptions=assumptions,
+    )
+
+
+def check_page(tested: Tested, *, target: str, reading: Sequence[str]) -> str:
+    check = tested.check
+    found = [verdict.judge(check, tested.caption)]
+    return _render(
+        "check.html", [tested], found, check.level, target=target, reading=reading, check=check
+    )
+
+
+def _render(
+    template: str,
+    tested: Sequence[Tested],
+    found: list[verdict.Verdict],
+    level: float,
+    **values: Any,
+) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("halfwidth.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(score=score_text, share="{:.1%}".format, counted=counted)
+    return environment.get_template(template).render(
+        verdicts=found,
+        headline=verdict.headline(found, level),
+        level=percent(level),
+        version=halfwidth.__version__,
+        pictures=_pictures(tested),
+        **values,
+    )
+
+
+def _pictures(tested: Sequence[Tested]) -> dict[str, list[Picture]]:
+    whole = [t for t in tested if t.check.by_std is not None]
+
+    def each(plot: Callable[[Check, Axes], Axes], among: Sequence[Tested]) -> list[Picture]:
+        return [_picture(t.caption, partial(plot, t.check)) for t in among]
+
+    parity = check_plots.predicted_against_measured
+    return {
+        "reliability": each(check_plots.reliability, tested),
+        "quantiles": each(check_plots.quantile_calibration, whole),
+        "spread": each(check_plots.error_against_std, whole),
+        "parity": [
+            _picture(t.caption, partial(parity, t.y, t.interval, mean=t.mean, level=t.check.level))
+            for t in tested
+        ],
+        "regions": [_regions(t) for t in tested if t.check.by_region is not None],
+    }
+
+
+def _regions(tested: Tested) -> Picture:
+    table, caption = tested.check.by_region, tested.caption
+    assert table is not None
+    weakest = list(table.groupby("column")["range_high"].min().nsmallest(_MOST_COLUMNS_DRAWN).index)
+    if len(weakest) < table["column"].nunique():
+        caption += f" (the {len(weakest)} inputs with the weakest regions)"
+    draw = partial(check_plots.coverage_by_region, tested.check, columns=weakest)
+    return _picture(caption, draw, height=0.8 + 0.19 * table["column"].isin(weakest).sum())
+
+
+def _picture(
+    caption: str, draw: Callable[[Axes], object], width: float = 4.4, height: float = 3.2
+) -> Picture:
+    buffer = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        canvas = Figure((width, height), layout="constrained")
+        draw(canvas.subplots())
+        canvas.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return Picture(
+        caption, "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
+    )

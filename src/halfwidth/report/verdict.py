@@ -1,0 +1,110 @@
+"""Checks and audits in plain words."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from halfwidth.auditing.audit import Audit
+from halfwidth.core.findings import Finding, counted, figure, percent
+from halfwidth.metrics.check import Check
+
+_PATCHY = {"region_undercoverage", "inconsistent_spread"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tone: Literal["good", "unsure", "bad"]
+    word: str
+    where: str
+    sentences: str
+    findings: tuple[Finding, ...]
+
+
+def judge(check: Check, where: str, baseline: Check | None = None) -> Verdict:
+    """No finding is not enough for "Held": few rows give no finding whatever they show."""
+    codes, misses = {finding.code for finding in check.findings}, 1 - check.level
+    low, high = check.coverage_range
+    among = f" in {counted(check.groups, 'group')}" if check.groups < check.rows else ""
+    sentences = (
+        f"The {percent(check.level)} intervals covered {check.coverage:.1%} of "
+        f"{counted(check.rows, 'measurement')}{among} (sampling range {low:.0%} to {high:.0%})."
+    )
+    sentences += _width(check, baseline)
+    told = tuple(finding for finding in check.findings if finding.code != "overcoverage")
+    if "infinite_intervals" in codes:
+        return Verdict("bad", "No bounds", where, sentences, told)
+    if "undercoverage" in codes:
+        return Verdict("bad", "Did not hold", where, sentences, told)
+    if "seen_rows" in codes:
+        return Verdict("unsure", "No fair test", where, sentences, told)
+    if check.coverage < check.level - max(misses / 2, 0.01) or low < check.level - 0.2:
+        sentences += " That is too little evidence to say whether they hold."
+        return Verdict("unsure", "Unclear", where, sentences, told)
+    if codes & _PATCHY:
+        return Verdict("unsure", "Held on average only", where, sentences, told)
+    if "overcoverage" in codes:
+        sentences += " They are wider than they need be."
+    return Verdict("good", "Held", where, sentences, told)
+
+
+def _width(check: Check, baseline: Check | None) -> str:
+    if check.width == float("inf"):
+        return ""
+    said = f" They are {figure(check.width)} wide on average"
+    if baseline is None or not baseline.width:
+        return f"{said}."
+    ratio = check.width / baseline.width
+    change = f"{1 - ratio:.0%} narrower than" if ratio < 1 else f"{ratio - 1:.0%} wider than"
+    change = "as wide as" if abs(ratio - 1) < 0.005 else change
+    return (
+        f"{said}, {change} knowing nothing "
+        f"({figure(baseline.width)}, which covered {baseline.coverage:.0%})."
+    )
+
+
+def verdicts(audit: Audit, method: str) -> list[Verdict]:
+    found = []
+    for holdout in audit.holdouts:
+        trial = audit.trial(method, holdout.name)
+        if trial.check is None:
+            found.append(Verdict("bad", "Failed", holdout.description, trial.error or "", ()))
+        else:
+            found.append(judge(trial.check, holdout.description, audit.baseline[holdout.name]))
+    return found
+
+
+def headline(found: list[Verdict], level: float) -> str:
+    phrases = {
+        "Held": "held on",
+        "Held on average only": "held only on average on",
+        "Did not hold": "did not hold on",
+        "Unclear": "could not be judged on",
+        "No fair test": "could not be judged on",
+        "No bounds": "were infinite on",
+        "Failed": "could not be made for",
+    }
+    parts = []
+    for word, phrase in phrases.items():
+        if places := [verdict.where for verdict in found if verdict.word == word]:
+            listed = ", ".join(places[:-1]) + " and on " * (len(places) > 1) + places[-1]
+            parts.append(f"{phrase} {listed}.")
+    return f"The {percent(level)} intervals " + " They ".join(parts)
+
+
+def noise_sentences(audit: Audit, claimed: float | None, method: str) -> str:
+    replicates = audit.replicates
+    if not replicates.repeated:
+        return "No setting of the inputs was measured twice, so nothing here tests the noise alone."
+    said = f"Repeated settings of the inputs: {replicates.repeated:,}."
+    if replicates.std is None or replicates.std_with_copies is None:
+        return f"{said} All are exact copies, target included, and say nothing about the noise."
+    low, high = map(figure, replicates.std_range())
+    if replicates.copies:
+        said += (
+            f" Of these, {replicates.copies:,} are exact copies, which are no replicates and are "
+            f"not counted (with them the scatter would be {figure(replicates.std_with_copies)})."
+        )
+    said += (
+        f" The {counted(replicates.repeated - replicates.copies, 'real replicate')} scatter with a "
+        f"pooled standard deviation of {figure(replicates.std)} (sampling range {low} to {high})."
+    )
+    return said if claimed is None else f"{said} For {method}, the noise is {figure(claimed)}."
