@@ -58,12 +58,15 @@ def run_trial(name: str, model: Estimator, holdout: Holdout, study: Study) -> Tr
             trial = replace(trial, error=f"{kind}{error}", findings=(failure,))
     said = dict.fromkeys(str(w.message).strip().partition("\n")[0] for w in caught)
     found = [*trial.findings, *(Finding("method_warning", text, "note") for text in said)]
+    parts = model.get_params().values() if trial.check is not None else ()
+    if any(map(dispatch.is_frozen, [model, *parts])):
+        message = "Part of this method is frozen. If it was fitted on these rows, they flatter it."
+        found.append(Finding("frozen_model", message, cure="Audit the unfitted model."))
     placed = (replace(finding, method=name, holdout=holdout.name) for finding in found)
     return replace(trial, findings=tuple(placed))
 
 
 def _measure(trial: Trial, model: Estimator, holdout: Holdout, study: Study) -> Trial:
-    dispatch.refuse_frozen(model, "An audit")
     fitted = dispatch.fit_copy(model, study.X, study.y, study.groups, holdout.train)
     X, noise = take_rows(study.X, holdout.test), None
     groups = None if study.groups is None else study.groups[holdout.test]

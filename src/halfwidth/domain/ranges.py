@@ -14,6 +14,8 @@ from halfwidth.core.state import Record
 from halfwidth.core.tables import Column, gaps
 
 _MOST_RATIO_COLUMNS = 10
+# A ratio with a column that comes near 0 has no range to speak of.
+_WIDEST_FACTOR = 20
 
 
 def margin(groups: int) -> float:
@@ -88,7 +90,9 @@ class RatioRule(Record):
     def learn_all(cls, table: Sequence[Column], share: float) -> list["RatioRule"]:
         """None if there are many such columns: ordinary rows would break one of so many rules."""
         usable = [
-            j for j, c in enumerate(table) if c.dtype != object and (c > 0).all() and np.ptp(c) > 0
+            j
+            for j, c in enumerate(table)
+            if c.dtype != object and 0 < c.min() < c.max() < _WIDEST_FACTOR * c.min()
         ]
         pairs = itertools.combinations(usable if len(usable) <= _MOST_RATIO_COLUMNS else [], 2)
         return [cls(b, a, Range.learn(np.log(table[b] / table[a]), share)) for a, b in pairs]

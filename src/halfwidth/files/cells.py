@@ -24,7 +24,9 @@ PATTERNS = {".": _number(".", ","), ",": _number(",", ".")}
 """A number, by its decimal mark."""
 NUMBER = f"(?:{PATTERNS['.']}|{PATTERNS[',']})"
 ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:?\d\d)?)?"
-OTHER_DATE = r"(?:\d{1,4}[-./]\w{1,3}[-./]\d{1,4}(?:[T ].*)?|\d\d?:\d\d(?::\d\d)?)"
+OTHER_DATE = (
+    r"(?:\d{1,4}[-./ ]\w{1,9}[-./ ]\d{2,4}(?:[T ].*)?|\w{3,9} \d\d?, \d{4}|\d\d?:\d\d(?::\d\d)?)"
+)
 UNIT = (
     r"(?:[%‰]|°[CF]?|[kMGmcµn]?(?:m|g|s|l|L|Pa|N|W|J|V|Hz|bar|mol|Wh)[23²³]?|K|h|d|t|min|days?"
     r"|hours?|years?|psi|ppm|rpm|wt ?%|lbs?|ft|in|deg ?[CF]?)"

@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -76,7 +77,7 @@ def _text(text: str, source: str) -> Grid:
         for row in reader:
             if row and reader.line_num == len(lines) > start and row[-1].count("\n") > 1:
                 raise csv.Error("a quote opens here and never closes")
-            if any(cells := [cell.strip() for cell in row]):
+            if any(cells := [_tidy(cell) for cell in row]):
                 rows.append(cells)
                 numbers.append(start)
             start = reader.line_num + 1
@@ -126,6 +127,13 @@ def _parquet(content: bytes, source: str) -> Grid:
     return Grid(source, rows, list(range(1, len(rows) + 1)), header=list(map(str, frame.columns)))
 
 
+def _tidy(cell: str) -> str:
+    """Text that looks the same is the same: one form of each accent, and ordinary spaces."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).replace("\u00a0", " ")
+    return cell.strip()
+
+
 def _as_text(cell: Any) -> str:
     """A typed cell as text that can be read in only one way."""
     if isinstance(cell, float) and cell == cell:
@@ -133,4 +141,4 @@ def _as_text(cell: Any) -> str:
         return text + "0" if text[-4:-3] == "." and "e" not in text else text
     if pd.isna(cell) is True:
         return ""
-    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell).strip()
+    return cell.isoformat() if isinstance(cell, datetime.date) else _tidy(str(cell))

@@ -94,7 +94,7 @@ def _header(grid: Grid, notes: list[str]) -> tuple[list[str], int]:
     if at - 1 in wordy and filled(at - 1) == filled(at) and (_is_units(top[at]) or len(used) > 2):
         at -= 1
     start = at + 1
-    if _is_units(top[start]) and not tally(top[start])[1] and tally(top[start])[0]:
+    if _is_units(top[start]) and not tally(top[start])[1]:
         notes.append(f"{grid.place(start)} holds units, and was skipped.")
         start += 1
     elif start in wordy:

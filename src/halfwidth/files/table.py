@@ -13,7 +13,7 @@ import pandas as pd
 from halfwidth.core import names
 from halfwidth.core.arguments import check_choice
 from halfwidth.core.arrays import Array, Mask
-from halfwidth.core.errors import InputError
+from halfwidth.core.errors import InputError, warn
 from halfwidth.core.tables import Column, quoted
 from halfwidth.files import cells
 from halfwidth.files.grids import read_grid
@@ -120,7 +120,9 @@ class Table:
             (cells.OTHER_DATE, "can be read in several ways. Write dates as 2024-01-31"),
         ):
             if self._mostly(name, f"{pattern}|{cells.NUMBER}"):
-                self.require(name, ~self._matches(name, pattern), f"{complaint}, or --ignore it.")
+                self.require(
+                    name, ~self._matches(name, pattern), f"{complaint}, or leave the column out."
+                )
 
     def is_row_number(self, name: str) -> bool:
         """Whole numbers that do not repeat within a file, under no name or one like "No"."""
@@ -171,4 +173,9 @@ def read_table(
     codes = [str(code) for code in np.atleast_1d(np.asarray(na, dtype=object))]
     table = Table.read([path], sheet=sheet, encoding=encoding, na=codes, decimal=decimal)
     kept = [n for n in table.names if not (table.is_unnamed(n) and table.is_row_number(n))]
+    for name in (name for name in kept if table.kind(name) == "text"):
+        try:
+            table.require_categories(name)
+        except InputError as error:
+            warn(f"{error} It was read as text.")
     return pd.DataFrame({name: table.column(name) for name in kept})

@@ -142,7 +142,7 @@ def _regions(claims: Claims, regions: Sequence[Region]) -> Iterator[Finding]:
 
 def _notes(claims: Claims) -> Iterator[Finding]:
     if unbounded := int((np.isinf(claims.lower) & np.isinf(claims.upper)).sum()):
-        message = f"The interval is infinite, and says nothing, on {counted(unbounded, 'row')}."
+        message = f"The interval is infinite, and useless, on {counted(unbounded, 'row')}."
         yield Finding("infinite_intervals", message, numbers={"rows": unbounded})
     if skipped := int((~claims.kept).sum()):
         yield unmeasured(skipped)

@@ -33,7 +33,8 @@ class Smoother(Record):
         if count_groups(groups[rows]) < 0.9 * len(rows):
             # Without this term, what a group shares looks like a function with short length scales.
             gp.kernel = kernel + GroupOffset(0.2 * float(spread(y)), columns=X.shape[1])
-        return cls(gp.fit(np.column_stack([_warp(X[rows], knees), groups[rows]]), y[rows]), knees)
+        inputs = np.column_stack([_warp(X[rows], knees), groups[rows]])
+        return cls(gp.fit(inputs, y[rows], groups=groups[rows]), knees)
 
     def predict(self, X: Array) -> tuple[Array, Array, Array]:
         """The mean, the noise variance and the model's variance, for rows of new groups.
