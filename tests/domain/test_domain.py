@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import plant
+
+import halfwidth as hw
+
+X = plant(300)[0].assign(fluorine=0.0, supplier=["north", "south"] * 150)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"heat": 400_000}, "heat is 4e+05, but the data cover 3"),
+        ({"fluorine": 1e-6}, "fluorine is 1e-06, but in the data it is always 0"),
+        ({"supplier": "west"}, 'supplier is "west"'),
+        ({"dose": np.nan}, "dose is empty"),
+    ],
+)
+def test_a_row_outside_is_flagged_with_its_cause(change, cause):
+    domain, rows = hw.Domain().fit(X), pd.concat([X[:1], X[:1].assign(**change)]).iloc[:, ::-1]
+    assert domain.contains(rows).tolist() == [True, False]
+    assert domain.explain(rows)[0] == ""
+    assert domain.explain(rows)[1].startswith(cause)
+
+
+def test_a_row_inside_every_range_can_be_far_from_the_data():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=400)
+    frame = pd.DataFrame({"a": a, "b": a + 0.1 * rng.normal(size=400), "c": rng.normal(size=400)})
+    (reason,) = hw.Domain().fit(frame).explain([[1.5, -1.5, 0]])
+    assert reason.endswith(("a and b", "b and a"))
+
+
+@pytest.mark.parametrize(("rows", "most"), [(100, 0.1), (500, 0.05)])
+@pytest.mark.parametrize("law", ["normal", "uniform", "exponential"])
+def test_ordinary_new_rows_are_seldom_flagged(rows, most, law):
+    draw = getattr(np.random.default_rng(0), law)
+    inside = [hw.Domain().fit(draw(size=(rows, 8))).contains(draw(size=(300, 8))) for _ in range(8)]
+    assert 1 - np.mean(inside) < most
+
+
+def test_a_concrete_mix_with_too_little_water_is_outside(data_dir):
+    mixes = hw.read_table(data_dir / "Concrete_Data.xls").iloc[:, :8]
+    (reason,) = hw.Domain().fit(mixes).explain([[540, 0, 0, 130, 10, 1040, 676, 28]])
+    assert reason == "the ratio of Water to Cement is 0.241, but the data cover 0.267 to 1.88"

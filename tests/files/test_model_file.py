@@ -1,0 +1,102 @@
+import json
+import os
+import zipfile
+
+import numpy as np
+import pytest
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from support import plant
+
+import halfwidth as hw
+from halfwidth.files import registry
+
+X, y = plant(40)
+GP = hw.GaussianProcess().fit(X, y)
+
+
+class Own(Ridge):
+    pass
+
+
+@pytest.fixture
+def path(tmp_path):
+    hw.save(GP, tmp_path / "model.hw")
+    return tmp_path / "model.hw"
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["model.json"] = json.dumps(json.loads(members["model.json"]) | change)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def test_the_file_is_one_document_and_arrays_and_repeats_exactly(path):
+    first = path.read_bytes()
+    hw.save(hw.load(path), path)
+    assert path.read_bytes() == first
+    assert [n for n in zipfile.ZipFile(path).namelist() if not n.endswith(".npy")] == ["model.json"]
+
+
+def test_every_stable_name_leads_to_a_class_with_a_state():
+    assert all(hasattr(registry.class_named(name), "_from_state") for name in registry._HOMES)
+
+
+def test_our_model_inside_a_frozen_pipeline_needs_no_trust(path):
+    inner = make_pipeline(StandardScaler(), hw.GaussianProcess()).fit(X, y)
+    model = hw.SplitConformal(FrozenEstimator(inner), "normalized").fit(*plant(40, seed=1))
+    hw.save(model, path)
+    np.testing.assert_array_equal(hw.load(path).predict_interval(X), model.predict_interval(X))
+
+
+def test_a_users_type_loads_only_when_it_is_named(path):
+    model = hw.SplitConformal(Own()).fit(X, y)
+    hw.save(model, path)
+    with pytest.raises(hw.HalfwidthError, match=r"trusted=\[.*Own"):
+        hw.load(path)
+    np.testing.assert_array_equal(hw.load(path, trusted=[Own]).predict(X), model.predict(X))
+
+
+def test_a_failed_save_leaves_the_earlier_file_whole(path, monkeypatch):
+    before = path.read_bytes()
+    with_function = hw.SplitConformal(make_pipeline(FunctionTransformer(lambda X: X), Ridge()))
+    with pytest.raises(hw.HalfwidthError, match="your own function"):
+        hw.save(with_function.fit(X, y), path)
+    with pytest.raises(hw.HalfwidthError, match="fitted"):
+        hw.save(hw.GaussianProcess(), path)
+
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(hw.HalfwidthError, match="No space"):
+        hw.save(hw.Climatology().fit(X, y), path)
+    assert path.read_bytes() == before
+    assert os.listdir(path.parent) == ["model.hw"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 99}, "Upgrade"),
+        ({"format": "other"}, "not a halfwidth model"),
+        ({"model": {"type": "os.system", "value": {}}}, "damaged"),
+    ],
+)
+def test_a_newer_or_foreign_file_is_refused(path, change, message):
+    rewrite(path, change)
+    with pytest.raises(hw.HalfwidthError, match=message):
+        hw.load(path)
+
+
+def test_a_cut_or_altered_file_is_refused(path):
+    whole = path.read_bytes()
+    for broken in (b"", whole[:-50], whole[:100] + bytes([whole[100] ^ 1]) + whole[101:]):
+        path.write_bytes(broken)
+        with pytest.raises(hw.HalfwidthError, match="damaged"):
+            hw.load(path)

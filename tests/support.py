@@ -1,0 +1,57 @@
+"""Small data sets with a known truth, and a way to run the command line in this process."""
+
+import contextlib
+import io
+import sys
+from types import SimpleNamespace
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.cli.app import main
+
+
+def plant(rows=80, seed=0, noise=0.2):
+    """Three inputs in very different units, and a smooth response."""
+    rng = np.random.default_rng(seed)
+    u = rng.uniform(size=(rows, 3))
+    X = pd.DataFrame({"heat": 300 + 200 * u[:, 0], "dose": 1e-3 * u[:, 1], "speed": u[:, 2] - 0.5})
+    y = 10 + 2 * np.sin(3 * u[:, 0]) + 3 * u[:, 1] ** 2 + u[:, 2] + noise * rng.normal(size=rows)
+    return X, y
+
+
+def sine(rows, seed=0, noise=0.1):
+    """sin 2πx on [0, 1]. `noise` is a number or a function of x."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(size=rows)
+    size = noise(x) if callable(noise) else noise
+    return x[:, None], np.sin(2 * np.pi * x) + size * rng.normal(size=rows)
+
+
+def batches(count, seed=0):
+    """Groups of 1 to 8 rows that share their inputs and most of their error."""
+    rng = np.random.default_rng(seed)
+    groups = np.repeat(np.arange(count), rng.integers(1, 9, count))
+    X = rng.uniform(size=(count, 2))[groups]
+    y = 3 * X[:, 0] + rng.normal(size=count)[groups] + 0.1 * rng.normal(size=len(groups))
+    return X, y, groups
+
+
+def covered(y, interval):
+    return np.mean((interval[:, 0] <= y) & (y <= interval[:, 1]))
+
+
+def halfwidth(*arguments):
+    out, err, code = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO(), 0
+    with (
+        mock.patch.object(sys, "argv", ["halfwidth", *map(str, arguments)]),
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+    ):
+        try:
+            main()
+        except SystemExit as stop:
+            code = stop.code
+    out.flush()
+    return SimpleNamespace(code=code, out=out.buffer.getvalue().decode(), err=err.getvalue())

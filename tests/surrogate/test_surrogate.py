@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from scipy import optimize, stats
+from support import batches, covered, plant
+
+import halfwidth as hw
+from halfwidth.surrogate import stacking
+
+
+def with_supplier(rows, seed):
+    X, y = plant(rows, seed)
+    supplier = np.random.default_rng(seed).choice(["north", "south"], rows)
+    return X.assign(supplier=supplier), y + 3 * (supplier == "north")
+
+
+@pytest.fixture(scope="module")
+def model():
+    X, y = with_supplier(200, 0)
+    X.loc[::25, "speed"] = np.nan
+    return hw.Surrogate(random_state=0).fit(X, y)
+
+
+def test_it_covers_and_is_nearly_as_sharp_as_the_truth(model):
+    X, y = with_supplier(2000, 1)
+    result = hw.check(y, model.predict_dist(X))
+    assert 0.85 < result.coverage < 0.96
+    assert result.width < 1.35 * 2 * 1.645 * 0.2
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [("dose", np.nan), ("supplier", None), ("supplier", "west")]
+)
+def test_what_is_unknown_widens_the_interval_enough(model, column, value):
+    X, y = with_supplier(300, 1)
+    assert covered(y, model.predict_interval(X.assign(**{column: value}))) > 0.85
+    assert not model.domain_.contains(X.assign(**{column: value})).any()
+
+
+def test_a_wrong_unit_gets_no_confident_answer(model):
+    X = with_supplier(5, 1)[0]
+    assert (
+        model.predict_dist(X.assign(heat=X["heat"] * 1000)).std > 10 * model.predict_dist(X).std
+    ).all()
+
+
+def test_groups_keep_the_coverage_of_new_groups():
+    new, measured, _ = batches(1000, seed=1)
+    model = hw.Surrogate(random_state=0).fit(*batches(90))
+    assert covered(measured, model.predict_interval(new)) > 0.84
+
+
+def test_few_rows_get_a_warning():
+    with pytest.warns(hw.HalfwidthWarning, match="Only 12 rows"):
+        hw.Surrogate(random_state=0).fit(*plant(12))
+
+
+def test_the_weights_solve_the_constrained_least_squares_problem():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=50_000)
+    means = y[:, None] + rng.normal(size=(len(y), 3)) @ [[1, 0.5, 3], [0, 1, 0], [0, 0, 0.2]]
+    best = optimize.minimize(
+        lambda w: np.mean((means @ w - y) ** 2),
+        np.ones(3) / 3,
+        bounds=[(0, 1)] * 3,
+        constraints={"type": "eq", "fun": lambda w: w.sum() - 1},
+    )
+    np.testing.assert_allclose(
+        stacking.stack_weights(means, y, np.arange(len(y))), best.x, atol=0.005
+    )
+
+
+def test_the_shape_learns_heavy_tails():
+    z = stats.t(3).rvs(30_000, random_state=0)
+    q = np.array([0.005, 0.25, 0.95, 0.975])
+    shape = stacking.error_shape(z, np.arange(len(z)))
+    np.testing.assert_allclose(shape.quantile(q), stats.t(3).ppf(q), rtol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("edge", "most"), [(False, 21), (True, 44)], ids=["grouped", "extrapolation"]
+)
+def test_concrete(data_dir, edge, most):
+    from sklearn.model_selection import GroupShuffleSplit
+
+    table = hw.read_table(data_dir / "Concrete_Data.xls")
+    X, y = table.iloc[:, :8], table.iloc[:, 8]
+    mix, ratio = X.groupby(list(X.columns[:7])).ngroup(), X.iloc[:, 3] / X.iloc[:, 0]
+    test = X.index.isin(next(GroupShuffleSplit(test_size=0.2, random_state=42).split(X, y, mix))[1])
+    test = ratio <= ratio.groupby(mix).first().quantile(0.2) if edge else test
+    model = hw.Surrogate(random_state=0).fit(X[~test], y[~test], mix[~test])
+    result = hw.check(y[test], model.predict_dist(X[test]))
+    assert result.coverage >= 0.85
+    assert result.interval_score <= most

@@ -1,0 +1,26 @@
+import lightgbm
+import numpy as np
+import pytest
+from sklearn.ensemble import ExtraTreesRegressor
+from support import plant
+
+from halfwidth.trees import growing
+from halfwidth.trees.forest import standardized
+
+X, y = (np.asarray(part) for part in plant(200))
+NEW = plant(500, seed=1)[0].to_numpy()
+
+
+@pytest.mark.parametrize(
+    ("grow", "owner", "name"),
+    [
+        (growing.grow_extra_trees, ExtraTreesRegressor, "fit"),
+        (growing.grow_boosted_trees, lightgbm, "train"),
+    ],
+)
+def test_node_arrays_predict_what_the_library_that_grew_them_does(grow, owner, name, monkeypatch):
+    grown, original = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *a, **k: grown.append(original(*a, **k)) or grown[0])
+    forest = grow(X, y, 0)
+    expected = grown[0].predict(standardized(NEW, X.mean(axis=0), X.std(axis=0)))
+    np.testing.assert_allclose(forest.predict(NEW), y.mean() + y.std() * expected, rtol=1e-10)
