@@ -1,0 +1,45 @@
+"""Data and timing for the benchmarks."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+
+def data_path(name):
+    if not os.environ.get("HALFWIDTH_DATA"):
+        sys.exit("Set HALFWIDTH_DATA to the folder of data sets; docs/benchmarks.md lists them.")
+    return Path(os.environ["HALFWIDTH_DATA"]) / name
+
+
+def uci(name):
+    folder = data_path("uci") / name
+    data = np.loadtxt(folder / "data.txt")
+    inputs = np.loadtxt(folder / "index_features.txt", dtype=int)
+    return data[:, inputs], data[:, int(np.loadtxt(folder / "index_target.txt"))]
+
+
+def timed(work, repeats=1):
+    """The median time in seconds, and the last result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times)), result
+
+
+def exact_coverage(interval, truth, noise):
+    """Each row's chance of holding a new measurement, when the truth and its noise are known."""
+    return stats.norm.cdf(interval[:, 1], truth, noise) - stats.norm.cdf(
+        interval[:, 0], truth, noise
+    )
+
+
+def show(title, rows):
+    table = pd.DataFrame(rows).to_string(index=False, float_format="%.4g")
+    print(f"\n{title}\n{table}", flush=True)

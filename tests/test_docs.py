@@ -1,0 +1,53 @@
+"""The examples, and every Python block of the docs, run as a reader would run them."""
+
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from support import halfwidth
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = sorted(set((ROOT / "examples").glob("*.py")) - {ROOT / "examples/demo_data.py"})
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_a_pages_code_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_a_pages_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("script", EXAMPLES, ids=lambda p: p.name)
+def test_an_example_runs_and_shows_something(script, tmp_path, monkeypatch, capsys, request):
+    if "HALFWIDTH_DATA" in script.read_text(encoding="utf-8"):
+        request.getfixturevalue("data_dir")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [script.name])
+    runpy.run_path(str(script), run_name="__main__")
+    assert list(tmp_path.glob("*.png")) or capsys.readouterr().out
+
+
+def test_the_readmes_commands_run_on_the_demo_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["demo_data.py", "demo"])
+    runpy.run_path(str(ROOT / "examples/demo_data.py"))
+    Path("their_predictions.csv").write_text("measured,predicted,sigma\n41,40,2\n38,39,2\n")
+    script = "".join(blocks(ROOT / "README.md", "sh")).replace("\\\n", "")
+    commands = [shlex.split(line) for line in script.splitlines() if line.startswith("halfwidth")]
+    quick = {"fit": ["--jobs", "1", "--compare", "none"]}
+    done = [halfwidth(*command[1:], *quick.get(command[1], [])) for command in commands]
+    assert [run.code for run in done] == [0, 0, 0]
+    assert [line.count(",false,") for line in done[1].out.splitlines()] == [0, 0, 1, 1]
