@@ -8,8 +8,10 @@ from halfwidth.core import tables, vectors
 from halfwidth.core.arguments import check_count, generator
 from halfwidth.core.arrays import Array, Data, Seed
 from halfwidth.core.errors import InputError
+from halfwidth.core.prediction import Prediction
 from halfwidth.gp.base import GaussianModel
 from halfwidth.gp.kernels.base import Kernel
+from halfwidth.gp.leave_out import leave_out
 from halfwidth.gp.posterior import ExactPosterior
 from halfwidth.gp.problem import Problem
 from halfwidth.gp.search import search
@@ -98,6 +100,16 @@ class GaussianProcess(GaussianModel):
     def jitter_(self) -> float:
         self._require_fitted()
         return self._posterior.factored.jitter
+
+    def leave_one_out(self, groups: Data = None) -> Prediction:
+        """Each training row's prediction from all other rows, or from all other groups.
+
+        It is a closed form, with no refits. The settings stay as fitted on all rows, which
+        flatters it a little if the rows are few.
+        """
+        self._require_fitted()
+        codes = vectors.group_codes(groups, len(self._posterior.y))
+        return leave_out(self._posterior, codes, centred=self.normalize)
 
     def _noise_var(self, X: Array) -> Array:
         return np.full(len(X), self._posterior.noise_var.mean())

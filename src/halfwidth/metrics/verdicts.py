@@ -132,8 +132,8 @@ def _regions(claims: Claims, regions: Sequence[Region]) -> Iterator[Finding]:
     for region, share in list(worst.values())[:_MOST_REGIONS]:
         yield Finding(
             "region_undercoverage",
-            f"Where {short([region.column])[0]} is {region.label}, {_covered(share, claims.level)}, "
-            f"against {claims.inside.mean():.0%} overall.",
+            f"Where {short([region.column])[0]} is {region.label}, "
+            f"{_covered(share, claims.level)}, against {claims.inside.mean():.0%} overall.",
             numbers=_numbers(share, claims.level) | {"rows": int(region.rows.sum())},
             cure="Distrust the intervals there, or use a method whose width follows the inputs.",
             column=region.column,

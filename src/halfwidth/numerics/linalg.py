@@ -64,6 +64,23 @@ def invert(factor: Array) -> Array:
     return floats(lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T)
 
 
+def full_inverse(factor: Array) -> Array:
+    """(L Lᵀ)⁻¹ with both triangles. `factor` is left alone."""
+    upper = np.triu(invert(factor.copy(order="F")))
+    return upper + np.triu(upper, 1).T
+
+
+def unwhiten(factor: Array, rows: Array) -> Array:
+    """Each row r as L⁻ᵀ r. `rows` is overwritten."""
+    return floats(blas.dtrsm(1.0, factor, rows.T, lower=True, trans_a=True, overwrite_b=True).T)
+
+
+def gram(rows: Array) -> Array:
+    """rowsᵀ·rows, at half the cost of a general product."""
+    upper = floats(blas.dsyrk(1.0, rows.T))
+    return upper + np.triu(upper, 1).T
+
+
 def row_norms(A: Array) -> Array:
     """The squared length of each row."""
     return floats(np.einsum("ij,ij->i", A, A))
