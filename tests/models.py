@@ -7,6 +7,13 @@ import halfwidth as hw
 MODELS = {
     "climatology": hw.Climatology(),
     "gp": hw.GaussianProcess(),
+    "sparse-gp": hw.SparseGP(n_inducing=25),
+    "fitc-gp": hw.SparseGP(n_inducing=25, method="fitc"),
+    "bayesian-gp": hw.BayesianGP(method="importance", n_draws=10),
+    "heteroscedastic-gp": hw.HeteroscedasticGP(),
+    "alternating-gp": hw.HeteroscedasticGP(method="alternating"),
+    "noisy-input-gp": hw.NoisyInputGP(),
+    "variational-gp": hw.VariationalGP(n_inducing=25),
     "surrogate": hw.Surrogate(cv=2),
     "ensemble": hw.Ensemble(LinearRegression(), 4, bootstrap=True),
     "recalibrated": hw.Recalibrated(hw.GaussianProcess()),

@@ -55,3 +55,22 @@ def halfwidth(*arguments):
             code = stop.code
     out.flush()
     return SimpleNamespace(code=code, out=out.buffer.getvalue().decode(), err=err.getvalue())
+
+
+def slopes_of(function, point, step=1e-5):
+    """Central differences by each entry of the last axis of `point`."""
+    steps = step * np.eye(point.shape[-1])
+    return np.stack([(function(point + h) - function(point - h)) / (2 * step) for h in steps], -1)
+
+
+def assert_gradient(objective, point, tolerance=1e-4):
+    expected = slopes_of(lambda at: objective(at)[0], point)
+    np.testing.assert_allclose(objective(point)[1], expected, rtol=tolerance, atol=tolerance)
+
+
+def square_wave(rows, seed=0):
+    """Readings with an error of 0.3, targets with a noise of 0.05, and the true inputs."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-10, 10, rows)
+    y = np.sin(np.pi / 1.6 * np.cos(5 + x / 2)) + 0.05 * rng.normal(size=rows)
+    return (x + 0.3 * rng.normal(size=rows))[:, None], y, x

@@ -23,9 +23,15 @@ if TYPE_CHECKING:
     from halfwidth.files.model_file import load as load
     from halfwidth.files.model_file import save as save
     from halfwidth.files.table import read_table as read_table
+    from halfwidth.gp.bayesian import BayesianGP as BayesianGP
     from halfwidth.gp.exact import GaussianProcess as GaussianProcess
+    from halfwidth.gp.noisy.model import NoisyInputGP as NoisyInputGP
+    from halfwidth.gp.noisy.variational import VariationalGP as VariationalGP
+    from halfwidth.gp.sparse import SparseGP as SparseGP
+    from halfwidth.gp.varying.model import HeteroscedasticGP as HeteroscedasticGP
     from halfwidth.metrics.check import Check as Check
     from halfwidth.metrics.check import check as check
+    from halfwidth.propagation.propagate import propagate as propagate
     from halfwidth.recalibration.recalibrated import Recalibrated as Recalibrated
     from halfwidth.surrogate.surrogate import Surrogate as Surrogate
 
@@ -35,6 +41,7 @@ __version__ = "0.1.0"
 _MODULES = ("conformal", "kernels", "plots")
 _HOMES = {
     "Audit": "auditing.audit",
+    "BayesianGP": "gp.bayesian",
     "Check": "metrics.check",
     "Climatology": "ensembles.climatology",
     "CrossConformal": "conformal.cross",
@@ -44,15 +51,20 @@ _HOMES = {
     "GaussianProcess": "gp.exact",
     "HalfwidthError": "core.errors",
     "HalfwidthWarning": "core.errors",
+    "HeteroscedasticGP": "gp.varying.model",
+    "NoisyInputGP": "gp.noisy.model",
     "Prediction": "core.prediction",
     "Recalibrated": "recalibration.recalibrated",
+    "SparseGP": "gp.sparse",
     "SplitConformal": "conformal.split",
     "Surrogate": "surrogate.surrogate",
+    "VariationalGP": "gp.noisy.variational",
     "audit": "auditing.audit",
     "check": "metrics.check",
     "load": "files.model_file",
     "predict_dist": "core.dispatch",
     "predict_interval": "core.dispatch",
+    "propagate": "propagation.propagate",
     "read_table": "files.table",
     "save": "files.model_file",
 }

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from support import plant
+from sklearn.gaussian_process import kernels as peer
+from support import assert_gradient, plant
 
 import halfwidth as hw
 from halfwidth.gp.kernels.offset import GroupOffset
 from halfwidth.gp.problem import Problem
-from halfwidth.kernels import RBF, Matern
+from halfwidth.kernels import RBF, Linear, Matern, Periodic, RationalQuadratic
 
 X, y = plant(170)
 KERNELS = [
@@ -16,16 +17,17 @@ KERNELS = [
     Matern(nu=1.5, fixed="amplitude"),
     Matern(100.0),
     RBF(columns=0) * Matern(columns=[1, 2]) + GroupOffset(columns=0),
+    RationalQuadratic(alpha=0.7),
+    Periodic(period=[90, 0.4], columns=[0, 2]),
+    Periodic(0.8, period=90, columns=0) * RBF() + Linear(),
+    Linear(columns=1) * Linear(columns=[1, 2]),
 ]
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=repr)
 def test_the_likelihoods_gradient_matches_finite_differences(kernel):
     problem = Problem.pose(kernel, None, X.round({"heat": 0}).to_numpy(), y, y_std=y / 100)
-    objective, theta = problem.objective(), problem.start
-    steps = 1e-5 * np.eye(len(theta))
-    expected = [(objective(theta + h)[0] - objective(theta - h)[0]) / 2e-5 for h in steps]
-    np.testing.assert_allclose(objective(theta)[1], expected, rtol=1e-5, atol=1e-5)
+    assert_gradient(problem.objective(), problem.start)
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=repr)
@@ -51,3 +53,37 @@ def test_the_diagonal_is_the_matrixs(kernel):
 def test_a_bad_kernel_is_explained(kernel, message):
     with pytest.raises(hw.HalfwidthError, match=message):
         hw.GaussianProcess(kernel).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (RationalQuadratic(0.7, 2, 0.4), 4 * peer.RationalQuadratic(0.7, 0.4)),
+        (Periodic(0.8, 3, 1.3), 9 * peer.ExpSineSquared(0.8, 1.3)),
+        (Linear(1, 1), peer.DotProduct(1)),
+        (
+            Matern(2, 1, 0.5) * RBF(3) + RBF(1, 2),
+            peer.Matern(2, nu=0.5) * peer.RBF(3) + 4 * peer.RBF(1),
+        ),
+    ],
+    ids=lambda k: type(k).__name__,
+)
+def test_values_are_scikit_learns(ours, theirs):
+    A, B = np.random.default_rng(0).normal(size=(2, 9, 1))
+    np.testing.assert_allclose(ours(A, B), theirs(A, B), rtol=1e-9)
+
+
+def test_fixed_and_bounded_settings_hold():
+    kernel = RBF(amplitude=3, columns="heat", fixed="amplitude", bounds={"length_scale": (5, 20)})
+    fitted = hw.GaussianProcess(kernel + Linear(columns=["dose", "speed"])).fit(X, y).kernel_.left
+    assert fitted.amplitude == 3
+    assert fitted.length_scale == pytest.approx([20])
+
+
+def test_a_period_is_found_and_carried_far_beyond_the_data():
+    rng = np.random.default_rng(0)
+    t = rng.uniform(0, 100, (150, 1))
+    truth = lambda t: np.exp(np.sin(2 * np.pi * t[:, 0] / 7.3))  # noqa: E731
+    model = hw.GaussianProcess(Periodic()).fit(t, truth(t) + 0.1 * rng.normal(size=150))
+    assert model.kernel_.period == pytest.approx([7.3], rel=0.005)
+    assert np.abs(model.predict(t + 100) - truth(t + 100)).max() < 0.2

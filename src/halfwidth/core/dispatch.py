@@ -55,15 +55,22 @@ def predict_mean(model: Estimator, X: Data) -> Array:
 
 def _reach(model: Estimator, X: Data) -> tuple[Estimator, Data]:
     """The regressor at the end, and X as that one sees it."""
+    while isinstance(model := unwrapped(model), Pipeline):
+        model, X = model[-1], model[:-1].transform(X)
+    return model, X
+
+
+def unwrapped(model: Estimator) -> Estimator:
+    """The innermost model that still sees the inputs as they were given."""
     while True:
         if isinstance(model, FrozenEstimator):
             model = model.estimator
-        elif isinstance(model, Pipeline):
-            model, X = model[-1], model[:-1].transform(X) if len(model) > 1 else X
+        elif isinstance(model, Pipeline) and len(model) == 1:
+            model = model[-1]
         elif hasattr(model, "best_estimator_"):
             model = model.best_estimator_
         else:
-            return model, X
+            return model
 
 
 def is_frozen(model: Estimator) -> bool:

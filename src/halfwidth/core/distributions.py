@@ -3,13 +3,13 @@
 Arguments arrive checked, and broadcast against the n rows on their last axis.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 from scipy import special
 
-from halfwidth.core.arrays import Array, Index, floats
+from halfwidth.core.arrays import Array, Index, chunks, floats
 from halfwidth.core.shapes import Normal, Shape, normal_mean_distance
 
 
@@ -67,14 +67,18 @@ class LocationScale:
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """Mixtures of normals. `means` and `stds` are (n, members); `weights` add up to one."""
+    """Mixtures of `means` + `stds`·Z, both (n, members). `weights` add up to one.
+
+    Z is normal, or another `shape` with a mean of 0 and a variance of 1.
+    """
 
     means: Array
     stds: Array
     weights: Array
+    shape: Shape = field(default_factory=Normal)
 
     def _members(self) -> LocationScale:
-        return LocationScale(self.means, self.stds, Normal())
+        return LocationScale(self.means, self.stds, self.shape)
 
     def moments(self) -> tuple[Array, Array]:
         mean = self.means @ self.weights
@@ -87,14 +91,39 @@ class Mixture:
         return np.minimum(self._members().sf(z[..., None]) @ self.weights, 1)
 
     def quantile(self, p: Array) -> Array:
-        """By bisection, between the lowest and the highest of the members' own quantiles."""
+        """Between the lowest and the highest of the members' own quantiles."""
         own = self._members().quantile(p[..., None])
-        low, high = own.min(axis=-1), own.max(axis=-1)
-        for _ in range(56):
-            middle = low / 2 + high / 2
-            reached = self.cdf(middle) >= p
-            low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-        return floats(np.where(p == 0, own.min(axis=-1), np.where(p == 1, own.max(axis=-1), high)))
+        shares = np.broadcast_to(p, own.shape[:-1]).ravel()
+        low, high = own.min(axis=-1).ravel(), own.max(axis=-1).ravel()
+        found = np.where(shares == 0, low, high)
+        unsettled = np.flatnonzero((low < high) & (shares > 0) & (shares < 1))
+        for part in chunks(len(unsettled), len(self.weights), 1 << 16):
+            at = unsettled[part]
+            found[at] = self.take(at % len(self.means))._solve(shares[at], low[at], high[at])
+        return floats(found.reshape(own.shape[:-1]))
+
+    def _solve(self, p: Array, low: Array, high: Array) -> Array:
+        """Regula falsi on the normal score of the cdf, which is nearly straight (Illinois rule)."""
+
+        def excess(rows: Index, z: Array) -> Array:
+            share = self.take(rows).cdf(z).clip(1e-300, 1 - 1e-16)
+            return floats(special.ndtri(share) - special.ndtri(p[rows]))
+
+        rows, ends = np.arange(len(p)), np.array([low, high])
+        values, last = np.array([excess(rows, end) for end in ends]), np.full(len(p), -1)
+        for step in range(120):
+            (a, b), (fa, fb) = ends[:, rows], values[:, rows]
+            # Late steps halve the bracket, which also finds a jump where a member has no spread.
+            share = np.divide(fa, fa - fb, out=np.full(len(a), 0.5), where=(fa < fb) & (step < 30))
+            z = a + share.clip(0, 1) * (b - a)
+            value = excess(rows, z)
+            side = (value > -1e-13).astype(int)
+            values[1 - side, rows] /= np.where(last[rows] == side, 2, 1)
+            ends[side, rows], values[side, rows], last[rows] = z, value, side
+            rows = rows[(np.abs(value) > 1e-13) & (b - a > 4e-16 * np.abs(b))]
+            if not len(rows):
+                break
+        return floats(ends[1])
 
     def logpdf(self, z: Array) -> Array:
         terms = self._members().logpdf(z[..., None]) + np.log(self.weights)
@@ -102,6 +131,8 @@ class Mixture:
 
     def crps(self, z: Array) -> Array:
         """E|Y − z| − E|Y − Y'| / 2, each a sum over members of the distance of a normal from 0."""
+        if not isinstance(self.shape, Normal):
+            return crps_by_quadrature(self, z)
         score = _mean_distance(z[..., None] - self.means, self.stds) @ self.weights
         for k, weight in enumerate(self.weights):
             gaps = _mean_distance(
@@ -112,12 +143,31 @@ class Mixture:
 
     def stretched(self, factor: Array | float) -> "Mixture":
         mean, by = (self.means @ self.weights)[:, None], floats(factor)[..., None]
-        return Mixture(mean + by * (self.means - mean), by * self.stds, self.weights)
+        return replace(self, means=mean + by * (self.means - mean), stds=by * self.stds)
 
     def take(self, rows: Index) -> "Mixture":
-        return Mixture(self.means[rows], self.stds[rows], self.weights)
+        return replace(self, means=self.means[rows], stds=self.stds[rows])
 
 
 def _mean_distance(mean: Array, std: Array) -> Array:
     divisor = np.where(std > 0, std, 1.0)
     return np.where(std > 0, std * normal_mean_distance(mean / divisor), np.abs(mean))
+
+
+def crps_by_quadrature(distribution: Distribution, z: Array) -> Array:
+    """The score at the mean c, plus the integral of 2F − 1 from c to z.
+
+    Gauss–Legendre nodes are spread by sinh, which keeps them dense where F changes.
+    """
+    centre, variance = distribution.moments()
+    size = np.sqrt(variance)
+    reach = np.arcsinh((z - centre) / np.where(size > 0, size, 1))
+    score = np.abs(z - centre)
+    for node, weight in zip(*special.roots_sh_legendre(32), strict=True):
+        out, along = 4 * node, reach * node
+        below = distribution.cdf(centre - size * np.sinh(out))
+        above = distribution.sf(centre + size * np.sinh(out))
+        between = distribution.cdf(centre + size * np.sinh(along)) - (reach > 0)
+        tails = 4 * np.cosh(out) * (below**2 + above**2)
+        score = score + weight * size * (tails + 2 * reach * np.cosh(along) * between)
+    return floats(score)

@@ -1,9 +1,10 @@
 """The one kind of claim that every method makes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from halfwidth.core import shapes, vectors
 from halfwidth.core.arguments import Side, check_count, check_level, check_side, generator
@@ -24,12 +25,16 @@ class Prediction:
         noise_var: The part of the variance that more rows would not remove (aleatoric).
         model_var: The part that comes from not knowing the function (epistemic).
         input_var: The part that comes from error in the inputs. Each part is None if unknown.
+        input_shares: From `propagate`: a frame with a column for each input, whose rows add up to
+            1 (or 0 if there is no input variance). It compares the variance that each input's
+            error would cause alone.
     """
 
     _distribution: Distribution
     noise_var: Array | None = None
     model_var: Array | None = None
     input_var: Array | None = None
+    input_shares: pd.DataFrame | None = field(default=None, kw_only=True)
     _latent: Distribution | None = field(default=None, kw_only=True)
 
     @classmethod
@@ -73,9 +78,7 @@ class Prediction:
         if not used.any():
             raise InputError("weights must hold a positive number.")
         loc, scale, share = loc[:, used], scale[:, used], share[used] / share.sum()
-        latent = Mixture(loc, np.zeros_like(loc), share)
-        noise = scale**2 @ share
-        return cls(Mixture(loc, scale, share), noise, latent.moments()[1], _latent=latent)
+        return mixture_of_parts(loc, scale**2, np.zeros_like(loc), weights=share)
 
     @property
     def mean(self) -> Array:
@@ -134,7 +137,7 @@ class Prediction:
             total = self.std**2
             share = np.divide(kept, total, out=np.ones_like(total), where=total > 0)
             latent = self._distribution.stretched(np.sqrt(share))
-        return Prediction(latent, np.zeros(len(self)), self.model_var, self.input_var)
+        return replace(self, _distribution=latent, noise_var=np.zeros(len(self)), _latent=None)
 
     def __len__(self) -> int:
         return len(self.mean)
@@ -144,7 +147,8 @@ class Prediction:
         at = np.atleast_1d(np.arange(len(self))[rows])
         parts = (None if part is None else part[at] for part in self._parts())
         latent = None if self._latent is None else self._latent.take(at)
-        return Prediction(self._distribution.take(at), *parts, _latent=latent)
+        shares = None if self.input_shares is None else self.input_shares.iloc[at]
+        return Prediction(self._distribution.take(at), *parts, input_shares=shares, _latent=latent)
 
     def __repr__(self) -> str:
         mean, std = (np.array2string(v, precision=4, threshold=6) for v in (self.mean, self.std))
@@ -157,6 +161,15 @@ class Prediction:
         if np.ndim(values) == 0:
             return vectors.numbers(values, name)
         return vectors.vector(values, name, None if len(self) == 1 else len(self))
+
+
+def mixture_of_parts(
+    means: Array, noise_vars: Array, model_vars: Array, *, weights: Array
+) -> Prediction:
+    """From arrays of shape (n, members). The members' disagreement joins the model's part."""
+    latent = Mixture(means, np.sqrt(model_vars), weights)
+    whole = Mixture(means, np.sqrt(noise_vars + model_vars), weights)
+    return Prediction(whole, noise_vars @ weights, latent.moments()[1], _latent=latent)
 
 
 def chance_between(prediction: Prediction, low: float, high: float) -> Array:

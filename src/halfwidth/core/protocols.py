@@ -1,9 +1,11 @@
 """What some models can do. A wrapper asks for these, and never what a model is."""
 
-from typing import Protocol, runtime_checkable
+from collections.abc import Sequence
+from typing import Protocol, Self, runtime_checkable
 
 from halfwidth.core.arrays import Array, Data
 from halfwidth.core.findings import Finding
+from halfwidth.core.jets import Jet
 from halfwidth.core.prediction import Prediction
 
 
@@ -23,3 +25,25 @@ class HasLeaveOneOut(Protocol):
 class HasDiagnoses(Protocol):
     def diagnose(self, groups: Data = None) -> tuple[Finding, ...]:
         """Which of the model's assumptions its training rows contradict."""
+
+
+@runtime_checkable
+class HasClosedForms(Protocol):
+    """Derivatives and moments at rows of numbers. `inputs` are positions of columns."""
+
+    def _has_slopes(self) -> bool: ...
+
+    def _with_gradient(self, X: Array, inputs: Sequence[int]) -> tuple[Prediction, Array]:
+        """The prediction and its mean's gradient, from one pass."""
+
+    def _jets(self, X: Array, inputs: Sequence[int]) -> tuple[Jet, Jet, Jet]:
+        """The mean, the noise variance and the model's variance, to second order."""
+
+    def _exact_moments(self, X: Array, covariance: Array) -> tuple[Array, Array, Array, Array]:
+        """The mean, and the variance from noise, model and inputs, for normal input errors."""
+
+
+@runtime_checkable
+class HasKnownError(Protocol):
+    def _without_known_error(self) -> Self:
+        """The same model, with the average `y_std` of its training rows left out of the noise."""

@@ -185,3 +185,30 @@ class Empirical(Record):
         left = below[k] + squared(shares[k], share, inside - values[k])
         right = above[k + 1] + squared(1 - share, 1 - shares[k + 1], values[k + 1] - inside)
         return floats(left + right + np.abs(z - inside))
+
+
+@dataclass(frozen=True, eq=False)
+class Standardized:
+    """Another shape, moved to a mean of 0 and a variance of 1."""
+
+    shape: Shape
+    mean: float
+    std: float
+
+    def moments(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def cdf(self, z: Array) -> Array:
+        return self.shape.cdf(self.mean + self.std * z)
+
+    def sf(self, z: Array) -> Array:
+        return self.shape.sf(self.mean + self.std * z)
+
+    def quantile(self, p: Array) -> Array:
+        return (self.shape.quantile(p) - self.mean) / self.std
+
+    def logpdf(self, z: Array) -> Array:
+        return floats(self.shape.logpdf(self.mean + self.std * z) + np.log(self.std))
+
+    def crps(self, z: Array) -> Array:
+        return self.shape.crps(self.mean + self.std * z) / self.std

@@ -4,6 +4,7 @@ import importlib
 from typing import Any
 
 _HOMES = {
+    "bayesian-gp": "gp.bayesian.BayesianGP",
     "boosted-trees": "trees.boosting.BoostedTrees",
     "calibrated-shape": "core.shapes.Calibrated",
     "climatology": "ensembles.climatology.Climatology",
@@ -17,17 +18,27 @@ _HOMES = {
     "ensemble": "ensembles.ensemble.Ensemble",
     "forest": "trees.forest.Forest",
     "gp": "gp.exact.GaussianProcess",
+    "gp.component": "gp.component.Component",
+    "gp.diagnostics": "gp.sampling.Diagnostics",
     "gp.exact-posterior": "gp.posterior.ExactPosterior",
+    "gp.root-posterior": "gp.posterior.RootPosterior",
+    "heteroscedastic-gp": "gp.varying.model.HeteroscedasticGP",
     "kernel.group-offset": "gp.kernels.offset.GroupOffset",
+    "kernel.linear": "gp.kernels.linear.Linear",
     "kernel.matern": "gp.kernels.stationary.Matern",
+    "kernel.periodic": "gp.kernels.periodic.Periodic",
     "kernel.product": "gp.kernels.base.Product",
+    "kernel.rational-quadratic": "gp.kernels.stationary.RationalQuadratic",
     "kernel.rbf": "gp.kernels.stationary.RBF",
     "kernel.sum": "gp.kernels.base.Sum",
+    "noisy-input-gp": "gp.noisy.model.NoisyInputGP",
     "recalibrated": "recalibration.recalibrated.Recalibrated",
+    "sparse-gp": "gp.sparse.SparseGP",
     "split-conformal": "conformal.split.SplitConformal",
     "surrogate": "surrogate.surrogate.Surrogate",
     "surrogate.members": "surrogate.members.Members",
     "surrogate.smoother": "surrogate.smoother.Smoother",
+    "variational-gp": "gp.noisy.variational.VariationalGP",
 }
 _NAMES = {f"halfwidth.{home}": name for name, home in _HOMES.items()}
 

@@ -1,73 +1,178 @@
-"""What every Gaussian process with a normal posterior offers."""
+"""What every Gaussian process offers. Each is a weighted average of components, often of one."""
+
+import copy
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
+from typing import ClassVar, Self
 
 import numpy as np
 
-from halfwidth.core import tables
+from halfwidth.core import tables, vectors
 from halfwidth.core.arguments import check_count, generator
-from halfwidth.core.arrays import Array, Data, Seed
+from halfwidth.core.arrays import Array, Data, Seed, floats
 from halfwidth.core.base import DistributionRegressor
-from halfwidth.core.errors import InputError
-from halfwidth.core.prediction import Prediction
+from halfwidth.core.errors import InputError, UnavailableError
+from halfwidth.core.jets import Jet
+from halfwidth.core.prediction import Prediction, mixture_of_parts
+from halfwidth.gp import uncertain_rows
+from halfwidth.gp.component import Component
 from halfwidth.gp.kernels.base import Kernel, Reference
 from halfwidth.gp.kernels.stationary import as_kernel
-from halfwidth.gp.posterior import Posterior
+from halfwidth.gp.problem import Problem
 from halfwidth.numerics.linalg import draw_normal
 
 MOST_JOINT_ROWS = 10_000
 
 
 class GaussianModel(DistributionRegressor):
-    """Subclasses fit `_posterior`, and say what the noise of a new measurement is."""
+    """Subclasses pose a problem with `_pose`, and set `_components`."""
 
+    _fitted: ClassVar[tuple[str, ...]] = ("_components", "y_std_")
     kernel: Kernel | str | None
-    _posterior: Posterior
+    _components: list[Component]
+
+    def _pose(
+        self,
+        X: Data,
+        y: Data,
+        y_std: Data,
+        groups: Data,
+        *,
+        max_rows: int | None = None,
+        noise: float | None = None,
+        centred: bool = True,
+    ) -> Problem:
+        table, target, _ = self._training_rows(X, y, groups)
+        if max_rows is not None and len(target) > check_count(max_rows, "max_rows", 1):
+            raise InputError(
+                f"{type(self).__name__} works on matrices of rows × rows, and {len(target):,} rows "
+                f"are more than its max_rows of {max_rows:,}. Use SparseGP, or raise max_rows."
+            )
+        known = vectors.non_negative(0 if y_std is None else y_std, "y_std", len(target))
+        self.y_std_ = float(np.sqrt(np.mean(known**2)))
+        X, names = tables.numeric_matrix(table), self._names()
+        return Problem.pose(
+            self.kernel, noise, X, target, y_std=known, names=names, centred=centred
+        )
 
     @property
     def kernel_(self) -> Kernel:
-        """The fitted kernel, in the units of the data."""
+        """The fitted kernel, in the units of the data. Of an average, a typical one."""
         self._require_fitted()
-        return self._posterior.kernel
+        return self._components[0].posterior.kernel
 
-    def _noise_var(self, X: Array) -> Array:
-        raise NotImplementedError
+    @property
+    def noise_(self) -> float:
+        """The noise's standard deviation: its root mean square over the training inputs."""
+        self._require_fitted()
+        return float(
+            np.sqrt(self._average([c.noise(c.posterior.X).mean() for c in self._components]))
+        )
+
+    def _average(self, values: Sequence[Array | np.float64]) -> Array:
+        return floats(sum(c.weight * v for c, v in zip(self._components, values, strict=True)))
 
     def _mean(self, table: Data) -> Array:
-        return self._posterior.mean(tables.numeric_matrix(table))
+        X = tables.numeric_matrix(table)
+        return self._average([c.posterior.mean(X) for c in self._components])
 
     def _distribution(self, table: Data) -> Prediction:
-        X = tables.numeric_matrix(table)
-        mean, variance = self._posterior.moments(X)
-        return Prediction.normal(mean, noise_var=self._noise_var(X), model_var=variance)
+        return self._with_gradient(tables.numeric_matrix(table), ())[0]
+
+    def _with_gradient(self, X: Array, inputs: Sequence[int]) -> tuple[Prediction, Array]:
+        means, variances, gradients = zip(
+            *(c.posterior.moments(X, inputs) for c in self._components), strict=True
+        )
+        noises = [c.noise(X) + self.y_std_**2 for c in self._components]
+        if len(means) == 1:
+            prediction = Prediction.normal(means[0], noise_var=noises[0], model_var=variances[0])
+        else:
+            weights = floats([c.weight for c in self._components])
+            parts = (np.column_stack(part) for part in (means, noises, variances))
+            prediction = mixture_of_parts(*parts, weights=weights)
+        return prediction, self._average(gradients)
+
+    def predict_gradient(self, X: Data) -> Array:
+        """The slope of the mean by each input, shape (n, d), in the units of the data."""
+        points = tables.numeric_matrix(self._match_columns(X))
+        require_slopes(self.kernel_)
+        inputs = range(points.shape[1])
+        return self._average([c.posterior.gradient(points, inputs) for c in self._components])
 
     def predict_cov(self, X: Data, noise: bool = False) -> Array:
         """The (n, n) posterior covariance: of the function, or with `noise` of measurements."""
         points = _joint_rows(self._match_columns(X))
-        covariance = self._posterior.covariance(points)
-        return covariance + np.diag(self._noise_var(points)) if noise else covariance
+        mean, covariance = self._mean(points), np.zeros((len(points), len(points)))
+        for component in self._components:
+            own_mean, own = self._joint(component, points, noise)
+            covariance += component.weight * (own + np.outer(own_mean - mean, own_mean - mean))
+        return covariance
+
+    def _joint(self, component: Component, X: Array, noise: bool) -> tuple[Array, Array]:
+        covariance = component.posterior.covariance(X)
+        covariance.flat[:: len(X) + 1] += noise * (component.noise(X) + self.y_std_**2)
+        return component.posterior.mean(X), covariance
 
     def sample_functions(
         self, X: Data, size: int = 1, random_state: Seed = None, *, noise: bool = False
     ) -> Array:
         """Joint posterior draws (size, n): of the function, or with `noise` of measurements."""
         size, rng = check_count(size, "size", 1), generator(random_state)
-        return draw_normal(self.predict(X), self.predict_cov(X, noise), size, rng)
+        points = _joint_rows(self._match_columns(X))
+        counts = rng.multinomial(size, [c.weight for c in self._components])
+        draws = [
+            draw_normal(*self._joint(component, points, noise), count, rng)
+            for component, count in zip(self._components, counts, strict=True)
+            if count
+        ]
+        return rng.permutation(np.concatenate(draws))
 
     def sample_prior(self, X: Data, size: int = 1, random_state: Seed = None) -> Array:
         """Joint draws of the function from the prior, without noise, shape (size, n).
 
-        After `fit` this uses the fitted settings. Before, it uses the kernel as given, with a mean
-        of 0; a missing amplitude is 1, and a missing length scale comes from X.
+        After `fit` this uses `kernel_`. Before, it uses the kernel as given, with a mean of 0; a
+        missing amplitude is 1, and a missing length scale comes from X.
         """
         size, rng = check_count(size, "size", 1), generator(random_state)
         if self.__sklearn_is_fitted__():
             points = _joint_rows(self._match_columns(X))
-            kernel, mean = self.kernel_, self._posterior.offset
+            kernel, mean = self.kernel_, self._components[0].posterior.offset
         else:
             table = tables.as_table(X)
             points, mean = _joint_rows(table), 0.0
             data = Reference(points, np.zeros(len(points)), tables.column_names(table), 1.0)
             kernel = as_kernel(self.kernel)._resolved(data)
         return draw_normal(np.full(len(points), mean), kernel._matrix(points, points), size, rng)
+
+    def _has_slopes(self) -> bool:
+        return not self.kernel_._has_corner()
+
+    def _jets(self, X: Array, inputs: Sequence[int]) -> tuple[Jet, Jet, Jet]:
+        def average(jets: Sequence[Jet]) -> Jet:
+            return reduce(
+                add, (j.times(c.weight) for c, j in zip(self._components, jets, strict=True))
+            )
+
+        own = [c.posterior.jets(X, inputs) for c in self._components]
+        mean = average([m for m, _ in own])
+        known = Jet.constant(np.full(len(X), self.y_std_**2), len(inputs))
+        noise = known + average([c.noise_jet(X, inputs) for c in self._components])
+        return mean, noise, average([v + (m - mean) * (m - mean) for m, v in own])
+
+    def _exact_moments(self, X: Array, covariance: Array) -> tuple[Array, Array, Array, Array]:
+        mean, noise, model, inputs = uncertain_rows.moments(self._components, X, covariance)
+        return mean, noise + self.y_std_**2, model, inputs
+
+    def _without_known_error(self) -> Self:
+        bare = copy.copy(self)
+        bare.y_std_ = 0.0
+        return bare
+
+
+def require_slopes(kernel: Kernel) -> None:
+    if kernel._has_corner():
+        raise UnavailableError("A Matérn kernel with nu=0.5 has no slope. Use nu=1.5 or smoother.")
 
 
 def _joint_rows(table: Data) -> Array:

@@ -1,15 +1,17 @@
 """The exact Gaussian process."""
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
-from halfwidth.core import tables, vectors
+from halfwidth.core import vectors
 from halfwidth.core.arguments import check_count, generator
-from halfwidth.core.arrays import Array, Data, Seed
-from halfwidth.core.errors import InputError
+from halfwidth.core.arrays import Data, Seed
+from halfwidth.core.findings import Finding
 from halfwidth.core.prediction import Prediction
+from halfwidth.gp import diagnoses
 from halfwidth.gp.base import GaussianModel
+from halfwidth.gp.component import Component
 from halfwidth.gp.kernels.base import Kernel
 from halfwidth.gp.leave_out import leave_out
 from halfwidth.gp.posterior import ExactPosterior
@@ -22,6 +24,7 @@ class GaussianProcess(GaussianModel):
 
     Its intervals hold if the kernel suits the function and the noise is normal and the same
     everywhere. They leave out the uncertainty of the settings, which matters with few rows.
+    `diagnose` tests all three.
 
     Args:
         kernel: A kernel, or "rbf", "matern32" or "matern52" (the default) for that kernel with
@@ -35,11 +38,9 @@ class GaussianProcess(GaussianModel):
 
     Attributes:
         kernel_, noise_, log_marginal_likelihood_: As fitted, in the units of the data.
+        y_std_: The root mean square of the `y_std` given to `fit`, or 0.
         jitter_: The variance added to the diagonal to make it factor; nearly always 0.
     """
-
-    _fitted: ClassVar[tuple[str, ...]] = ("_posterior", "noise_")
-    _posterior: ExactPosterior
 
     def __init__(
         self,
@@ -64,41 +65,29 @@ class GaussianProcess(GaussianModel):
         """Fit to all rows.
 
         `y_std` is each row's known measurement error, on top of `noise`. A new measurement is then
-        taken to be as good as the average one: its variance is noise² + mean(y_std²).
+        taken to be as good as the average one: its variance is noise_² + y_std_².
         """
-        table, target, _ = self._training_rows(X, y, groups)
-        if len(target) > check_count(self.max_rows, "max_rows", 1):
-            raise InputError(
-                f"An exact GP on {len(target):,} rows needs {16e-9 * len(target) ** 2:.2g} GB, "
-                f"and max_rows is {self.max_rows:,}. Use Surrogate, or raise max_rows."
-            )
-        problem = Problem.pose(
-            self.kernel,
-            self.noise,
-            tables.numeric_matrix(table),
-            target,
-            y_std=None if y_std is None else vectors.non_negative(y_std, "y_std", len(target)),
-            names=self._names(),
-            centred=self.normalize,
+        problem = self._pose(
+            X, y, y_std, groups, max_rows=self.max_rows, noise=self.noise, centred=self.normalize
         )
         restarts, rng = check_count(self.n_restarts, "n_restarts", 0), generator(self.random_state)
-        # One row says nothing about scatter, and its likelihood would shrink every variance to 0.
-        if self.optimize and problem.free and len(target) > 1:
-            kernel, self.noise_ = problem.settings(search(problem, restarts, rng)[0].at)
-        else:
-            kernel, self.noise_ = problem.kernel, problem.settings(problem.start)[1]
-        noise_var = problem.known_var + self.noise_**2
-        self._posterior = ExactPosterior(kernel, problem.X, problem.y, noise_var, problem.offset)
+        theta = search(problem, restarts, rng)[0].at if self.optimize else problem.start
+        self._components = [Component(problem.posterior(theta), problem.settings(theta)[1] ** 2)]
         return self
 
     @property
-    def log_marginal_likelihood_(self) -> float:
+    def _posterior(self) -> ExactPosterior:
         self._require_fitted()
+        posterior = self._components[0].posterior
+        assert isinstance(posterior, ExactPosterior)
+        return posterior
+
+    @property
+    def log_marginal_likelihood_(self) -> float:
         return self._posterior.factored.log_likelihood
 
     @property
     def jitter_(self) -> float:
-        self._require_fitted()
         return self._posterior.factored.jitter
 
     def leave_one_out(self, groups: Data = None) -> Prediction:
@@ -107,9 +96,25 @@ class GaussianProcess(GaussianModel):
         It is a closed form, with no refits. The settings stay as fitted on all rows, which
         flatters it a little if the rows are few.
         """
-        self._require_fitted()
         codes = vectors.group_codes(groups, len(self._posterior.y))
         return leave_out(self._posterior, codes, centred=self.normalize)
 
-    def _noise_var(self, X: Array) -> Array:
-        return np.full(len(X), self._posterior.noise_var.mean())
+    def diagnose(self, groups: Data = None) -> tuple[Finding, ...]:
+        """Which of this model's assumptions its training rows contradict, each with its cure.
+
+        It refits on parts of the rows, and takes as long as a few fits.
+        """
+        fitted = self._posterior
+        known = np.sqrt(np.maximum(fitted.noise_var - self._components[0].noise_var, 0))
+        problem = Problem.pose(
+            self.kernel,
+            self.noise,
+            fitted.X,
+            fitted.y + fitted.offset,
+            y_std=known,
+            names=self._names(),
+            centred=self.normalize,
+        )
+        codes, rng = vectors.group_codes(groups, len(known)), generator(self.random_state)
+        case = diagnoses.Case(problem, fitted, codes, self._labels(), rng)
+        return diagnoses.run(case, settings_were_fitted=self.optimize and bool(problem.free))

@@ -4,7 +4,7 @@ With C = K + diag(noise) and α = C⁻¹y, the gradient by any setting is Σ W·
 C is symmetric, so only its upper triangle is built, in strips that stay in the processor's cache.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,12 +28,12 @@ class Factored:
 @dataclass(frozen=True)
 class Gradient:
     """The log likelihood, with its gradient by the kernel's log settings and by each row's noise
-    variance. The gradient by y is −`alpha`."""
+    variance, and on request by the entries of some columns of X."""
 
     value: float
     kernel: Array
     noise: Array
-    alpha: Array
+    inputs: Array
 
 
 def _strips(n: int) -> Iterator[tuple[int, int]]:
@@ -72,7 +72,12 @@ def factorize(
 
 
 def with_gradient(
-    kernel: Kernel, X: Array, y: Array, noise_var: Array | float, space: Array | None = None
+    kernel: Kernel,
+    X: Array,
+    y: Array,
+    noise_var: Array | float,
+    space: Array | None = None,
+    inputs: Sequence[int] = (),
 ) -> Gradient:
     pullbacks: dict[tuple[int, int], Pullback] = {}
     fit = factorize(kernel, X, y, noise_var, pullbacks=pullbacks, space=space)
@@ -85,7 +90,12 @@ def with_gradient(
         W[:, : stop - start] *= _TRIANGLE[: stop - start, : stop - start]
         parts.append(pullback(W))
     by_noise = 0.5 * (alpha**2 - inverse.diagonal())
-    return Gradient(fit.log_likelihood, floats(np.sum(parts, axis=0)), by_noise, alpha)
+    by_inputs = np.empty((len(X), 0))
+    if inputs:
+        # A row of X is in both a row and a column of K, which again cancels the half.
+        W = np.outer(alpha, alpha) - linalg.mirrored(inverse)
+        by_inputs = kernel._local(X, X).gradient(W, inputs)
+    return Gradient(fit.log_likelihood, floats(np.sum(parts, axis=0)), by_noise, by_inputs)
 
 
 _TRIANGLE = np.triu(np.ones((72, 72))) - np.eye(72) / 2

@@ -1,10 +1,12 @@
 """The posterior of a Gaussian process: mean = offset + k·α, variance = k** − |whiten(k)|²."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, chunks
+from halfwidth.core.arrays import Array, chunks, floats
+from halfwidth.core.jets import Jet
 from halfwidth.core.state import Record
 from halfwidth.gp import likelihood
 from halfwidth.gp.kernels.base import ALL, Kernel
@@ -14,20 +16,27 @@ _CACHE_CELLS = 1 << 15
 
 
 class Posterior:
-    """`X` holds the points that k is taken against."""
+    """`X` holds the points that k is taken against. `inputs` are positions of columns."""
 
     kernel: Kernel
     X: Array
     alpha: Array
     offset: float
 
-    def _whiten(self, cross: Array) -> Array:
+    def whiten(self, cross: Array) -> Array:
         """Rows whose products are the covariance that the data explain. May overwrite `cross`."""
         raise NotImplementedError
 
+    def unwhiten(self, whitened: Array) -> Array:
+        """The transpose of `whiten`. May overwrite its argument."""
+        raise NotImplementedError
+
+    def _strips(self, rows: int) -> Iterator[slice]:
+        return chunks(rows, len(self.X), max(_CACHE_CELLS, 64 * len(self.X)))
+
     def _cross(self, X: Array) -> Array:
         cross, blocks = np.empty((len(X), len(self.X))), self.kernel._blocks(X, self.X)
-        for rows in chunks(len(X), len(self.X), max(_CACHE_CELLS, 32 * len(self.X))):
+        for rows in self._strips(len(X)):
             cross[rows] = blocks(rows, ALL)[0]
         return cross
 
@@ -35,16 +44,45 @@ class Posterior:
         parts = [linalg.matvec(self._cross(X[r]), self.alpha) for r in chunks(len(X), len(self.X))]
         return self.offset + np.concatenate(parts)
 
-    def moments(self, X: Array) -> tuple[Array, Array]:
+    def gradient(self, X: Array, inputs: Sequence[int]) -> Array:
+        locals_ = (self.kernel._local(X[rows], self.X) for rows in self._strips(len(X)))
+        return np.concatenate([local.gradient(self.alpha, inputs) for local in locals_])
+
+    def moments(self, X: Array, inputs: Sequence[int] = ()) -> tuple[Array, Array, Array]:
+        """The mean, the variance, and the mean's gradient by `inputs`, from one pass over k."""
         mean, variance = np.empty(len(X)), self.kernel._diagonal(X)[0].copy()
+        gradient = np.empty((len(X), len(inputs)))
         for rows in chunks(len(X), len(self.X)):
-            cross = self._cross(X[rows])
+            cross = (
+                self._sloped(X[rows], inputs, gradient[rows]) if inputs else self._cross(X[rows])
+            )
             mean[rows] = self.offset + linalg.matvec(cross, self.alpha)
-            variance[rows] -= linalg.row_norms(self._whiten(cross))
-        return mean, np.maximum(variance, 0)
+            variance[rows] -= linalg.row_norms(self.whiten(cross))
+        return mean, np.maximum(variance, 0), gradient
+
+    def _sloped(self, X: Array, inputs: Sequence[int], gradient: Array) -> Array:
+        """`_cross`, filling in `gradient` while each strip is still in the cache."""
+        cross = np.empty((len(X), len(self.X)))
+        for rows in self._strips(len(X)):
+            local = self.kernel._local(X[rows], self.X)
+            cross[rows], gradient[rows] = local.K, local.gradient(self.alpha, inputs)
+        return cross
+
+    def jets(self, X: Array, inputs: Sequence[int]) -> tuple[Jet, Jet]:
+        """The mean and the variance to second order. It holds len(inputs) copies of k(X, ·)."""
+        local, alpha = self.kernel._local(X, self.X), self.alpha
+        value = self.offset + linalg.matvec(local.K, alpha)
+        mean = Jet(value, local.gradient(alpha, inputs), local.hessian(alpha, inputs))
+        whitened = self.whiten(local.K.copy())
+        size = linalg.row_norms(whitened)
+        weights = self.unwhiten(whitened)
+        slopes = np.stack([self.whiten(local.slope(j)) for j in inputs], axis=1)
+        hessian = 2 * (local.hessian(weights, inputs) + slopes @ slopes.mT)
+        explained = Jet(size, 2 * local.gradient(weights, inputs), hessian)
+        return mean, self.kernel._diagonal_jet(X, inputs) - explained
 
     def covariance(self, X: Array) -> Array:
-        explained = self._whiten(self._cross(X))
+        explained = self.whiten(self._cross(X))
         covariance = self.kernel._matrix(X, X) - linalg.matmul(explained, explained.T)
         np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), 0))
         return (covariance + covariance.T) / 2
@@ -65,5 +103,25 @@ class ExactPosterior(Posterior, Record):
         self.factored = likelihood.factorize(self.kernel, self.X, self.y, self.noise_var)
         self.alpha = self.factored.alpha
 
-    def _whiten(self, cross: Array) -> Array:
+    def whiten(self, cross: Array) -> Array:
         return linalg.whiten(self.factored.factor, cross)
+
+    def unwhiten(self, whitened: Array) -> Array:
+        return linalg.unwhiten(self.factored.factor, whitened)
+
+
+@dataclass(eq=False)
+class RootPosterior(Posterior, Record):
+    """A posterior given outright: the explained covariance is k·root·rootᵀ·kᵀ."""
+
+    kernel: Kernel
+    X: Array
+    alpha: Array
+    root: Array
+    offset: float
+
+    def whiten(self, cross: Array) -> Array:
+        return linalg.matmul(cross, self.root)
+
+    def unwhiten(self, whitened: Array) -> Array:
+        return floats(linalg.matmul(whitened, self.root.T))

@@ -12,12 +12,13 @@ from halfwidth.core.errors import InputError
 from halfwidth.gp import likelihood
 from halfwidth.gp.kernels.base import Free, Kernel, Reference
 from halfwidth.gp.kernels.stationary import as_kernel
+from halfwidth.gp.posterior import ExactPosterior
 from halfwidth.numerics.optimize import Objective
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A point θ holds log(setting / its typical size), which is the same in any units.
+    """A point θ holds stiffness·log(setting / its typical size), the same in any units.
 
     `y` is measured from the prior mean `offset`. `known_var` is each row's known noise variance.
     If `noise` is None it is fitted, and is the last entry of θ.
@@ -58,11 +59,16 @@ class Problem:
 
     @property
     def start(self) -> Array:
-        return floats(np.log([f.value / f.typical for f in self.free]))
+        return floats(np.log([f.value / f.typical for f in self.free]) * self._stiffness)
 
     @property
     def bounds(self) -> Array:
-        return floats(np.log([(f.low / f.typical, f.high / f.typical) for f in self.free]))
+        ends = np.log([(f.low / f.typical, f.high / f.typical) for f in self.free]).reshape(-1, 2)
+        return floats(ends * self._stiffness[:, None])
+
+    @cached_property
+    def _stiffness(self) -> Array:
+        return floats([f.stiffness for f in self.free])
 
     @cached_property
     def scales_freely(self) -> bool:
@@ -82,8 +88,13 @@ class Problem:
         return replace(self, X=self.X[rows], y=self.y[rows], known_var=self.known_var[rows])
 
     def settings(self, theta: Array) -> tuple[Kernel, float]:
-        values = iter((np.exp(theta) * [f.typical for f in self.free]).tolist())
+        values = iter((np.exp(theta / self._stiffness) * [f.typical for f in self.free]).tolist())
         return self.kernel._with(values), float(next(values) if self.noise is None else self.noise)
+
+    def posterior(self, theta: Array, extra_var: Array | float = 0.0) -> ExactPosterior:
+        kernel, noise = self.settings(theta)
+        noise_var = self.known_var + noise**2 + extra_var
+        return ExactPosterior(kernel, self.X, self.y, noise_var, self.offset)
 
     def factorize(self, theta: Array) -> likelihood.Factored:
         kernel, noise = self.settings(theta)
@@ -96,8 +107,8 @@ class Problem:
     def gradient(self, by_kernel: Array, by_noise_var: Array, noise: float) -> Array:
         """The gradient by θ, from those by the kernel's settings and each row's noise variance."""
         if self.noise is not None:
-            return by_kernel
-        return np.append(by_kernel, 2 * noise**2 * by_noise_var.sum())
+            return by_kernel / self._stiffness
+        return np.append(by_kernel, 2 * noise**2 * by_noise_var.sum()) / self._stiffness
 
     def objective(self) -> Objective:
         """The exact log marginal likelihood."""

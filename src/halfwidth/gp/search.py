@@ -29,6 +29,9 @@ def climb(problem: Problem, start: Array) -> Optimum:
 def search(problem: Problem, restarts: int, rng: np.random.Generator) -> list[Optimum]:
     """The optima found on all the rows, best first."""
     rows = len(problem.y)
+    # One row says nothing about scatter, and its likelihood would shrink every variance to 0.
+    if rows == 1 or not problem.free:
+        return [Optimum(problem.start, 0.0)]
     if rows > 2 * _SUBSAMPLE_ROWS:
         smaller = problem.on(subsample(rows, max(rows // 3, _SUBSAMPLE_ROWS), rng))
         theta, lengths = search(smaller, restarts, rng)[0].at, problem.named("length_scale")

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import special
 
 from halfwidth.core.arrays import Array
+from halfwidth.core.findings import Finding, counted, figure
 from halfwidth.core.splits import identical_rows
 from halfwidth.core.tables import Column
 
@@ -57,4 +58,19 @@ def replicates(table: Sequence[Column], y: Array) -> Replicates:
         std_with_copies=pooled(repeated),
         degrees=int((real["size"] - 1).sum()),
         scatter=tuple(np.sqrt(real["var"]).tolist()),
+    )
+
+
+def noise_too_low(noise: float, repeats: Replicates) -> Finding | None:
+    """A finding if a model's noise lies far below the replicates' scatter, and beyond chance."""
+    if repeats.std is None or noise >= min(0.75 * repeats.std, repeats.std_range()[0]):
+        return None
+    copies = f"Remove the exact copies at {counted(repeats.copies, 'setting')}, or set"
+    return Finding(
+        "noise_below_replicates",
+        f"The model's noise is {figure(noise)}, but repeated measurements at "
+        f"{counted(len(repeats.scatter), 'setting')} scatter by {figure(repeats.std)} (exact "
+        "copies not counted). It takes some scatter for signal, unless a few of those are wild.",
+        numbers={"noise": noise, "replicates": repeats.std, "degrees": repeats.degrees},
+        cure=f"{copies if repeats.copies else 'Set'} the noise, or y_std, from the replicates.",
     )

@@ -66,8 +66,12 @@ def invert(factor: Array) -> Array:
 
 def full_inverse(factor: Array) -> Array:
     """(L Lᵀ)⁻¹ with both triangles. `factor` is left alone."""
-    upper = np.triu(invert(factor.copy(order="F")))
-    return upper + np.triu(upper, 1).T
+    return mirrored(invert(factor.copy(order="F")))
+
+
+def mirrored(upper: Array) -> Array:
+    """The symmetric matrix with this upper triangle."""
+    return np.where(np.tri(len(upper), dtype=bool), upper.T, upper)
 
 
 def unwhiten(factor: Array, rows: Array) -> Array:
@@ -77,8 +81,7 @@ def unwhiten(factor: Array, rows: Array) -> Array:
 
 def gram(rows: Array) -> Array:
     """rowsᵀ·rows, at half the cost of a general product."""
-    upper = floats(blas.dsyrk(1.0, rows.T))
-    return upper + np.triu(upper, 1).T
+    return mirrored(floats(blas.dsyrk(1.0, rows.T)))
 
 
 def row_norms(A: Array) -> Array:

@@ -10,7 +10,9 @@ from sklearn.base import BaseEstimator
 from halfwidth.core import tables
 from halfwidth.core.arrays import Array, Data
 from halfwidth.core.errors import InputTypeError
+from halfwidth.core.jets import Jet
 from halfwidth.core.state import State
+from halfwidth.gp.kernels.local import Local, LocalProduct, LocalSum
 
 Pullback: TypeAlias = Callable[[Array], Array]
 """Takes weights W, and gives Σ W·∂K/∂log θ for each free setting θ. No ∂K is ever formed."""
@@ -44,6 +46,8 @@ class Free:
     typical: float
     low: float
     high: float
+    stiffness: float = 1.0
+    """How much more sharply than usual the likelihood depends on it."""
 
 
 class Kernel(BaseEstimator):  # type: ignore[misc]
@@ -88,6 +92,20 @@ class Kernel(BaseEstimator):  # type: ignore[misc]
     def _diagonal(self, A: Array) -> tuple[Array, Pullback]:
         raise NotImplementedError
 
+    def _local(self, A: Array, B: Array) -> Local:
+        raise NotImplementedError
+
+    def _diagonal_jet(self, A: Array, inputs: Sequence[int]) -> Jet:
+        """k(x, x), with its derivatives by the given columns."""
+        return Jet.constant(self._diagonal(A)[0], len(inputs))
+
+    def _leaves(self) -> list["Kernel"]:
+        return [self]
+
+    def _has_corner(self) -> bool:
+        """Whether k falls with the distance itself near 0, so that its functions have no slope."""
+        return False
+
     def _to_state(self) -> State:
         return dict(self.get_params(deep=False))
 
@@ -128,6 +146,12 @@ class _Combination(Kernel):
     def _diagonal(self, A: Array) -> tuple[Array, Pullback]:
         return self._combine(self.left._diagonal(A), self.right._diagonal(A))
 
+    def _leaves(self) -> list[Kernel]:
+        return self.left._leaves() + self.right._leaves()
+
+    def _has_corner(self) -> bool:
+        return self.left._has_corner() or self.right._has_corner()
+
 
 class Sum(_Combination):
     def _combine(
@@ -135,6 +159,12 @@ class Sum(_Combination):
     ) -> tuple[Array, Pullback]:
         back_left, back_right = left[1], right[1]
         return left[0] + right[0], lambda W: np.concatenate([back_left(W), back_right(W)])
+
+    def _local(self, A: Array, B: Array) -> Local:
+        return LocalSum(self.left._local(A, B), self.right._local(A, B))
+
+    def _diagonal_jet(self, A: Array, inputs: Sequence[int]) -> Jet:
+        return self.left._diagonal_jet(A, inputs) + self.right._diagonal_jet(A, inputs)
 
     def __repr__(self) -> str:
         return f"{self.left!r} + {self.right!r}"
@@ -149,6 +179,12 @@ class Product(_Combination):
     ) -> tuple[Array, Pullback]:
         (K, back_left), (L, back_right) = left, right
         return K * L, lambda W: np.concatenate([back_left(W * L), back_right(W * K)])
+
+    def _local(self, A: Array, B: Array) -> Local:
+        return LocalProduct(self.left._local(A, B), self.right._local(A, B))
+
+    def _diagonal_jet(self, A: Array, inputs: Sequence[int]) -> Jet:
+        return self.left._diagonal_jet(A, inputs) * self.right._diagonal_jet(A, inputs)
 
     def __repr__(self) -> str:
         sides = (self.left, self.right)

@@ -30,6 +30,7 @@ class Default:
 
     value: float | Array
     reach: float
+    stiffness: float = 1.0
 
 
 class Leaf(Kernel):
@@ -50,20 +51,23 @@ class Leaf(Kernel):
     fixed: Fixed
     bounds: Bounds
 
-    def _defaults(self, X: Array, y: Array) -> dict[str, Default]:
-        """For every setting but the amplitude, from the kernel's own columns."""
+    def _defaults(self, data: Reference) -> dict[str, Default]:
+        """For every setting but the amplitude."""
         return {}
 
     def _all_defaults(self, data: Reference) -> dict[str, Default]:
         amplitude = Default(data.amplitude or 1.0, 1e3)
-        return self._defaults(self._own(data.X), data.y) | {"amplitude": amplitude}
+        return self._defaults(data) | {"amplitude": amplitude}
 
     def _own(self, X: Array) -> Array:
         return X if self.columns is None else floats(X[:, self.columns])
 
+    def _positions(self, X: Array) -> list[int]:
+        return list(range(X.shape[1]) if self.columns is None else self.columns)
+
     def _resolved(self, data: Reference) -> Self:
         kernel = copy.copy(self)
-        kernel.columns = _positions(self.columns, data)
+        kernel.columns = _find_columns(self.columns, data)
         named = [self.fixed] if isinstance(self.fixed, str) else self.fixed or ()
         fixed = self._settings if named is True else tuple(named)
         for name in (*fixed, *(self.bounds or ())):
@@ -105,7 +109,7 @@ class Leaf(Kernel):
             for value, size in zip(values, sizes, strict=True):
                 bottom = low if low > 0 else min(size, value) / default.reach
                 top = high if high < np.inf else max(size, value) * default.reach
-                free.append(Free(name, value, size, bottom, top))
+                free.append(Free(name, value, size, bottom, top, default.stiffness))
         return free
 
     def _with(self, values: Iterator[float]) -> Self:
@@ -130,7 +134,7 @@ class Leaf(Kernel):
         return np.concatenate(gradient)
 
 
-def _positions(columns: Columns, data: Reference) -> list[int] | None:
+def _find_columns(columns: Columns, data: Reference) -> list[int] | None:
     if columns is None:
         return None
     width, positions = data.X.shape[1], []

@@ -1,6 +1,7 @@
 """Kernels that depend on the distance alone: k = amplitude²·f(r²), r² = Σ (Δx / length_scale)²."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,8 +10,9 @@ from scipy.spatial.distance import cdist
 from halfwidth.core.arguments import check_choice
 from halfwidth.core.arrays import Array, floats, spread
 from halfwidth.core.errors import InputError
-from halfwidth.gp.kernels.base import Blocks, Kernel, Pullback, Reference
+from halfwidth.gp.kernels.base import ALL, Blocks, Kernel, Pullback, Reference
 from halfwidth.gp.kernels.leaf import Bounds, Columns, Default, Fixed, Leaf, Setting
+from halfwidth.gp.kernels.local import Local
 from halfwidth.numerics.linalg import matmul, row_norms
 
 # Correlations below e⁻¹⁰⁰ change nothing, and as they near underflow they slow every routine.
@@ -40,14 +42,15 @@ class Stationary(Leaf):
         """k, and its steepness −2·dk/dr². `r2` may be overwritten, and may round below 0."""
         raise NotImplementedError
 
-    def _has_corner(self) -> bool:
-        """Whether k falls with r itself near 0, so that r² needs every digit."""
-        return False
+    def _bend(self, r2: Array) -> Array:
+        """4·d²k/d(r²)²."""
+        raise NotImplementedError
 
-    def _shape_gradient(self, W: Array, K: Array) -> dict[str, float]:
+    def _shape_gradient(self, W: Array, K: Array, steepness: Array) -> dict[str, float]:
         return {}
 
-    def _defaults(self, X: Array, y: Array) -> dict[str, Default]:
+    def _defaults(self, data: Reference) -> dict[str, Default]:
+        X = self._own(data.X)
         # With √d, a typical pair of rows is about one length scale apart in any dimension.
         return {"length_scale": Default(spread(X) * np.sqrt(X.shape[1]), 1e4)}
 
@@ -75,12 +78,60 @@ class Stationary(Leaf):
                 return self._gradient(
                     length_scale=terms[:d] + terms[d:],
                     amplitude=2 * total,
-                    **self._shape_gradient(W, K),
+                    **self._shape_gradient(W, K, steepness),
                 )
 
             return K, pullback
 
         return block
+
+    def _local(self, A: Array, B: Array) -> Local:
+        return _LocalStationary(self, A, B)
+
+
+class _LocalStationary(Local):
+    """With Δ = a − b in length scales, ∂k = −steepness·Δ and ∂²k = bend·ΔΔᵀ − steepness·I."""
+
+    def __init__(self, kernel: Stationary, A: Array, B: Array) -> None:
+        self._kernel, (a, b) = kernel, kernel._scaled(A, B)
+        self._distances = _squared_distances(a, b, exact=kernel._has_corner())
+        self.K, self._steepness = kernel._profile(self._distances(ALL, ALL))
+        # Spread over all the inputs, with zeros for those that the kernel does not act on.
+        self._a, self._b, self._rates = np.zeros(A.shape), np.zeros(B.shape), np.zeros(A.shape[1])
+        own = kernel._positions(A)
+        self._a[:, own], self._b[:, own], self._rates[own] = a, b, 1 / kernel.length_scale
+
+    def _differences(self, j: int) -> Array:
+        return floats(
+            np.subtract.outer(self._a[:, j] * self._rates[j], self._b[:, j] * self._rates[j])
+        )
+
+    def _summed_differences(self, G: Array, W: Array, inputs: Sequence[int]) -> Array:
+        """Σ_b W·G·Δ by one product. Weights shared by all rows go into the small factor."""
+        factor = np.column_stack([np.ones(len(self._b)), self._b[:, inputs]])
+        sums = matmul(G, factor * W[:, None]) if W.ndim == 1 else matmul(G * W, factor)
+        return floats((self._a[:, inputs] * sums[:, :1] - sums[:, 1:]) * self._rates[list(inputs)])
+
+    def slope(self, j: int) -> Array:
+        slope = self._differences(j)
+        slope *= self._steepness
+        return np.negative(slope, out=slope)
+
+    def gradient(self, W: Array, inputs: Sequence[int]) -> Array:
+        return -self._summed_differences(self._steepness, W, inputs)
+
+    @cached_property
+    def _bend(self) -> Array:
+        return self._kernel._bend(self._distances(ALL, ALL).clip(0))
+
+    def hessian(self, W: Array, inputs: Sequence[int]) -> Array:
+        G, b, r = W * self._bend, self._b[:, inputs], len(inputs)
+        a, rates = self._a[:, inputs], self._rates[list(inputs)]
+        first = matmul(G, b)
+        second = np.stack([matmul(G, b * b[:, [j]]) for j in range(r)], axis=1)
+        cross = a[:, :, None] * (first - a * G.sum(axis=1, keepdims=True) / 2)[:, None, :]
+        flat = (W * self._steepness).sum(axis=1)[:, None, None] * np.eye(r)
+        return floats((second - cross - cross.mT - flat) * np.outer(rates, rates))
 
 
 def _squared_distances(a: Array, b: Array, *, exact: bool) -> Callable[[slice, slice], Array]:
@@ -107,6 +158,9 @@ class RBF(Stationary):
         np.exp(K, out=K)
         K *= self.amplitude**2
         return K, K
+
+    def _bend(self, r2: Array) -> Array:
+        return self._profile(r2)[0]
 
 
 class Matern(Stationary):
@@ -157,6 +211,51 @@ class Matern(Stationary):
         t += decay
         decay *= 5 / 3
         return t, decay
+
+    def _bend(self, r2: Array) -> Array:
+        t = np.minimum(np.sqrt(2 * self.nu * r2), _FARTHEST)
+        decay = self.amplitude**2 * np.exp(-t)
+        if self.nu == 2.5:
+            return floats(25 / 3 * decay)
+        # Infinite at 0, where it multiplies a squared distance that vanishes faster.
+        return floats(np.divide(9 * decay, t, out=np.zeros_like(t), where=t > 1e-6))
+
+
+class RationalQuadratic(Stationary):
+    """f = (1 + r² / (2·alpha))^−alpha: `RBF`s of many length scales, with the same settings.
+
+    The smaller `alpha`, the wider their range.
+    """
+
+    _settings: ClassVar[tuple[str, ...]] = ("length_scale", "amplitude", "alpha")
+
+    def __init__(
+        self,
+        length_scale: Setting = None,
+        amplitude: float | None = None,
+        alpha: float | None = None,
+        *,
+        columns: Columns = None,
+        fixed: Fixed = (),
+        bounds: Bounds = None,
+    ) -> None:
+        super().__init__(length_scale, amplitude, columns=columns, fixed=fixed, bounds=bounds)
+        self.alpha: Any = alpha
+
+    def _defaults(self, data: Reference) -> dict[str, Default]:
+        return super()._defaults(data) | {"alpha": Default(1.0, 1e3)}
+
+    def _profile(self, r2: Array) -> tuple[Array, Array]:
+        excess = r2.clip(0, out=r2) / (2 * self.alpha)
+        K = self.amplitude**2 * np.exp(-np.minimum(self.alpha * np.log1p(excess), _FARTHEST))
+        return K, K / (1 + excess)
+
+    def _bend(self, r2: Array) -> Array:
+        return floats((1 + 1 / self.alpha) * self._profile(r2)[1] / (1 + r2 / (2 * self.alpha)))
+
+    def _shape_gradient(self, W: Array, K: Array, steepness: Array) -> dict[str, float]:
+        ratio = steepness / K
+        return {"alpha": self.alpha * float((W * K * (1 - ratio + np.log(ratio))).sum())}
 
 
 NAMED = {"rbf": RBF(), "matern32": Matern(nu=1.5), "matern52": Matern(nu=2.5)}

@@ -1,0 +1,94 @@
+"""New distributions from old: widened, pooled over draws, and joined.
+
+Each keeps the shape of what it is given where it knows how, and otherwise goes by the mean and
+variance, as for a normal.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from halfwidth.core.arrays import Array, Index, floats
+from halfwidth.core.distributions import Distribution, LocationScale, Mixture
+from halfwidth.core.shapes import Normal, Standardized
+
+MEMBERS = 64
+
+
+def as_mixture(distribution: Distribution) -> Mixture:
+    if isinstance(distribution, Mixture):
+        return distribution
+    mean, variance = distribution.moments()
+    mixture = Mixture(mean[:, None], np.sqrt(variance)[:, None], np.ones(1))
+    if not isinstance(distribution, LocationScale) or isinstance(distribution.shape, Normal):
+        return mixture
+    centre, size = distribution.shape.moments()
+    if np.ndim(size) or size == 0:
+        return mixture
+    return replace(
+        mixture, shape=Standardized(distribution.shape, float(centre), float(size) ** 0.5)
+    )
+
+
+def widened(distribution: Distribution, mean: Array, own: Array, added: Array) -> Distribution:
+    """Moved to `mean`, stretched to the variance `own`, and with independent error `added`."""
+    mixture, (old_mean, old) = as_mixture(distribution), distribution.moments()
+    factor = np.sqrt(np.divide(own, old, out=np.zeros_like(old), where=old > 0))[:, None]
+    means = mean[:, None] + factor * (mixture.means - old_mean[:, None])
+    stds = np.sqrt((factor * mixture.stds) ** 2 + (added + own * (old == 0))[:, None])
+    if len(mixture.weights) == 1:
+        return LocationScale(means[:, 0], stds[:, 0], mixture.shape)
+    return replace(mixture, means=means, stds=stds)
+
+
+def pooled(distribution: Distribution, draws: int) -> Distribution:
+    """The average of each run of `draws` rows, a power of 2, as a mixture of at most 64 members.
+
+    Draws with neighbouring means merge into one member of the same mean and variance. Fewer merge
+    in the tails, so that the outer quantiles stay sharp.
+    """
+    mixture = as_mixture(distribution)
+    means, variances = (part.reshape(-1, draws) for part in distribution.moments())
+    order, starts = np.argsort(means, axis=1), _starts(draws)
+    means, variances = (np.take_along_axis(part, order, axis=1) for part in (means, variances))
+    counts = np.diff(starts, append=draws)
+    first = means[:, starts]
+    gaps = means - np.repeat(first, counts, axis=1)
+    shift, square = (
+        np.add.reduceat(v, starts, axis=1) / counts for v in (gaps, gaps**2 + variances)
+    )
+    return Mixture(
+        first + shift, np.sqrt((square - shift**2).clip(0)), counts / draws, mixture.shape
+    )
+
+
+def _starts(draws: int) -> Index:
+    shares = (1 - np.cos(np.pi * np.arange(MEMBERS) / MEMBERS)) / 2
+    return np.unique(np.minimum(np.round(shares * draws), draws - 1).astype(np.intp))
+
+
+def joined(parts: Sequence[Distribution], rows: Index) -> Distribution:
+    """One batch, in which the rows of all the parts in turn take the places `rows`.
+
+    Parts with other weights than the first are first brought to its members.
+    """
+    mixtures = [as_mixture(part) for part in parts]
+    weights, order = mixtures[0].weights, np.argsort(rows)
+    mixtures = [
+        m if np.array_equal(m.weights, weights) else _repeated(m, weights) for m in mixtures
+    ]
+    means, stds = (
+        np.concatenate([getattr(m, name) for m in mixtures]) for name in ("means", "stds")
+    )
+    return replace(mixtures[0], means=means[order], stds=stds[order])
+
+
+def _repeated(mixture: Mixture, weights: Array) -> Mixture:
+    """Members picked in proportion to their weight, then matched to the old mean and variance."""
+    picks = np.searchsorted(np.cumsum(mixture.weights), np.cumsum(weights) - weights / 2)
+    rough = replace(
+        mixture, means=mixture.means[:, picks], stds=mixture.stds[:, picks], weights=weights
+    )
+    mean, variance = mixture.moments()
+    return as_mixture(widened(rough, mean, variance, floats(0 * mean)))

@@ -1,0 +1,183 @@
+"""The silent failures of a plain Gaussian process, each noticed from its training rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special, stats
+
+from halfwidth.core import splits
+from halfwidth.core.arrays import Array, Index, floats, spread
+from halfwidth.core.findings import Finding, counted, figure
+from halfwidth.gp.kernels.stationary import Matern, Stationary
+from halfwidth.gp.posterior import ExactPosterior
+from halfwidth.gp.problem import Problem
+from halfwidth.gp.search import search
+from halfwidth.metrics.replicates import noise_too_low, replicates
+from halfwidth.numerics import linalg
+
+_FALSE_ALARMS = 0.04
+_MOST_REFITTED_ROWS = 600
+_AVERAGE = "Use BayesianGP, which averages over the settings."
+
+
+@dataclass(frozen=True)
+class Case:
+    problem: Problem
+    fitted: ExactPosterior
+    groups: Index
+    labels: list[str]
+    rng: np.random.Generator
+
+
+def run(case: Case, *, settings_were_fitted: bool) -> tuple[Finding, ...]:
+    noise = float(np.sqrt(case.fitted.noise_var.mean()))
+    repeats = replicates(list(case.problem.X.T), case.problem.y)
+    found = [_varying_noise(case), noise_too_low(noise, repeats)]
+    if settings_were_fitted:
+        found += [_shrinking(case), _too_many_inputs(case) or _few_points(case) or _rivals(case)]
+    return tuple(finding for finding in found if finding is not None)
+
+
+def _varying_noise(case: Case) -> Finding | None:
+    """An F-test of leave-one-out error sizes on a parabola in each input, and in the mean."""
+    fitted, rows = case.fitted, len(case.fitted.y)
+    if rows < 12:
+        return None
+    precision = linalg.full_inverse(fitted.factored.factor).diagonal()
+    sizes = np.abs(fitted.alpha) / np.sqrt(precision)
+    candidates = [*fitted.X.T, fitted.mean(fitted.X)]
+    chances = [_chance_of_no_trend(sizes, values) for values in candidates]
+    best = int(np.argmin(chances))
+    order = np.argsort(candidates[best], kind="stable")
+    thirds = floats([np.mean(sizes[part] ** 2) for part in np.array_split(order, 3)]) ** 0.5
+    if chances[best] * len(chances) > _FALSE_ALARMS or thirds.max() <= 1.4 * thirds.min():
+        return None
+    column = case.labels[best] if best < len(case.labels) else None
+    along = "the predictions" if column is None else f'"{column}"'
+    where, ratio = ("lowest", "middle", "highest"), thirds.max() / max(thirds.min(), 1e-9)
+    return Finding(
+        "varying_noise",
+        f"The noise varies: errors in the {where[thirds.argmax()]} third of "
+        f"{along} are {figure(ratio)} times those in the {where[thirds.argmin()]}. "
+        "One noise level makes intervals too narrow there, and too wide elsewhere.",
+        numbers={"ratio": float(ratio), "p_value": chances[best] * len(chances)},
+        cure="Use HeteroscedasticGP.",
+        column=column,
+    )
+
+
+def _chance_of_no_trend(sizes: Array, values: Array) -> float:
+    basis = np.vander(stats.rankdata(values) / len(values), 3)
+    weights, _, rank, _ = np.linalg.lstsq(basis, sizes)
+    total, left = ((sizes - sizes.mean()) ** 2).sum(), ((sizes - basis @ weights) ** 2).sum()
+    if rank < 2 or total == 0:
+        return 1.0
+    return float(special.betainc((len(sizes) - rank) / 2, (rank - 1) / 2, min(left / total, 1)))
+
+
+def _shrinking(case: Case) -> Finding | None:
+    """A smooth truth's length scale shrinks at first too, so a rough kernel must also win."""
+    problem, kernel = case.problem, case.problem.kernel
+    lengths = problem.named("length_scale")
+    if not isinstance(kernel, Stationary) or not len(lengths) or len(problem.y) < 30:
+        return None
+    problem = problem.on(splits.subsample(len(problem.y), _MOST_REFITTED_ROWS, case.rng))
+    rows, whole = len(problem.y), search(problem, 0, case.rng)[0]
+    rough = Problem.pose(
+        Matern(nu=0.5, columns=kernel.columns),
+        problem.noise,
+        problem.X,
+        problem.y,
+        y_std=np.sqrt(problem.known_var),
+        centred=False,
+    )
+    rough = replace(rough, scale=problem.scale)
+    if search(rough, 0, case.rng)[0].value < whole.value + 1:
+        return None
+    parts = np.array_split(case.rng.permutation(rows), 4)
+    early = np.median([search(problem.on(part), 0, case.rng)[0].at for part in parts], axis=0)
+    j = int(whole.at[lengths].argmin())
+    before, now = (
+        np.atleast_1d(problem.settings(at)[0].get_params()["length_scale"])[j]
+        for at in (early, whole.at)
+    )
+    if now > 0.8 * before:
+        return None
+    positions = kernel._positions(problem.X)
+    column = case.labels[positions[j]] if len(lengths) == len(positions) else None
+    of = "" if column is None else f' of "{column}"'
+    return Finding(
+        "shrinking_length_scale",
+        f"The length scale{of} keeps shrinking as rows are added, from {figure(before)} on "
+        f"{rows // 4} rows to {figure(now)} on {rows}, and a rougher kernel fits better. The "
+        "function has a step, a kink or finer detail than this kernel allows.",
+        numbers={"with_a_quarter": float(before), "with_all": float(now), "rows": rows},
+        cure="Try Matern(nu=0.5), a sum of kernels, or Surrogate, whose trees follow steps.",
+        column=column,
+    )
+
+
+def _too_many_inputs(case: Case) -> Finding | None:
+    """With a length scale for each of many inputs, the fit explains noise: refits expose that."""
+    (rows, inputs), problem = case.problem.X.shape, case.problem
+    if inputs < 4 or rows >= min(10 * inputs, _MOST_REFITTED_ROWS) or case.groups.max() < 4:
+        return None
+    inside = np.empty(rows, dtype=bool)
+    for fitting, held in splits.folds(case.groups, 5, case.rng):
+        part = problem.on(fitting)
+        theta = search(part, 0, case.rng)[0].at
+        mean, variance, _ = part.posterior(theta).moments(problem.X[held])
+        variance += problem.known_var[held] + part.settings(theta)[1] ** 2
+        inside[held] = (problem.y[held] + problem.offset - mean) ** 2 <= special.chdtri(
+            1, 0.1
+        ) * variance
+    if special.bdtr(inside.sum(), rows, 0.9) > _FALSE_ALARMS / 2:
+        return None
+    return Finding(
+        "too_many_inputs",
+        f"{inputs} inputs are too many for {rows} rows: refitted without them, the model's 90% "
+        f"intervals cover {inside.mean():.0%} of the rows.",
+        numbers={"inputs": inputs, "rows": rows, "coverage": float(inside.mean())},
+        cure="Drop inputs, share one length scale, or use BayesianGP.",
+    )
+
+
+def _few_points(case: Case) -> Finding | None:
+    count, settings = splits.count_groups(case.groups), len(case.problem.free)
+    if count >= 4 * settings + 8:
+        return None
+    unit = "row" if count == len(case.groups) else "group"
+    return Finding(
+        "few_points",
+        f"{counted(count, unit)} cannot settle {counted(settings, 'setting')}, and the intervals "
+        "take them as known. They can be far too narrow.",
+        numbers={"rows": count, "settings": settings},
+        cure=_AVERAGE,
+    )
+
+
+def _rivals(case: Case) -> Finding | None:
+    """An optimum that the data hardly tell from the fitted one, but that predicts otherwise."""
+    problem, fitted = case.problem, case.fitted
+    if len(problem.y) > 150:
+        return None
+    value, noise = (
+        problem.unit_free(fitted.factored.log_likelihood),
+        np.sqrt(fitted.noise_var.mean()),
+    )
+    for optimum in search(problem, 8, case.rng):
+        other = np.sqrt(problem.posterior(optimum.at).noise_var.mean())
+        matters = max(noise, other) > max(1.7 * min(noise, other), 0.02 * spread(problem.y))
+        if optimum.value > value - 2 and matters:
+            return Finding(
+                "rival_optima",
+                f"The data support two readings about equally: a noise of {figure(noise)} and one "
+                f"of {figure(other)}. The intervals assume the first.",
+                numbers={
+                    "noise": float(noise),
+                    "rival_noise": float(other),
+                    "log_odds": value - optimum.value,
+                },
+                cure=_AVERAGE,
+            )
+    return None

@@ -1,0 +1,100 @@
+"""Straight lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from halfwidth.core import vectors
+from halfwidth.core.arrays import Array, floats, spread
+from halfwidth.core.jets import Jet
+from halfwidth.gp.kernels.base import Blocks, Pullback, Reference
+from halfwidth.gp.kernels.leaf import Bounds, Columns, Default, Fixed, Leaf, Setting
+from halfwidth.gp.kernels.local import Local
+from halfwidth.numerics.linalg import matmul, row_norms
+
+
+class Linear(Leaf):
+    """amplitude²·(1 + Σ (x − origin)·(x' − origin) / length_scale²): a plane.
+
+    Its height at `origin` has the standard deviation `amplitude`, and its slopes amplitude /
+    `length_scale`. `origin` is never fitted; if None it is the inputs' mean, or 0 in a model with
+    `normalize=False`. The other settings are as for `RBF`.
+    """
+
+    _settings: ClassVar[tuple[str, ...]] = ("length_scale", "amplitude")
+
+    def __init__(
+        self,
+        length_scale: Setting = None,
+        amplitude: float | None = None,
+        *,
+        origin: Setting = None,
+        columns: Columns = None,
+        fixed: Fixed = (),
+        bounds: Bounds = None,
+    ) -> None:
+        self.length_scale: Any = length_scale
+        self.amplitude = amplitude
+        self.origin: Any = origin
+        self.columns = columns
+        self.fixed = fixed
+        self.bounds = bounds
+
+    def _defaults(self, data: Reference) -> dict[str, Default]:
+        return {"length_scale": Default(spread(self._own(data.X)), 1e4)}
+
+    def _resolved(self, data: Reference) -> Self:
+        kernel = super()._resolved(data)
+        centre = kernel._own(data.X).mean(axis=0) * data.centred
+        given = centre if self.origin is None else self.origin
+        kernel.origin = vectors.finite(given, "Linear's origin", len(centre))
+        return kernel
+
+    def _scaled(self, X: Array) -> Array:
+        return floats((self._own(X) - self.origin) / self.length_scale)
+
+    def _blocks(self, A: Array, B: Array) -> Blocks:
+        a, b, variance = self._scaled(A), self._scaled(B), self.amplitude**2
+
+        def block(rows: slice, columns: slice) -> tuple[Array, Pullback]:
+            K = variance * (1 + matmul(a[rows], b[columns].T))
+            return K, lambda W: self._gradient(
+                length_scale=-2 * variance * (a[rows] * matmul(W, b[columns])).sum(axis=0),
+                amplitude=2 * (W * K).sum(),
+            )
+
+        return block
+
+    def _diagonal(self, A: Array) -> tuple[Array, Pullback]:
+        a, variance = self._scaled(A), self.amplitude**2
+        k = variance * (1 + row_norms(a))
+        return k, lambda w: self._gradient(
+            length_scale=-2 * variance * (w[:, None] * a**2).sum(axis=0),
+            amplitude=2 * (w * k).sum(),
+        )
+
+    def _slopes(self, X: Array) -> Array:
+        """∂k(·, x)/∂a for each row x, by every input."""
+        slopes = np.zeros_like(X)
+        slopes[:, self._positions(X)] = self.amplitude**2 * self._scaled(X) / self.length_scale
+        return slopes
+
+    def _diagonal_jet(self, A: Array, inputs: Sequence[int]) -> Jet:
+        bend = np.zeros(A.shape[1])
+        bend[self._positions(A)] = 2 * (self.amplitude / self.length_scale) ** 2
+        hessian = np.tile(np.diag(bend[list(inputs)]), (len(A), 1, 1))
+        return Jet(self._diagonal(A)[0], 2 * self._slopes(A)[:, inputs], hessian)
+
+    def _local(self, A: Array, B: Array) -> Local:
+        return _LocalLinear(self._matrix(A, B), self._slopes(B))
+
+
+@dataclass
+class _LocalLinear(Local):
+    K: Array
+    slopes: Array
+
+    def slope(self, j: int) -> Array:
+        return np.tile(self.slopes[:, j], (len(self.K), 1))

@@ -1,0 +1,1 @@
+"""Gaussian processes trained on inputs that were measured with error."""

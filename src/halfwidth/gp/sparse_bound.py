@@ -1,0 +1,103 @@
+"""Titsias's (2009) bound and Snelson and Ghahramani's (2006) FITC likelihood, with gradients.
+
+With inducing points Z, K_ZZ = L·Lᵀ and a row's features v = L⁻¹·k(Z, x), let d = k(x, x) − |v|² be
+the variance that Z leaves. FITC adds d to the row's noise λ; the bound instead pays d / (2λ). Both
+need only B = I + Σ v·vᵀ/λ and c = Σ v·y/λ, so the rows pass in chunks, twice for a gradient.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+
+from halfwidth.core.arrays import Array, chunks, floats
+from halfwidth.core.shapes import LOG_ROOT_2PI
+from halfwidth.gp.kernels.base import ALL, Kernel, Pullback
+from halfwidth.gp.likelihood import Gradient
+from halfwidth.gp.posterior import RootPosterior
+from halfwidth.numerics import linalg
+
+_JITTER = 1e-11
+_CHUNK_CELLS = 1 << 18
+
+
+@dataclass(frozen=True)
+class _Chunk:
+    rows: slice
+    features: Array
+    left: Array
+    noise: Array
+    cross_pullback: Pullback
+    diagonal_pullback: Pullback
+
+
+class SparseFit:
+    """One pass over the rows: the objective's `value`, and all that the posterior needs."""
+
+    def __init__(
+        self, kernel: Kernel, Z: Array, X: Array, y: Array, noise_var: Array, *, fitc: bool = False
+    ) -> None:
+        self._kernel, self._Z, self._X, self._y = kernel, Z, X, y
+        self._noise_var, self._fitc = noise_var, fitc
+        K, self._inducing_pullback = kernel._blocks(Z, Z)(ALL, ALL)
+        self._L = linalg.cholesky(lambda: K + np.diag(_JITTER * K.diagonal()))[0]
+        self._B, c, total = np.eye(len(Z)), np.zeros(len(Z)), 0.0
+        for chunk in self._chunks():
+            target, noise = y[chunk.rows], chunk.noise
+            c += np.einsum("i,ij->j", target / noise, chunk.features)
+            self._B += linalg.gram(chunk.features / np.sqrt(noise)[:, None])
+            total += (np.log(noise) + (target**2 + (not fitc) * chunk.left) / noise).sum()
+        self._factor = linalg.cholesky(self._B.copy)[0]
+        self._beta = linalg.solve(self._factor, c)
+        total += linalg.log_determinant(self._factor) - (c * self._beta).sum()
+        self.value = float(-total / 2 - len(y) * LOG_ROOT_2PI)
+
+    def _chunks(self) -> Iterator[_Chunk]:
+        for rows in chunks(len(self._X), len(self._Z), _CHUNK_CELLS):
+            cross, cross_pullback = self._kernel._blocks(self._X[rows], self._Z)(ALL, ALL)
+            prior, diagonal_pullback = self._kernel._diagonal(self._X[rows])
+            features = linalg.whiten(self._L, cross.copy())
+            left = np.maximum(prior - linalg.row_norms(features), 0)
+            noise = np.maximum(self._noise_var[rows] + self._fitc * left, _JITTER * prior / 10)
+            yield _Chunk(rows, features, left, noise, cross_pullback, diagonal_pullback)
+
+    def gradient(self, inputs: Sequence[int] = ()) -> Gradient:
+        """The exact model's W = (ααᵀ − C⁻¹)/2, carried back through C = V·Vᵀ + diag(λ)."""
+        inverse, beta, eye = linalg.full_inverse(self._factor), self._beta, np.eye(len(self._Z))
+        by_kernel, by_noise = [], np.empty(len(self._X))
+        by_inputs = np.empty((len(self._X), len(inputs)))
+        moved = np.outer(beta, beta) + inverse - eye + (not self._fitc) * (self._B - eye)
+        for chunk in self._chunks():
+            V, noise = chunk.features, chunk.noise
+            alpha = (self._y[chunk.rows] - linalg.matvec(V, beta)) / noise
+            G = linalg.matmul(V, inverse)
+            own = (alpha**2 - 1 / noise + np.einsum("ij,ij->i", G, V) / noise**2) / 2
+            by_left = own if self._fitc else -0.5 / noise
+            by_noise[chunk.rows] = own + (not self._fitc) * chunk.left / (2 * noise**2)
+            pulled = V * (2 * by_left)[:, None]
+            if self._fitc:
+                moved -= linalg.matmul(V.T, pulled)
+            G /= -noise[:, None]
+            G += np.outer(alpha, beta)
+            G -= pulled
+            W = linalg.unwhiten(self._L, G)
+            by_kernel.append(chunk.cross_pullback(W) + chunk.diagonal_pullback(by_left))
+            if inputs:
+                points = self._X[chunk.rows]
+                prior = self._kernel._diagonal_jet(points, inputs).gradient * by_left[:, None]
+                by_inputs[chunk.rows] = (
+                    self._kernel._local(points, self._Z).gradient(W, inputs) + prior
+                )
+        W = -0.5 * linalg.unwhiten(self._L, linalg.unwhiten(self._L, moved).T.copy())
+        W.flat[:: len(W) + 1] *= 1 + _JITTER
+        by_kernel.append(self._inducing_pullback(W))
+        return Gradient(self.value, floats(np.sum(by_kernel, axis=0)), by_noise, by_inputs)
+
+    def posterior(self, offset: float) -> RootPosterior:
+        """The explained covariance is vᵀ·(I − B⁻¹)·v."""
+        values, vectors = eigh(self._B)
+        half = vectors * np.sqrt(1 - 1 / np.maximum(values, 1))
+        root = linalg.unwhiten(self._L, half.T.copy()).T.copy()
+        alpha = linalg.unwhiten(self._L, self._beta[None].copy())[0]
+        return RootPosterior(self._kernel, self._Z, alpha, root, offset)

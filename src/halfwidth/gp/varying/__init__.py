@@ -1,0 +1,1 @@
+"""Gaussian processes whose noise varies with the inputs."""

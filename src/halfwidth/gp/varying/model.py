@@ -1,0 +1,71 @@
+"""A Gaussian process with a noise level for every input."""
+
+from typing import ClassVar, Self
+
+from halfwidth.core.arguments import check_choice, check_count, generator
+from halfwidth.core.arrays import Data, Seed
+from halfwidth.gp.base import GaussianModel
+from halfwidth.gp.kernels.base import Kernel
+from halfwidth.gp.sampling import Diagnostics
+from halfwidth.gp.search import search
+from halfwidth.gp.varying import alternation, bound, sampled
+from halfwidth.gp.varying.pair import Pair
+
+_MOST_ROWS = {"variational": 3000, "alternating": 8000, "mcmc": 500}
+
+
+class HeteroscedasticGP(GaussianModel):
+    """A Gaussian process whose noise varies smoothly with the inputs.
+
+    A second process models the log of the noise variance. `predict_dist(X).noise_var` is the noise
+    at any input; far from the data it returns to a typical level. It assumes normal noise, and
+    needs some dozens of rows to tell one level from another.
+
+    Args:
+        kernel: The function's kernel, as for `GaussianProcess`.
+        method: "variational" (Lázaro-Gredilla and Titsias), "alternating" (Kersting et al.; the
+            quickest), or "mcmc" (Goldberg, Williams and Bishop; slow, and averages over settings).
+        n_draws: For "mcmc", the draws of each of two chains, after as many to warm up.
+        max_rows: More rows are refused. If None: 3,000, 8,000 and 500 for the three methods.
+        random_state: Seeds subsamples and the sampler.
+
+    Attributes:
+        kernel_, y_std_: As for `GaussianProcess`.
+        noise_: The root mean square of the noise over the training inputs.
+        diagnostics_: For "mcmc", whether the sampler converged; otherwise None.
+    """
+
+    _fitted: ClassVar[tuple[str, ...]] = (*GaussianModel._fitted, "diagnostics_")
+
+    def __init__(
+        self,
+        kernel: Kernel | str | None = None,
+        *,
+        method: str = "variational",
+        n_draws: int = 200,
+        max_rows: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.method = method
+        self.n_draws = n_draws
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    def fit(self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None) -> Self:
+        """`y_std` is each row's known measurement error, as in `GaussianProcess.fit`."""
+        method, rng = check_choice(self.method, "method", _MOST_ROWS), generator(self.random_state)
+        limit = _MOST_ROWS[method] if self.max_rows is None else self.max_rows
+        plain = self._pose(X, y, y_std, groups, max_rows=limit)
+        pair, draws = Pair.of(plain), check_count(self.n_draws, "n_draws", 4)
+        rounds = 5 if method == "alternating" else 3
+        found = alternation.alternate(pair, search(plain, 0, rng)[0].at, rounds)
+        self.diagnostics_: Diagnostics | None = None
+        if method == "mcmc":
+            self._components, self.diagnostics_ = sampled.sample(pair, found, draws, rng)
+            self.diagnostics_.warn_if_poor()
+            return self
+        if method == "variational" and len(plain.y) > 1:
+            found = bound.tighten(pair, found)
+        self._components = [pair.component(found.f_theta, found.g, found.noise)]
+        return self

@@ -1,0 +1,1 @@
+"""Carrying error in the inputs through any model."""

@@ -1,0 +1,111 @@
+"""A model or a function at some rows, which can be asked again with the inputs moved."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import dispatch, tables, vectors
+from halfwidth.core.arrays import Array, Data, Index, floats
+from halfwidth.core.errors import InputError, UnavailableError
+from halfwidth.core.input_errors import InputErrors
+from halfwidth.core.prediction import Prediction
+from halfwidth.core.protocols import HasClosedForms
+
+
+@dataclass(frozen=True)
+class Subject:
+    """`has_spread` says whether the model gives a distribution, or a number alone."""
+
+    model: Any
+    table: Data
+    errors: InputErrors
+    has_spread: bool
+
+    def __len__(self) -> int:
+        return int(self.table.shape[0])
+
+    @property
+    def is_function(self) -> bool:
+        return not hasattr(self.model, "predict")
+
+    @property
+    def has_derivatives(self) -> bool:
+        return isinstance(self.model, HasClosedForms) and self.model._has_slopes()
+
+    def take(self, rows: Index | slice) -> "Subject":
+        table = tables.take_rows(self.table, np.arange(len(self))[rows])
+        return replace(self, table=table, errors=self.errors.take(rows))
+
+    @cached_property
+    def matrix(self) -> Array:
+        return tables.numeric_matrix(self.table)
+
+    @cached_property
+    def readings(self) -> Array:
+        """The columns that are in error, (n, r)."""
+        labels = tables.labels(tables.column_names(self.table), self.table.shape[1])
+        columns = tables.columns(self.table)
+        for j in self.errors.inputs:
+            if columns[j].dtype == object:
+                raise InputError(f'"{labels[j]}" holds text, which cannot have an error.')
+        return np.column_stack([columns[j] for j in self.errors.inputs])
+
+    def predict(self, offsets: Array | None = None) -> Prediction:
+        """With `offsets` of shape (n, k, r): n·k rows, those of one row together."""
+        if not self.has_spread:
+            exact = 0.0 if self.is_function else None
+            std = None if self.is_function else 0.0
+            return Prediction.normal(self.mean(offsets), std, noise_var=exact, model_var=exact)
+        return dispatch.predict_dist(self.model, self._moved(offsets))
+
+    def mean(self, offsets: Array | None = None) -> Array:
+        table = self._moved(offsets)
+        if not self.is_function:
+            return dispatch.predict_mean(self.model, table)
+        values = vectors.numbers(self.model(floats(table).copy()), "The function's result")
+        if values.shape not in ((len(table),), (len(table), 1)):
+            raise InputError(
+                f"The function must map an array (m, d) to (m,); for {table.shape} it gave "
+                f"{values.shape}."
+            )
+        if not (good := np.isfinite(values.ravel())).all():
+            raise InputError(
+                f"The function is not finite at {table[good.argmin()].tolist()}. It must be "
+                "defined wherever the inputs' error can lead."
+            )
+        return values.ravel()
+
+    def _moved(self, offsets: Array | None) -> Data:
+        if offsets is None:
+            return self.table
+        values = (self.readings[:, None] + offsets).reshape(-1, offsets.shape[-1])
+        rows, inputs = np.repeat(np.arange(len(self)), offsets.shape[1]), self.errors.inputs
+        if isinstance(self.table, np.ndarray):
+            moved = self.table[rows].astype(object if self.table.dtype == object else float)
+            moved[:, inputs] = values
+            return moved
+        is_pandas = isinstance(self.table, pd.DataFrame)
+        frame = (
+            (self.table if is_pandas else self.table.to_pandas()).iloc[rows].reset_index(drop=True)
+        )
+        for k, j in enumerate(inputs):
+            column = frame.iloc[:, j]
+            is_time = column.dtype.kind in "mM"
+            frame.isetitem(
+                j,
+                column + pd.to_timedelta(offsets[..., k].ravel(), "s") if is_time else values[:, k],
+            )
+        return frame if is_pandas else type(self.table)(frame)
+
+
+def own_variances(prediction: Prediction) -> Array:
+    """(n, 2): the noise, or all that is not known to be the model's; and the model's part."""
+    total = prediction.std**2
+    if not np.isfinite(total).all():
+        raise UnavailableError("This model's variance is infinite, so no input error can widen it.")
+    model = np.zeros_like(total) if prediction.model_var is None else prediction.model_var
+    noise = np.maximum(total - model, 0) if prediction.noise_var is None else prediction.noise_var
+    return np.column_stack([noise, model])

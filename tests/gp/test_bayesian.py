@@ -1,0 +1,63 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy import special, stats
+from support import sine
+
+import halfwidth as hw
+from halfwidth.gp.problem import Problem
+from halfwidth.gp.sampling import Prior
+
+GRID = np.linspace(0, 1, 9)[:, None]
+
+
+@pytest.fixture(scope="module")
+def by_grid():
+    """The predictive distribution of ten points, summed over a grid of the three settings."""
+    problem = Problem.pose("rbf", None, *sine(10))
+    prior, logs, means, stds = Prior.of(problem), [], [], []
+    for z in itertools.product(np.linspace(-3.2, 3.2, 19), repeat=3):
+        theta = prior.centre + prior.width * z
+        posterior = problem.posterior(theta)
+        mean, variance, _ = posterior.moments(GRID)
+        logs.append(posterior.factored.log_likelihood + stats.norm.logpdf(z).sum())
+        means.append(mean)
+        stds.append(np.sqrt(variance + posterior.noise_var[0]))
+    return hw.Prediction.mixture(means, stds, special.softmax(logs))
+
+
+@pytest.mark.parametrize("method", ["importance", "nuts"])
+def test_the_average_matches_a_grid_over_the_settings(method, by_grid):
+    model = hw.BayesianGP("rbf", method=method).fit(*sine(10))
+    gap = model.predict_interval(GRID) - by_grid.interval()
+    assert np.abs(gap / by_grid.std[:, None]).max() < 0.2
+    assert model.diagnostics_.method == method
+    assert model.diagnostics_.converged
+
+
+def test_five_points_rarely_give_a_band_that_is_far_too_narrow():
+    def fails(model, seed):
+        interval, truth = (
+            model.fit(*sine(5, seed)).predict_interval(GRID, 0.95),
+            np.sin(2 * np.pi * GRID),
+        )
+        return np.diff(stats.norm.cdf(interval, truth, 0.1)).mean() < 0.8
+
+    assert sum(fails(hw.BayesianGP("rbf", n_draws=50), seed) for seed in range(20)) <= 4
+    assert sum(fails(hw.GaussianProcess("rbf"), seed) for seed in range(20)) >= 8
+
+
+def test_a_poor_sample_is_reported():
+    with pytest.warns(hw.HalfwidthWarning, match="effective draws"):
+        model = hw.BayesianGP(method="nuts", n_draws=5).fit(*sine(10))
+    assert not model.diagnostics_.converged
+
+
+def test_covariance_and_draws_agree_with_the_mixture():
+    model = hw.BayesianGP().fit(*sine(12))
+    std = model.predict_dist(GRID).std
+    np.testing.assert_allclose(np.diag(model.predict_cov(GRID, noise=True)), std**2)
+    np.testing.assert_allclose(
+        model.sample_functions(GRID, 20_000, 0, noise=True).std(axis=0), std, rtol=0.05
+    )
