@@ -4,6 +4,8 @@ from sklearn.linear_model import LinearRegression
 
 import halfwidth as hw
 
+TINY = {"hidden": (8,), "max_steps": 100, "batch_size": 16, "learning_rate": 0.05}
+
 MODELS = {
     "climatology": hw.Climatology(),
     "gp": hw.GaussianProcess(),
@@ -17,6 +19,12 @@ MODELS = {
     "surrogate": hw.Surrogate(cv=2),
     "ensemble": hw.Ensemble(LinearRegression(), 4, bootstrap=True),
     "recalibrated": hw.Recalibrated(hw.GaussianProcess()),
+    "isotonic": hw.Recalibrated(hw.Ensemble(LinearRegression(), 2, bootstrap=True), "isotonic"),
+    "least-squares": hw.LeastSquares(),
+    "deep-ensemble": hw.DeepEnsemble(2, **TINY),
+    "neural-linear": hw.NeuralLinear(**TINY),
+    "shallow-ensemble": hw.ShallowEnsemble(8, **TINY),
+    "llpr": hw.LLPR(**TINY),
     "split-conformal": hw.SplitConformal(LinearRegression()),
     "normalized-conformal": hw.SplitConformal(hw.GaussianProcess(), "normalized"),
     "cross-conformal": hw.CrossConformal(LinearRegression(), 4),

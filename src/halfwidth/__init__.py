@@ -29,8 +29,13 @@ if TYPE_CHECKING:
     from halfwidth.gp.noisy.variational import VariationalGP as VariationalGP
     from halfwidth.gp.sparse import SparseGP as SparseGP
     from halfwidth.gp.varying.model import HeteroscedasticGP as HeteroscedasticGP
+    from halfwidth.linear.least_squares import LeastSquares as LeastSquares
     from halfwidth.metrics.check import Check as Check
     from halfwidth.metrics.check import check as check
+    from halfwidth.neural.deep import DeepEnsemble as DeepEnsemble
+    from halfwidth.neural.last_layer import LLPR as LLPR
+    from halfwidth.neural.last_layer import NeuralLinear as NeuralLinear
+    from halfwidth.neural.shallow import ShallowEnsemble as ShallowEnsemble
     from halfwidth.propagation.propagate import propagate as propagate
     from halfwidth.recalibration.recalibrated import Recalibrated as Recalibrated
     from halfwidth.surrogate.surrogate import Surrogate as Surrogate
@@ -45,6 +50,7 @@ _HOMES = {
     "Check": "metrics.check",
     "Climatology": "ensembles.climatology",
     "CrossConformal": "conformal.cross",
+    "DeepEnsemble": "neural.deep",
     "Domain": "domain.domain",
     "Ensemble": "ensembles.ensemble",
     "Finding": "core.findings",
@@ -52,9 +58,13 @@ _HOMES = {
     "HalfwidthError": "core.errors",
     "HalfwidthWarning": "core.errors",
     "HeteroscedasticGP": "gp.varying.model",
+    "LLPR": "neural.last_layer",
+    "LeastSquares": "linear.least_squares",
+    "NeuralLinear": "neural.last_layer",
     "NoisyInputGP": "gp.noisy.model",
     "Prediction": "core.prediction",
     "Recalibrated": "recalibration.recalibrated",
+    "ShallowEnsemble": "neural.shallow",
     "SparseGP": "gp.sparse",
     "SplitConformal": "conformal.split",
     "Surrogate": "surrogate.surrogate",

@@ -11,6 +11,7 @@ _EXCHANGEABLE = (
     "It assumes that new groups are drawn like the calibration groups; extrapolation and drift "
     "void that, and it says nothing about any one region."
 )
+_ONE_NETWORK = "The error bars are sized on a fifth of the groups, and say little beyond the data."
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,35 @@ METHODS = {
         lambda: hw.Recalibrated(hw.GaussianProcess()),
         "A Gaussian process whose error bars are multiplied by one factor, learned on a quarter of "
         "the groups. It assumes that this factor is right everywhere.",
+    ),
+    "isotonic": Method(
+        lambda: hw.Recalibrated(hw.GaussianProcess(), "isotonic"),
+        "A Gaussian process whose errors' shape, with their bias, skew and tails, is learned on a "
+        "quarter of the groups. It assumes that this shape is right everywhere.",
+    ),
+    "least-squares": Method(
+        lambda: hw.LeastSquares(),
+        "A linear fit with Student-t intervals. They are exact if the truth is linear and the "
+        "errors are independent, normal and of one size, and they do not measure a wrong form.",
+    ),
+    "deep-ensemble": Method(
+        lambda: hw.DeepEnsemble(),
+        "Five networks from random starts, each with a mean and a noise, sized on held-out groups. "
+        "Beyond the data they can agree and all be wrong.",
+    ),
+    "shallow-ensemble": Method(
+        lambda: hw.ShallowEnsemble(),
+        f"One network with 32 outputs, whose spread is trained to match its error. {_ONE_NETWORK}",
+    ),
+    "neural-linear": Method(
+        lambda: hw.NeuralLinear(),
+        "Bayesian linear regression on a network's last hidden layer, with noise of one size. "
+        f"{_ONE_NETWORK}",
+    ),
+    "llpr": Method(
+        lambda: hw.LLPR(),
+        "A network whose error bars grow where its last hidden layer is unlike that of the "
+        f"training rows. {_ONE_NETWORK}",
     ),
     "split-conformal": Method(
         lambda: hw.SplitConformal(_trees()),

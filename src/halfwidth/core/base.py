@@ -57,6 +57,9 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
     def _match_columns(self, X: Data) -> Data:
         """X with the training columns: by name if both have names, else by position."""
         self._require_fitted()
+        return self._in_training_order(X)
+
+    def _in_training_order(self, X: Data) -> Data:
         table, names = self._table(X), self._names()
         if names is not None and any(isinstance(c, str) for c in getattr(table, "columns", ())):
             return tables.select(table, names)

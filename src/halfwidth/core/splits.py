@@ -37,8 +37,7 @@ def split_by(held_out: Mask) -> Split:
 def random_split(groups: Index, share: float, rng: np.random.Generator) -> Split:
     """Hold out a share of the groups, and leave at least one on each side."""
     order = _shuffled(groups, rng)
-    count = min(int(np.ceil(round(share * len(order), 9))), len(order) - 1)
-    return split_by(np.isin(groups, order[:count]))
+    return split_by(np.isin(groups, order[: _held_out(share, len(order))]))
 
 
 def folds(groups: Index, count: int, rng: np.random.Generator) -> list[Split]:
@@ -47,16 +46,47 @@ def folds(groups: Index, count: int, rng: np.random.Generator) -> list[Split]:
     return [split_by(np.isin(groups, order[k::count])) for k in range(min(count, len(order)))]
 
 
+def rotations(groups: Index, share: float, count: int, rng: np.random.Generator) -> list[Split]:
+    """`count` splits that each hold out a share of the groups, overlapping as little as can be."""
+    order = _shuffled(groups, rng)
+    size = _held_out(share, len(order))
+    starts = np.arange(count) * len(order) // count
+    return [split_by(np.isin(groups, np.roll(order, -start)[:size])) for start in starts]
+
+
+def resample(groups: Index, rng: np.random.Generator) -> Index:
+    """The rows of as many groups as there are, drawn with replacement."""
+    count = count_groups(groups)
+    draws = np.bincount(rng.integers(count, size=count), minlength=count)
+    return np.repeat(np.arange(len(groups)), draws[groups])
+
+
+def out_of_bag(groups: Index, rng: np.random.Generator) -> Split:
+    """A resample that leaves some group out, and the rows that it leaves out."""
+    _require_two(groups)
+    while True:
+        bag = resample(groups, rng)
+        if len(rest := np.setdiff1d(np.arange(len(groups)), bag)):
+            return bag, rest
+
+
 def subsample(rows: int, most: int, rng: np.random.Generator) -> Index:
     """At most `most` rows, in their order."""
     return np.arange(rows) if rows <= most else np.sort(rng.choice(rows, most, replace=False))
 
 
+def _held_out(share: float, count: int) -> int:
+    return min(int(np.ceil(round(share * count, 9))), count - 1)
+
+
 def _shuffled(groups: Index, rng: np.random.Generator) -> Index:
-    distinct = np.unique(groups)
-    if len(distinct) < 2:
+    _require_two(groups)
+    return rng.permutation(np.unique(groups))
+
+
+def _require_two(groups: Index) -> None:
+    if count_groups(groups) < 2:
         raise InputError(
             "Holding rows out takes at least 2 groups, but there is 1 group of "
             f"{counted(len(groups), 'sample')}."
         )
-    return rng.permutation(distinct)

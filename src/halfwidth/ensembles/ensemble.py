@@ -66,7 +66,7 @@ class Ensemble(Wrapper, DistributionRegressor):
             return fit_copy(seeded(self.estimator, rng, overwrite=True), table, target, given, rows)
 
         everything = np.arange(len(target))
-        bags = [_resample(codes, rng) if self.bootstrap else everything for _ in range(count)]
+        bags = [splits.resample(codes, rng) if self.bootstrap else everything for _ in range(count)]
         self.estimators_ = [member(rows) for rows in bags]
         if (
             not self.bootstrap
@@ -101,12 +101,6 @@ class Ensemble(Wrapper, DistributionRegressor):
             noise_var=None if self.noise_ is None else self.noise_**2,
             model_var=members.var(axis=0, ddof=1),
         )
-
-
-def _resample(groups: Index, rng: np.random.Generator) -> Index:
-    count = splits.count_groups(groups)
-    draws = np.bincount(rng.integers(count, size=count), minlength=count)
-    return np.repeat(np.arange(len(groups)), draws[groups])
 
 
 def _unseen_error(judges: Sequence[tuple[Estimator, Index]], table: Data, y: Array) -> float:

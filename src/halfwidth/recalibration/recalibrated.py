@@ -1,4 +1,4 @@
-"""Rescaling a model's own error bars."""
+"""Correcting a model's own error bars."""
 
 from typing import ClassVar
 
@@ -8,31 +8,34 @@ from halfwidth.core.arguments import check_choice
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
 from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.dispatch import predict_dist
+from halfwidth.core.distributions import LocationScale
 from halfwidth.core.errors import InputError
 from halfwidth.core.prediction import Prediction, stretch
 from halfwidth.core.splits import group_weights
 from halfwidth.core.wrapper import Calibrator
+from halfwidth.recalibration.isotonic import isotonic_shape
 
 
 class Recalibrated(Calibrator, DistributionRegressor):
-    """Multiplies a model's standard deviations by one factor, learned on calibration rows.
+    """Corrects a model's distribution by its z-scores on calibration rows.
 
-    The factor is the root mean square of the z-scores there, with every group weighing alike. It
-    mends the size of the error bars and not their shape, carries no guarantee, and may be too
-    small or too large in another region.
+    Every group weighs alike. One correction serves all rows, so it carries no guarantee, and may
+    be too small or too large in another region.
 
     Args:
         estimator: A regressor with `predict_dist`, or whose `predict` takes `return_std`.
-        method: "scale".
+        method: "scale" multiplies the standard deviations by one factor. "isotonic" keeps each
+            row's mean and std as a location and a scale, and learns the shape: bias, skew and
+            tails. It wants a hundred calibration groups or more, and leaves the variance unsplit.
         calibration_size: The share of the groups that `fit` keeps for calibration.
         random_state: Seeds the split, and the estimator if it has no seed.
 
     Attributes:
         estimator_: The fitted estimator.
-        scale_: The factor.
+        scale_: The root mean square of the z-scores: the factor that "scale" applies.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("estimator_", "scale_")
+    _fitted: ClassVar[tuple[str, ...]] = ("estimator_", "scale_", "_shape")
 
     def __init__(
         self,
@@ -48,7 +51,7 @@ class Recalibrated(Calibrator, DistributionRegressor):
         self.random_state = random_state
 
     def _calibrate(self, table: Data, y: Array, groups: Index) -> None:
-        check_choice(self.method, "method", ["scale"])
+        method = check_choice(self.method, "method", ["scale", "isotonic"])
         prediction = predict_dist(self.estimator_, table)
         error, std = y - prediction.mean, prediction.std
         hopeless = np.isinf(std) | ((std == 0) & (error != 0))
@@ -59,10 +62,17 @@ class Recalibrated(Calibrator, DistributionRegressor):
             )
         z = np.divide(error, std, out=np.zeros_like(std), where=std > 0)
         self.scale_ = float(np.sqrt(np.average(z**2, weights=group_weights(groups))))
+        self._shape = isotonic_shape(z, groups) if method == "isotonic" else None
 
     def _distribution(self, table: Data) -> Prediction:
-        prediction = stretch(predict_dist(self.estimator_, table), self.scale_)
+        prediction = predict_dist(self.estimator_, table)
+        if self._shape is not None:
+            return Prediction(LocationScale(prediction.mean, prediction.std, self._shape))
+        prediction = stretch(prediction, self.scale_)
         if prediction.noise_var is None:
             # A spread without a noise term has been stretched to cover the noise too.
             return Prediction(prediction._distribution)
         return prediction
+
+    def _mean(self, table: Data) -> Array:
+        return super()._mean(table) if self._shape is None else self._distribution(table).mean

@@ -1,0 +1,74 @@
+"""Polynomial terms of centred and scaled inputs, and the way back to the user's own terms.
+
+Powers of raw inputs are nearly collinear. Powers of (x − centre) / scale span the same functions
+and are not, so the fit keeps its digits.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy import special
+
+from halfwidth.core.arrays import Array, Index, floats
+from halfwidth.core.state import Record
+
+# A column that varies by less than this share of its size holds only rounding.
+_ROUNDING = 8 * np.finfo(float).eps
+
+
+@dataclass(frozen=True, eq=False)
+class Basis(Record):
+    """`powers` is (terms, inputs): the constant, then `PolynomialFeatures`' order.
+
+    An input that was constant has an infinite `scale`, so every term that holds it is zero.
+    """
+
+    powers: Index
+    centre: Array
+    scale: Array
+
+    @classmethod
+    def learn(cls, X: Array, degree: int) -> "Basis":
+        inputs = X.shape[1]
+        powers = [
+            np.bincount(np.array(factors, dtype=np.intp), minlength=inputs)
+            for order in range(degree + 1)
+            for factors in combinations_with_replacement(range(inputs), order)
+        ]
+        centre = X.mean(axis=0)
+        varies = np.ptp(X, axis=0) > _ROUNDING * np.abs(centre)
+        reach = np.abs(X - centre).max(axis=0)
+        return cls(np.array(powers), centre, np.where(varies, reach, np.inf))
+
+    def __len__(self) -> int:
+        return len(self.powers)
+
+    def terms(self, X: Array) -> Array:
+        """Shape (n, terms)."""
+        return _products((X - self.centre) / self.scale, self.powers)
+
+    def gradient(self, X: Array, coefficients: Array) -> Array:
+        """The slope of terms·coefficients by each input. Shape (n, inputs)."""
+        Z, slopes = (X - self.centre) / self.scale, np.zeros_like(X)
+        for j, own in enumerate(self.powers.T):
+            lowered = self.powers[own > 0] - np.eye(X.shape[1], dtype=np.intp)[j]
+            slopes[:, j] = _products(Z, lowered) @ (own * coefficients)[own > 0]
+        return floats(slopes / self.scale)
+
+    def expansion(self) -> Array:
+        """The matrix that turns coefficients of these terms into those of the raw inputs' terms."""
+        matrix = np.ones((len(self), len(self)))
+        for own, centre, scale in zip(self.powers.T, self.centre, self.scale, strict=True):
+            raw, scaled = np.ogrid[: own.max() + 1, : own.max() + 1]
+            shift = (-centre / scale) ** np.maximum(scaled - raw, 0)
+            binomials = special.comb(scaled, raw) * shift * (1 / scale) ** raw
+            matrix *= binomials[np.ix_(own, own)]
+        return matrix
+
+
+def _products(Z: Array, powers: Index) -> Array:
+    terms = np.ones((len(Z), len(powers)), order="F")
+    for term, j in np.argwhere(powers):
+        terms[:, term] *= Z[:, j] ** powers[term, j]
+    return terms

@@ -1,0 +1,113 @@
+"""Ordinary least squares on polynomial terms."""
+
+import math
+from typing import ClassVar, Self
+
+import numpy as np
+
+from halfwidth.core import tables
+from halfwidth.core.arguments import check_count
+from halfwidth.core.arrays import Array, Data, chunks
+from halfwidth.core.base import DistributionRegressor
+from halfwidth.core.distributions import LocationScale
+from halfwidth.core.errors import InputError, warn
+from halfwidth.core.findings import counted
+from halfwidth.core.prediction import Prediction
+from halfwidth.core.shapes import StudentT
+from halfwidth.linear.basis import Basis
+from halfwidth.linear.solution import Solution
+
+_MOST_TERMS = 5000
+
+
+class LeastSquares(DistributionRegressor):
+    """A polynomial with an intercept, and Student-t intervals.
+
+    The intervals are exact if the truth is such a polynomial and the errors are independent,
+    normal and of one size. They do not measure a wrong form of model, and take no notice of
+    `groups`. `predict_dist(X).latent()` gives confidence intervals for the function.
+
+    Args:
+        degree: The highest total power, with all products of inputs up to it.
+
+    Attributes:
+        intercept_, coef_: In `PolynomialFeatures`' order, less the constant.
+        intercept_std_, coef_std_: Their standard errors; infinite where the rows cannot tell one
+            term from others.
+        noise_: The residual standard deviation.
+        rank_: How many independent terms there are, the constant included.
+    """
+
+    _fitted: ClassVar[tuple[str, ...]] = (
+        "_solution",
+        "_X",
+        "_y",
+        "noise_",
+        "rank_",
+        "intercept_",
+        "coef_",
+        "intercept_std_",
+        "coef_std_",
+    )
+
+    def __init__(self, degree: int = 1) -> None:
+        self.degree = degree
+
+    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
+        """Fit to all rows. Terms that depend on each other give a warning."""
+        table, target, _ = self._training_rows(X, y, groups)
+        inputs, degree = tables.numeric_matrix(table), check_count(self.degree, "degree", 0)
+        terms = math.comb(inputs.shape[1] + degree, degree)
+        if terms > _MOST_TERMS:
+            raise InputError(
+                f"degree {degree} in {inputs.shape[1]} inputs makes {terms:,} terms, and the most "
+                f"is {_MOST_TERMS:,}. Lower the degree."
+            )
+        solution = Solution.solve(Basis.learn(inputs, degree), inputs, target)
+        if solution.rank >= len(target):
+            raise InputError(
+                f"A fit of {counted(terms, 'term')} passes through {counted(len(target), 'sample')}"
+                ", which leaves nothing to measure the noise by. Add rows, or lower the degree."
+            )
+        residuals = target - solution.mean(inputs)
+        self.noise_ = float(np.sqrt(residuals @ residuals / (len(target) - solution.rank)))
+        values, errors = solution.raw_coefficients()
+        errors[np.isfinite(errors)] *= self.noise_
+        self.intercept_, self.coef_ = float(values[0]), values[1:]
+        self.intercept_std_, self.coef_std_ = float(errors[0]), errors[1:]
+        self._solution, self._X, self._y, self.rank_ = solution, inputs, target, solution.rank
+        if self.rank_ < terms:
+            self._warn_of_dependence(terms)
+        return self
+
+    def _warn_of_dependence(self, terms: int) -> None:
+        basis = self._solution.basis
+        varying = ~basis.powers[:, np.isinf(basis.scale)].any(axis=1)
+        tangled = varying & (np.linalg.norm(self._solution.blind, axis=1) > 1e-8)
+        involved = basis.powers[tangled].any(axis=0) | np.isinf(basis.scale)
+        names = [name for name, bad in zip(self._labels(), involved, strict=True) if bad]
+        warn(
+            f"The fit is rank deficient: only {self.rank_} of its {terms} terms are independent, "
+            f"through {tables.quoted(names)}. Their coefficients are not determined, and intervals "
+            "hold only for rows with the same dependence. Drop a column, or lower the degree."
+        )
+
+    def predict_gradient(self, X: Data) -> Array:
+        """The slope of the mean by each input, in the user's units. Shape (n, d)."""
+        inputs, solution = tables.numeric_matrix(self._match_columns(X)), self._solution
+        blocks = chunks(len(inputs), len(solution.basis))
+        return np.vstack(
+            [solution.basis.gradient(inputs[r], solution.coefficients) for r in blocks]
+        )
+
+    def _mean(self, table: Data) -> Array:
+        return self._solution.mean(tables.numeric_matrix(table))
+
+    def _distribution(self, table: Data) -> Prediction:
+        X, df = tables.numeric_matrix(table), len(self._y) - self.rank_
+        mean, leverage, shape = self._solution.mean(X), self._solution.leverage(X), StudentT(df)
+        noise, function, measurement = (
+            LocationScale(mean, self.noise_ * np.sqrt(share), shape)
+            for share in (np.ones(len(X)), leverage, 1 + leverage)
+        )
+        return Prediction(measurement, noise.moments()[1], function.moments()[1], _latent=function)

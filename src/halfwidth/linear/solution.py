@@ -1,0 +1,77 @@
+"""Least squares by Householder QR, with no normal equations and no ridge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from halfwidth.core.arrays import Array, chunks, floats
+from halfwidth.core.state import Record
+from halfwidth.linear.basis import Basis
+
+_EPSILON = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution(Record):
+    """With Φ the training rows' terms, Φ·`root` has orthonormal columns, one for each rank.
+
+    So the coefficients' covariance is noise²·root·rootᵀ, and a row's leverage is |φ·root|². The
+    columns of `blind` are the combinations of coefficients that the rows cannot see.
+    """
+
+    basis: Basis
+    coefficients: Array
+    root: Array
+    blind: Array
+
+    @classmethod
+    def solve(cls, basis: Basis, X: Array, y: Array) -> "Solution":
+        """Factor [Φ y] a block of rows at a time; the triangle's singular values give the rank."""
+        count, offset = len(basis), y.mean()
+        triangle = np.zeros((count + 1, count + 1))
+        for rows in chunks(len(y), 1, max(8 * count, 1 << 14)):
+            block = np.column_stack([basis.terms(X[rows]), y[rows] - offset])
+            triangle = linalg.qr(np.vstack([block, triangle]), mode="r")[0][: count + 1]
+        left, values, right = linalg.svd(triangle[:count, :count])
+        # An input far from zero is known to fewer digits once it is centred.
+        digits_lost = 1 + float(np.abs(basis.centre / basis.scale).max())
+        kept = values > values[0] * _EPSILON * max(count, np.sqrt(len(y)), digits_lost)
+        root = right[kept].T / values[kept]
+        coefficients = root @ (left[:, kept].T @ triangle[:count, count])
+        coefficients[0] += offset
+        return cls(basis, coefficients, root, right[~kept].T)
+
+    @property
+    def rank(self) -> int:
+        return int(self.root.shape[1])
+
+    def mean(self, X: Array) -> Array:
+        parts = [self.basis.terms(X[r]) @ self.coefficients for r in self._blocks(X)]
+        return floats(np.concatenate(parts))
+
+    def leverage(self, X: Array) -> Array:
+        return floats(np.concatenate([(self.whiten(X[r]) ** 2).sum(1) for r in self._blocks(X)]))
+
+    def whiten(self, X: Array) -> Array:
+        """Rows whose products are the entries of the hat matrix. Shape (n, rank)."""
+        return self.basis.terms(X) @ self.root
+
+    def raw_coefficients(self) -> tuple[Array, Array]:
+        """Those of the raw inputs' terms, and their standard errors at a noise of 1.
+
+        The error of one that the rows do not determine is infinite.
+        """
+        expansion = self.basis.expansion()
+        errors = np.linalg.norm(expansion @ self.root, axis=1)
+        unseen = np.linalg.norm(expansion @ self.blind, axis=1)
+        unsettled = unseen > np.sqrt(_EPSILON) * np.linalg.norm(expansion, axis=1)
+        # A constant input's terms vanish here, but each is a multiple of some lower term.
+        constant, powers = np.isinf(self.basis.scale), self.basis.powers
+        aliased = (powers[:, constant] > 0).any(axis=1)
+        if self.basis.centre[constant].any():
+            aliased |= powers.sum(axis=1) < powers.max()
+        return expansion @ self.coefficients, np.where(unsettled | aliased, np.inf, errors)
+
+    def _blocks(self, X: Array) -> list[slice]:
+        return list(chunks(len(X), len(self.basis)))

@@ -1,0 +1,1 @@
+"""Small neural networks with error bars. JAX trains them, and NumPy predicts."""

@@ -1,0 +1,186 @@
+"""What the four networks share: their settings, their validation rows, and one way to train."""
+
+import numbers
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from halfwidth.core import splits, tables, vectors
+from halfwidth.core.arguments import check_choice, check_count, check_share, generator
+from halfwidth.core.arrays import Array, Data, Index, Seed, floats, spread
+from halfwidth.core.base import DistributionRegressor
+from halfwidth.core.errors import InputError, warn
+from halfwidth.core.findings import counted
+from halfwidth.neural import sizing
+from halfwidth.neural.activations import ACTIVATIONS
+from halfwidth.neural.network import Networks
+from halfwidth.neural.recipe import Design, Schedule
+
+_MOST_ROWS_KEPT = 5000
+_FEW_GROUPS = 10
+
+
+@dataclass(frozen=True)
+class Rows:
+    """All rows, the user's validation rows last, with each member's training and validation rows.
+
+    `y` is standardised.
+    """
+
+    X: Array
+    y: Array
+    groups: Index
+    splits: list[splits.Split]
+
+
+@dataclass(frozen=True)
+class Head:
+    """What a model asks of the trainer: how many outputs, how to read them, and the loss."""
+
+    outputs: int
+    read: Callable[[Any, Any], tuple[Any, Any]]
+    loss: str
+
+
+class NetworkModel(DistributionRegressor):
+    """Subclasses give `_head`, `_finish` and `_distribution`. docs/networks.md has the settings."""
+
+    _fitted: ClassVar[tuple[str, ...]] = ("_networks", "_seen", "n_steps_")
+    _networks: Networks
+
+    def __init__(
+        self,
+        hidden: Sequence[int] = (64, 64),
+        *,
+        activation: str = "silu",
+        max_steps: int | None = None,
+        batch_size: int = 64,
+        learning_rate: float = 0.01,
+        weight_decay: float = 0.01,
+        validation_size: float = 0.2,
+        random_state: Seed = None,
+    ) -> None:
+        self.hidden = hidden
+        self.activation = activation
+        self.max_steps = max_steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.validation_size = validation_size
+        self.random_state = random_state
+
+    def fit(
+        self, X: Data, y: Data, X_val: Data = None, y_val: Data = None, *, groups: Data = None
+    ) -> Self:
+        """Train on some rows. Stop, and size the error bars, on others.
+
+        Those are `X_val` and `y_val` if given, which must share no group with X. Otherwise they
+        are `validation_size` of the groups. Having been used so, they are no test rows.
+        """
+        from halfwidth.neural.training import train
+
+        table, target, codes = self._training_rows(X, y, groups)
+        inputs, rng, head = tables.numeric_matrix(table), generator(self.random_state), self._head()
+        centre, scale = inputs.mean(axis=0), spread(inputs)
+        offset, size = float(target.mean()), float(spread(target))
+        if target.std() < size:
+            # A constant target. Whatever the network has left of its random start must not show.
+            size *= 1e-9
+        if X_val is None and y_val is None:
+            share = check_share(self.validation_size, "validation_size", "0.2")
+            parts = self._own_splits(codes, share, rng)
+        else:
+            more, measured = self._validation_rows(X_val, y_val)
+            held = len(target) + np.arange(len(measured))
+            parts = [(fitting, held) for fitting in self._bags(codes, rng)]
+            inputs, target = np.vstack([inputs, more]), np.append(target, measured)
+            codes = np.append(codes, held)
+        rows = Rows(inputs, (target - offset) / size, codes, parts)
+        activation = check_choice(self.activation, "activation", ACTIVATIONS)
+        sizes = (inputs.shape[1], *self._widths(), head.outputs)
+        trained = train(
+            Design(sizes, activation, head.read, head.loss),
+            self._schedule(max(len(fitting) for fitting, _ in parts)),
+            sizing.scale_free_nll,
+            (inputs - centre) / scale,
+            rows.y,
+            parts,
+            rng,
+        )
+        weights, biases = map(list, zip(*trained.layers, strict=True))
+        self._networks = Networks(weights, biases, activation, centre, scale, offset, size)
+        self._finish(rows)
+        seen, judged = (np.unique(np.concatenate(side)) for side in zip(*parts, strict=True))
+        self._seen = inputs[seen[splits.subsample(len(seen), _MOST_ROWS_KEPT, rng)]]
+        self.n_steps_ = trained.steps
+        if (count := splits.count_groups(codes[judged])) < _FEW_GROUPS:
+            warn(
+                f"The error bars were sized on {counted(count, 'validation group')}, so they are "
+                "rough. With so few rows, a GaussianProcess or LeastSquares is the better model."
+            )
+        return self
+
+    def predict_gradient(self, X: Data) -> Array:
+        """The slope of the mean by each input, in the user's units. Shape (n, d)."""
+        return self._networks.gradient(self._inputs(X), self._mean_mix())
+
+    def predict_embedding(self, X: Data) -> Array:
+        """The last hidden layer, of all members side by side. Shape (n, members × width)."""
+        return self._embedding(self._inputs(X))
+
+    def _training_embedding(self) -> Array:
+        return self._embedding(self._seen)
+
+    def _embedding(self, X: Array) -> Array:
+        return floats(np.concatenate(self._networks.features(X), axis=1))
+
+    def _inputs(self, X: Data) -> Array:
+        return tables.numeric_matrix(self._match_columns(X))
+
+    def _in_units(self, mean: Array) -> Array:
+        return self._networks.offset + self._networks.size * mean
+
+    def _head(self) -> Head:
+        raise NotImplementedError
+
+    def _finish(self, rows: Rows) -> None:
+        """Turn the trained networks into a model with error bars."""
+        raise NotImplementedError
+
+    def _mean_mix(self) -> Array:
+        """The weight of each output in the mean."""
+        return floats(np.eye(self._networks.biases[-1].shape[1])[0])
+
+    def _own_splits(self, groups: Index, share: float, rng: np.random.Generator) -> list[Any]:
+        return [splits.random_split(groups, share, rng)]
+
+    def _bags(self, groups: Index, rng: np.random.Generator) -> list[Index]:
+        """Each member's training rows, when the user brings the validation rows."""
+        return [np.arange(len(groups))]
+
+    def _validation_rows(self, X_val: Data, y_val: Data) -> tuple[Array, Array]:
+        if X_val is None or y_val is None:
+            raise InputError("Give both X_val and y_val, or neither. groups is a keyword argument.")
+        try:
+            inputs = tables.numeric_matrix(self._in_training_order(X_val))
+        except InputError as error:
+            raise InputError(f"In X_val: {error}") from error
+        return inputs, vectors.finite(y_val, "y_val", len(inputs))
+
+    def _widths(self) -> list[int]:
+        widths = [self.hidden] if isinstance(self.hidden, numbers.Integral) else self.hidden
+        if np.ndim(widths) != 1 or not len(widths):
+            raise InputError(f"hidden must list widths, such as (64, 64); got {self.hidden!r}.")
+        return [check_count(width, "Each width in hidden", 1) for width in widths]
+
+    def _schedule(self, rows: int) -> Schedule:
+        rate, decay = self.learning_rate, self.weight_decay
+        if not isinstance(rate, numbers.Real) or not 0 < rate < np.inf:
+            raise InputError(f"learning_rate must be a positive number; got {rate!r}.")
+        if not isinstance(decay, numbers.Real) or not 0 <= decay < np.inf:
+            raise InputError(f"weight_decay must be a number, 0 or more; got {decay!r}.")
+        steps = int(150 * np.sqrt(rows)) if self.max_steps is None else self.max_steps
+        batch = check_count(self.batch_size, "batch_size", 1)
+        return Schedule(check_count(steps, "max_steps", 1), batch, float(rate), float(decay))

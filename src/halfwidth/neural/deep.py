@@ -1,0 +1,129 @@
+"""Deep ensembles (Lakshminarayanan, Pritzel and Blundell, 2017)."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from halfwidth.core import splits, tables
+from halfwidth.core.arguments import check_count
+from halfwidth.core.arrays import Array, Data, Index, Seed
+from halfwidth.core.prediction import Prediction
+from halfwidth.neural import heads, sizing
+from halfwidth.neural.base import Head, NetworkModel, Rows
+
+_POWERS = np.linspace(0, 1, 6)
+_FACTORS = np.geomspace(0.02, 4, 120)
+
+
+class DeepEnsemble(NetworkModel):
+    """Networks from random starts, each with a mean and a variance: a mixture of normals.
+
+    The members' variances are the noise, and their disagreement is the model's part. Each member
+    holds out different groups, on which it stops and the noise is sized. There is no guarantee:
+    beyond the data, members can agree and all be wrong.
+
+    Args:
+        n_members: How many networks.
+        bootstrap: Whether each member trains on a resample of the groups. It then stops on the
+            groups that it did not draw.
+        add_noise: If False, members learn a mean alone, and the result is a normal distribution
+            from their spread (ddof=1). That is no prediction interval.
+        hidden: The widths of the hidden layers.
+        activation: "silu", "tanh" or "relu".
+        max_steps: The most steps of AdamW; 150·√rows if None.
+        batch_size, learning_rate, weight_decay: AdamW's. The rate falls to 0 over `max_steps`.
+        validation_size: The share of the groups that each member holds out.
+        random_state: Seeds the splits, the starts and the batches.
+
+    Attributes:
+        n_steps_: The step at which each member did best on its validation rows.
+    """
+
+    _fitted: ClassVar[tuple[str, ...]] = (*NetworkModel._fitted, "_noise")
+
+    def __init__(
+        self,
+        n_members: int = 5,
+        *,
+        bootstrap: bool = False,
+        add_noise: bool = True,
+        hidden: Sequence[int] = (64, 64),
+        activation: str = "silu",
+        max_steps: int | None = None,
+        batch_size: int = 64,
+        learning_rate: float = 0.01,
+        weight_decay: float = 0.01,
+        validation_size: float = 0.2,
+        random_state: Seed = None,
+    ) -> None:
+        super().__init__(
+            hidden,
+            activation=activation,
+            max_steps=max_steps,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            weight_decay=weight_decay,
+            validation_size=validation_size,
+            random_state=random_state,
+        )
+        self.n_members = n_members
+        self.bootstrap = bootstrap
+        self.add_noise = add_noise
+
+    def predict_members(self, X: Data) -> Array:
+        """Each member's mean, shape (members, n). These hold no noise."""
+        return self._in_units(self._networks.outputs(self._inputs(X))[..., 0])
+
+    def _head(self) -> Head:
+        check_count(self.n_members, "n_members", 2)
+        if self.add_noise:
+            return Head(2, heads.mean_and_variance, "nll")
+        return Head(1, heads.mean_only, "squared")
+
+    def _bags(self, groups: Index, rng: np.random.Generator) -> list[Index]:
+        return [
+            splits.resample(groups, rng) if self.bootstrap else np.arange(len(groups))
+            for _ in range(self.n_members)
+        ]
+
+    def _own_splits(
+        self, groups: Index, share: float, rng: np.random.Generator
+    ) -> list[splits.Split]:
+        if self.bootstrap:
+            return [splits.out_of_bag(groups, rng) for _ in range(self.n_members)]
+        return splits.rotations(groups, share, self.n_members, rng)
+
+    def _finish(self, rows: Rows) -> None:
+        """Fit noise = factor·(a member's variance)^power, judging each row by who did not see it.
+
+        A power below 1 flattens variances that follow the training rows' chance scatter.
+        """
+        self._noise: tuple[float, float] | None = None
+        if not self.add_noise:
+            return
+        unseen = np.zeros((len(rows.splits), len(rows.y)))
+        for k, (_, held) in enumerate(rows.splits):
+            unseen[k, held] = 1
+        at = np.flatnonzero(unseen.any(axis=0))
+        votes, groups = unseen[:, at] / unseen[:, at].sum(axis=0), rows.groups[at]
+        means, variances = heads.mean_and_variance(np, self._networks.outputs(rows.X[at]))
+        error, weights = rows.y[at] - (votes * means).sum(axis=0), splits.group_weights(groups)
+        disagreement, best = means.var(axis=0), (np.inf, 1.0, 1.0)
+        for power in _POWERS:
+            shape = (votes * variances**power).sum(axis=0)
+            alone = sizing.variance_factor(error, shape, groups)
+            for factor in alone * _FACTORS:
+                total = factor * shape + disagreement
+                nll = float(weights @ (error**2 / total + np.log(total)))
+                best = min(best, (nll, float(factor), float(power)))
+        self._noise = best[1] * sizing.allowance(groups), best[2]
+
+    def _distribution(self, table: Data) -> Prediction:
+        outputs = self._networks.outputs(tables.numeric_matrix(table))
+        means = self._in_units(outputs[..., 0])
+        if self._noise is None:
+            return Prediction.normal(means.mean(axis=0), model_var=means.var(axis=0, ddof=1))
+        factor, power = self._noise
+        variances = factor * heads.mean_and_variance(np, outputs)[1] ** power
+        return Prediction.mixture(means, self._networks.size * np.sqrt(variances))

@@ -1,0 +1,146 @@
+"""Error bars from a network's last hidden layer: neural linear, and LLPR.
+
+With Φ the training rows' features and a column of ones, both rest on the leverage of a new row,
+φᵀ(ΦᵀΦ + ridge·I)⁻¹φ. One eigendecomposition of ΦᵀΦ gives it for every ridge.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from halfwidth.core import splits, tables
+from halfwidth.core.arrays import Array, Data, chunks, floats
+from halfwidth.core.prediction import Prediction
+from halfwidth.neural import heads, sizing
+from halfwidth.neural.base import Head, NetworkModel, Rows
+
+# Ridges to try, as shares of the largest eigenvalue. Directions weaker than the least were never
+# trained, and validation rows would pick among them by chance.
+_RIDGES = np.geomspace(1e-9, 1, 55)
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """ΦᵀΦ = vectors·diag(values)·vectorsᵀ."""
+
+    values: Array
+    vectors: Array
+
+    @classmethod
+    def of(cls, features: Array) -> "Spectrum":
+        values, vectors = np.linalg.eigh(features.T @ features)
+        return cls(np.maximum(values, 0), vectors)
+
+    @property
+    def ridges(self) -> Array:
+        return floats(self.values[-1] * _RIDGES)
+
+    def root(self, ridge: float) -> Array:
+        """R such that a row's leverage is |φR|²."""
+        return floats(self.vectors / np.sqrt(self.values + ridge))
+
+
+class LastLayerModel(NetworkModel):
+    _fitted: ClassVar[tuple[str, ...]] = (*NetworkModel._fitted, "_root", "regularizer_")
+    _root: Array
+
+    def _head(self) -> Head:
+        return Head(1, heads.mean_only, "squared")
+
+    def _features(self, X: Array) -> Array:
+        return np.column_stack([self._networks.features(X)[0], np.ones(len(X))])
+
+    def _mean_and_leverage(self, X: Array) -> tuple[Array, Array]:
+        """The mean, in standardised units."""
+        last = np.append(self._networks.weights[-1], self._networks.biases[-1])
+        mean, leverage = np.empty((2, len(X)))
+        for rows in chunks(len(X), len(last)):
+            features = self._features(X[rows])
+            mean[rows], leverage[rows] = features @ last, ((features @ self._root) ** 2).sum(axis=1)
+        return mean, leverage
+
+
+class NeuralLinear(LastLayerModel):
+    """Bayesian linear regression on a trained network's last hidden layer (Snoek et al., 2015).
+
+    The variance is noise²·(1 + leverage). The prior maximises the evidence of the training rows,
+    and the noise comes from validation rows. It assumes one size of noise, and takes the learned
+    features as right, so beyond the data it is usually far too sure. There is no guarantee.
+
+    Args:
+        hidden, activation, max_steps, batch_size, learning_rate, weight_decay, validation_size,
+            random_state: As in `DeepEnsemble`.
+
+    Attributes:
+        noise_: The standard deviation of a measurement.
+        regularizer_: The noise's variance over the prior's, for a standardised target.
+        n_steps_: The step at which the network did best on the validation rows.
+    """
+
+    _fitted: ClassVar[tuple[str, ...]] = (*LastLayerModel._fitted, "noise_")
+
+    def _finish(self, rows: Rows) -> None:
+        fitting, held = rows.splits[0]
+        features, y = self._features(rows.X[fitting]), rows.y[fitting]
+        spectrum = Spectrum.of(features)
+        self.regularizer_ = ridge_by_evidence(spectrum, features, y)
+        self._root = spectrum.root(self.regularizer_)
+        last = self._root @ (self._root.T @ (features.T @ y))
+        self._networks = self._networks.with_last_layer(last[None, :-1, None], last[None, -1:])
+        mean, leverage = self._mean_and_leverage(rows.X[held])
+        factor = sizing.variance_factor(rows.y[held] - mean, 1 + leverage, rows.groups[held])
+        self.noise_ = self._networks.size * float(np.sqrt(factor))
+
+    def _distribution(self, table: Data) -> Prediction:
+        mean, leverage = self._mean_and_leverage(tables.numeric_matrix(table))
+        noise_var = self.noise_**2
+        return Prediction.normal(
+            self._in_units(mean), noise_var=noise_var, model_var=noise_var * leverage
+        )
+
+
+def ridge_by_evidence(spectrum: Spectrum, features: Array, y: Array) -> float:
+    """The ridge under which y is likeliest, with the noise at its best for each."""
+    ridges, projected = spectrum.ridges[:, None], spectrum.vectors.T @ (features.T @ y)
+    unexplained = y @ y - (projected**2 / (spectrum.values + ridges)).sum(axis=1)
+    complexity = np.log1p(spectrum.values / ridges).sum(axis=1)
+    cost = len(y) * np.log(np.maximum(unexplained, 1e-12 * len(y))) + complexity
+    return float(ridges[cost.argmin(), 0])
+
+
+class LLPR(LastLayerModel):
+    """The last-layer prediction rigidity (Bigi, Chong, Ceriotti and Grasselli, 2024).
+
+    The network keeps its own mean, with the variance scale²·leverage. The scale and the ridge
+    minimise the NLL of validation rows. That variance stands for the whole error of a measurement,
+    and cannot be split into noise and model. There is no guarantee.
+
+    Args:
+        hidden, activation, max_steps, batch_size, learning_rate, weight_decay, validation_size,
+            random_state: As in `DeepEnsemble`.
+
+    Attributes:
+        scale_: The paper's α, in the units of y.
+        regularizer_: The paper's ζ².
+        n_steps_: The step at which the network did best on the validation rows.
+    """
+
+    _fitted: ClassVar[tuple[str, ...]] = (*LastLayerModel._fitted, "scale_")
+
+    def _finish(self, rows: Rows) -> None:
+        fitting, held = rows.splits[0]
+        spectrum, groups = Spectrum.of(self._features(rows.X[fitting])), rows.groups[held]
+        error = rows.y[held] - self._networks.outputs(rows.X[held])[0, :, 0]
+        squares = (self._features(rows.X[held]) @ spectrum.vectors) ** 2
+        leverages = (1 / (spectrum.values + spectrum.ridges[:, None])) @ squares.T
+        weights = splits.group_weights(groups)
+        best = np.argmin([sizing.scale_free_nll(error, own, weights) for own in leverages])
+        self.regularizer_ = float(spectrum.ridges[best])
+        self._root = spectrum.root(self.regularizer_)
+        factor = sizing.variance_factor(error, leverages[best], groups)
+        self.scale_ = self._networks.size * float(np.sqrt(factor))
+
+    def _distribution(self, table: Data) -> Prediction:
+        mean, leverage = self._mean_and_leverage(tables.numeric_matrix(table))
+        return Prediction.normal(self._in_units(mean), self.scale_ * np.sqrt(leverage))

@@ -1,0 +1,67 @@
+"""Trained networks as plain arrays: their outputs, last hidden layer and slopes, in NumPy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from halfwidth.core.arrays import Array, chunks, floats
+from halfwidth.core.state import Record
+from halfwidth.neural.activations import ACTIVATIONS
+
+_CACHE_CELLS = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Networks(Record):
+    """Members of one shape. `weights` are (members, before, after), `biases` (members, after).
+
+    They see (X − `centre`) / `scale`, and their outputs stand for (y − `offset`) / `size`.
+    """
+
+    weights: list[Array]
+    biases: list[Array]
+    activation: str
+    centre: Array
+    scale: Array
+    offset: float
+    size: float
+
+    def features(self, X: Array) -> Array:
+        """The last hidden layer, shape (members, n, width)."""
+        return self._by_chunks(X, lambda rows: self._hidden(rows)[1])
+
+    def outputs(self, X: Array) -> Array:
+        """Shape (members, n, outputs)."""
+        weights, biases = self.weights[-1], self.biases[-1][:, None]
+        return self._by_chunks(X, lambda rows: self._hidden(rows)[1] @ weights + biases)
+
+    def gradient(self, X: Array, mix: Array) -> Array:
+        """The slope of the members' mean of outputs·`mix`, in the user's units. Shape (n, d)."""
+
+        def backwards(rows: Array) -> Array:
+            slope = (self.weights[-1] @ mix)[:, None]
+            for sums, weights in zip(
+                self._hidden(rows)[0][::-1], self.weights[-2::-1], strict=True
+            ):
+                slope = (slope * ACTIVATIONS[self.activation].slope(sums)) @ weights.mT
+            return floats(slope.mean(axis=0, keepdims=True))
+
+        return floats(self._by_chunks(X, backwards)[0] * self.size / self.scale)
+
+    def with_last_layer(self, weights: Array, biases: Array) -> "Networks":
+        return replace(
+            self, weights=[*self.weights[:-1], weights], biases=[*self.biases[:-1], biases]
+        )
+
+    def _hidden(self, X: Array) -> tuple[list[Array], Array]:
+        """Each hidden layer before its activation, and the last one after it."""
+        sums, values = [], (X - self.centre) / self.scale
+        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            sums.append(values @ weights + biases[:, None])
+            values = ACTIVATIONS[self.activation].value(np, sums[-1])
+        return sums, values
+
+    def _by_chunks(self, X: Array, work: Callable[[Array], Array]) -> Array:
+        width = max(biases.size for biases in self.biases)
+        return np.concatenate([work(X[rows]) for rows in chunks(len(X), width, _CACHE_CELLS)], 1)

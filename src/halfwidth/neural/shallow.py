@@ -1,0 +1,91 @@
+"""Shallow ensembles, or DPOSE (Kellner and Ceriotti, 2024)."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from halfwidth.core import tables
+from halfwidth.core.arguments import check_choice, check_count
+from halfwidth.core.arrays import Array, Data, Seed
+from halfwidth.core.prediction import Prediction
+from halfwidth.neural import heads, sizing
+from halfwidth.neural.base import Head, NetworkModel, Rows
+
+
+class ShallowEnsemble(NetworkModel):
+    """One network with many outputs, trained so that their spread is the error of their mean.
+
+    The spread stands for the whole error of a new measurement, and cannot be split into noise and
+    model. It is rescaled on validation rows. There is no guarantee, least of all beyond the data.
+
+    Args:
+        n_members: How many outputs.
+        loss: "crps" or "nll", of the normal distribution with the outputs' mean and variance.
+        hidden, activation, max_steps, batch_size, learning_rate, weight_decay, validation_size,
+            random_state: As in `DeepEnsemble`.
+
+    Attributes:
+        scale_: The factor by which the validation rows stretched the spread.
+        n_steps_: The step at which the network did best on them.
+    """
+
+    _fitted: ClassVar[tuple[str, ...]] = (*NetworkModel._fitted, "scale_")
+
+    def __init__(
+        self,
+        n_members: int = 32,
+        *,
+        loss: str = "crps",
+        hidden: Sequence[int] = (64, 64),
+        activation: str = "silu",
+        max_steps: int | None = None,
+        batch_size: int = 64,
+        learning_rate: float = 0.01,
+        weight_decay: float = 0.01,
+        validation_size: float = 0.2,
+        random_state: Seed = None,
+    ) -> None:
+        super().__init__(
+            hidden,
+            activation=activation,
+            max_steps=max_steps,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            weight_decay=weight_decay,
+            validation_size=validation_size,
+            random_state=random_state,
+        )
+        self.n_members = n_members
+        self.loss = loss
+
+    def predict_members(self, X: Data) -> Array:
+        """Shape (members, n), with the prediction's mean and std (ddof=1), noise included.
+
+        Each member is a whole function, so a quantity derived member by member keeps the
+        correlation between rows. Noise that is independent between rows counts as correlated too.
+        """
+        return self._members(self._inputs(X))
+
+    def _members(self, X: Array) -> Array:
+        outputs = self._networks.outputs(X)[0].T
+        mean = outputs.mean(axis=0)
+        return self._in_units(mean + self.scale_ * (outputs - mean))
+
+    def _head(self) -> Head:
+        loss = check_choice(self.loss, "loss", ("crps", "nll"))
+        return Head(check_count(self.n_members, "n_members", 2), heads.committee, loss)
+
+    def _mean_mix(self) -> Array:
+        count = self._networks.biases[-1].shape[1]
+        return np.full(count, 1 / count)
+
+    def _finish(self, rows: Rows) -> None:
+        held = rows.splits[0][1]
+        mean, variance = heads.committee(np, self._networks.outputs(rows.X[held])[0])
+        factor = sizing.variance_factor(rows.y[held] - mean, variance, rows.groups[held])
+        self.scale_ = float(np.sqrt(factor))
+
+    def _distribution(self, table: Data) -> Prediction:
+        members = self._members(tables.numeric_matrix(table))
+        return Prediction.normal(members.mean(axis=0), members.std(axis=0, ddof=1))
