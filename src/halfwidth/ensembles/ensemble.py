@@ -68,10 +68,7 @@ class Ensemble(Wrapper, DistributionRegressor):
         everything = np.arange(len(target))
         bags = [splits.resample(codes, rng) if self.bootstrap else everything for _ in range(count)]
         self.estimators_ = [member(rows) for rows in bags]
-        if (
-            not self.bootstrap
-            and not np.ptp(self._members(take_rows(table, everything[:64])), 0).any()
-        ):
+        if not self.bootstrap and self._alike(take_rows(table, everything[:64]), target[:64]):
             warn(
                 "The members predict alike, so their spread says nothing. "
                 "If the estimator has no random part, use bootstrap=True."
@@ -93,6 +90,11 @@ class Ensemble(Wrapper, DistributionRegressor):
 
     def _members(self, table: Data) -> Array:
         return np.array([predict_mean(model, table) for model in self.estimators_])
+
+    def _alike(self, table: Data, y: Array) -> bool:
+        """Members that reproduce their training rows agree there, and may differ elsewhere."""
+        members = self._members(table)
+        return not np.ptp(members, 0).any() and not np.allclose(members[0], y, 1e-12, 0)
 
     def _distribution(self, table: Data) -> Prediction:
         members = self._members(table)

@@ -1,0 +1,44 @@
+"""Ensembles and last-layer models on the sine, inside the data and beyond.
+
+Arguments: any of "spread", "ours" and pycse's models by our names; none runs them all.
+"""
+
+import sys
+from functools import partial
+
+import numpy as np
+from _common import exact_coverage, show
+from _sine import LEVEL, NOISE, draw, fit_ours, fit_pycse, truth
+
+import halfwidth as hw
+
+REGIONS = {"inside": np.linspace(0, 1, 201)[:, None], "beyond": np.linspace(1, 1.5, 101)[1:, None]}
+PEERS = ["LeastSquares", "NeuralLinear", "ShallowEnsemble", "LLPR"]
+
+
+def measure(label, fit, rows, seeds):
+    fits, row = [fit(*draw(rows, seed), seed) for seed in range(seeds)], {"model": label}
+    for region, X in REGIONS.items():
+        intervals = [predict(X) for predict in fits]
+        coverage = [100 * exact_coverage(own, truth(X), NOISE).mean() for own in intervals]
+        row[region] = f"{np.mean(coverage):.1f}% ({min(coverage):.0f} to {max(coverage):.0f})"
+        row[f"width {region}"] = np.diff(intervals).mean()
+    return row
+
+
+def fit_spread(X, y, seed, **settings):
+    model = hw.DeepEnsemble(10, activation="relu", random_state=seed, **settings).fit(X, y)
+    return partial(model.predict_interval, level=LEVEL)
+
+
+parts = sys.argv[1:] or ["spread", "ours", *PEERS]
+for seeds in (5, 20):
+    if "spread" in parts:
+        ways = [{"bootstrap": b, "add_noise": n} for b in (False, True) for n in (False, True)]
+        rows = [measure(str(way), partial(fit_spread, **way), 120, seeds) for way in ways]
+        show(f"Ten ReLU networks, {seeds} data sets", rows)
+    if "ours" in parts:
+        rows = [measure(n, partial(fit_ours, n), 160, seeds) for n in [*PEERS, "DeepEnsemble"]]
+        show(f"Ours, {seeds} data sets", rows)
+if peers := [name for name in PEERS if name in parts]:
+    show("pycse, 5 data sets", [measure(n, partial(fit_pycse, n), 160, 5) for n in peers])
