@@ -8,8 +8,11 @@ from halfwidth.report.check_plots import (
     quantile_calibration,
     reliability,
 )
+from halfwidth.report.model_plots import added_width, band
 
 __all__ = [
+    "added_width",
+    "band",
     "comparison",
     "coverage_by_region",
     "error_against_std",

@@ -113,7 +113,7 @@ def test_parallel_runs_give_the_same_table_and_report_progress():
         METHODS, X, y, holdouts=["random", "last"], n_jobs=2, progress=lambda *s: steps.append(s)
     )
     pd.testing.assert_frame_equal(serial.table, parallel.table)
-    assert steps == [(1, 4), (2, 4), (3, 4), (4, 4)]
+    assert steps == [(k, 5) for k in range(1, 6)]
 
 
 def test_rows_without_a_target_are_left_out():

@@ -1,7 +1,7 @@
 """Every method on every hold-out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,9 @@ import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
 from halfwidth.auditing import holdouts as ways
+from halfwidth.auditing import known_errors
 from halfwidth.auditing.holdouts import Holdout
-from halfwidth.auditing.trial import Study, Trial, run_trial
+from halfwidth.auditing.trial import Study, Trial, can_diagnose, run_diagnoses, run_trial
 from halfwidth.core import splits, tables, vectors
 from halfwidth.core.arguments import check_level, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
@@ -19,7 +20,7 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
 from halfwidth.ensembles.climatology import Climatology
 from halfwidth.metrics.check import Check, check
-from halfwidth.metrics.replicates import Replicates, replicates
+from halfwidth.metrics.replicates import Replicates, noise_too_low, replicates
 from halfwidth.metrics.verdicts import unmeasured
 
 _SCORES = ("width", "interval_score", "nll", "crps", "rmse")
@@ -33,7 +34,8 @@ class Audit:
         table: A row for each method and hold-out: `method`, `holdout`, `rows` (tested), `coverage`
             with its sampling range `range_low` and `range_high`, `width`, `interval_score`, `nll`,
             `crps`, `rmse`, and `error` if the method failed. What a method cannot give is NaN.
-        findings: Those of every check, each with its `method` and `holdout`.
+        findings: Those of every check, each with its `method` and `holdout`; and the diagnoses of
+            a method's assumptions, which come from all rows and have no `holdout`.
         level: The coverage that was asked for.
         rows, groups: How many had a measurement.
         holdouts: Each one's `name`, `description`, and `train` and `test` positions among those.
@@ -60,7 +62,7 @@ class Audit:
 
     def __repr__(self) -> str:
         lines = [
-            f"{f.method}, {f.holdout}: {f.message}" if f.holdout else f.message
+            ": ".join(filter(None, [", ".join(filter(None, [f.method, f.holdout])), str(f)]))
             for f in self.findings
         ]
         table = self.table.drop(columns="error").to_string(index=False, float_format="%.3g")
@@ -75,6 +77,8 @@ def audit(
     *,
     holdouts: Sequence[str | Holdout] | Mapping[str, Data] | None = None,
     level: float = 0.9,
+    x_std: Data = None,
+    y_std: Data = None,
     n_jobs: int | None = None,
     random_state: Seed = 0,
     progress: Callable[[int, int], object] | None = None,
@@ -91,6 +95,9 @@ def audit(
             "COL=VALUE"; or `{name: test rows}` as masks or positions. The columns of an array are
             x0, x1 and so on. The default is "random" and the edges that matter most for y.
         level: The coverage to ask for.
+        x_std: The inputs' known errors, as for `propagate`. A noisy-input model is fitted with
+            them and tested with them propagated. Other methods take them for noise, untold.
+        y_std: The target's known error, one number or one for each row, for methods that take it.
         n_jobs: How many trials to run at once, as in joblib.
         random_state: Seeds the random hold-out, and any method that has no seed.
         progress: Called with the number of trials done, and their total.
@@ -108,21 +115,32 @@ def audit(
         every = vectors.group_codes(groups, len(target))
         own = [ways.given(name, rows, every) for name, rows in holdouts.items()]
         holdouts = [ways.given(h.name, np.isin(kept, h.test), every[kept]) for h in own]
+    errors = (e if e is None else e[kept] for e in known_errors.checked(table, x_std, y_std))
     codes = vectors.group_codes(vectors.group_codes(groups, len(target))[kept], len(kept))
     table, target = tables.take_rows(table, kept), target[kept]
     columns = tables.columns(table)
     named = dict(zip(tables.labels(tables.column_names(table), len(columns)), columns, strict=True))
     chosen = _holdouts(holdouts, named, target, codes, random_state)
 
-    study = Study(table, target, None if groups is None else codes, level)
+    study = Study(table, target, None if groups is None else codes, level, *errors)
     # A fresh generator each, so that a method's result does not depend on its company.
     models = {name: _seeded(model, random_state) for name, model in methods.items()}
     jobs = [delayed(run_trial)(n, model, h, study) for n, model in models.items() for h in chosen]
-    trials = []
-    for trial in Parallel(n_jobs, return_as="generator", batch_size=1)(jobs):
-        trials.append(trial)
+    diagnosed = [name for name, model in models.items() if can_diagnose(model)]
+    jobs += [delayed(run_diagnoses)(name, models[name], study) for name in diagnosed]
+    results = []
+    for result in Parallel(n_jobs, return_as="generator", batch_size=1)(jobs):
+        results.append(result)
         if progress is not None:
-            progress(len(trials), len(jobs))
+            progress(len(results), len(jobs))
+    trials, repeats = results[: len(models) * len(chosen)], replicates(columns, target)
+    for found in results[len(trials) :]:
+        notes += found
+    for trial in trials[:: len(chosen)]:
+        if trial.check is not None:
+            notes += known_errors.withheld(trial.method, models[trial.method], study.x_std)
+        if trial.method not in diagnosed:
+            notes += _against_replicates(trial, repeats)
     return Audit(
         table=pd.DataFrame(map(_row, trials)),
         findings=(*notes, *(finding for trial in trials for finding in trial.findings)),
@@ -132,8 +150,14 @@ def audit(
         holdouts=tuple(chosen),
         trials=tuple(trials),
         baseline={h.name: _baseline(h, study) for h in chosen},
-        replicates=replicates(columns, target),
+        replicates=repeats,
     )
+
+
+def _against_replicates(trial: Trial, repeats: Replicates) -> list[Finding]:
+    found = None if trial.noise_std is None else noise_too_low(trial.noise_std, repeats)
+    cure = "Look at those rows. If they are sound, expect wider scatter at such settings."
+    return [] if found is None else [replace(found, method=trial.method, cure=cure)]
 
 
 def _baseline(holdout: Holdout, study: Study) -> Check:

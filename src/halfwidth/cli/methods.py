@@ -50,6 +50,44 @@ METHODS = {
         usual=True,
         quick_rows=2500,
     ),
+    "heteroscedastic-gp": Method(
+        lambda: hw.HeteroscedasticGP(),
+        "A Gaussian process whose noise changes smoothly with the inputs, fitted by a variational "
+        "bound. It assumes normal noise, and enough rows to see its size in each region.",
+    ),
+    "alternating-gp": Method(
+        lambda: hw.HeteroscedasticGP(method="alternating"),
+        "As heteroscedastic-gp, but it fits the function and the noise in turn.",
+    ),
+    "mcmc-gp": Method(
+        lambda: hw.HeteroscedasticGP(method="mcmc"),
+        "As heteroscedastic-gp, but it samples the noise and the settings. It suits few rows.",
+    ),
+    "bayesian-gp": Method(
+        lambda: hw.BayesianGP(),
+        "Gaussian processes averaged over their settings, under weak priors that scale with the "
+        "data. It assumes a smooth function and normal noise of one size, and suits few rows.",
+    ),
+    "sparse-gp": Method(
+        lambda: hw.SparseGP(),
+        "A Gaussian process summarised by 500 of its rows. It assumes what gp does, and counts "
+        "detail that those rows cannot carry as noise.",
+    ),
+    "fitc-gp": Method(
+        lambda: hw.SparseGP(method="fitc"),
+        "As sparse-gp, but it follows the data more closely, and tends to understate the noise.",
+    ),
+    "noisy-input-gp": Method(
+        lambda: hw.NoisyInputGP(),
+        "A Gaussian process that trusts a row less where the function is steep, with the inputs' "
+        "error given or learned. It assumes that the function is nearly straight across that "
+        "error. Held-out inputs count as equally noisy.",
+    ),
+    "variational-gp": Method(
+        lambda: hw.VariationalGP(),
+        "A Gaussian process that moves each input to where it probably was, with the inputs' "
+        "error given or learned, and normal. Held-out inputs count as equally noisy.",
+    ),
     "ensemble": Method(
         lambda: hw.Ensemble(_trees(), bootstrap=True),
         "Ten boosted-tree models on resampled groups, plus their out-of-bag error as noise. It "

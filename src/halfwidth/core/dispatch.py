@@ -25,7 +25,7 @@ def predict_dist(model: Estimator, X: Data) -> Prediction:
     A foreign model whose `predict` takes `return_std` counts as normal. Whether its std holds the
     noise is up to that model.
     """
-    model, X = _reach(model, X)
+    model, X = reach(model, X)
     if hasattr(model, "predict_dist") and isinstance(found := model.predict_dist(X), Prediction):
         return found
     if "return_std" in inspect.signature(model.predict).parameters:
@@ -40,7 +40,7 @@ def predict_interval(
     model: Estimator, X: Data, level: float | None = None, *, side: Side = "both"
 ) -> Array:
     """Intervals of shape (n, 2) from a model, also inside a `Pipeline` or a search."""
-    model, X = _reach(model, X)
+    model, X = reach(model, X)
     ask = getattr(model, "predict_interval", None)
     if ask is not None and "level" in inspect.signature(ask).parameters:
         return np.asarray(ask(X, level=level, **({} if side == "both" else {"side": side})))
@@ -53,7 +53,7 @@ def predict_mean(model: Estimator, X: Data) -> Array:
     return vectors.finite(model.predict(X), name, X.shape[0])
 
 
-def _reach(model: Estimator, X: Data) -> tuple[Estimator, Data]:
+def reach(model: Estimator, X: Data) -> tuple[Estimator, Data]:
     """The regressor at the end, and X as that one sees it."""
     while isinstance(model := unwrapped(model), Pipeline):
         model, X = model[-1], model[:-1].transform(X)
@@ -71,6 +71,13 @@ def unwrapped(model: Estimator) -> Estimator:
             model = model.best_estimator_
         else:
             return model
+
+
+def last_step(model: Estimator) -> Estimator:
+    """The regressor at the end, whatever transforms its inputs."""
+    while isinstance(model := unwrapped(model), Pipeline):
+        model = model[-1]
+    return model
 
 
 def is_frozen(model: Estimator) -> bool:

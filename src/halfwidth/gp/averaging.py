@@ -32,8 +32,7 @@ def average(
         found = importance.sample(log_density, guesses, rng, wanted=draws)
         good = found.effective >= min(FEWEST_EFFECTIVE, draws)
         if good or method == "importance":
-            # Evenly along the noise, which an interval depends on most.
-            kept = importance.thin(found, COMPONENTS, np.argsort(found.points[:, -1]))
+            kept = importance.thin(found, COMPONENTS)
             order = typical_first(kept.points)
             report = Diagnostics(
                 "importance", found.effective, None, 0, found.effective >= FEWEST_EFFECTIVE

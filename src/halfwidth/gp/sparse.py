@@ -2,8 +2,6 @@
 
 from typing import ClassVar, Self
 
-import numpy as np
-
 from halfwidth.core.arguments import check_choice, check_count, generator
 from halfwidth.core.arrays import Array, Data, Seed
 from halfwidth.core.splits import subsample

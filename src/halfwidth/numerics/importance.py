@@ -73,8 +73,22 @@ def sample(
         pending = [(mean, trust * covariance + (1 - trust) * guesses[0][1])]
 
 
-def thin(found: Weighted, count: int, order: Index) -> Weighted:
-    """At most `count` points, taken at even steps of the cumulated weight along `order`."""
-    picks = np.searchsorted(np.cumsum(found.weights[order]), (np.arange(count) + 0.5) / count)
-    kept, times = np.unique(order[picks], return_counts=True)
-    return Weighted(found.points[kept], times / count)
+def thin(found: Weighted, count: int) -> Weighted:
+    """At most `count` points, each standing for a cell of the sample and carrying its weight.
+
+    The cell that scatters most is cut in two along its main axis, until there are enough.
+    """
+
+    def cell(rows: Index) -> tuple[float, Index, Array]:
+        weights, points = found.weights[rows], found.points[rows]
+        offsets = points - weights @ points / weights.sum()
+        return float(weights @ (offsets**2).sum(axis=1)) * (len(rows) > 1), rows, offsets
+
+    cells = [cell(np.flatnonzero(found.weights > 1e-7))]
+    while len(cells) < count and max(c[0] for c in cells) > 1e-12:
+        _, rows, offsets = cells.pop(int(np.argmax([c[0] for c in cells])))
+        axis = np.linalg.eigh(offsets.T * found.weights[rows] @ offsets)[1][:, -1]
+        cells += [cell(rows[side]) for side in (offsets @ axis > 0, offsets @ axis <= 0)]
+    kept = [rows[(offsets**2).sum(axis=1).argmin()] for _, rows, offsets in cells]
+    weights = floats([found.weights[rows].sum() for _, rows, _ in cells])
+    return Weighted(found.points[kept], weights / weights.sum())

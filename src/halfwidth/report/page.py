@@ -1,17 +1,12 @@
 """The report: one HTML page that needs no other file, no script and no network."""
 
-import base64
-import io
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import jinja2
-import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 import halfwidth
 from halfwidth.auditing.audit import Audit
@@ -19,16 +14,10 @@ from halfwidth.core.arrays import Array
 from halfwidth.core.findings import counted, percent, score_text
 from halfwidth.metrics.check import Check
 from halfwidth.report import audit_plots, check_plots, verdict
+from halfwidth.report.pictures import Picture, picture
+from halfwidth.report.portrait import Fitted, portrait
 
 _MOST_COLUMNS_DRAWN = 10
-# Text stays text, so the browser's fonts draw any script; a fixed salt repeats the same page.
-_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "halfwidth", "font.size": 9}
-
-
-@dataclass(frozen=True)
-class Picture:
-    caption: str
-    source: str
 
 
 @dataclass(frozen=True)
@@ -49,8 +38,12 @@ def audit_page(
     target: str,
     reading: Sequence[str],
     assumptions: Mapping[str, str],
+    fitted: Fitted | None = None,
 ) -> str:
-    """`reading` says what was read from the files; `assumptions` has a text for each method."""
+    """`reading` says what was read from the files; `assumptions` has a text for each method.
+
+    `fitted` is the model that was saved, to be drawn.
+    """
     found = verdict.verdicts(audit, method)
     tested = [
         Tested(trial.holdout, trial.check, trial.y, trial.interval, trial.mean)
@@ -60,12 +53,12 @@ def audit_page(
     noise, noise_picture = audit_plots.claimed_noise(audit), None
     if audit.replicates.std is not None:
         draw = partial(audit_plots.noise_against_replicates, audit)
-        noise_picture = _picture("Noise and replicates", draw, 6.5, 1.3 + 0.28 * len(noise))
+        noise_picture = picture("Noise and replicates", draw, 6.5, 1.3 + 0.28 * len(noise))
     comparisons = [
         {
             "holdout": holdout,
             "rows": audit.table[audit.table["holdout"] == holdout.name].to_dict("records"),
-            "picture": _picture(
+            "picture": picture(
                 f"Coverage of each method on {holdout.name}",
                 partial(audit_plots.comparison, audit, holdout=holdout.name),
                 height=0.8 + 0.28 * len(assumptions),
@@ -86,6 +79,8 @@ def audit_page(
         audit=audit,
         method=method,
         general=[f for f in audit.findings if f.holdout is None and f.method in (None, method)],
+        diagnoses=[f for f in audit.findings if f.holdout is None and f.method is not None],
+        portrait=None if fitted is None else portrait(fitted, audit.level, target),
         comparisons=comparisons,
         noise_text=verdict.noise_sentences(audit, noise.get(method), method),
         noise_picture=noise_picture,
@@ -130,7 +125,7 @@ def _pictures(tested: Sequence[Tested]) -> dict[str, list[Picture]]:
     whole = [t for t in tested if t.check.by_std is not None]
 
     def each(plot: Callable[[Check, Axes], Axes], among: Sequence[Tested]) -> list[Picture]:
-        return [_picture(t.caption, partial(plot, t.check)) for t in among]
+        return [picture(t.caption, partial(plot, t.check)) for t in among]
 
     parity = check_plots.predicted_against_measured
     return {
@@ -138,7 +133,7 @@ def _pictures(tested: Sequence[Tested]) -> dict[str, list[Picture]]:
         "quantiles": each(check_plots.quantile_calibration, whole),
         "spread": each(check_plots.error_against_std, whole),
         "parity": [
-            _picture(t.caption, partial(parity, t.y, t.interval, mean=t.mean, level=t.check.level))
+            picture(t.caption, partial(parity, t.y, t.interval, mean=t.mean, level=t.check.level))
             for t in tested
         ],
         "regions": [_regions(t) for t in tested if t.check.by_region is not None],
@@ -152,18 +147,4 @@ def _regions(tested: Tested) -> Picture:
     if len(weakest) < table["column"].nunique():
         caption += f" (the {len(weakest)} inputs with the weakest regions)"
     draw = partial(check_plots.coverage_by_region, tested.check, columns=weakest)
-    return _picture(caption, draw, height=0.8 + 0.19 * table["column"].isin(weakest).sum())
-
-
-def _picture(
-    caption: str, draw: Callable[[Axes], object], width: float = 4.4, height: float = 3.2
-) -> Picture:
-    buffer = io.BytesIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas = Figure((width, height), layout="constrained")
-        draw(canvas.subplots())
-        canvas.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
-    return Picture(
-        caption, "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
-    )
+    return picture(caption, draw, height=0.8 + 0.19 * table["column"].isin(weakest).sum())

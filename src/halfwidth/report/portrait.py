@@ -1,0 +1,68 @@
+"""The saved model itself, as the page shows it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from halfwidth.core import dispatch, names, tables
+from halfwidth.core.arrays import Array, Data, Estimator
+from halfwidth.report import model_plots
+from halfwidth.report.drawing import plain
+from halfwidth.report.pictures import Picture, picture
+from halfwidth.report.slices import Slice, can_slice
+
+_MOST_SLICES = 6
+_MOST_WITH_ERRORS = 4
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A model, its training rows, and their known `x_std` as `audit` takes it."""
+
+    model: Estimator
+    X: Data
+    y: Array
+    x_std: Data = None
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """`with_errors` alternates a band and the width that input error adds to it."""
+
+    sliced: bool
+    bands: list[Picture]
+    with_errors: list[Picture]
+
+
+def portrait(fitted: Fitted, level: float, target: str) -> Portrait:
+    model, X = fitted.model, fitted.X
+    labels = names.short(tables.labels(tables.column_names(X), X.shape[1]))
+    order = _by_effect(model, X)
+
+    def draw_band(j: int, x_std: Data, ax: Axes) -> None:
+        model_plots.band(model, X, fitted.y, ax, column=j, level=level, x_std=x_std)
+        ax.set_ylabel(plain(names.short([target])[0], 36))
+
+    bands = [picture(labels[j], partial(draw_band, j, None)) for j in order[:_MOST_SLICES]]
+    # A plain model has taken the inputs' error for noise, and has no band for exact inputs.
+    learned, with_errors = getattr(model, "x_std_", np.zeros(1)), []
+    if learned.any():
+        x_std = learned if fitted.x_std is None else fitted.x_std
+        for j in sorted(order, key=lambda j: not learned[j])[:_MOST_WITH_ERRORS]:
+            difference = partial(model_plots.added_width, model, X, x_std, column=j, level=level)
+            with_errors.append(picture(labels[j], partial(draw_band, j, x_std)))
+            with_errors.append(picture(f"{labels[j]}: the difference", difference))
+    return Portrait(X.shape[1] > 1, bands, with_errors)
+
+
+def _by_effect(model: Estimator, X: Data) -> list[int]:
+    """The number columns, first those along which the mean moves most."""
+    rows = tables.take_rows(X, np.arange(0, X.shape[0], -(-X.shape[0] // 2000)))
+
+    def effect(j: int) -> float:
+        return float(np.ptp(dispatch.predict_mean(model, Slice.through(rows, j, None).table[::10])))
+
+    usable = [j for j, column in enumerate(tables.columns(rows)) if can_slice(column)]
+    return sorted(usable, key=effect, reverse=True)

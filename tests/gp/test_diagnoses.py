@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from support import sine
+
+import halfwidth as hw
+
+
+def step(rows, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(size=rows)
+    return x[:, None], 1.5 * (x > 0.5) + 0.1 * rng.normal(size=rows)
+
+
+def wide(rows, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(size=(rows, 15))
+    return X, np.sin(2 * np.pi * X[:, 0]) + 0.3 * rng.normal(size=rows)
+
+
+def codes(X, y):
+    return {finding.code for finding in hw.GaussianProcess("rbf").fit(X, y).diagnose()}
+
+
+@pytest.mark.parametrize(
+    ("code", "make"),
+    [
+        ("varying_noise", lambda seed: sine(100, seed, lambda x: 0.02 + 0.3 * x)),
+        ("shrinking_length_scale", lambda seed: step(160, seed)),
+        ("few_points", lambda seed: sine(8, seed)),
+        ("too_many_inputs", lambda seed: wide(40, seed)),
+    ],
+)
+def test_a_failure_is_noticed(code, make):
+    assert sum(code in codes(*make(seed)) for seed in range(5)) >= 4
+
+
+def test_a_noise_below_the_replicates_is_noticed():
+    X, y = sine(20)
+    X, y = np.tile(X, (2, 1)), np.append(y, y + 0.14 * np.random.default_rng(1).normal(size=20))
+    for noise, expected in ((0.02, True), (None, False)):
+        found = hw.GaussianProcess(noise=noise).fit(X, y).diagnose()
+        assert any(f.code == "noise_below_replicates" for f in found) is expected
+
+
+def test_healthy_data_are_mostly_left_in_peace():
+    assert sum(bool(codes(*sine(60, seed))) for seed in range(15)) <= 2
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_leave_one_out_equals_refits_at_the_same_settings(size):
+    (X, y), groups = sine(18), np.arange(18) // size
+    model = hw.GaussianProcess().fit(X, y)
+    closed = model.leave_one_out(groups)
+    for group in np.unique(groups):
+        out = groups == group
+        refit = hw.GaussianProcess(model.kernel_, noise=model.noise_, optimize=False)
+        expected = refit.fit(X[~out], y[~out]).predict(X[out], return_std=True)
+        np.testing.assert_allclose([closed.mean[out], closed.std[out]], expected, rtol=1e-7)
