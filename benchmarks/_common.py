@@ -1,6 +1,7 @@
 """Data and timing for the benchmarks."""
 
 import os
+import resource
 import sys
 import time
 from pathlib import Path
@@ -31,6 +32,11 @@ def timed(work, repeats=1):
         result = work()
         times.append(time.perf_counter() - start)
     return float(np.median(times)), result
+
+
+def peak_gigabytes():
+    """The most that this process has held so far. Linux counts it in KiB."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
 
 def exact_coverage(interval, truth, noise):

@@ -1,0 +1,76 @@
+"""One likelihood and gradient, with 8 inputs and an RBF kernel, against peers and the floor."""
+
+import GPy
+import gpytorch
+import numpy as np
+import torch
+from _common import show, timed
+from scipy.linalg import lapack
+
+import halfwidth as hw
+from halfwidth.gp.problem import Problem
+
+LENGTH, NOISE = 2.0, 0.3
+
+
+def ours(X, y):
+    kernel = hw.kernels.RBF(np.full(8, LENGTH), 1.0)
+    problem = Problem.pose(kernel, None, X, y)
+    objective = problem.objective()
+    return lambda: objective(problem.start)[0]
+
+
+def gpy(X, y):
+    kernel = GPy.kern.RBF(8, 1.0, np.full(8, LENGTH), ARD=True)
+    model = GPy.models.GPRegression(X, y[:, None], kernel, noise_var=NOISE**2)
+    at = model.optimizer_array.copy()
+    return lambda: -model._objective_grads(at)[0]
+
+
+class Exact(gpytorch.models.ExactGP):
+    def __init__(self, X, y):
+        super().__init__(X, y, gpytorch.likelihoods.GaussianLikelihood())
+        self.kernel = gpytorch.kernels.ScaleKernel(gpytorch.kernels.RBFKernel(ard_num_dims=8))
+
+    def forward(self, X):
+        return gpytorch.distributions.MultivariateNormal(0 * X[:, 0], self.kernel(X))
+
+
+def torch_cholesky(X, y):
+    X, y = torch.tensor(X), torch.tensor(y)
+    model = Exact(X, y).double()
+    model.kernel.base_kernel.lengthscale, model.kernel.outputscale = LENGTH, 1.0
+    model.likelihood.noise = NOISE**2
+    likelihood = gpytorch.mlls.ExactMarginalLogLikelihood(model.likelihood, model)
+
+    def evaluate():
+        model.zero_grad()
+        with gpytorch.settings.fast_computations(False, False, False):
+            value = likelihood(model(X), y)
+        value.backward()
+        return value.item() * len(y)
+
+    return evaluate
+
+
+def floor(X, y):
+    matrix = np.asfortranarray(hw.kernels.RBF(LENGTH, 1.0)(X) + NOISE**2 * np.eye(len(y)))
+    return lambda: lapack.dpotri(lapack.dpotrf(matrix, 1, clean=0)[0], 1, overwrite_c=1)
+
+
+table = []
+for rows, repeats in {200: 101, 800: 15, 3000: 3}.items():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 8))
+    y = np.sin(X).sum(axis=1) + rng.normal(size=rows)
+    y = (y - y.mean()) / y.std()
+    times, values = {}, {}
+    for make in (ours, floor, gpy, torch_cholesky):
+        work = make(X, y)
+        work()
+        times[make.__name__], values[make.__name__] = timed(work, repeats)
+    np.testing.assert_allclose([values["gpy"], values["torch_cholesky"]], values["ours"], rtol=1e-5)
+    ratios = {f"{name} / ours": times[name] / times["ours"] for name in ("gpy", "torch_cholesky")}
+    over = times["ours"] / times["floor"]
+    table.append({"rows": rows, "ours, ms": 1e3 * times["ours"], **ratios, "ours / floor": over})
+show("One likelihood and gradient", table)

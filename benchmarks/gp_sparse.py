@@ -1,0 +1,15 @@
+"""The time and memory of `SparseGP` on protein, and on a tenth of it."""
+
+import numpy as np
+from _common import peak_gigabytes, show, timed, uci
+
+import halfwidth as hw
+
+X, y = uci("protein")
+order, table = np.random.default_rng(0).permutation(len(y)), []
+for rows in (order[: len(y) // 10], order):
+    seconds, model = timed(lambda rows=rows: hw.SparseGP().fit(X[rows], y[rows]))
+    table.append(
+        {"rows": len(rows), "seconds": seconds, "peak GB": peak_gigabytes(), "noise": model.noise_}
+    )
+show("SparseGP with 500 inducing points", table)
