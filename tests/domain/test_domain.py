@@ -44,3 +44,32 @@ def test_a_concrete_mix_with_too_little_water_is_outside(data_dir):
     mixes = hw.read_table(data_dir / "Concrete_Data.xls").iloc[:, :8]
     (reason,) = hw.Domain().fit(mixes).explain([[540, 0, 0, 130, 10, 1040, 676, 28]])
     assert reason == "the ratio of Water to Cement is 0.241, but the data cover 0.267 to 1.88"
+
+
+def batch(seed, rows=150):
+    return plant(rows, seed)[0].assign(fluorine=0.0, supplier=["north", "south"] * (rows // 2))
+
+
+def test_a_batch_of_ordinary_rows_can_be_shifted_as_a_whole():
+    domain, rows = hw.Domain().fit(X), batch(1).query("heat > 400")
+    assert domain.contains(rows).mean() > 0.95
+    found = domain.shift(rows)
+    assert (found.detected, found.columns) == (True, ("heat",))
+    assert found.auc > 0.65
+    assert domain.shift(batch(2).assign(supplier="north")).columns == ("supplier",)
+
+
+def test_a_changed_relation_is_found_though_no_column_has_moved():
+    rows = batch(1, 300)
+    found = hw.Domain().fit(X).shift(rows.assign(dose=(rows["heat"] - 300) / 2e5))
+    assert set(found.columns) == {"heat", "dose"}
+
+
+def test_ordinary_batches_are_left_in_peace_also_when_their_rows_come_in_groups():
+    def mixes(seed, count):
+        rows = batch(seed, count).loc[np.repeat(np.arange(count), 4)]
+        return rows.assign(age=np.tile([3, 7, 28, 90], count))
+
+    domain = hw.Domain().fit(mixes(0, 200), groups=np.repeat(np.arange(200), 4))
+    assert not any(domain.shift(mixes(seed, 30)).detected for seed in range(1, 16))
+    assert not domain.shift(mixes(1, 30)[:3].assign(heat=900)).detected

@@ -12,6 +12,7 @@ from halfwidth.core.names import short
 from halfwidth.core.splits import count_groups
 from halfwidth.domain.neighbours import NeighbourRule
 from halfwidth.domain.ranges import ColumnRule, RatioRule, margin
+from halfwidth.domain.shift import Reference, Shift
 
 
 class Domain(Fittable):
@@ -24,7 +25,7 @@ class Domain(Fittable):
     Inside means that the data hold rows like it, and not that the model is right there.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("_rules", "_ratios", "_neighbours")
+    _fitted: ClassVar[tuple[str, ...]] = ("_rules", "_ratios", "_neighbours", "_reference")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -39,6 +40,7 @@ class Domain(Fittable):
         self._rules = [ColumnRule.learn(column, share) for column in table]
         self._ratios = RatioRule.learn_all(table, 0.8 * share)
         self._neighbours = NeighbourRule.learn(table, codes)
+        self._reference = Reference.learn(table, codes)
         return self
 
     def contains(self, X: Data) -> Mask:
@@ -61,6 +63,19 @@ class Domain(Fittable):
             for row, reason in self._neighbours.reasons(table, names, unexplained).items():
                 causes[row].append(reason)
         return ["; ".join(causes.get(row, ())) for row in range(len(rows))]
+
+    def shift(self, X: Data, *, groups: Data = None) -> Shift:
+        """Whether the batch as a whole differs from the training rows, though each row may not.
+
+        Each group counts once. Without `groups`, rows form one if they agree in the columns that
+        told the training groups apart.
+        """
+        table = tables.columns(self._match_columns(X), self._text_columns())
+        if groups is None:
+            codes = self._reference.groups_of(table)
+        else:
+            codes = vectors.group_codes(groups, len(table[0]))
+        return self._reference.compare(table, codes, self._labels())
 
     def _categories(self) -> dict[str, list[str]]:
         rules = zip(self._labels(), self._rules, strict=True)

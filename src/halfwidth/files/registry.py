@@ -15,6 +15,7 @@ _HOMES = {
     "domain.neighbours": "domain.neighbours.NeighbourRule",
     "domain.range": "domain.ranges.Range",
     "domain.ratio": "domain.ranges.RatioRule",
+    "domain.reference": "domain.shift.Reference",
     "encoding": "core.encoding.Encoding",
     "ensemble": "ensembles.ensemble.Ensemble",
     "forest": "trees.forest.Forest",
