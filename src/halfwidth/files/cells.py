@@ -1,52 +1,102 @@
-"""What the text of a cell means: a number in some convention, a date, or a gap."""
+"""What the text of a cell can mean: a number in some convention, a date, a word, or a gap.
+
+The patterns suit both Python's engine and Arrow's, which matches a whole column at once.
+"""
 
 import re
+import unicodedata
+from typing import Any, TypeAlias
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from halfwidth.core.arrays import Mask
+
+Cells: TypeAlias = Any
+"""An Arrow array of text, in one piece or in chunks."""
 
 GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
 """These are gaps in any column. "Na" and "None" can be categories, so they are not among them."""
 NUMBER_GAPS = frozenset(
-    {"", "?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "-", "–", "—"}
+    {"", "?", "na", "n/a", "#n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "-", "–", "—"}
 )
-"""These are gaps among numbers, in any case."""
+"""These are gaps among numbers and dates, in any case."""
 
-_SPACES = " '\u00a0\u202f\u2009\u2019"
-_MINUS = "\u2212\u2013"
+SPACES = " '\u202f\u2009\u2019"
+MINUS = "\u2212\u2013"
 
 
 def _number(decimal: str, thousands: str) -> str:
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands}{_SPACES}][0-9]{{3}})+)"
-    return rf"[-+{_MINUS}]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands}{SPACES}][0-9]{{3}})+)"
+    exponent = rf"(?:[eE][-+{MINUS}]?[0-9]+)?"
+    return rf"[-+{MINUS}]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){exponent}"
 
 
-PATTERNS = {".": _number(".", ","), ",": _number(",", ".")}
+NUMBERS = {".": _number(".", ","), ",": _number(",", ".")}
 """A number, by its decimal mark."""
-NUMBER = f"(?:{PATTERNS['.']}|{PATTERNS[',']})"
-ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:?\d\d)?)?"
-OTHER_DATE = (
-    r"(?:\d{1,4}[-./ ]\w{1,9}[-./ ]\d{2,4}(?:[T ].*)?|\w{3,9} \d\d?, \d{4}|\d\d?:\d\d(?::\d\d)?)"
+NUMBER = f"(?:{NUMBERS['.']}|{NUMBERS[',']})"
+
+_MONTH = r"(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?)"
+TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?"
+DAY = (
+    rf"\d{{4}}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]\d\d(?:\d\d)?|(?:19|20)\d\d-(?:0\d|1[012])"
+    rf"|\d\d?[-./ ]{_MONTH}[-./ ]\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
 )
+DATE = rf"(?:{DAY})(?:(?:T|,? +){TIME})?"
+
 UNIT = (
-    r"(?:[%‰]|°[CF]?|[kMGmcµn]?(?:m|g|s|l|L|Pa|N|W|J|V|Hz|bar|mol|Wh)[23²³]?|K|h|d|t|min|days?"
+    r"(?:[%‰℃]|° ?[CF]?|[kMGmcµμn]?(?:m|g|s|l|L|Pa|N|W|J|V|Hz|bar|mol|Wh)[23²³]?|K|h|d|t|min|days?"
     r"|hours?|years?|psi|ppm|rpm|wt ?%|lbs?|ft|in|deg ?[CF]?)"
 )
-DRESSED_NUMBER = rf"(?:[$€£<>~] ?{NUMBER}|{NUMBER} ?(?:[$€£]|{UNIT}(?:/\S+)?))"
+QUANTITY = (
+    rf"[-+]?[$€£¥<>≤≥~≈]=? ?{NUMBER}|{NUMBER} ?(?:[$€£¥*-]|{UNIT}(?:/\S+)?|(?:±|\+/-) ?{NUMBER})"
+    rf"|\({NUMBER}\)|{NUMBER} [^ 0-9]\S*|-?[0-9]+[.,][0-9]+[^ 0-9.,]\S*|-?[0-9]+(?:,[0-9]+)+\.[0-9]+"
+)
+"""A number with something around it: a unit, a currency, a bound, an accountant's brackets."""
+OTHER_DATE = rf"{TIME}|\d\d?\.? \S{{3,9}} \d{{4}}|{_MONTH}[- ]\d{{2,4}}|(?:{DAY})[T ].*"
 
-_NUMBER = re.compile(NUMBER)
+_NUMBER, _VALUE = re.compile(NUMBER), re.compile(f"{NUMBER}|{DATE}")
+_LOOKS: dict[int, str | None] = {
+    **dict.fromkeys([*range(1, 9), *range(11, 32), *range(0x7F, 0xA1)], " "),
+    **dict.fromkeys([0, 0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0xFEFF]),
+    **{wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)},
+}
 
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def is_value(cell: str) -> bool:
+    return _VALUE.fullmatch(cell) is not None
+
+
 def is_word(cell: str) -> bool:
-    return cell.lower() not in NUMBER_GAPS and not is_number(cell)
+    return cell.lower() not in NUMBER_GAPS and not is_value(cell)
 
 
-def to_floats(cells: pd.Series, decimal: str) -> pd.Series:
-    """Cells that match `PATTERNS[decimal]`, as numbers."""
-    thousands = "," if decimal == "." else "."
-    bare = cells.str.replace(f"[{thousands}{_SPACES}]", "", regex=True)
-    bare = bare.str.replace(f"[{_MINUS}]", "-", regex=True).str.replace(",", ".", regex=False)
-    return bare.astype(float)
+def mask(flags: Any) -> Mask:
+    return np.array(flags, dtype=bool)
+
+
+def matches(column: Cells, pattern: str) -> Mask:
+    return mask(pc.match_substring_regex(column, f"^(?:{pattern})$"))
+
+
+def among(column: Cells, texts: frozenset[str]) -> Mask:
+    return mask(pc.is_in(column, pa.array(sorted(texts), pa.string())))
+
+
+def tidy(cell: str) -> str:
+    """Text that looks the same is the same, and holds nothing that could steer a terminal."""
+    return unicodedata.normalize("NFC", cell).translate(_LOOKS).strip()
+
+
+def tidy_all(column: Cells) -> Cells:
+    unusual = pc.invert(pc.ascii_is_printable(column))
+    if pc.any(unusual).as_py():
+        coded = column.filter(unusual).dictionary_encode()
+        tidied = pa.array(map(tidy, coded.dictionary.to_pylist()), pa.string())
+        column = pc.replace_with_mask(column, unusual, tidied.take(coded.indices))
+    return pc.ascii_trim_whitespace(column)

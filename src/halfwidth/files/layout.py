@@ -1,115 +1,99 @@
-"""Finding the table in a grid: titles and comments above it, its header, a row of units."""
+"""From a file's rows to its table: the header, and below it the rows of data, all of one width."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass, replace
+import itertools
+from collections.abc import Iterator
 
+import numpy as np
+
+from halfwidth.core.arrays import Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.files import cells
-from halfwidth.files.grids import Grid
+from halfwidth.files.grid import Block, Grid, Layout, Origin, is_filled
+from halfwidth.files.header import Header, Top, find_header
+from halfwidth.files.reading import Reading
 
-_TOP_ROWS = 300
-_UNIT_CELL = re.compile(rf"[(\[].*[)\]]|-|{cells.UNIT}(?:\s*[/·*]\s*\S+)?")
-_SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|mean|average):?")
-
-
-@dataclass(frozen=True)
-class Layout:
-    """`body` holds the data rows only, each as wide as `header`. A name may be empty."""
-
-    header: list[str]
-    body: Grid
-    notes: list[str]
+_TOP_ROWS, _TOP_CELLS = 400, 100_000
+_RULE = r":?(?:-{3,}|={3,}):?"
 
 
-def find_table(grid: Grid) -> Layout:
-    notes: list[str] = []
-    if not grid.rows:
-        raise InputError(f"{grid.source} holds no rows.")
-    header, start = (grid.header, 0) if grid.header is not None else _header(grid, notes)
-    width = len(header)
-    kept = [i for i in range(start, len(grid.rows)) if not _is_comment(grid.rows[i], width)]
-    if not kept:
-        raise InputError(f"{grid.source} has a header, but no rows below it.")
-    least = max((j + 1 for j, name in enumerate(header) if name), default=0)
-    for i in kept:
-        row = grid.rows[i]
-        if len(row) < least or any(row[width:]):
-            raise InputError(
-                f"{grid.place(i)} has {counted(len(row), 'cell')}, but the table has "
-                f"{counted(least or width, 'column')}. Look for a missing or stray separator, "
-                "or a decimal comma without quotes."
-            )
-    if len(kept) > 2 and _is_summary(grid.rows[kept[-1]], grid.rows[kept[-2]], grid.rows[kept[0]]):
-        raise InputError(f"{grid.place(kept[-1])} looks like a summary of the rows. Delete it.")
-    rows = [(grid.rows[i] + [""] * width)[:width] for i in kept]
-    return Layout(header, replace(grid, rows=rows, lines=[grid.lines[i] for i in kept]), notes)
-
-
-def _is_comment(row: list[str], width: int) -> bool:
-    return row[0].startswith("#") and (len(row) != width or (width > 1 and not any(row[1:])))
-
-
-def _is_summary(last: list[str], *others: list[str]) -> bool:
-    first, *rest = (_SUMMARY.fullmatch(next(filter(None, row), "")) for row in (last, *others))
-    return first is not None and not any(rest)
-
-
-def _header(grid: Grid, notes: list[str]) -> tuple[list[str], int]:
-    """The column names, and the row where the data start."""
-    top = grid.rows[:_TOP_ROWS]
-    sample = top[len(top) // 2 :]
-    width = Counter(map(len, reversed(sample))).most_common(1)[0][0]
-    used = {j for row in sample for j, cell in enumerate(row) if cell}
-    numeric = [j for j in used if _mostly_numbers([row[j] for row in sample if j < len(row)])]
-
-    def tally(row: list[str]) -> tuple[int, int]:
-        found = [row[j] for j in numeric if j < len(row)]
-        return sum(map(cells.is_word, found)), sum(map(cells.is_number, found))
-
-    def filled(i: int) -> int:
-        return sum(map(bool, top[i]))
-
-    wide = [i for i in range(len(top)) if filled(i) > len(used) / 2 or filled(i) >= 3]
-    first_data = next((i for i in wide if tally(top[i])[0] == 0 < tally(top[i])[1]), None)
-    if first_data is None:
-        at = wide[0] if wide else 0
-        return top[at], at + 1
-    above = [i for i in wide if i < first_data and tally(top[i])[0]]
-    above = [i for i in above if not top[i][0].startswith("#")] or [
-        i for i in above[-1:] if len(top[i]) >= width
+def find_table(origin: Origin, grids: Iterator[Grid], how: Reading) -> Layout:
+    first = next(filter(len, grids), None)
+    if first is None:
+        raise InputError(f"{origin.name} holds no rows.")
+    top = _top(first, how.header or 0)
+    header = find_header(top, origin, how.header)
+    body = first.take(first.lines >= header.start)
+    # A spreadsheet can hold cells beside the names. In text, they mean that a row has slipped.
+    kept = [
+        j
+        for j, name in enumerate(header.names)
+        if name or is_filled(body.take(body.widths <= len(header.names)).column(j)).any()
     ]
-    if not above:
-        if top[first_data][-width + 1 :] in (
-            [str(j + k) for j in range(width - 1)] for k in (0, 1)
-        ):
-            return top[first_data], first_data + 1
-        notes.append(f"{grid.source} has no header, so its columns are column1, column2 and so on.")
-        start = next(i for i, row in enumerate(top) if not tally(row)[0] and tally(row)[1])
-        return [f"column{j + 1}" if j in used else "" for j in range(width)], start
-    # A row with a typo among its numbers is data. Only if nothing is wordier is it the header.
-    wordy = [i for i in above if tally(top[i])[0] > tally(top[i])[1]] or above[:1]
-    at = max(reversed(wordy), key=filled)
-    if at - 1 in wordy and filled(at - 1) == filled(at) and (_is_units(top[at]) or len(used) > 2):
-        at -= 1
-    start = at + 1
-    if _is_units(top[start]) and not tally(top[start])[1]:
-        notes.append(f"{grid.place(start)} holds units, and was skipped.")
-        start += 1
-    elif start in wordy:
+    # Where the last column can be empty, a separator too many is not told from a slipped row.
+    last = max(kept, default=0)
+    usual = body.take(body.widths == top.width)
+    longest = np.inf if is_filled(usual.column(last)).all() else max(top.width, len(header.names))
+    blocks = (
+        _block(rows, header, kept, longest, origin)
+        for grid in itertools.chain([body], grids)
+        if len(rows := _data_rows(grid, header, origin))
+    )
+    return Layout(origin, [header.names[j] for j in kept], blocks)
+
+
+def _top(grid: Grid, header_line: int) -> Top:
+    grid = grid.take((grid.lines >= header_line) | (header_line > grid.lines[-1]))
+    # Comments can run on for hundreds of lines, and only the last of them can be the header.
+    comments = np.argmin(cells.matches(grid.column(0), "#.*")) if not header_line else 0
+    rows = range(max(comments - 2, 0), len(grid))[:_TOP_ROWS]
+    rows = rows[: max(10, _TOP_CELLS // int(grid.widths[rows].max()))]
+    shown = [i for i in rows if not _is_rule(grid.row(i))] or rows
+    return Top([grid.row(i) for i in shown], [int(grid.lines[i]) for i in shown])
+
+
+def _is_rule(row: list[str]) -> bool:
+    return all(len(cell) > 2 and not cell.strip("-=:") for cell in row if cell)
+
+
+def _data_rows(grid: Grid, header: Header, origin: Origin) -> Grid:
+    """Without comments, ruled lines, and the headers that are left when files are joined."""
+    width = len(header.names)
+    opening = grid.column(0)
+    alone = (grid.filled == 1) & (width > 1)
+    skipped: Mask = cells.matches(opening, r"```\w*|#(?: .*)?") & (grid.widths != width)
+    skipped |= cells.matches(opening, r"#(?:\D.*)?") & alone
+    j, name = next(((j, name) for j, name in enumerate(header.names) if name), (0, ""))
+    column = grid.column(j)
+    for i in np.flatnonzero(cells.matches(column, _RULE) | cells.among(column, frozenset([name]))):
+        row = grid.row(i)
+        repeated = row == header.names and any(map(cells.is_word, row))
+        skipped[i] |= repeated or (_is_rule(row) and width > 1)
+        note = f"{origin.name} repeats its header further down, which was skipped."
+        if repeated and note not in origin.notes:
+            origin.notes.append(note)
+    return grid.take(~skipped)
+
+
+def _block(grid: Grid, header: Header, kept: list[int], longest: float, origin: Origin) -> Block:
+    least = max((j + 1 for j, name in enumerate(header.names) if name), default=0)
+    _refuse_width(grid, (grid.widths < least) | (grid.widths > longest), least, origin)
+    columns = [grid.column(j) for j in kept]
+    stray = sum(map(is_filled, columns), np.zeros(len(grid), dtype=int)) < grid.filled
+    _refuse_width(grid, stray & (grid.widths > len(header.names)), least, origin)
+    if stray.any():
         raise InputError(
-            f"{grid.place(at)} and the next both look like a header. Keep one row of column names."
+            f"{origin.place(grid.lines[stray][0])} has a cell in a column with no name. "
+            "Name the column, or delete the cell."
         )
-    if at:
-        notes.append(f"The header is at {grid.place(at)}; what is above it was skipped.")
-    return [top[at][0].removeprefix("# "), *top[at][1:]], start
+    return Block(columns, grid.lines)
 
 
-def _mostly_numbers(column: list[str]) -> bool:
-    return sum(map(cells.is_number, column)) > sum(map(cells.is_word, column))
-
-
-def _is_units(row: list[str]) -> bool:
-    given = [cell for cell in row if cell]
-    return 2 * sum(_UNIT_CELL.fullmatch(cell) is not None for cell in given) >= len(given)
+def _refuse_width(grid: Grid, wrong: Mask, width: int, origin: Origin) -> None:
+    if wrong.any():
+        row = grid.take(wrong)
+        raise InputError(
+            f"{origin.place(row.lines[0])} has {counted(row.widths[0], 'cell')}, but the table has "
+            f"{counted(width, 'column')}. Look for a missing or stray separator, or a decimal "
+            "comma without quotes. --separator and --header say how the table is laid out."
+        )

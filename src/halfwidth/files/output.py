@@ -1,8 +1,6 @@
 """Results as CSV and JSON."""
 
-import csv
 import dataclasses
-import io
 import json
 import math
 from collections.abc import Mapping, Sequence
@@ -10,28 +8,34 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from halfwidth.core.arrays import Array
 from halfwidth.files import cells
+from halfwidth.files.cells import Cells
 
 
-def to_csv(header: Sequence[str], columns: Sequence[Sequence[str]]) -> bytes:
-    """UTF-8. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    writer.writerows(map(_inert, row) for row in [header, *zip(*columns, strict=True)])
-    return buffer.getvalue().encode()
+def to_csv(columns: Sequence[Cells]) -> bytes:
+    """A line of UTF-8 for each row of columns from `number_cells` and `text_cells`."""
+    lines = pc.binary_join_element_wise(*columns, ",").to_pylist()
+    return "\n".join([*lines, ""]).encode()
 
 
-def _inert(cell: str) -> str:
-    risky = cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if risky and cell not in ("-", "-inf") and not cells.is_number(cell) else cell
-
-
-def number_cells(values: Sequence[float] | np.ndarray[Any, Any]) -> list[str]:
+def number_cells(values: Array) -> Cells:
     """With every digit, so that nothing is lost on the way to the next program. NaN is empty."""
-    return [
-        "" if v != v else repr(v).removesuffix(".0") for v in np.asarray(values, float).tolist()
-    ]
+    return pa.array(values, pa.float64(), from_pandas=True).cast(pa.string()).fill_null("")
+
+
+def text_cells(texts: Sequence[str] | Cells) -> Cells:
+    """Quoted where needed. What a spreadsheet would run as a formula gets a leading apostrophe."""
+    column = pa.array(texts, pa.string()) if isinstance(texts, Sequence) else texts
+    formula = cells.matches(column, r"(?s:[-=+@\t\r].+)")
+    formula[formula] = ~cells.matches(column.filter(formula), f"{cells.NUMBER}|-inf")
+    column = pc.if_else(formula, pc.binary_join_element_wise("'", column, ""), column)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(column, '"', '""'), '"', "")
+    # Semicolons and tabs too, since a spreadsheet may split on them.
+    return pc.if_else(pc.match_substring_regex(column, '[",;\t\n\r]'), quoted, column)
 
 
 def to_json(value: Any) -> bytes:

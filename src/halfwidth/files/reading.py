@@ -1,0 +1,33 @@
+"""What a user can say about a file, where the file itself leaves it open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from halfwidth.core.errors import InputError
+
+SEPARATORS = {",": ",", ";": ";", "|": "|", "tab": "\t", "space": " "}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """See `read_table`. What is None is found from the file."""
+
+    na: Sequence[str] = ()
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: int | None = None
+    decimal: str | None = None
+    dates: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in (
+            ("separator", [*SEPARATORS, "\t", " "]),
+            ("decimal", [".", ","]),
+            ("dates", ["dmy", "mdy"]),
+        ):
+            if (given := getattr(self, name)) not in (None, *choices):
+                listed = " or ".join(f'"{choice}"' for choice in choices if choice.strip())
+                raise InputError(f"--{name} must be {listed}; got {given!r}.")
+        if self.header is not None and (type(self.header) is not int or self.header < 0):
+            raise InputError(f"--header must be a line's number, or 0; got {self.header!r}.")

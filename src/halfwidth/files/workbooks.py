@@ -1,0 +1,121 @@
+"""A workbook's sheet as grids."""
+
+import datetime
+import itertools
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import IO, Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from halfwidth.core import names
+from halfwidth.core.errors import InputError
+from halfwidth.core.tables import quoted
+from halfwidth.files import cells, limits
+from halfwidth.files.grid import Grid, Origin
+from halfwidth.files.reading import Reading
+
+_GRID_CELLS = 500_000
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]+)"[^>/]*>')
+
+
+def read(file: BinaryIO, origin: Origin, how: Reading) -> tuple[Origin, Iterator[Grid]]:
+    from python_calamine import CalamineWorkbook
+
+    if zipfile.is_zipfile(file):
+        _check_size(zipfile.ZipFile(file), origin)
+    file.seek(0)
+    book = CalamineWorkbook.from_filelike(file)
+    if how.sheet is not None:
+        page = book.get_sheet_by_name(
+            names.resolve(how.sheet, book.sheet_names, origin.name, "sheet")
+        )
+    else:
+        page = _only_table(book, origin)
+    origin = replace(origin, extent=lambda: (page.height, 0))
+    return origin, _grids(page, origin, how.decimal or ".")
+
+
+def _check_size(archive: zipfile.ZipFile, origin: Origin) -> None:
+    """The reader reserves the whole rectangle around a sheet's cells, and aborts if it cannot."""
+    limits.WORKBOOK.check(sum(member.file_size for member in archive.infolist()), origin.name)
+    for name in archive.namelist():
+        if re.search(r"worksheets/[^/]+\.xml$", name):
+            with archive.open(name) as xml:
+                for area in _areas(xml):
+                    limits.SHEET.check(area, origin.name)
+
+
+def _areas(xml: IO[bytes]) -> Iterator[int]:
+    """The rectangle around the filled cells so far. Formatted empty ones do not count."""
+    width, tail = 0, b""
+    while chunk := xml.read(1 << 20):
+        if found := _FILLED_CELL.findall(tail + chunk):
+            for letters in {letters for letters, _ in found}:
+                width = max(width, sum((c - 64) * 26**k for k, c in enumerate(letters[::-1])))
+            yield width * int(found[-1][1])
+        tail = chunk[-200:]
+
+
+def _only_table(book: Any, origin: Origin) -> Any:
+    """The one sheet that holds anything, or else the one that holds a table of numbers."""
+    filled, tables, chosen = [], [], None
+    for sheet in book.sheets_metadata:
+        if sheet.typ == type(sheet.typ).WorkSheet and sheet.visible == type(sheet.visible).Visible:
+            page = book.get_sheet_by_name(sheet.name)
+            filled += [sheet.name] * bool(page.height)
+            tables += [sheet.name] * _holds_numbers(page)
+            if (tables or filled) == [sheet.name]:
+                chosen = page
+    if not filled:
+        raise InputError(f"{origin.name} holds no rows.")
+    if len(candidates := tables or filled) > 1:
+        raise InputError(
+            f"{origin.name} has data on the sheets {quoted(candidates)}. Choose one with --sheet."
+        )
+    if len(filled) > 1:
+        origin.notes.append(f'Read the sheet "{candidates[0]}"; no other holds a table of numbers.')
+    return chosen
+
+
+def _holds_numbers(page: Any) -> bool:
+    rows = page.to_python(nrows=100)
+    return len(rows) > 1 and any(cells.is_number(_text(c, ".")) for row in rows for c in row)
+
+
+def _grids(page: Any, origin: Origin, decimal: str) -> Iterator[Grid]:
+    if not page.height:
+        return
+    # It gives the empty rows above the first cell, but not the empty columns to its left.
+    rows, first = _unmerged(page), 1
+    while part := list(itertools.islice(rows, _GRID_CELLS // page.width + 1)):
+        texts = [[_text(cell, decimal) for cell in row] for row in part]
+        lines = np.arange(first, first + len(part))
+        yield Grid.of(pa.array(texts, pa.list_(pa.string())), lines, origin)
+        first += len(part)
+
+
+def _unmerged(page: Any) -> Iterator[list[Any]]:
+    """A cell that is merged downwards holds its value for each of its rows."""
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, right) in page.merged_cell_ranges or ():
+        if left == right and 0 <= left - page.start[1] < page.width:
+            merged.setdefault(top, []).append((left - page.start[1], bottom))
+    carried: list[tuple[int, int, Any]] = []
+    for i, row in enumerate(page.iter_rows()):
+        carried = [(j, last, value) for j, last, value in carried if last >= i]
+        for j, _, value in carried:
+            row[j] = value
+        carried += [(j, last, row[j]) for j, last in merged.get(i, ())]
+        yield row
+
+
+def _text(cell: Any, decimal: str) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    if isinstance(cell, datetime.timedelta):
+        return _text(cell.total_seconds(), decimal)
+    return str(cell)
