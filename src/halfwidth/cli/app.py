@@ -1,6 +1,5 @@
 """The commands and their flags. The work is imported only once a command runs."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +7,13 @@ import typer
 from typer import Argument, Option
 
 import halfwidth
+from halfwidth.cli import flags
+from halfwidth.cli.endings import orderly
+from halfwidth.cli.flags import column
 from halfwidth.cli.methods import METHODS
-from halfwidth.cli.options import FitOptions, Grouping, Reading, Source
+from halfwidth.cli.options import CheckOptions, FitOptions, PredictOptions, Roles, Source
 from halfwidth.cli.terminal import tell, warnings_as_messages
-from halfwidth.core.errors import HalfwidthError
+from halfwidth.files.reading import Reading
 
 app = typer.Typer(
     help="Put error bars on a regression model, and check them.",
@@ -21,31 +23,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-def _column(text: str) -> object:
-    return Option(metavar="COL", help=text)
-
-
-Target = Annotated[str, _column("The measured column. Any unique start of a name will do.")]
-GroupBy = Annotated[str | None, _column("Rows with one value here belong together.")]
-GroupExcept = Annotated[
-    list[str] | None,
-    _column("Rows that agree in all inputs but these belong together. Repeatable."),
-]
-Na = Annotated[
-    list[str] | None, Option(metavar="TEXT", help="A code for a missing value. Repeatable.")
-]
-SheetName = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252.")
-]
-Decimal = Annotated[
-    str | None, Option(metavar="MARK", help='"." or ",", if the file leaves it open.')
-]
-LaterLevel = Annotated[
-    float | None, Option(metavar="P", help="The coverage.  [default: the model's, or 0.9]")
-]
 
 
 def _version(asked: bool) -> None:
@@ -66,10 +43,10 @@ def _common(
 @app.command()
 def fit(
     data: Annotated[list[str], Argument(help="CSV, Excel or Parquet files; - for standard input.")],
-    target: Target,
-    ignore: Annotated[list[str] | None, _column("A column that is no input. Repeatable.")] = None,
-    group_by: GroupBy = None,
-    group_except: GroupExcept = None,
+    target: flags.Target,
+    ignore: Annotated[list[str] | None, column("A column that is no input. Repeatable.")] = None,
+    group_by: flags.GroupBy = None,
+    group_except: flags.GroupExcept = None,
     holdout: Annotated[
         list[str] | None,
         Option(
@@ -79,8 +56,13 @@ def fit(
         ),
     ] = None,
     method: Annotated[
-        str, Option(metavar="NAME", help=f"The method to save: {', '.join(METHODS)}.")
-    ] = "surrogate",
+        str | None,
+        Option(
+            metavar="NAME",
+            help=f"The method to save: {', '.join(METHODS)}.  "
+            "[default: surrogate; noisy-input-gp with --x-std; gp with --y-std alone]",
+        ),
+    ] = None,
     compare: Annotated[
         str | None,
         Option(
@@ -88,99 +70,121 @@ def fit(
         ),
     ] = None,
     level: Annotated[float, Option(metavar="P", help="The coverage to ask for.")] = 0.9,
-    na: Na = None,
-    sheet: SheetName = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
+    x_std: flags.XStd = None,
+    y_std: Annotated[
+        str | None, Option(metavar="SIZE", help=f"The target's standard error: {flags.SIZE}.")
+    ] = None,
+    least: Annotated[
+        float | None, Option("--min", metavar="V", help="The target cannot be below V.")
+    ] = None,
+    most: Annotated[
+        float | None, Option("--max", metavar="V", help="The target cannot be above V.")
+    ] = None,
     seed: Annotated[
         int, Option(metavar="N", min=0, help="The same seed gives the same result.")
     ] = 0,
     jobs: Annotated[int, Option(metavar="N", help="Fits to run at once; -1 for every core.")] = -1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run the fits on this Dask cluster.")
+    ] = None,
     out: Annotated[
         Path, Option(metavar="DIR", help="For model.hw, report.html and report.json.")
     ] = Path("halfwidth-out"),
+    na: flags.Na = None,
+    text: flags.Text = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    header: flags.Header = None,
+    decimal: flags.Decimal = None,
+    dates: flags.Dates = None,
 ) -> None:
     """Test methods on held-out rows, then save a model and a report."""
     from halfwidth.cli.fit import run
 
-    options = FitOptions(holdout or [], method, compare, level, seed, jobs, out)
-    reading, grouping = (
-        Reading(sheet, encoding, na or [], decimal),
-        Grouping(group_by, group_except or []),
+    reading = Reading(na or [], text or [], sheet, encoding, separator, header, decimal, dates)
+    roles = Roles(target, ignore or [], group_by, group_except or [], x_std or [], y_std)
+    options = FitOptions(
+        holdout or [], method, compare, level, (least, most), seed, jobs, scheduler, out
     )
-    run(data, target, ignore or [], grouping, reading, options)
+    run(data, reading, roles, options)
 
 
 @app.command()
 def predict(
     model: Annotated[Path, Argument(help="A model.hw from fit.")],
     new: Annotated[str, Argument(help="A table with the model's inputs; - for standard input.")],
-    level: LaterLevel = None,
+    level: flags.LaterLevel = None,
     above: Annotated[
         float | None, Option(metavar="V", help="Add p_spec, the chance of measuring above V.")
     ] = None,
     below: Annotated[
         float | None, Option(metavar="V", help="The same below V; with --above, between the two.")
     ] = None,
-    na: Na = None,
-    sheet: SheetName = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
+    x_std: flags.XStd = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the CSV here, not to standard output.")
     ] = None,
+    na: flags.Na = None,
+    text: flags.Text = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    header: flags.Header = None,
+    decimal: flags.Decimal = None,
+    dates: flags.Dates = None,
 ) -> None:
     """Predict new rows, with intervals and whether to trust them."""
     from halfwidth.cli.predict import run
 
-    run(model, new, Reading(sheet, encoding, na or [], decimal), level, above, below, out)
+    reading = Reading(na or [], text or [], sheet, encoding, separator, header, decimal, dates)
+    run(model, new, reading, PredictOptions(level, above, below, x_std or [], out))
 
 
 @app.command()
 def check(
     data: Annotated[str, Argument(help="A table of measurements; - for standard input.")],
-    target: Target,
-    mean: Annotated[str | None, _column("The predictions.")] = None,
-    std: Annotated[str | None, _column("Their standard deviations, taken as normal.")] = None,
-    lower: Annotated[str | None, _column("The intervals' lower ends.")] = None,
-    upper: Annotated[str | None, _column("The intervals' upper ends.")] = None,
+    target: flags.Target,
+    mean: Annotated[str | None, column("The predictions.")] = None,
+    std: Annotated[str | None, column("Their standard deviations, taken as normal.")] = None,
+    lower: Annotated[str | None, column("The intervals' lower ends.")] = None,
+    upper: Annotated[str | None, column("The intervals' upper ends.")] = None,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A model.hw to make the predictions.")
     ] = None,
-    level: LaterLevel = None,
+    level: flags.LaterLevel = None,
     by: Annotated[
-        list[str] | None, _column("Give coverage by region of this. Repeatable.  [default: all]")
+        list[str] | None, column("Give coverage by region of this. Repeatable.  [default: all]")
     ] = None,
-    group_by: GroupBy = None,
+    group_by: flags.GroupBy = None,
+    x_std: flags.XStd = None,
     min_coverage: Annotated[
         float | None, Option(metavar="P", min=0, max=1, help="Exit with 1 if coverage is lower.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False,
-    na: Na = None,
-    sheet: SheetName = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Also write report.html and report.json here.")
     ] = None,
+    na: flags.Na = None,
+    text: flags.Text = None,
+    sheet: flags.Sheet = None,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    header: flags.Header = None,
+    decimal: flags.Decimal = None,
+    dates: flags.Dates = None,
 ) -> None:
     """Test anyone's error bars against measurements."""
     from halfwidth.cli.check import run
 
-    source, reading = (
-        Source(mean, std, lower, upper, model),
-        Reading(sheet, encoding, na or [], decimal),
-    )
-    result = run(data, target, source, reading, level, by or [], group_by, as_json, out)
+    reading = Reading(na or [], text or [], sheet, encoding, separator, header, decimal, dates)
+    options = CheckOptions(level, by or [], group_by, x_std or [], as_json, out)
+    result = run(data, reading, target, Source(mean, std, lower, upper, model), options)
     if min_coverage is not None and not result.coverage >= min_coverage:
         tell(f"Coverage is {result.coverage:.1%}, below --min-coverage {min_coverage:g}.")
         raise typer.Exit(1)
 
 
 def main() -> None:
-    try:
-        with warnings_as_messages():
-            app(prog_name="halfwidth")
-    except (HalfwidthError, OSError) as error:
-        tell(f"Error: {error}")
-        sys.exit(2)
+    with orderly(), warnings_as_messages():
+        app(prog_name="halfwidth")

@@ -1,6 +1,6 @@
 """A saved model on the rows of a table: what `predict` and `check --model` share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,9 @@ from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.tables import quoted
 from halfwidth.files.model_file import Bundle
+from halfwidth.files.reading import Reading
 from halfwidth.files.table import Table
+from halfwidth.propagation.propagate import propagate
 from halfwidth.surrogate.surrogate import Surrogate
 
 
@@ -24,6 +26,11 @@ class Applied:
     mean: Array
     interval: Array
     prediction: Prediction | None
+
+
+def as_in_fit(reading: Reading, bundle: Bundle) -> Reading:
+    """A code that meant "missing" in the training data is no measurement now."""
+    return replace(reading, na=[*reading.na, *(bundle.missing_codes or ())])
 
 
 def inputs(bundle: Bundle, table: Table) -> pd.DataFrame:
@@ -43,7 +50,9 @@ def inputs(bundle: Bundle, table: Table) -> pd.DataFrame:
         if name in categories:
             # As categories, since those in these few rows may all look like numbers.
             frame[name] = pd.Series(table.text(match, categories[name]), dtype="category")
-        elif bundle.domain is None or table.kind(match) == "date":
+        elif name in (bundle.date_columns or ()):
+            frame[name] = table.dates(match)
+        elif bundle.domain is None or (bundle.date_columns is None and table.kind(match) == "date"):
             frame[name] = table.column(match)
         else:
             frame[name] = pd.Series(table.numbers(match))
@@ -62,16 +71,24 @@ def _column_for(name: str, bundle: Bundle, table: Table) -> str | None:
     return found[0] if found else None
 
 
-def apply(bundle: Bundle, X: pd.DataFrame, level: float) -> Applied:
+def apply(bundle: Bundle, X: pd.DataFrame, level: float, x_std: pd.DataFrame) -> Applied:
+    """`x_std` has a column for each input that is in error."""
     model, answered = bundle.model, _answerable(bundle, X)
     if not answered.any():
         return Applied(answered, np.empty(0), np.empty((0, 2)), None)
     rows = X[answered]
     try:
         prediction = dispatch.predict_dist(model, rows)
-    except UnavailableError:
+    except UnavailableError as error:
+        if x_std.size:
+            raise InputError(
+                "This model gives intervals only, to which no input error can be added. "
+                "Leave out --x-std, or fit with --method surrogate."
+            ) from error
         interval = dispatch.predict_interval(model, rows, level)
         return Applied(answered, dispatch.predict_mean(model, rows), interval, None)
+    if x_std.size:
+        prediction = propagate(model, rows, x_std[answered])
     return Applied(answered, prediction.mean, prediction.interval(level), prediction)
 
 

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import typer
 
-from halfwidth.cli import applying, dataset, destination
-from halfwidth.cli.options import Reading, Source
-from halfwidth.cli.terminal import show, show_table, show_verdict, tell
+from halfwidth.cli import applying, dataset, destination, sizes
+from halfwidth.cli.options import CheckOptions, Source
+from halfwidth.cli.terminal import emit, show, show_table, show_verdict, tell
 from halfwidth.core import splits, tables
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Array, Index, Mask
@@ -20,6 +19,7 @@ from halfwidth.core.prediction import Prediction
 from halfwidth.files.fingerprints import fingerprints
 from halfwidth.files.model_file import Bundle, unpack
 from halfwidth.files.output import to_json
+from halfwidth.files.reading import Reading
 from halfwidth.files.table import Table
 from halfwidth.metrics.check import Check, check
 from halfwidth.metrics.verdicts import unmeasured
@@ -49,42 +49,37 @@ class _Bars:
 
 
 def run(
-    path: str,
-    typed_target: str,
-    source: Source,
-    reading: Reading,
-    level: float | None,
-    by: Sequence[str],
-    group_by: str | None,
-    as_json: bool,
-    out: Path | None,
+    path: str, reading: Reading, typed_target: str, source: Source, options: CheckOptions
 ) -> Check:
+    level, by, out = options.level, options.by, options.out
     given = {flag for flag, value in vars(source).items() if value is not None}
     if given not in ({"mean", "std"}, {"lower", "upper"}, {"mean", "lower", "upper"}, {"model"}):
         raise InputError("Give one of: --mean and --std; --lower and --upper; or --model.")
+    if options.x_std and source.model is None:
+        raise InputError("--x-std needs --model, through which the inputs' errors go.")
     if out is not None:
-        destination.check_folder(out)
+        destination.check_folder(out, [path])
         if (out / destination.MODEL).exists():
             raise InputError(f"--out: {out} holds a model's own report. Name another folder.")
-    table = dataset.read([path], reading)
+    bundle = None if source.model is None else unpack(source.model)
+    table = Table.read([path], reading if bundle is None else applying.as_in_fit(reading, bundle))
     target = table.find(typed_target, "--target")
     y = table.numbers(target)
     measured = ~np.isnan(y)
     if not measured.any():
         raise InputError(f'{table.source}: "{target}" holds no measurement.')
-    if source.model is None:
+    if bundle is None:
         level, bars = check_level(level), _from_columns(table, target, measured, source)
     else:
-        bundle = unpack(source.model)
         level = check_level(bundle.level if level is None else level)
-        bars = _from_model(table, y, bundle, level)
+        bars = _from_model(table, y, bundle, level, options.x_std)
     X, groups = bars.X, bars.groups
     if by:
         X = pd.DataFrame({n: table.column(n) for n in (table.find(t, "--by") for t in by)})[
             bars.rows
         ]
-    if group_by is not None:
-        groups = dataset.groups_by(table, table.find(group_by, "--group-by"), bars.rows)
+    if options.group_by is not None:
+        groups = dataset.groups_by(table, table.find(options.group_by, "--group-by"), bars.rows)
 
     y = y[bars.rows]
     result = check(
@@ -96,8 +91,8 @@ def run(
         tell(note)
     if out is not None:
         _write(out, result, y, bars, target, table)
-    if as_json:
-        typer.echo(to_json(result), nl=False)
+    if options.as_json:
+        emit(to_json(result))
     else:
         _summarise(result, bool(by))
     return result
@@ -140,9 +135,12 @@ def _readable(table: Table, candidates: Sequence[str]) -> pd.DataFrame:
     return frame
 
 
-def _from_model(table: Table, y: Array, bundle: Bundle, level: float) -> _Bars:
+def _from_model(
+    table: Table, y: Array, bundle: Bundle, level: float, x_std: Sequence[str]
+) -> _Bars:
     rows, X = ~np.isnan(y), applying.inputs(bundle, table)
-    result, findings = applying.apply(bundle, X[rows], level), []
+    errors = sizes.of_inputs(x_std, table, X, rows)
+    result, findings = applying.apply(bundle, X[rows], level, errors[rows]), []
     if skipped := int((~result.answered).sum()):
         message = (
             f"Left out {counted(skipped, 'row')} with an empty input, which this method needs."
@@ -162,7 +160,7 @@ def _from_model(table: Table, y: Array, bundle: Bundle, level: float) -> _Bars:
     if keys[0] not in X and keys[0] in table.names:
         groups = dataset.groups_by(table, keys[0], rows)
     else:
-        groups = splits.identical_rows([X[k].to_numpy() for k in (keys if keys[0] in X else X)])
+        groups = splits.identical_rows(tables.columns(X[keys] if keys[0] in X else X))
     prediction = result.interval if result.prediction is None else result.prediction
     return _Bars(rows, prediction, result.mean, X, groups, findings)
 

@@ -1,77 +1,144 @@
 """Giving each column of a table its role: target, group, input, or left out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from halfwidth.cli.options import Grouping, Reading
+from halfwidth.cli import sizes
+from halfwidth.cli.options import Bounds, Roles
 from halfwidth.core import names, splits, tables
-from halfwidth.core.arrays import Array, Index, Mask
+from halfwidth.core.arrays import Array, Data, Index, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.tables import Column, quoted
 from halfwidth.files.table import Table
 
-
-def read(paths: Sequence[str], how: Reading) -> Table:
-    return Table.read(paths, sheet=how.sheet, encoding=how.encoding, na=how.na, decimal=how.decimal)
+_MISSING_CODES = {
+    -9.99,
+    -99.0,
+    -99.9,
+    -99.99,
+    -200.0,
+    -999.0,
+    -999.25,
+    -999.9,
+    -9999.0,
+    999.0,
+    9999.0,
+}
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """The rows with a target. `others` holds the unused columns that a hold-out may name."""
+    """The rows with a target.
+
+    Attributes:
+        errors: `x_std` and `y_std`, as far as they were given.
+        others: The unused columns, if a hold-out may name them.
+    """
 
     target: str
     X: pd.DataFrame
     y: Array
     groups: Index
     group_columns: list[str]
+    errors: dict[str, Data]
     others: dict[str, Column]
     notes: list[str]
 
 
-def prepare(table: Table, typed_target: str, ignore: Sequence[str], grouping: Grouping) -> Dataset:
-    if grouping.by is not None and grouping.excepting:
+def prepare(
+    table: Table, roles: Roles, bounds: Bounds, *, no_text_for: str | None, others: bool
+) -> Dataset:
+    """`no_text_for` names a method for whose sake columns of text are left out."""
+    if roles.group_by is not None and roles.group_except:
         raise InputError("Give --group-by or --group-except, not both.")
-    target = table.find(typed_target, "--target")
-    ignored = [table.find(typed, "--ignore") for typed in ignore]
-    label = None if grouping.by is None else table.find(grouping.by, "--group-by")
-    if target in (label, *ignored):
-        raise InputError(f'"{target}" is the target, so it cannot be ignored or make the groups.')
+    target = table.find(roles.target, "--target")
+    label = None if roles.group_by is None else table.find(roles.group_by, "--group-by")
+    ignored = [table.find(typed, "--ignore") for typed in roles.ignore]
+    holders = sizes.holders(roles.x_std, roles.y_std, table)
+    if target in (label, *ignored, *holders):
+        raise InputError(f'"{target}" is the target, so no other flag can name it.')
     y = table.numbers(target)
     kept = ~np.isnan(y)
     if kept.sum() < 2:
         raise InputError(f'{table.source}: "{target}" needs at least 2 measurements.')
+    for limit, beyond, flag in zip(bounds, (np.less, np.greater), ("--min", "--max"), strict=True):
+        if limit is not None:
+            table.require(
+                target, ~beyond(y, limit), f"is past {flag} {limit:g}. Correct one of them."
+            )
     notes = [f"Read {counted(len(table), 'row')} and {len(table.names)} columns.", *table.notes]
     if not kept.all():
         notes.append(f"Left out {counted(int((~kept).sum()), 'row')} with no target.")
-    inputs = usable(table, [n for n in table.names if n not in (target, label, *ignored)], notes)
+    if ignored:
+        notes.append(f"Ignored {quoted(ignored)}.")
+    taken = {target, label, *ignored, *holders}
+    inputs = usable(table, [name for name in table.names if name not in taken], notes)
+    if no_text_for and (text := [name for name in inputs if table.kind(name) == "text"]):
+        notes.append(f"Left out {quoted(text)}, since {no_text_for} takes no text.")
+        inputs = [name for name in inputs if name not in text]
     if not inputs:
         raise InputError(f"{table.source} has no column left to use as an input. {' '.join(notes)}")
-    X = pd.DataFrame({name: table.column(name) for name in inputs})[kept].reset_index(drop=True)
-    notes += [f'Target: "{target.strip()}".', f"Inputs: {_described(X)}."]
+    X = frame(table, inputs)
+    errors = _errors(table, roles, X, y)
+    X = X[kept].reset_index(drop=True)
+    notes += [f'Target: "{target}".', f"Inputs: {_described(X)}.", *_doubts(X, y[kept], target)]
+    if errors:
+        given = [*roles.x_std, *[f"{target}={roles.y_std}"] * (roles.y_std is not None)]
+        notes.append(f"Standard errors: {', '.join(given)}.")
 
     if label is not None:
-        keys, rule = [label], f'the same "{label}"'
-        groups = groups_by(table, label, kept)
+        keys, rule, groups = [label], f'the same "{label}"', groups_by(table, label, kept)
     else:
-        loose = [names.resolve(typed, inputs, "--group-except") for typed in grouping.excepting]
-        keys = [name for name in inputs if name not in loose]
-        if not keys:
-            raise InputError("--group-except names every input, which leaves one group.")
-        rule = (
-            f"the same inputs but for {quoted(names.short(loose))}" if loose else "the same inputs"
-        )
+        keys, rule = _group_columns(inputs, roles.group_except)
         groups = splits.identical_rows(tables.columns(X[keys]))
     notes.append(f"Groups: {splits.count_groups(groups):,}, each of rows with {rule}.")
-    others = {
-        name: _any_column(table, name)[kept]
-        for name in table.names
-        if name not in (*inputs, target)
-    }
-    return Dataset(target, X, y[kept], groups, keys, others, notes)
+    unused = [name for name in table.names if others and name not in (*inputs, target)]
+    rest = {name: _any_column(table, name)[kept] for name in unused}
+    return Dataset(target, X, y[kept], groups, keys, errors, rest, notes)
+
+
+def frame(table: Table, columns: Sequence[str]) -> pd.DataFrame:
+    """Text comes as categories, so that it stays text in whichever rows a split picks."""
+    series = ((name, table.column(name)) for name in columns)
+    return pd.DataFrame({n: s.astype("category") if s.dtype.kind == "O" else s for n, s in series})
+
+
+def _errors(table: Table, roles: Roles, X: pd.DataFrame, y: Array) -> dict[str, Data]:
+    kept, errors = ~np.isnan(y), dict[str, Data]()
+    if roles.x_std:
+        errors["x_std"] = sizes.of_inputs(roles.x_std, table, X, kept)[kept]
+    if roles.y_std is not None:
+        errors["y_std"] = sizes.of_readings(roles.y_std, table, pd.Series(y), kept, "--y-std")[kept]
+    return errors
+
+
+def _group_columns(inputs: Sequence[str], excepting: Sequence[str]) -> tuple[list[str], str]:
+    loose = [names.resolve(typed, inputs, "--group-except", "input") for typed in excepting]
+    if not (keys := [name for name in inputs if name not in loose]):
+        raise InputError("--group-except names every input, which leaves one group.")
+    return keys, "the same inputs" + f" but for {quoted(names.short(loose))}" * bool(loose)
+
+
+def _doubts(X: pd.DataFrame, y: Array, target: str) -> Iterator[str]:
+    """What is probably no measurement, though only its owner can know."""
+    for name, column in [*X.select_dtypes("number").items(), (target, pd.Series(y))]:
+        if name != target and len(y) > 5 and column[0] in (0, 1) and (np.diff(column) == 1).all():
+            yield f'"{name}" counts up by one. If it numbers the rows, --ignore it.'
+        if (code := _missing_code(column.dropna().to_numpy())) is not None:
+            yield f'"{name}" holds {code:g}, far from its other values. If it means a gap, give --na {code:g}.'
+
+
+def _missing_code(values: Array) -> float | None:
+    """A customary code at an end of the range, further from the rest than they are wide."""
+    for code in _MISSING_CODES.intersection([values.min(initial=0), values.max(initial=0)]):
+        rest = values[values != code]
+        if len(rest) > 5 and 0 < np.ptp(rest) < np.abs(rest - code).min():
+            return code
+    return None
 
 
 def usable(table: Table, candidates: Sequence[str], notes: list[str]) -> list[str]:
@@ -95,6 +162,8 @@ def _no_input(table: Table, name: str) -> str | None:
         labels = pd.Series(table.text(name)).dropna()
         if labels.is_unique and len(labels) > 2:
             return "has a different text in each row"
+        if labels.nunique() > max(len(table) / 2, 20):
+            return "has a different text in most rows"
     return None
 
 

@@ -1,6 +1,7 @@
 """Where results go."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from halfwidth.cli.terminal import tell
@@ -10,14 +11,22 @@ from halfwidth.files.atomic import check_writable, write_all
 MODEL, PAGE, FIGURES = "model.hw", "report.html", "report.json"
 
 
-def check_folder(folder: Path) -> None:
+def check_folder(folder: Path, sources: Sequence[str]) -> None:
     """Find out before the work, and not after it, that its results have nowhere to go."""
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"--out: {nearest} is a file, and a folder is needed.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"--out: the folder {nearest} is read-only.")
     if folder.exists():
         for name in (MODEL, PAGE, FIGURES):
-            check_writable(folder / name)
+            check_file(folder / name, sources)
+
+
+def check_file(path: Path, sources: Sequence[str | Path]) -> None:
+    check_writable(path)
+    if path.exists() and any(os.path.exists(s) and path.samefile(s) for s in sources):
+        raise InputError(f"--out would overwrite {path}, which is being read. Name another place.")
 
 
 def write_folder(folder: Path, contents: Mapping[str, bytes]) -> None:

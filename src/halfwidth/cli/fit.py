@@ -3,93 +3,83 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.utils import get_tags
 
 from halfwidth.auditing import holdouts
 from halfwidth.auditing.audit import Audit, audit
-from halfwidth.cli import dataset, destination
+from halfwidth.auditing.trial import fit_with_errors
+from halfwidth.cli import choosing, cluster, cores, dataset, destination
 from halfwidth.cli.dataset import Dataset
-from halfwidth.cli.methods import METHODS, compared, method_named
-from halfwidth.cli.options import FitOptions, Grouping, Reading
+from halfwidth.cli.methods import METHODS, compared
+from halfwidth.cli.options import FitOptions, Roles
 from halfwidth.cli.terminal import progress, show, show_table, show_verdict, tell
 from halfwidth.core import tables
-from halfwidth.core.arguments import check_level, generator
-from halfwidth.core.dispatch import fit_copy, seeded
+from halfwidth.core.arguments import check_level
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import score_text
 from halfwidth.domain.domain import Domain
 from halfwidth.files.fingerprints import fingerprints
 from halfwidth.files.model_file import Bundle, pack
 from halfwidth.files.output import to_json
+from halfwidth.files.reading import Reading
+from halfwidth.files.table import Table
 from halfwidth.report import verdict
 
 
-def run(
-    paths: Sequence[str],
-    target: str,
-    ignore: Sequence[str],
-    grouping: Grouping,
-    reading: Reading,
-    options: FitOptions,
-) -> None:
-    method, level = method_named(options.method, "--method"), check_level(options.level)
+def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOptions) -> None:
+    method, level = choosing.main_method(options, roles), check_level(options.level)
     rivals = None if options.compare is None else compared(options.compare)
     if options.jobs == 0:
         raise InputError("--jobs must be 1 or more, or -1 for every core.")
-    destination.check_folder(options.out)
-    data = dataset.prepare(dataset.read(paths, reading), target, ignore, grouping)
-    if (obstacle := _obstacle(method, data)) is not None:
-        raise InputError(f"--method {method} {obstacle}. Mend or --ignore it, or use surrogate.")
-    chosen = dict.fromkeys([method, *(_usual(data) if rivals is None else rivals)])
+    destination.check_folder(options.out, paths)
+    # Nobody asked for this method by name, so it must not be what stops the command.
+    drops_text = options.method is None and not choosing.takes_text(method)
+    data = dataset.prepare(
+        Table.read(paths, reading),
+        roles,
+        options.bounds,
+        no_text_for=method if drops_text else None,
+        others=bool(options.holdouts),
+    )
+    models = choosing.models(method, rivals, data, options)
     columns = tables.columns(data.X)
     named = dict(zip(data.X.columns, columns, strict=True)) | data.others
     tests = [holdouts.make(spec, named, data.groups, options.seed) for spec in options.holdouts]
     for note in data.notes:
         tell(note)
 
-    models = {name: seeded(METHODS[name].build(), generator(options.seed)) for name in chosen}
-    with progress("Testing on held-out rows") as advance:
-        result = audit(
-            models,
-            data.X,
-            data.y,
-            data.groups,
-            holdouts=tests or None,
-            level=level,
-            n_jobs=options.jobs,
-            random_state=options.seed,
-            progress=advance,
-        )
-    with progress(f"Fitting {method} on all rows"):
-        model = fit_copy(models[method], data.X, data.y, data.groups, np.arange(len(data.y)))
-        domain = Domain().fit(data.X, groups=data.groups)
-    seen = fingerprints([*columns, data.y])
-    bundle = Bundle(model, domain, data.target, level, data.group_columns, seen)
+    with cores.shared(options.jobs), cluster.connected(options.scheduler):
+        with progress("Testing on held-out rows") as advance:
+            result = audit(
+                models,
+                data.X,
+                data.y,
+                data.groups,
+                holdouts=tests or None,
+                level=level,
+                random_state=options.seed,
+                progress=advance,
+                **data.errors,
+            )
+        with progress(f"Fitting {method} on all rows"):
+            every = np.arange(len(data.y))
+            model = fit_with_errors(
+                models[method], data.X, data.y, data.groups, every, **data.errors
+            )
+            domain = getattr(model, "domain_", None) or Domain().fit(data.X, groups=data.groups)
+    bundle = Bundle(
+        model,
+        domain,
+        data.target,
+        level,
+        data.group_columns,
+        fingerprints([*columns, data.y]),
+        missing_codes=list(reading.na),
+        date_columns=list(data.X.select_dtypes("datetime")),
+    )
     with progress("Drawing the report"):
         contents = {destination.MODEL: pack(bundle), **_reports(result, method, data)}
     destination.write_folder(options.out, contents)
     _summarise(result, method)
-
-
-def _obstacle(method: str, data: Dataset) -> str | None:
-    takes = get_tags(METHODS[method].build()).input_tags
-    for name, column in data.X.items():
-        if column.dtype.kind == "O" and not takes.string:
-            return f'takes no text, and "{name}" holds some'
-        if column.isna().any() and not takes.allow_nan:
-            return f'takes no empty cells, and "{name}" has some'
-    return None
-
-
-def _usual(data: Dataset) -> list[str]:
-    chosen = []
-    for name in (name for name, method in METHODS.items() if method.usual):
-        slow = "is slow on this many rows" if len(data.y) > METHODS[name].quick_rows else None
-        if (reason := _obstacle(name, data) or slow) is None:
-            chosen.append(name)
-        else:
-            data.notes.append(f"Not compared by default: {name}, which {reason}.")
-    return chosen
 
 
 def _reports(result: Audit, method: str, data: Dataset) -> dict[str, bytes]:

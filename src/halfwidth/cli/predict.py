@@ -1,84 +1,118 @@
-"""halfwidth predict."""
+"""halfwidth predict. It holds one block of rows at a time, so a file can have any length."""
 
+import itertools
 import math
-import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from halfwidth.cli import applying, dataset
+from halfwidth.cli import applying, cores, destination, sizes
 from halfwidth.cli.applying import Applied
-from halfwidth.cli.options import Reading
-from halfwidth.cli.terminal import tell
+from halfwidth.cli.options import PredictOptions
+from halfwidth.cli.tally import Tally
+from halfwidth.cli.terminal import emit, tell
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import Array
+from halfwidth.core.arrays import Array, chunks
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.prediction import chance_between
-from halfwidth.files.atomic import check_writable, write_all
+from halfwidth.files.atomic import write_all
+from halfwidth.files.cells import Cells
 from halfwidth.files.model_file import Bundle, unpack
-from halfwidth.files.output import number_cells, to_csv
+from halfwidth.files.output import number_cells, text_cells, to_csv
+from halfwidth.files.reading import Reading
 from halfwidth.files.table import Table
 
+_BATCH_ROWS = 20_000
+_BATCH_ROWS_WITH_ERRORS = 2_000
+"""Each of these rows can turn into hundreds of draws."""
 
-def run(
-    model: Path,
-    new: str,
-    reading: Reading,
-    level: float | None,
-    above: float | None,
-    below: float | None,
-    out: Path | None,
-) -> None:
+
+@dataclass(frozen=True)
+class _Request:
+    bundle: Bundle
+    level: float
+    spec: tuple[float, float] | None
+    x_std: list[str]
+
+
+def run(model: Path, new: str, reading: Reading, options: PredictOptions) -> None:
+    spec, out = _spec(options.above, options.below), options.out
+    if out is not None:
+        destination.check_file(out, [model, new])
+    bundle = unpack(model)
+    level = check_level(bundle.level if options.level is None else options.level)
+    tally = Tally(bundle, exact_inputs=not options.x_std)
+    tables = Table.stream(new, applying.as_in_fit(reading, bundle))
+    pieces = _csv(_Request(bundle, level, spec, options.x_std), tables, tally)
+    with cores.shared():
+        if out is None:
+            _print(pieces, tally)
+        else:
+            write_all({out: pieces})
+    for message in [*tally.messages(), *[f"Wrote {out}."] * (out is not None)]:
+        tell(message)
+
+
+def _spec(above: float | None, below: float | None) -> tuple[float, float] | None:
     low, high = -math.inf if above is None else above, math.inf if below is None else below
     if not low < high:
         raise InputError("--above and --below must be numbers, and --above the smaller.")
-    if out is not None:
-        check_writable(out)
-        if out.resolve() in (model.resolve(), Path(new).resolve()):
-            raise InputError(
-                f"--out would overwrite {out}, which is being read. Name another file."
+    return None if above is None and below is None else (low, high)
+
+
+def _print(pieces: Iterator[bytes], tally: Tally) -> None:
+    try:
+        for piece in pieces:
+            emit(piece)
+    except InputError as error:
+        if not tally.rows or isinstance(error.__cause__, OSError):
+            raise
+        raise InputError(f"{error} The output stops after {counted(tally.rows, 'row')}.") from error
+
+
+def _csv(request: _Request, tables: Iterator[Table], tally: Tally) -> Iterator[bytes]:
+    size = _BATCH_ROWS_WITH_ERRORS if request.x_std else _BATCH_ROWS
+    for table in tables:
+        X, tally.notes = applying.inputs(request.bundle, table), table.notes
+        errors = sizes.of_inputs(request.x_std, table, X, np.ones(len(X), dtype=bool))
+        echoed = [text_cells(table.echo(name)) for name in table.names]
+        for rows in chunks(len(X), 1, size):
+            batch = X.iloc[rows]
+            result = applying.apply(request.bundle, batch, request.level, errors.iloc[rows])
+            reasons = (
+                None if request.bundle.domain is None else request.bundle.domain.explain(batch)
             )
-    bundle, table = unpack(model), dataset.read([new], reading)
-    X = applying.inputs(bundle, table)
-    result = applying.apply(bundle, X, check_level(bundle.level if level is None else level))
-    columns = _figures(result) | _trust(bundle, X, result)
-    if above is not None or below is not None:
-        if result.prediction is None and result.answered.any():
-            raise InputError(
-                "This model gives intervals only, so it has no chance of meeting a limit. "
-                "Leave out --above and --below, or fit with --method surrogate."
-            )
-        chance = None if result.prediction is None else chance_between(result.prediction, low, high)
-        columns["p_spec"] = _cells(result, chance)
-
-    header = [f"{name} (input)" if name in columns else name for name in table.names]
-    echoed = [_echo(table, name) for name in table.names]
-    content = to_csv([*header, *columns], [*echoed, *columns.values()])
-    for note in table.notes:
-        tell(note)
-    if outside := columns["in_domain"].count("false"):
-        tell(
-            f"Outside the data: {outside:,} of {counted(len(X), 'row')}. The note column says why."
-        )
-    if out is None:
-        sys.stdout.buffer.write(content)
-        sys.stdout.flush()
-    else:
-        write_all({out: content})
-        tell(f"Wrote {out}.")
+            columns = _figures(result) | _trust(request.bundle, batch, result, reasons)
+            if request.spec is not None:
+                columns["p_spec"] = _chance(result, *request.spec)
+            if not tally.rows:
+                yield to_csv([text_cells([name]) for name in _header(table, list(columns))])
+            yield to_csv([*(cells[rows] for cells in echoed), *columns.values()])
+            tally.add(batch, reasons)
 
 
-def _cells(result: Applied, values: Array | None) -> list[str]:
+def _header(table: Table, results: list[str]) -> list[str]:
+    """An input that is named like a result gives way, also in a file that predict wrote."""
+    taken, header = {*results, *table.names}, []
+    for name in table.names:
+        others = (name + " (input)" * times for times in itertools.count(1))
+        header.append(next(n for n in others if n not in taken) if name in results else name)
+    return [*header, *results]
+
+
+def _cells(result: Applied, values: Array | None) -> Cells:
     full = np.full(len(result.answered), np.nan)
     if values is not None:
         full[result.answered] = values
     return number_cells(full)
 
 
-def _figures(result: Applied) -> dict[str, list[str]]:
+def _figures(result: Applied) -> dict[str, Cells]:
     whole = result.prediction
     values = {
         "mean": result.mean,
@@ -92,13 +126,22 @@ def _figures(result: Applied) -> dict[str, list[str]]:
     return {name: _cells(result, column) for name, column in values.items()}
 
 
-def _trust(bundle: Bundle, X: pd.DataFrame, result: Applied) -> dict[str, list[str]]:
-    if bundle.domain is None:
-        tell("This model was saved without a domain, so in_domain is empty.")
-        notes, inside = [""] * len(X), [""] * len(X)
-    else:
-        notes = bundle.domain.explain(X)
-        inside = ["false" if note else "true" for note in notes]
+def _chance(result: Applied, low: float, high: float) -> Cells:
+    if result.prediction is not None:
+        return _cells(result, chance_between(result.prediction, low, high))
+    if result.answered.any():
+        raise InputError(
+            "This model gives intervals only, so it has no chance of meeting a limit. "
+            "Leave out --above and --below, or fit with --method surrogate."
+        )
+    return _cells(result, None)
+
+
+def _trust(
+    bundle: Bundle, X: pd.DataFrame, result: Applied, reasons: list[str] | None
+) -> dict[str, Cells]:
+    notes = [""] * len(X) if reasons is None else list(reasons)
+    inside = ["" if reasons is None else "false" if note else "true" for note in notes]
     stems, empty = np.array(names.short(list(X.columns))), X.isna().to_numpy()
     for row in np.flatnonzero(empty.any(axis=1)):
         said = [notes[row], *(f"{n} is empty" for n in stems[empty[row]])]
@@ -108,14 +151,4 @@ def _trust(bundle: Bundle, X: pd.DataFrame, result: Applied) -> dict[str, list[s
         elif applying.widens_for_gaps(bundle):
             said.append("the interval allows for the values that it takes in the data")
         notes[row] = "; ".join(said)
-    return {"in_domain": inside, "note": notes}
-
-
-def _echo(table: Table, name: str) -> list[str]:
-    """The cells as they came, but with numbers in one convention. Whole ones may be labels."""
-    raw = table.raw(name)
-    try:
-        plain = number_cells(table.numbers(name)) if table.kind(name) == "number" else raw
-    except InputError:
-        return raw
-    return [cell if cell.isdigit() else number for cell, number in zip(raw, plain, strict=True)]
+    return {"in_domain": text_cells(inside), "note": text_cells(notes)}

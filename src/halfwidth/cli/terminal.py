@@ -1,15 +1,19 @@
 """Results to standard output; messages and progress to standard error."""
 
 import contextlib
+import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
-import typer
+from halfwidth.core.errors import InputError
 
 if TYPE_CHECKING:
     from halfwidth.report.verdict import Verdict
+
+_CLOSED_PIPE = 141
 
 
 def _printable(text: str) -> str:
@@ -18,11 +22,35 @@ def _printable(text: str) -> str:
 
 
 def tell(text: str) -> None:
-    typer.echo(_printable(text), file=sys.stderr)
+    """The work goes on when nobody can hear of it."""
+    try:
+        print(_printable(text), file=sys.stderr, flush=True)  # noqa: T201
+    except OSError:
+        _abandon(sys.stderr)
 
 
 def show(text: str = "") -> None:
-    typer.echo(_printable(text))
+    emit(f"{_printable(text)}\n".encode(sys.stdout.encoding, "replace"))
+
+
+def emit(content: bytes) -> None:
+    """A reader that has had enough, such as `head`, ends the command without a word."""
+    try:
+        rest = memoryview(content)
+        # With PYTHONUNBUFFERED this is the raw file, which may take only a part.
+        while rest:
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.flush()
+    except OSError as error:
+        _abandon(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            sys.exit(_CLOSED_PIPE)
+        raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
+
+
+def _abandon(stream: TextIO) -> None:
+    """Otherwise Python would try the stream again as it exits, and fail aloud."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
@@ -43,8 +71,13 @@ def show_verdict(verdict: "Verdict") -> None:
 
 @contextlib.contextmanager
 def warnings_as_messages() -> Iterator[None]:
+    """Each kind once, since a long file would raise it for every batch with other numbers."""
+    said = set()
+
     def say(message: Warning | str, *_: Any, **__: Any) -> None:
-        tell(f"Warning: {message}")
+        if (kind := re.sub(r"[\d,.]+", "", str(message))) not in said:
+            said.add(kind)
+            tell(f"Warning: {message}")
 
     with warnings.catch_warnings():
         warnings.showwarning = say

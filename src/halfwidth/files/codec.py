@@ -1,6 +1,5 @@
 """States as one JSON document, with arrays and foreign estimators as members beside it."""
 
-import hashlib
 import inspect
 import io
 import math
@@ -11,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from halfwidth.core.errors import ModelFileError
-from halfwidth.files import registry
+from halfwidth.files import limits, registry
+from halfwidth.files.container import member_name
 
 _LIBRARIES = ("builtins", "numpy", "scipy", "sklearn")
 
@@ -21,6 +21,7 @@ class Encoder:
     """Anything but a JSON scalar or a list becomes `{"type": ..., "value": ...}`."""
 
     members: dict[str, bytes] = field(default_factory=dict)
+    _unpacked: int = 0
 
     def encode(self, value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -58,7 +59,9 @@ class Encoder:
         return "skops", self._member(_dump_foreign(value), "skops")
 
     def _member(self, content: bytes, suffix: str) -> str:
-        name = f"{hashlib.sha256(content).hexdigest()[:24]}.{suffix}"
+        self._unpacked += len(content)
+        limits.MODEL.check(self._unpacked, "the model")
+        name = member_name(content, suffix)
         self.members[name] = content
         return name
 
@@ -97,7 +100,9 @@ class Decoder:
             "tuple": tuple,
             "dict": dict,
             "cells": lambda cells: np.array(cells, dtype=object),
-            "array": lambda name: np.load(io.BytesIO(self.read(name)), allow_pickle=False),
+            "array": lambda name: np.lib.format.read_array(
+                io.BytesIO(self.read(name)), allow_pickle=False
+            ),
             "pipeline": Pipeline,
             "frozen": FrozenEstimator,
             "skops": self._load_foreign,
@@ -105,8 +110,13 @@ class Decoder:
         kind, content = node["type"], node["value"]
         if kind in builders:
             return builders[kind](self.decode(content))
-        state = {key: self.decode(item) for key, item in content.items()}
-        return registry.class_named(kind)._from_state(state)
+        try:
+            owner = registry.class_named(kind)
+        except KeyError as error:
+            raise ModelFileError(
+                f"it holds a {kind!r:.60}, which this halfwidth does not know. Upgrade halfwidth."
+            ) from error
+        return owner._from_state({key: self.decode(item) for key, item in content.items()})
 
     def _load_foreign(self, name: str) -> Any:
         import skops.io

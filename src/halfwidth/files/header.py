@@ -137,8 +137,11 @@ def _one_of_two(top: Top, upper: int, lower: int, origin: Origin) -> int:
         return upper
     above, below = ([cell for cell in top.rows[i] if cell] for i in (upper, lower))
     apart = top.lines[lower] > top.lines[upper] + 1 and not any("\n" in cell for cell in above)
-    if apart or above[0].endswith(":") or len(set(above)) < len(set(below)) or (
-        len(top.rows[upper]) != len(top.rows[lower])
+    if (
+        apart
+        or above[0].endswith(":")
+        or len(set(above)) < len(set(below))
+        or (len(top.rows[upper]) != len(top.rows[lower]))
     ):
         return lower
     raise InputError(

@@ -31,4 +31,4 @@ SHEET = Limit(
     50_000_000, "cells in a sheet", "Delete stray cells far from the table, or save it as CSV."
 )
 MODEL = Limit(2 << 30, "bytes in an unpacked model")
-DOCUMENT = Limit(64 << 20, "bytes in a model's description")
+DOCUMENT = Limit(32 << 20, "bytes in a model's description")

@@ -1,8 +1,6 @@
 """The model file: a zip of one JSON document and its arrays. Opening one runs no code."""
 
 import dataclasses
-import io
-import json
 import os
 import zipfile
 from collections.abc import Sequence
@@ -12,18 +10,13 @@ from pathlib import Path
 from sklearn.exceptions import NotFittedError as ForeignNotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-import halfwidth
 from halfwidth.core.arrays import Estimator
-from halfwidth.core.errors import ModelFileError
+from halfwidth.core.errors import InputError, ModelFileError
 from halfwidth.domain.domain import Domain
 from halfwidth.files.atomic import write_all
 from halfwidth.files.codec import Decoder, Encoder
+from halfwidth.files.container import Container, seal
 from halfwidth.files.fingerprints import Fingerprints
-
-FORMAT = "halfwidth-model"
-VERSION = 1
-MOST_UNPACKED_BYTES = 2 << 30
-_DOCUMENT = "model.json"
 
 
 @dataclass(frozen=True)
@@ -34,6 +27,8 @@ class Bundle:
         level: The coverage that it was audited at.
         group_columns: The columns whose values make a group.
         fingerprints: One number for each training row, to recognise it in a later check.
+        missing_codes: What `--na` said, which holds for later files too.
+        date_columns: The inputs that were dates.
     """
 
     model: Estimator
@@ -42,6 +37,8 @@ class Bundle:
     level: float | None = None
     group_columns: list[str] | None = None
     fingerprints: Fingerprints | None = None
+    missing_codes: list[str] | None = None
+    date_columns: list[str] | None = None
 
     @property
     def columns(self) -> list[str] | None:
@@ -79,51 +76,34 @@ def load(path: str | os.PathLike[str], trusted: Sequence[str | type] = ()) -> Es
 
 def pack(bundle: Bundle) -> bytes:
     encoder = Encoder()
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "written_by": halfwidth.__version__,
-        "columns": bundle.columns,
-        **{f.name: encoder.encode(getattr(bundle, f.name)) for f in dataclasses.fields(bundle)},
-    }
-    members = {_DOCUMENT: json.dumps(document, allow_nan=False).encode(), **encoder.members}
-    if sum(map(len, members.values())) > MOST_UNPACKED_BYTES:
-        raise ModelFileError("The model is larger than 2 GiB, the limit of a model file.")
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in members.items():
-            # A bare ZipInfo carries a fixed date, so the same model gives the same bytes.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+    fields = {f.name: encoder.encode(getattr(bundle, f.name)) for f in dataclasses.fields(bundle)}
+    return seal({"columns": bundle.columns, **fields}, encoder.members)
 
 
 def unpack(path: Path, trusted: Sequence[str | type] = ()) -> Bundle:
-    names = [t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in trusted or ()]
+    listed = [trusted] if isinstance(trusted, str | type) else trusted or ()
+    names = [t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in listed]
     try:
         file = path.open("rb")
     except OSError as error:
         raise ModelFileError(f"Cannot open {path}: {error.strerror}.") from error
     try:
         with file, zipfile.ZipFile(file) as archive:
-            return _read(archive, names)
-    except ModelFileError as error:
+            return _read(Container(archive), names)
+    except InputError as error:
         raise ModelFileError(f"Cannot open {path}: {error}") from error
+    except MemoryError as error:
+        raise ModelFileError(f"Cannot open {path}: it does not fit in the memory.") from error
     except Exception as error:
         raise ModelFileError(
             f"Cannot open {path}: it is not a halfwidth model file, or is damaged ({error})."
         ) from error
 
 
-def _read(archive: zipfile.ZipFile, trusted: Sequence[str]) -> Bundle:
-    if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-        raise ModelFileError("it unpacks to more than 2 GiB, the limit of a model file.")
-    document = json.loads(archive.read(_DOCUMENT))
-    if document["format"] != FORMAT:
-        raise ModelFileError("it is not a halfwidth model file.")
-    if document["version"] > VERSION:
-        raise ModelFileError(
-            f"it has format version {document['version']}, newer than this halfwidth reads "
-            f"({VERSION}). Upgrade halfwidth."
-        )
-    decoder = Decoder(archive.read, trusted)
-    return Bundle(**{f.name: decoder.decode(document[f.name]) for f in dataclasses.fields(Bundle)})
+def _read(container: Container, trusted: Sequence[str]) -> Bundle:
+    decode = Decoder(container.member, trusted).decode
+    bundle = Bundle(
+        **{f.name: decode(container.document[f.name]) for f in dataclasses.fields(Bundle)}
+    )
+    check_is_fitted(bundle.model)
+    return bundle

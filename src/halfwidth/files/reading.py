@@ -13,6 +13,7 @@ class Reading:
     """See `read_table`. What is None is found from the file."""
 
     na: Sequence[str] = ()
+    text: Sequence[str] = ()
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None

@@ -87,7 +87,11 @@ class Sheet:
         if cells.matches(cell, cells.QUANTITY)[0]:
             return "is not a plain number. Write it as -12.5, with any unit in the header."
         beside = [column[row].as_py() for column in self.cells.values()]
-        if row < 50 and sum(map(cells.is_word, beside)) > 1 and not any(map(cells.is_value, beside)):
+        if (
+            row < 50
+            and sum(map(cells.is_word, beside)) > 1
+            and not any(map(cells.is_value, beside))
+        ):
             return f"is not a number. If the row holds names, give --header {self.lines[row]}."
         return "is not a number. Correct it, leave the cell empty, or give it to --na."
 

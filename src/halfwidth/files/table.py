@@ -32,11 +32,11 @@ _TYPOGRAPHY = str.maketrans("\u2018\u2019“”–—\n\t", "''\"\"--  ")
 class Table:
     """The rows of one or more files with the same columns, named as in the first."""
 
-    def __init__(self, sheets: Sequence[Sheet]) -> None:
+    def __init__(self, sheets: Sequence[Sheet], how: Reading) -> None:
         first = sheets[0]
         self.names, self.source = list(first.cells), first.origin.name
         self.notes = [note for sheet in sheets for note in sheet.origin.notes]
-        self._sheets, self._categories = sheets, set[str]()
+        self._sheets, self._categories = sheets, {self.find(name, "--text") for name in how.text}
         for sheet in sheets[1:]:
             own = list(sheet.cells)
             found = {name: names.matches(name, own, by_start=False) for name in self.names}
@@ -57,7 +57,7 @@ class Table:
             with open_table(path, name, how) as layout:
                 sheets.append(Sheet(layout, size.gather(layout), how, {}))
             refuse_summary(sheets[-1])
-        return cls(sheets)
+        return cls(sheets, how)
 
     @classmethod
     def stream(cls, path: str, how: Reading) -> Iterator["Table"]:
@@ -69,7 +69,7 @@ class Table:
                 sheet = Sheet(layout, block, how, settled)
                 if following is None:
                     refuse_summary(sheet)
-                yield cls([sheet])
+                yield cls([sheet], how)
 
     def __len__(self) -> int:
         return sum(len(sheet.lines) for sheet in self._sheets)
@@ -83,10 +83,6 @@ class Table:
         for sheet, part in zip(self._sheets, np.split(good, ends[:-1]), strict=True):
             if not part.all():
                 sheet.refuse(name, ~part, complaint)
-
-    def take_as_text(self, typed: Sequence[str]) -> None:
-        """These columns hold categories, whatever they look like."""
-        self._categories |= {self.find(name, "--text") for name in typed}
 
     def raw(self, name: str) -> Cells:
         return _joined([sheet.cells[name] for sheet in self._sheets])
@@ -145,7 +141,10 @@ class Table:
         """Refuse a text column that holds quantities, which categories would silently misread."""
         for pattern, complaint in (
             (cells.OTHER_DATE, "looks like a date or a time. Write it as 2024-01-31 10:30"),
-            (cells.QUANTITY, "is not a plain number. Write it as -12.5, with any unit in the header"),
+            (
+                cells.QUANTITY,
+                "is not a plain number. Write it as -12.5, with any unit in the header",
+            ),
         ):
             if name not in self._categories and self._mostly(name, f"{pattern}|{cells.NUMBER}"):
                 self.require(
@@ -259,9 +258,8 @@ def read_table(
         decimal: "." or ",", where the numbers could be read both ways.
         dates: "dmy" or "mdy", where the dates could be read both ways.
     """
-    how = Reading(_listed(na), sheet, encoding, separator, header, decimal, dates)
+    how = Reading(_listed(na), _listed(text), sheet, encoding, separator, header, decimal, dates)
     table = Table.read([os.fspath(path)], how)
-    table.take_as_text(_listed(text))
     kept = [n for n in table.names if not (table.is_unnamed(n) and table.is_row_number(n))]
     for name in (name for name in kept if table.kind(name) == "text"):
         try:

@@ -1,0 +1,85 @@
+"""Running joblib's loops on a Dask cluster."""
+
+import contextlib
+import importlib.metadata
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import joblib
+from joblib.parallel import ParallelBackendBase, SequentialBackend
+
+from halfwidth.cli.terminal import tell
+from halfwidth.core.errors import HalfwidthError, InputError
+from halfwidth.core.findings import counted
+
+
+class _OnDask(ParallelBackendBase):  # type: ignore[misc]
+    """Each call is one task that carries its data, so the scheduler can repeat it anywhere.
+
+    joblib's own "dask" backend scatters arrays, which die with their worker, and waits for ever on
+    a task that the scheduler has given up.
+    """
+
+    supports_retrieve_callback = True
+
+    def __init__(self, client: Any) -> None:
+        super().__init__()
+        self._client = client
+
+    def effective_n_jobs(self, n_jobs: int | None) -> int:
+        # At 1, joblib would run the calls in this process.
+        return max(sum(self._client.nthreads().values()), 2)
+
+    def get_nested_backend(self) -> tuple[Any, None]:
+        return SequentialBackend(nesting_level=1), None
+
+    def submit(self, func: Callable[[], Any], callback: Callable[[Any], None]) -> Any:
+        future = self._client.submit(func, pure=False)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, future: Any) -> Any:
+        from distributed import KilledWorker
+
+        if future.cancelled():
+            raise HalfwidthError("--scheduler: the connection to the scheduler was lost.")
+        try:
+            return future.result()
+        except KilledWorker as error:
+            raise HalfwidthError(
+                "--scheduler: one fit killed each worker that tried it. Give them more memory."
+            ) from error
+
+
+@contextlib.contextmanager
+def connected(address: str | None) -> Iterator[None]:
+    """Every joblib loop inside runs on the cluster, if there is one."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask: install halfwidth's cluster extra.") from error
+    try:
+        client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler: no Dask scheduler answers at {address}.") from error
+    with client:
+        _check_workers(client)
+        with joblib.parallel_config(_OnDask(client), n_jobs=-1):
+            yield
+
+
+def _check_workers(client: Any) -> None:
+    if not client.nthreads():
+        tell("Waiting for the cluster's first worker ...")
+        client.wait_for_workers(1)
+    ours = importlib.metadata.version("halfwidth")
+    for worker, theirs in client.run(
+        importlib.metadata.version, "halfwidth", on_error="return"
+    ).items():
+        # An OSError is a worker that has just died, which the scheduler makes up for.
+        if theirs != ours and not isinstance(theirs, OSError):
+            raise InputError(f"--scheduler: install halfwidth {ours} on the worker {worker}.")
+    tell(f"Running on {counted(len(client.nthreads()), 'worker')}.")

@@ -1,0 +1,36 @@
+"""Sharing this machine's cores among processes and their threads."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+import joblib
+from threadpoolctl import threadpool_info, threadpool_limits
+
+
+@contextlib.contextmanager
+def shared(jobs: int = 1) -> Iterator[None]:
+    """Every joblib loop inside gets `jobs` processes, whose threads together fill the cores.
+
+    joblib's count of cores knows of a container's quota, which BLAS and XLA do not.
+    """
+    cores = joblib.cpu_count()
+    jobs = min(joblib.effective_n_jobs(jobs), cores)
+    own = min([cores, *(pool["num_threads"] for pool in threadpool_info())])
+    each = min(own, cores // jobs)
+    with (
+        threadpool_limits(own),
+        joblib.parallel_config(
+            "loky",
+            n_jobs=jobs,
+            inner_max_num_threads=each,
+            initializer=_limit_jax,
+            initargs=(each,),
+        ),
+    ):
+        yield
+
+
+def _limit_jax(threads: int) -> None:
+    """XLA sizes its pool by this variable, which is not among those that joblib sets."""
+    os.environ["PJRT_NPROC"] = str(threads)

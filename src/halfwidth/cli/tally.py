@@ -1,0 +1,40 @@
+"""What `predict` has to say about a file as a whole, gathered while its rows pass."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import names
+from halfwidth.core.findings import counted
+from halfwidth.core.tables import quoted
+from halfwidth.files.model_file import Bundle
+
+
+class Tally:
+    def __init__(self, bundle: Bundle, *, exact_inputs: bool) -> None:
+        self._bundle, self._exact_inputs = bundle, exact_inputs
+        self.notes: list[str] = []
+        self.rows = self._outside = self._with_gaps = 0
+        self._gaps: Counter[str] = Counter()
+
+    def add(self, X: pd.DataFrame, reasons: list[str] | None) -> None:
+        empty = X.isna()
+        self.rows += len(X)
+        self._outside += sum(map(bool, reasons or ()))
+        self._with_gaps += int(empty.any(axis=1).sum())
+        self._gaps += Counter(empty.sum().to_dict())
+
+    def messages(self) -> Iterator[str]:
+        yield from self.notes
+        everything = counted(self.rows, "row")
+        if self._bundle.domain is None:
+            yield "This model was saved without a domain, so in_domain is empty."
+        if self._outside:
+            yield f"Outside the data: {self._outside:,} of {everything}. The note column says why."
+        if self._with_gaps:
+            columns = quoted(names.short([name for name, _ in self._gaps.most_common()]))
+            yield f"Empty inputs: {self._with_gaps:,} of {everything}, in {columns}."
+        if self._exact_inputs and np.any(getattr(self._bundle.model, "x_std_", 0)):
+            yield "These inputs were taken as exact, unlike the model's. If not, give --x-std."
