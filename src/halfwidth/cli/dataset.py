@@ -129,14 +129,14 @@ def _doubts(X: pd.DataFrame, y: Array, target: str) -> Iterator[str]:
         if name != target and len(y) > 5 and column[0] in (0, 1) and (np.diff(column) == 1).all():
             yield f'"{name}" counts up by one. If it numbers the rows, --ignore it.'
         if (code := _missing_code(column.dropna().to_numpy())) is not None:
-            yield f'"{name}" holds {code:g}, far from its other values. If it means a gap, give --na {code:g}.'
+            yield f'"{name}" holds {code:g}, unlike its other values. If a gap, give --na {code:g}.'
 
 
 def _missing_code(values: Array) -> float | None:
-    """A customary code at an end of the range, further from the rest than they are wide."""
+    """A customary code that is a column's only negative value, or lies far from the rest."""
     for code in _MISSING_CODES.intersection([values.min(initial=0), values.max(initial=0)]):
         rest = values[values != code]
-        if len(rest) > 5 and 0 < np.ptp(rest) < np.abs(rest - code).min():
+        if len(rest) > 5 and (code < 0 <= rest.min() or np.ptp(rest) < np.abs(rest - code).min()):
             return code
     return None
 

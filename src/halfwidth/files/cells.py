@@ -19,7 +19,8 @@ Cells: TypeAlias = Any
 GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
 """These are gaps in any column. "Na" and "None" can be categories, so they are not among them."""
 NUMBER_GAPS = frozenset(
-    {"", "?", "na", "n/a", "#n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "-", "–", "—"}
+    {"", "?", "na", "n/a", "#n/a", "n.a.", "nan", "nat", "<na>", "null", "none"}
+    | {"-", "--", "–", "—", "."}
 )
 """These are gaps among numbers and dates, in any case."""
 
@@ -39,8 +40,10 @@ NUMBER = f"(?:{NUMBERS['.']}|{NUMBERS[',']})"
 
 _MONTH = r"(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?)"
 TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?"
+_PART = r"(?:0?[1-9]|[1-3]\d)"
 DAY = (
-    rf"\d{{4}}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]\d\d(?:\d\d)?|(?:19|20)\d\d-(?:0\d|1[012])"
+    rf"\d{{4}}[-./]\d\d?[-./]\d\d?|{_PART}[-./]{_PART}[-./]\d\d(?:\d\d)?"
+    r"|(?:19|20)\d\d-(?:0\d|1[012])"
     rf"|\d\d?[-./ ]{_MONTH}[-./ ]\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
 )
 DATE = rf"(?:{DAY})(?:(?:T|,? +){TIME})?"
@@ -51,10 +54,13 @@ UNIT = (
 )
 QUANTITY = (
     rf"[-+]?[$€£¥<>≤≥~≈]=? ?{NUMBER}|{NUMBER} ?(?:[$€£¥*-]|{UNIT}(?:/\S+)?|(?:±|\+/-) ?{NUMBER})"
-    rf"|\({NUMBER}\)|{NUMBER} [^ 0-9]\S*|-?[0-9]+[.,][0-9]+[^ 0-9.,]\S*|-?[0-9]+(?:,[0-9]+)+\.[0-9]+"
+    rf"|\({NUMBER}\)|{NUMBER} [^ 0-9]\S*|-?[0-9]+[.,][0-9]+[^ 0-9.,]\S*"
+    rf"|-?[0-9]+(?:,[0-9]+)+(?:\.[0-9]+)?|'{NUMBER}|[0-9]+(?:[A-Za-z]{{3,}}|/[0-9]+)"
 )
 """A number with something around it: a unit, a currency, a bound, an accountant's brackets."""
-OTHER_DATE = rf"{TIME}|\d\d?\.? \S{{3,9}} \d{{4}}|{_MONTH}[- ]\d{{2,4}}|(?:{DAY})[T ].*"
+OTHER_DATE = (
+    rf"{TIME}|\d\d\.\d\d\.\d\d|\d\d?\.? \S{{3,9}} \d{{4}}|{_MONTH}[- ]\d{{2,4}}|(?:{DAY})[T ].*"
+)
 
 _NUMBER, _VALUE = re.compile(NUMBER), re.compile(f"{NUMBER}|{DATE}")
 _LOOKS: dict[int, str | None] = {

@@ -21,6 +21,7 @@ from halfwidth.files.reading import SEPARATORS, Reading
 
 CHUNK = 4 << 20
 _SNIFFED_LINES, _SNIFFED_LETTERS = 60, 10_000
+_LONE_VALUE = re.compile(rf"[-+.eE\d]+|{cells.DATE}")
 _WIDE_GAP = "  "
 """Stands for two spaces or more, between aligned columns whose cells may hold single ones."""
 
@@ -87,6 +88,9 @@ def _sniff(text: str) -> str:
     # The later lines, which are past any title. The sniffer is slow on long ones.
     count = max(2, min(_SNIFFED_LINES, _SNIFFED_LETTERS // max(map(len, lines), default=1)))
     lines = [line.strip(" ") for line in lines[-count:]]
+    if all(_LONE_VALUE.fullmatch(line) for line in lines[1:]) and lines[1:]:
+        # One column, whose name may hold spaces.
+        return ","
     # Padding and runs of spaces would look like empty cells.
     sample = "\n".join(
         re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", line[:_SNIFFED_LETTERS]))
@@ -102,7 +106,11 @@ def _sniff(text: str) -> str:
 def _candidates(sample: str) -> list[str]:
     """Commas and spaces also occur inside numbers, so a rarer mark in every line outranks them."""
     lines = re.sub(r'"[^"]*"', "x", sample).splitlines()
-    return [mark for mark in ";\t|" if all(mark in line for line in lines)] or [*",;\t| "]
+    if rare := [mark for mark in ";\t|" if all(mark in line for line in lines)]:
+        return rare
+    if all(" " in line and all(map(cells.is_number, line.split())) for line in lines):
+        return [" "]
+    return [*",;\t| "]
 
 
 def _agreement(lines: list[str], gap: str) -> int:

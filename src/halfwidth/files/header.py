@@ -1,8 +1,10 @@
 """Finding the column names among a file's first rows, past titles, comments and units."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
+
+import numpy as np
 
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
@@ -10,6 +12,7 @@ from halfwidth.files import cells
 from halfwidth.files.grid import Origin
 
 _UNIT_CELL = re.compile(rf"[(\[].*[)\]]|-|{cells.UNIT}(?:\s*[/·*]\s*\S+)?")
+_PLAIN_NUMBER = re.compile(r"-?(?:\d{1,15}|\d{0,15}[.,]\d+)(?:[eE][-+]?\d\d?)?")
 _BROKEN_NUMBER = re.compile(r"[-+<>~]?[.,]?\d[\d.,]*\D?[\d.,]*|#\S+[!?]|[-+]?inf", re.IGNORECASE)
 
 
@@ -32,10 +35,10 @@ class Top:
     def __init__(self, rows: list[list[str]], lines: list[int]) -> None:
         self.rows, self.lines = rows, lines
         values = [sum(map(cells.is_value, row)) * (not row[0].startswith("#")) for row in rows]
-        weights: Counter[int] = Counter()
+        weights: defaultdict[int, float] = defaultdict(float)
         for row, count in zip(rows[::-1], values[::-1], strict=True):
             weights[len(row)] += count / len(row) + 0.01
-        self.width = weights.most_common(1)[0][0]
+        self.width = max(weights, key=weights.__getitem__)
         alike = [row for row in rows if len(row) == self.width]
         columns = list(zip(*alike[len(alike) // 2 :], strict=True))
         self.used = {j for j, column in enumerate(columns) if any(column)}
@@ -61,6 +64,21 @@ class Top:
         found = (row[j] for j in self.numeric if j < len(row))
         return any(cells.is_word(c) and not _BROKEN_NUMBER.fullmatch(c) for c in found)
 
+    def counts_up(self, i: int) -> bool:
+        """Whether a row's numbers rise or fall throughout, as wavelengths or years do."""
+        values = [v for j in sorted(self.numeric) for v in _rough(self.rows[i][j : j + 1])]
+        return len(values) > 2 and len(set(np.sign(np.diff(values)))) == 1
+
+    def stands_apart(self, i: int) -> bool:
+        """Whether most of a row's numbers are further from those below than these are wide."""
+        apart = 0
+        for j in self.numeric:
+            own = _rough(self.rows[i][j : j + 1])
+            below = _rough([row[j] for row in self.rows[i + 1 :] if j < len(row)])
+            if own and len(below) > 2:
+                apart += min(abs(value - own[0]) for value in below) > max(below) - min(below)
+        return 2 * apart > len(self.numeric)
+
     def is_units(self, i: int) -> bool:
         if i >= len(self.rows) or self.tally(i)[1] or not self.tally(i)[0]:
             return False
@@ -70,6 +88,11 @@ class Top:
 
 def _count(column: list[str] | tuple[str, ...]) -> tuple[int, int]:
     return sum(map(cells.is_word, column)), sum(map(cells.is_value, column))
+
+
+def _rough(column: list[str]) -> list[float]:
+    """The plain numbers among some cells, before their decimal mark is known."""
+    return [float(cell.replace(",", ".")) for cell in column if _PLAIN_NUMBER.fullmatch(cell)]
 
 
 def numbered(width: int, origin: Origin) -> list[str]:
@@ -124,6 +147,8 @@ def _search(top: Top, origin: Origin) -> int | None:
     # A row of data with a word in it is the header only if nothing above it is.
     wordy = [i for i in named if top.tally(i)[0] > top.tally(i)[1]] or named[:1]
     at = wordy[-1]
+    if top.tally(at)[0] < top.tally(at)[1] and not (top.counts_up(at) or top.stands_apart(at)):
+        raise _names_or_data(top, at, origin)
     return at if at - 1 not in wordy else _one_of_two(top, at - 1, at, origin)
 
 
@@ -158,6 +183,8 @@ def _without_names(top: Top, first: int, origin: Origin) -> int | None:
     # The header that pandas writes for unnamed columns, with and without its index.
     if row == ["", *counting[:-1]] or (row == counting and not all(map(str.isdigit, below))):
         return first if len(row) > 2 else None
+    if top.counts_up(first) and top.stands_apart(first):
+        raise _names_or_data(top, first, origin)
     above = first - 1
     touching = first > 0 and top.lines[above] + 1 == top.lines[first]
     if touching and not top.tally(above)[1] and not top.rows[above][0].startswith(("#", "```")):
@@ -167,6 +194,13 @@ def _without_names(top: Top, first: int, origin: Origin) -> int | None:
             "If not, name every column or give the --separator."
         )
     return None
+
+
+def _names_or_data(top: Top, i: int, origin: Origin) -> InputError:
+    return InputError(
+        f"{origin.place(top.lines[i])} could hold names or data. Give --header {top.lines[i]} if "
+        "it holds names, or --header 0 if there are none."
+    )
 
 
 def _names(top: Top, at: int, origin: Origin) -> list[str]:

@@ -66,7 +66,7 @@ def _data_rows(grid: Grid, header: Header, origin: Origin) -> Grid:
     j, name = next(((j, name) for j, name in enumerate(header.names) if name), (0, ""))
     column = grid.column(j)
     for i in np.flatnonzero(cells.matches(column, _RULE) | cells.among(column, frozenset([name]))):
-        row = grid.row(i)
+        row = grid.row(int(i))
         repeated = row == header.names and any(map(cells.is_word, row))
         skipped[i] |= repeated or (_is_rule(row) and width > 1)
         note = f"{origin.name} repeats its header further down, which was skipped."

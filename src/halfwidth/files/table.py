@@ -113,13 +113,13 @@ class Table:
         codes, distinct = pd.factorize(self.raw(name).to_pandas())
         given, order = distinct.tolist(), np.argsort(np.bincount(codes)[::-1], kind="stable")
         common = [given[-1 - i] for i in order]
-        merging = [c for c in common if len(c) > 3 or c.lower() in ("yes", "no", "on", "off")]
+        merging = [c for c in common if len(_key(c)) > 3 or _key(c) in ("yes", "no", "on", "off")]
         spelling = {_key(cell): cell for cell in [*merging, *known]}
         exact, gaps = set(known), cells.GAPS | self._sheets[0].codes
         merged = [
             None if c in gaps else c if c in exact else spelling.get(_key(c), c) for c in given
         ]
-        return np.array(merged, dtype=object)[codes]
+        return np.take(np.array(merged, dtype=object), codes)
 
     def kind(self, name: str) -> Literal["number", "date", "text"]:
         """What most of the cells are, so that a typo is an error and never a new category."""
@@ -182,7 +182,7 @@ class Table:
 
 
 def _key(cell: str) -> str:
-    return " ".join(cell.translate(_TYPOGRAPHY).casefold().split())
+    return " ".join(cell.translate(_TYPOGRAPHY).casefold().split()).removesuffix(".")
 
 
 def _joined(columns: Sequence[Cells]) -> Cells:
