@@ -106,7 +106,8 @@ def test_doubtful_rows_are_flagged_and_users_text_stays_text(home, tmp_path):
     assert out["std"][2] > 2 * out["std"][0]
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"surrogate"}))
+# Sampling takes a minute, and mcmc-gp is saved as heteroscedastic-gp is.
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"surrogate", "mcmc-gp"}))
 def test_every_method_saves_without_skops_and_gives_no_answer_for_a_gap(home, tmp_path, method):
     done = fit(home, "--ignore", "site", "--method", method, "--compare", "none", "--out", tmp_path)
     assert done.code == 0, done.err

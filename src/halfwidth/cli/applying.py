@@ -1,5 +1,7 @@
 """A saved model on the rows of a table: what `predict` and `check --model` share."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +11,7 @@ from sklearn.utils import get_tags
 from halfwidth.core import dispatch, names
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError, UnavailableError
+from halfwidth.core.findings import figure
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.tables import quoted
 from halfwidth.files.model_file import Bundle
@@ -69,6 +72,17 @@ def _column_for(name: str, bundle: Bundle, table: Table) -> str | None:
     if len(found) > 1:
         raise InputError(f'{table.source}: {quoted(found)} could each be "{name}". Rename one.')
     return found[0] if found else None
+
+
+def training_errors(bundle: Bundle) -> dict[str, float]:
+    """The inputs' errors that the model kept apart from its noise, and so does not predict with."""
+    sizes = getattr(dispatch.unwrapped(bundle.model), "x_std_", ())
+    return {name: size for name, size in zip(bundle.columns or (), sizes, strict=False) if size}
+
+
+def as_flags(errors: Mapping[str, float]) -> str:
+    pairs = zip(names.short(list(errors)), errors.values(), strict=True)
+    return " ".join(f"--x-std {shlex.quote(f'{name}={figure(size)}')}" for name, size in pairs)
 
 
 def apply(bundle: Bundle, X: pd.DataFrame, level: float, x_std: pd.DataFrame) -> Applied:

@@ -140,7 +140,12 @@ def _from_model(
 ) -> _Bars:
     rows, X = ~np.isnan(y), applying.inputs(bundle, table)
     errors = sizes.of_inputs(x_std, table, X, rows)
-    result, findings = applying.apply(bundle, X[rows], level, errors[rows]), []
+    findings = []
+    if not x_std and (usual := applying.training_errors(bundle)):
+        errors = pd.DataFrame(usual, index=X.index)
+        message = f"The inputs count as uncertain, as in training: {applying.as_flags(usual)}."
+        findings.append(Finding("training_errors", message, "note"))
+    result = applying.apply(bundle, X[rows], level, errors[rows])
     if skipped := int((~result.answered).sum()):
         message = (
             f"Left out {counted(skipped, 'row')} with an empty input, which this method needs."

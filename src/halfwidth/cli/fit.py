@@ -14,6 +14,7 @@ from halfwidth.cli.options import FitOptions, Roles
 from halfwidth.cli.terminal import progress, show, show_table, show_verdict, tell
 from halfwidth.core import tables
 from halfwidth.core.arguments import check_level
+from halfwidth.core.arrays import Estimator
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import score_text
 from halfwidth.domain.domain import Domain
@@ -77,17 +78,24 @@ def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOption
         date_columns=list(data.X.select_dtypes("datetime")),
     )
     with progress("Drawing the report"):
-        contents = {destination.MODEL: pack(bundle), **_reports(result, method, data)}
+        contents = {destination.MODEL: pack(bundle), **_reports(result, method, model, data)}
     destination.write_folder(options.out, contents)
     _summarise(result, method)
 
 
-def _reports(result: Audit, method: str, data: Dataset) -> dict[str, bytes]:
+def _reports(result: Audit, method: str, model: Estimator, data: Dataset) -> dict[str, bytes]:
     from halfwidth.report.page import audit_page
+    from halfwidth.report.portrait import Fitted
 
     assumptions = {name: METHODS[name].assumes for name in result.table["method"]}
+    fitted = Fitted(model, data.X, data.y, data.errors.get("x_std"))
     page = audit_page(
-        result, method, target=data.target, reading=data.notes, assumptions=assumptions
+        result,
+        method,
+        target=data.target,
+        reading=data.notes,
+        assumptions=assumptions,
+        fitted=fitted,
     )
     figures = {
         "target": data.target,
@@ -116,6 +124,9 @@ def _summarise(result: Audit, method: str) -> None:
     for finding in result.findings:
         if finding.holdout is None and finding.method in (None, method):
             show(f"- {finding}")
+    diagnosed = dict.fromkeys(f.method for f in result.findings if f.holdout is None)
+    if others := [name for name in diagnosed if name not in (None, method)]:
+        show(f"The report has findings on the assumptions of {', '.join(map(str, others))}.")
     failures = ((trial.method, trial.error) for trial in result.trials if trial.error is not None)
     for name, error in dict.fromkeys(failures):
         tell(f"{name} failed. {error}")

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
+from halfwidth.cli import applying
 from halfwidth.core import names
 from halfwidth.core.findings import counted
 from halfwidth.core.tables import quoted
@@ -36,5 +36,8 @@ class Tally:
         if self._with_gaps:
             columns = quoted(names.short([name for name, _ in self._gaps.most_common()]))
             yield f"Empty inputs: {self._with_gaps:,} of {everything}, in {columns}."
-        if self._exact_inputs and np.any(getattr(self._bundle.model, "x_std_", 0)):
-            yield "These inputs were taken as exact, unlike the model's. If not, give --x-std."
+        if self._exact_inputs and (errors := applying.training_errors(self._bundle)):
+            yield (
+                "These inputs were taken as exact. For readings as uncertain as the training "
+                f"rows, give {applying.as_flags(errors)}"
+            )
