@@ -10,7 +10,7 @@ import pandas as pd
 from halfwidth.cli import applying, dataset, destination, sizes
 from halfwidth.cli.options import CheckOptions, Source
 from halfwidth.cli.terminal import emit, show, show_table, show_verdict, tell
-from halfwidth.core import splits, tables
+from halfwidth.core import tables
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Array, Index, Mask
 from halfwidth.core.errors import InputError
@@ -165,7 +165,7 @@ def _from_model(
     if keys[0] not in X and keys[0] in table.names:
         groups = dataset.groups_by(table, keys[0], rows)
     else:
-        groups = splits.identical_rows(tables.columns(X[keys] if keys[0] in X else X))
+        groups = dataset.same_inputs(X[keys] if keys[0] in X else X)
     prediction = result.interval if result.prediction is None else result.prediction
     return _Bars(rows, prediction, result.mean, X, groups, findings)
 

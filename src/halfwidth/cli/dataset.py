@@ -94,7 +94,7 @@ def prepare(
         keys, rule, groups = [label], f'the same "{label}"', groups_by(table, label, kept)
     else:
         keys, rule = _group_columns(inputs, roles.group_except)
-        groups = splits.identical_rows(tables.columns(X[keys]))
+        groups = same_inputs(X[keys])
     notes.append(f"Groups: {splits.count_groups(groups):,}, each of rows with {rule}.")
     unused = [name for name in table.names if others and name not in (*inputs, target)]
     rest = {name: _any_column(table, name)[kept] for name in unused}
@@ -171,6 +171,11 @@ def groups_by(table: Table, name: str, kept: Mask) -> Index:
     labels = _any_column(table, name, exact=True)
     table.require(name, ~(tables.gaps(labels) & kept), "names no group. Give every row one.")
     return splits.identical_rows([labels[kept]])
+
+
+def same_inputs(X: pd.DataFrame) -> Index:
+    """Numbered as they first appear, so that the columns' order has no say in a random split."""
+    return np.asarray(pd.factorize(splits.identical_rows(tables.columns(X)))[0])
 
 
 def _any_column(table: Table, name: str, *, exact: bool = False) -> Column:

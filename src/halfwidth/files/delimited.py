@@ -96,7 +96,7 @@ def _sniff(text: str) -> str:
         re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", line[:_SNIFFED_LETTERS]))
         for line in lines
     )
-    dialect = Detector().detect(sample + "\n", delimiters=_candidates(sample))
+    dialect = Detector().detect(sample.replace("\0", "") + "\n", delimiters=_candidates(sample))
     separator = (dialect and dialect.delimiter) or ","
     if separator == " " and _agreement(lines, r"\s\s+") > _agreement(lines, r"\s+"):
         return _WIDE_GAP

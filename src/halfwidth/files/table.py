@@ -119,7 +119,7 @@ class Table:
         merged = [
             None if c in gaps else c if c in exact else spelling.get(_key(c), c) for c in given
         ]
-        return np.take(np.array(merged, dtype=object), codes)
+        return np.asarray(np.array(merged, dtype=object)[codes])
 
     def kind(self, name: str) -> Literal["number", "date", "text"]:
         """What most of the cells are, so that a typo is an error and never a new category."""
