@@ -28,6 +28,6 @@ band = model.predict_interval(year[shown], 0.95).T
 ax.fill_between(table["decimal date"][shown], *band, alpha=0.3, linewidth=0, label="95% interval")
 ax.scatter(year[shown & past], ppm[shown & past], s=5, color="black", label="fitted")
 ax.scatter(year[~past], ppm[~past], s=5, color="tab:orange", label="forecast, never seen")
-ax.set(xlabel="Year", ylabel="CO₂, ppm")
+ax.set(xticks=range(2005, 2026, 5), xlabel="Year", ylabel="CO₂, ppm")
 ax.legend(frameon=False)
 figure.savefig("co2_forecast.png", dpi=100)

@@ -12,6 +12,7 @@ import numpy as np
 from halfwidth.core.arrays import Array, Index, floats
 from halfwidth.core.distributions import Distribution, LocationScale, Mixture
 from halfwidth.core.shapes import Normal, Standardized
+from halfwidth.core.warped import Warped
 
 MEMBERS = 64
 
@@ -33,6 +34,8 @@ def as_mixture(distribution: Distribution) -> Mixture:
 
 def widened(distribution: Distribution, mean: Array, own: Array, added: Array) -> Distribution:
     """Moved to `mean`, stretched to the variance `own`, and with independent error `added`."""
+    if isinstance(distribution, Warped):
+        return distribution.matched(mean, own + added)
     mixture, (old_mean, old) = as_mixture(distribution), distribution.moments()
     factor = np.sqrt(np.divide(own, old, out=np.zeros_like(old), where=old > 0))[:, None]
     means = mean[:, None] + factor * (mixture.means - old_mean[:, None])
@@ -48,6 +51,8 @@ def pooled(distribution: Distribution, draws: int) -> Distribution:
     Draws with neighbouring means merge into one member of the same mean and variance. Fewer merge
     in the tails, so that the outer quantiles stay sharp.
     """
+    if isinstance(distribution, Warped):
+        return Warped(as_mixture(pooled(distribution.inner, draws)), distribution.warp)
     mixture = as_mixture(distribution)
     means, variances = (part.reshape(-1, draws) for part in distribution.moments())
     order, starts = np.argsort(means, axis=1), _starts(draws)
@@ -73,6 +78,8 @@ def joined(parts: Sequence[Distribution], rows: Index) -> Distribution:
 
     Parts with other weights than the first are first brought to its members.
     """
+    if warped := [part for part in parts if isinstance(part, Warped)]:
+        return Warped(as_mixture(joined([part.inner for part in warped], rows)), warped[0].warp)
     mixtures = [as_mixture(part) for part in parts]
     weights, order = mixtures[0].weights, np.argsort(rows)
     mixtures = [

@@ -46,12 +46,17 @@ def assemble(
     alone = np.where(found.alone.any(axis=1, keepdims=True), found.alone, found.inputs[:, None] > 0)
     total, shares = alone.sum(axis=1, keepdims=True), np.zeros((len(alone), len(labels)))
     shares[:, inputs] = alone / np.where(total > 0, total, 1)
+    # Under a warp the distribution's variance is a little off the sum, and the parts follow it.
+    variance = found.variance
+    factor = np.divide(
+        distribution.moments()[1], variance, out=np.ones_like(variance), where=variance > 0
+    )
     return replace(
         plain,
         _distribution=distribution,
-        noise_var=None if plain.noise_var is None else found.own[:, 0],
-        model_var=None if plain.model_var is None else found.own[:, 1],
-        input_var=found.inputs,
+        noise_var=None if plain.noise_var is None else factor * found.own[:, 0],
+        model_var=None if plain.model_var is None else factor * found.own[:, 1],
+        input_var=factor * found.inputs,
         input_shares=pd.DataFrame(shares, columns=list(labels)),
         _latent=None,
     )

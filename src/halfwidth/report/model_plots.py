@@ -22,14 +22,16 @@ def band(
     row: int | None = None,
     level: float | None = None,
     x_std: Data = None,
+    reach: tuple[float, float] | None = None,
 ) -> Axes:
     """The mean and the interval for a measurement along one input, a little past the data (grey).
 
     With several inputs this is a slice along `column`: the others stay as in `row` of X, or in its
     most central row, and only the tenth of the rows nearest to the slice is drawn. With `x_std`,
-    as for `propagate`, the band for noisy inputs lies behind that for exact ones.
+    as for `propagate`, the band for noisy inputs lies behind that for exact ones. `reach` sets
+    the ends of the axis.
     """
-    line, ax = Slice.through(X, column, row), axes(ax)
+    line, ax = Slice.through(X, column, row, reach), axes(ax)
     if x_std is not None:
         noisy = _with_errors(model, line, line.errors(X, x_std), level)
         label = "with input error"

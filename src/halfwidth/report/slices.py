@@ -30,7 +30,13 @@ class Slice:
     near: Index
 
     @classmethod
-    def through(cls, X: Data, column: str | int | None, row: int | None) -> "Slice":
+    def through(
+        cls,
+        X: Data,
+        column: str | int | None,
+        row: int | None,
+        reach: tuple[float, float] | None = None,
+    ) -> "Slice":
         table = tables.as_table(X)
         columns, known = tables.columns(table), tables.column_names(table)
         labels = tables.labels(known, len(columns))
@@ -44,9 +50,8 @@ class Slice:
         low, high = np.nanmin(values), np.nanmax(values)
         start = low - _BEYOND * (high - low)
         # An amount that was never negative stays so.
-        grid = np.linspace(
-            max(start, 0) if low >= 0 else start, high + _BEYOND * (high - low), _POINTS
-        )
+        usual = max(start, 0) if low >= 0 else start, high + _BEYOND * (high - low)
+        grid = np.linspace(*(reach or usual), _POINTS)
         line = pd.DataFrame({k: np.repeat(c[centre], _POINTS) for k, c in enumerate(columns)})
         line[j] = grid
         apart = _distances([*columns[:j], *columns[j + 1 :]], int(centre)) + 0 * values
