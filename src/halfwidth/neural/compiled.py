@@ -14,11 +14,9 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from halfwidth.neural.activations import ACTIVATIONS
 from halfwidth.neural.recipe import Design
 
 _ADAM = optax.scale_by_adam(b1=0.9, b2=0.99)
-_LONGEST_MEMORY = 0.99
 
 
 class State(NamedTuple):
@@ -64,11 +62,9 @@ _LOSSES: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def _forward(design: Design, layers: Any, X: Any) -> Any:
-    for depth, (weights, bias) in enumerate(layers):
-        X = ACTIVATIONS[design.activation].value(jnp, X) if depth else X
-        # A GPU would otherwise multiply with ten bits.
-        X = jnp.matmul(X, weights, precision="highest") + bias
-    return X
+    # A GPU would otherwise multiply with ten bits.
+    with jax.default_matmul_precision("highest"):
+        return design.forward(jnp, layers, X)
 
 
 def _loss(layers: Any, design: Design, X: Any, y: Any) -> Any:
@@ -77,26 +73,36 @@ def _loss(layers: Any, design: Design, X: Any, y: Any) -> Any:
 
 
 @partial(jax.jit, static_argnums=0)
-def advance(design: Design, state: State, X: Any, y: Any, rates: Any, decay: Any) -> State:
-    """A step of AdamW for each rate. X is (members, steps, batch, inputs), and y to match."""
+def advance(design: Design, state: State, X: Any, y: Any, pace: Any) -> State:
+    """Steps of AdamW. X is (steps, members, batch, inputs), and y to match.
 
-    def step(state: State, batch: Any) -> tuple[State, None]:
-        X, y, rate = batch
+    Each row of `pace` holds a step's rate, weight decay and the running average's memory.
+    """
+
+    def step(state: State, X: Any, y: Any, pace: Any) -> State:
+        rate, decay, memory = pace
         slopes = jax.grad(_loss)(design.layers(state.weights), design, X, y)
         flat = jnp.concatenate([part.ravel() for layer in slopes for part in layer])
         direction, adam = _ADAM.update(flat, state.adam)
         weights = state.weights - rate * (direction + decay * state.weights)
-        count = jnp.float32(adam.count)
-        memory = jnp.minimum(count / (count + 9), _LONGEST_MEMORY)
-        return State(weights, weights + memory * (state.average - weights), adam), None
+        return State(weights, weights + memory * (state.average - weights), adam)
 
-    def member(state: State, X: Any, y: Any) -> State:
-        return jax.lax.scan(step, state, (X, y, rates))[0]
+    members = jax.vmap(step, in_axes=(0, 0, 0, None))
+    return jax.lax.scan(lambda now, batch: (members(now, *batch), None), state, (X, y, pace))[0]
 
-    return jax.vmap(member)(state, X, y)
+
+def outputs(design: Design, weights: Any, X: Any) -> Any:
+    """Each member's outputs on its own rows. X is (members, chunks, rows, inputs).
+
+    On a CPU, NumPy is as quick, and there is one function fewer to compile.
+    """
+    if not on_cpu():
+        return np.stack([_outputs(design, weights, chunk) for chunk in X.swapaxes(0, 1)], axis=1)
+    pairs = zip(np.asarray(weights), X, strict=True)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.array([design.forward(np, design.layers(own), rows) for own, rows in pairs])
 
 
 @partial(jax.jit, static_argnums=0)
-def outputs(design: Design, weights: Any, X: Any) -> Any:
-    """Each member's outputs on its own rows. X is (members, rows, inputs)."""
+def _outputs(design: Design, weights: Any, X: Any) -> Any:
     return jax.vmap(lambda own, rows: _forward(design, design.layers(own), rows))(weights, X)

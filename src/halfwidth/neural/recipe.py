@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from halfwidth.neural.activations import ACTIVATIONS
+
 
 @dataclass(frozen=True)
 class Design:
@@ -24,6 +26,12 @@ class Design:
             layers.append((weights, vector[..., end : end + after]))
             at = end + after
         return layers
+
+    def forward(self, xp: Any, layers: Any, X: Any) -> Any:
+        """One member's outputs, by the array library `xp`."""
+        for depth, (weights, bias) in enumerate(layers):
+            X = (ACTIVATIONS[self.activation].value(xp, X) if depth else X) @ weights + bias
+        return X
 
 
 @dataclass(frozen=True)

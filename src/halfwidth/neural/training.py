@@ -24,9 +24,10 @@ Criterion: TypeAlias = Callable[[Array, Array], float]
 """From held-out errors and claimed variances to a figure in nats. Lower is better."""
 
 _BLOCK = 50
-_CHUNK = 128
+_CHUNK = 32
 _MOST_JUDGING_ROWS = 2048
 _LEAST_PATIENCE = 400
+_LONGEST_MEMORY = 0.99
 # A gain below this many nats is kept, but is no reason to train on.
 _WORTHWHILE = 2e-3
 # Inputs are padded with zeros to a multiple of this, so that similar tables share compiled code.
@@ -114,18 +115,18 @@ class _Run:
         """A short share repeats its members, so that all shares run the same compiled code."""
         fill = np.arange(lanes) % len(members)
         judging = np.array([np.resize(m.judging, -(-rows // _CHUNK) * _CHUNK) for m in members])
-        chunks = np.split(self.X[judging[fill]], judging.shape[1] // _CHUNK, axis=1)
+        chunks = self.X[judging[fill].reshape(lanes, -1, _CHUNK)]
         state = compiled.start(np.array([member.best for member in members])[fill])
-        rates, decay = _rates(self.schedule), np.float32(self.schedule.weight_decay)
-        pace, patience = 1 + rows // 512, max(_LEAST_PATIENCE, rates.size // 5)
-        for block, own_rates in enumerate(rates, start=1):
-            at = np.array([next(member.batches) for member in members])[fill]
+        paces, every = _paces(self.schedule), 1 + rows // 512
+        patience = max(_LEAST_PATIENCE, len(paces) * _BLOCK // 5)
+        for block, pace in enumerate(paces, start=1):
+            at = np.stack([next(member.batches) for member in members], axis=1)[:, fill]
             X, y = self.X.take(at, axis=0), self.y.take(at)
-            state = compiled.advance(self.design, state, X, y, own_rates, decay)
-            if block % pace and block < len(rates):
+            state = compiled.advance(self.design, state, X, y, pace)
+            if block % every and block < len(paces):
                 continue
-            parts = [compiled.outputs(self.design, state.average, chunk) for chunk in chunks]
-            outputs, weights = floats(np.concatenate(parts, axis=1)), np.asarray(state.average)
+            weights = np.asarray(state.average)
+            outputs = floats(compiled.outputs(self.design, state.average, chunks))
             for k, member in enumerate(members):
                 if not member.stopped:
                     figure = self._figure(outputs[k], member.judging)
@@ -136,7 +137,7 @@ class _Run:
     def _figure(self, outputs: Array, rows: Index) -> float:
         if not np.isfinite(outputs).all():
             return np.inf
-        mean, variance = self.design.read(np, outputs[: len(rows)])
+        mean, variance = self.design.read(np, outputs.reshape(-1, outputs.shape[-1])[: len(rows)])
         return self.criterion(self.y[rows] - mean, variance)
 
 
@@ -151,13 +152,18 @@ def _single(values: Array) -> Any:
     return (np.round(values.clip(-1e6, 1e6) / _GRID) * _GRID).astype(np.float32)
 
 
-def _rates(schedule: Schedule) -> Any:
-    """A block of warming up, then half a cosine down to zero. Shape (blocks, steps)."""
+def _paces(schedule: Schedule) -> Any:
+    """Each step's rate, decay and memory. Shape (blocks, steps, 3).
+
+    The rate warms up for a block, then follows half a cosine down to zero.
+    """
     total = -(-schedule.max_steps // _BLOCK) * _BLOCK
     step = np.arange(total)
     shape = np.minimum((step + 1) / _BLOCK, (1 + np.cos(np.pi * step / schedule.max_steps)) / 2)
     rates = schedule.learning_rate * shape * (step < schedule.max_steps)
-    return rates.astype(np.float32).reshape(-1, _BLOCK)
+    memory = np.minimum((step + 1) / (step + 10), _LONGEST_MEMORY)
+    paces = np.column_stack([rates, np.full(total, schedule.weight_decay), memory])
+    return paces.astype(np.float32).reshape(-1, _BLOCK, 3)
 
 
 def _batches(rows: Index, size: int, rng: np.random.Generator) -> Iterator[Index]:
