@@ -7,6 +7,7 @@ from hypothesis import settings
 
 matplotlib.use("Agg")
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.register_profile("long", settings.get_profile("quick"), max_examples=3000)
 settings.load_profile("quick")
 
 

@@ -1,6 +1,9 @@
+import io
 import json
 import os
+import pickle
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +14,8 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from support import plant
 
 import halfwidth as hw
-from halfwidth.files import registry
+from halfwidth.files import container, limits, registry
+from halfwidth.files.fingerprints import fingerprints
 
 X, y = plant(40)
 GP = hw.GaussianProcess().fit(X, y)
@@ -27,13 +31,22 @@ def path(tmp_path):
     return tmp_path / "model.hw"
 
 
-def rewrite(path, change):
+def members_of(path):
     with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    members["model.json"] = json.dumps(json.loads(members["model.json"]) | change)
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def write(path, members):
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in members.items():
             archive.writestr(name, content)
+
+
+def rewrite(path, change, added=None, *, sign=True):
+    members = members_of(path)
+    document = json.loads(members["model.json"]) | change
+    document |= {"checksum": container.checksum(document)} if sign else {}
+    write(path, members | {"model.json": json.dumps(document, indent=1)} | (added or {}))
 
 
 def test_the_file_is_one_document_and_arrays_and_repeats_exactly(path):
@@ -85,7 +98,8 @@ def test_a_failed_save_leaves_the_earlier_file_whole(path, monkeypatch):
     [
         ({"version": 99}, "Upgrade"),
         ({"format": "other"}, "not a halfwidth model"),
-        ({"model": {"type": "os.system", "value": {}}}, "damaged"),
+        ({"model": {"type": "os.system", "value": {}}}, "does not know"),
+        ({"model": 7}, "damaged"),
     ],
 )
 def test_a_newer_or_foreign_file_is_refused(path, change, message):
@@ -100,3 +114,51 @@ def test_a_cut_or_altered_file_is_refused(path):
         path.write_bytes(broken)
         with pytest.raises(hw.HalfwidthError, match="damaged"):
             hw.load(path)
+
+
+def test_an_edit_is_refused_though_the_zip_is_sound_but_a_new_layout_is_not(path):
+    rewrite(path, {}, sign=False)
+    np.testing.assert_array_equal(hw.load(path).predict(X), GP.predict(X))
+    members = members_of(path)
+    rewrite(path, {"level": 0.5}, sign=False)
+    with pytest.raises(hw.HalfwidthError, match="changed"):
+        hw.load(path)
+    name = max(set(members) - {"model.json"}, key=lambda name: len(members[name]))
+    write(path, members | {name: members[name][:-8] + bytes(8)})
+    with pytest.raises(hw.HalfwidthError, match="changed"):
+        hw.load(path)
+
+
+def test_a_pickle_is_never_run(path):
+    class Touch:
+        def __reduce__(self):
+            return os.mkdir, (str(path.parent / "ran"),)
+
+    buffer = io.BytesIO()
+    np.save(buffer, np.array([Touch()]), allow_pickle=True)
+    name = container.member_name(buffer.getvalue(), "npy")
+    rewrite(path, {"fingerprints": {"type": "array", "value": name}}, {name: buffer.getvalue()})
+    for content in (path.read_bytes(), pickle.dumps(Touch()), buffer.getvalue()):
+        path.write_bytes(content)
+        with pytest.raises(hw.HalfwidthError, match="not a halfwidth model"):
+            hw.load(path)
+    assert os.listdir(path.parent) == ["model.hw"]
+
+
+def test_an_array_counts_towards_the_limit_each_time_that_it_is_used(path, monkeypatch):
+    members = members_of(path)
+    monkeypatch.setattr(limits, "MODEL", replace(limits.MODEL, most=200_000))
+    name = max(set(members) - {"model.json"}, key=lambda name: len(members[name]))
+    hw.load(path)
+    rewrite(path, {"fingerprints": [{"type": "array", "value": name}] * 1000})
+    with pytest.raises(hw.HalfwidthError, match="limit of 200,000 bytes"):
+        hw.load(path)
+    with pytest.raises(hw.HalfwidthError, match="limit of 200,000 bytes"):
+        hw.save(hw.Climatology().fit(*plant(30_000)), path)
+
+
+def test_fingerprints_outlast_rounding_and_releases():
+    table = [np.array([0.1 + 0.2, 0.0, np.nan, 0.3]), np.array(["a", None, "b", "b"], dtype=object)]
+    again = [np.array([0.3, -0.0, -np.nan, 0.3000001]), table[1]]
+    assert (fingerprints(table) == fingerprints(again)).tolist() == [True, True, True, False]
+    assert fingerprints(table)[0] == 7848428792546012004

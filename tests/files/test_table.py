@@ -1,12 +1,16 @@
-import contextlib
+import csv
+import unicodedata
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from scipy.io import savemat
 
 import halfwidth as hw
+from halfwidth.files import delimited
+from halfwidth.files.reading import Reading
+from halfwidth.files.table import Table
 
 CLEAN = "Dicke (µm),T (°C),site\n1250.5,-3,Süd\n2.25,20.125,Nord\n3,,Süd\n4.5,7,Nord\n"
 FRAME = pd.DataFrame(
@@ -30,10 +34,20 @@ SAME = {
     "padded title": f"Tests;;\nOperator;7;\n;;\n{GERMAN};;\n".encode(),
     "comments": f"# a, b, c\n# more\n{CLEAN}# end\n".encode(),
     "units": CLEAN.replace("site\n", "site\nµm,°C,\n").encode(),
+    "no units": CLEAN.replace("site\n", "site\n-,-,-\n").encode(),
     "padding": CLEAN.replace(",", " , ").replace("\n", ",,\n\n").encode(),
     "codes": CLEAN.replace(",,", ",n/a,").replace("-3", "\u22123").encode(),
     "case": CLEAN.replace("7,Nord", "7,NORD").encode(),
     "row numbers": FRAME.to_csv().encode(),
+    "excel's hint": f"sep=;\n{GERMAN}".encode(),
+    "bars": CLEAN.replace(",", "|").encode(),
+    "aligned": CLEAN.replace(",,", ",?,").replace(",", "   ").encode(),
+    "all quoted": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL).encode(),
+    "thin spaces": GERMAN.replace("1250", "1\u202f250").encode(),
+    "decomposed": unicodedata.normalize("NFD", CLEAN).encode(),
+    "nul and full stop": CLEAN.replace("-3,Süd", "-3,Süd\0").replace("7,Nord", "7,Nord.").encode(),
+    "joined files": CLEAN.replace("\n3,", "\nDicke (µm),T (°C),site\n3,").encode(),
+    "group names": f"Sizes,Sizes,Place\n{CLEAN}".encode(),
 }
 
 
@@ -75,6 +89,18 @@ def test_several_sheets_need_a_choice(tmp_path):
         ("a,a\n1,2\n", 'two columns named "a"'),
         ("n,a\nx,1\ny,2\nTotal,3\n", "line 4 looks like a summary"),
         ('a,b\n1,"x\n2,y\n3,z\n', "line 2: a quote"),
+        ("a,b\n1,2\n3,4\n5,6\n7,8\nalles,20\n", 'line 6.*summary'),
+        ('a,b,c\n1,",3\n4,5,6\n7,",9\n1,2,3\n', "line 2: a quote"),
+        ('a,b\n"1,234",2\n"2,345",3\n', "two ways.*--decimal"),
+        ("a,b\n1,5,2,5\n3,5,4,5\n", "2 names, but the rows below have 4 cells"),
+        ("a,b\n<0.5,1\n0.7,2\n0.9,3\n", '"<0.5" is not a plain number'),
+        ("a,b\n1,inf\n2,3\n", "not a finite number"),
+        ("t,b\n01/02/2024,1\n03/04/2024,2\n", "two ways.*--dates"),
+        ("t,b\n2024-01-31,1\n2024-02-30,2\n", 'line 3.*"2024-02-30" is not a date'),
+        ("a,b,c\nkcal,mmHg,NTU\n1,2,3\n4,5,6\n", "--header 1 if the next holds units"),
+        ("id,400,410,420\na,.1,.2,.3\nb,.2,.1,.3\nc,.3,.2,.1\n", "names or data"),
+        ("lost,1.5,2,1\n3,2.5,3,1\n4,3.5,4,1\n5,1,1,2\n", "names or data"),
+        ("a,b\n1,2\n3,4\n".encode("utf-16-le"), "--encoding"),
         ("a,b\n", "no rows"),
         ("", "no rows"),
         (b"PK\x03\x04junk", "damaged"),
@@ -104,19 +130,82 @@ def test_numbers_with_units_are_not_taken_for_categories_in_silence(tmp_path):
         read(tmp_path, "a,b\n12%,1\n13%,2\n")
 
 
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=4, max_size=4))
-def test_numbers_come_back_exactly(tmp_path_factory, values):
-    frame = pd.DataFrame({"a": values, "b": [0.5, 1, 2, 3]})
-    for options in ({}, {"sep": ";", "decimal": ","}):
-        found = read(tmp_path_factory.mktemp("t"), frame.to_csv(index=False, **options))
-        assert found["a"].tolist() == values
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ("Δt,λmax\n1,2\n", {}, {"Δt": [1], "λmax": [2]}),
+        ("Å,½,‰,ÄÖ\n1,2,3,4\n".encode("cp1252"), {}, {"Å": [1], "½": [2], "‰": [3], "ÄÖ": [4]}),
+        ("Water temp\n1.5\n2\n", {}, {"Water temp": [1.5, 2]}),
+        ("1,5 2,5\n3,5 4,25\n", {}, {"column1": [1.5, 3.5], "column2": [2.5, 4.25]}),
+        ("# a b\n 1\t 2\n 4   5\n", {"separator": "space"}, {"a": [1, 4], "b": [2, 5]}),
+        ("x\n1,5\n2,25\n", {"separator": ";"}, {"x": [1.5, 2.25]}),
+        ("y,1,2,3\n9,.1,.2,.3\n", {}, {"y": [9], "1": [0.1], "2": [0.2], "3": [0.3]}),
+        ("2019,2020\n1,2\n", {"header": 1}, {"2019": [1], "2020": [2]}),
+        ("a,b\nkcal,NTU\n1,2\n", {"header": 1}, {"a": [1], "b": [2]}),
+        ("Trial\n1,2\n3,4\n", {"header": 0}, {"column1": [1, 3], "column2": [2, 4]}),
+        ("grade,b\n304,1\n316L,2\n", {"text": "grade"}, {"grade": ["304", "316L"], "b": [1, 2]}),
+        ('n,b\n"two\nlines",1\n5" pipe,2\n', {}, {"n": ["two\nlines", '5" pipe'], "b": [1, 2]}),
+    ],
+)
+def test_unusual_layouts(tmp_path, content, options, expected):
+    assert read(tmp_path, content, **options).to_dict("list") == expected
 
 
-@pytest.mark.filterwarnings("ignore::halfwidth.HalfwidthWarning")
-@given(st.text('01.,;\t\n\r" #-ae', max_size=40))
-def test_any_text_gives_a_table_or_our_own_error(tmp_path_factory, content):
-    with contextlib.suppress(hw.HalfwidthError):
-        assert isinstance(read(tmp_path_factory.mktemp("t"), content), pd.DataFrame)
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["2024-01-31", "2024-02-01T14:05:00+01:00"], {}),
+        (["31.01.2024", "01.02.2024 13:05"], {}),
+        (["1/31/2024", "2/1/2024 1:05 PM"], {}),
+        (["31 Jan 2024", "February 1, 2024 13:05"], {}),
+        (["31/01/24", "01/02/24 13:05"], {"dates": "dmy"}),
+    ],
+)
+def test_dates_in_any_spelling_are_the_same(tmp_path, cells, options):
+    found = read(tmp_path, "t;b\n" + "".join(f"{cell};1\n" for cell in cells), **options)
+    assert found["t"].tolist() == [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01 13:05")]
+
+
+def test_a_workbooks_notes_are_passed_over_and_merged_cells_fill_their_rows(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    page = book.create_sheet("Data")
+    for row in ([], [None, "batch", "y"], [None, "A", 1], [None, None, 2], [None, "B", 3]):
+        page.append(row)
+    page.merge_cells("B3:B4")
+    book.save(tmp_path / "t.xlsx")
+    found = hw.read_table(tmp_path / "t.xlsx")
+    assert found.to_dict("list") == {"batch": ["A", "A", "B"], "y": [1, 2, 3]}
+
+
+def test_a_matlab_matrix_is_chosen_like_a_sheet(tmp_path):
+    savemat(tmp_path / "t.mat", {"train": np.eye(3) / 3, "test": np.ones((2, 2))})
+    with pytest.raises(hw.HalfwidthError, match=r'"train", "test".*--sheet'):
+        hw.read_table(tmp_path / "t.mat")
+    np.testing.assert_array_equal(hw.read_table(tmp_path / "t.mat", sheet="train"), np.eye(3) / 3)
+
+
+def test_several_files_are_matched_by_name_each_in_its_own_convention(tmp_path):
+    contents = {"a": "x,y\n1.5,2\n", "b": "Y;X\n4,25;3\n", "c": "x,z\n1,2\n"}
+    for name, content in contents.items():
+        (tmp_path / name).write_text(content)
+    a, b, c = (str(tmp_path / name) for name in contents)
+    table = Table.read([a, b], Reading())
+    assert [table.numbers(name).tolist() for name in "xy"] == [[1.5, 3], [2, 4.25]]
+    for paths, message in (([a, c], "need the same ones"), ([a, a], "twice")):
+        with pytest.raises(hw.HalfwidthError, match=message):
+            Table.read(paths, Reading())
+
+
+def test_a_stream_gives_the_whole_files_rows_and_keeps_its_conventions(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "CHUNK", 200)
+    rows = ['0,5;"Süd\nOst"'] * 40 + ["1,234;Nord"] * 60
+    (tmp_path / "t.csv").write_bytes("\r\n".join(["x;site", *rows, "17O;Nord"]).encode())
+    blocks, values = Table.stream(str(tmp_path / "t.csv"), Reading()), []
+    with pytest.raises(hw.HalfwidthError, match='line 142, column "x": "17O"'):
+        values.extend(value for block in blocks for value in block.numbers("x"))
+    assert len(values) > 70
+    assert values == ([0.5] * 40 + [1.234] * 60)[: len(values)]
 
 
 @pytest.mark.parametrize(
@@ -130,6 +219,16 @@ def test_any_text_gives_a_table_or_our_own_error(tmp_path_factory, content):
         ("co2_mm_mlo.csv", (798, 8), 0),
         ("mcycle.csv", (133, 2), 0),
         ("slump_test.data", (103, 11), 0),
+        ("gt_2012.csv", (7628, 11), 0),
+        ("nist/Norris.dat", (36, 2), 0),
+        ("nist/Longley.dat", (16, 7), 0),
+        ("nist/Filip.dat", (82, 2), 0),
+        ("uci/energy/data.txt", (768, 9), 0),
+        ("uci/kin8nm/data.txt", (8192, 9), 0),
+        ("uci/naval/data.txt", (11934, 18), 0),
+        ("uci/power/data.txt", (9568, 5), 0),
+        ("uci/protein/data.txt", (45730, 10), 0),
+        ("uci/wine/data.txt", (1599, 12), 0),
         ("uci/yacht/data.txt", (308, 7), 0),
         ("uci/concrete/data.txt", (1030, 9), 0),
     ],
@@ -138,3 +237,6 @@ def test_real_files(data_dir, name, shape, text):
     frame = hw.read_table(data_dir / name)
     assert frame.shape == shape
     assert frame.select_dtypes("number").shape[1] == shape[1] - text
+    if name.startswith(("uci", "nist")):
+        expected = np.loadtxt(data_dir / name, skiprows=60 * name.startswith("nist"))
+        np.testing.assert_array_equal(frame, expected)

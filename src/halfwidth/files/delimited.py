@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from halfwidth.files.grid import Grid, Origin
 from halfwidth.files.reading import SEPARATORS, Reading
 
 CHUNK = 4 << 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SNIFFED_LINES, _SNIFFED_LETTERS = 60, 10_000
 _LONE_VALUE = re.compile(rf"[-+.eE\d]+|{cells.DATE}")
 _WIDE_GAP = "  "
@@ -58,13 +60,14 @@ def _encoding(head: bytes, origin: Origin) -> str:
         # Up to a line's end and of even length, so that no character is cut in two.
         end = max(head.rfind(b"\n"), head.rfind(b"\r"), 0)
         head = head[: end + end % 2]
-    # Left to choose freely, it takes a few µ and ° for Chinese.
-    best = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if best is None:
+    # In this order. By its own ranking, µ and ° can be Chinese, and Δt in UTF-8 is Windows-1252.
+    fitting = from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not fitting:
         raise _no_table(origin)
-    if best.encoding == "cp1252":
+    encoding = min((match.encoding for match in fitting), key=_ENCODINGS.index)
+    if encoding == "cp1252":
         origin.notes.append(f"{origin.name} was read as Windows-1252. If not, give its --encoding.")
-    return best.encoding
+    return encoding
 
 
 def _chunks(text: TextIO, origin: Origin) -> Iterator[str]:
@@ -86,7 +89,8 @@ def _sniff(text: str) -> str:
     lines = [line for line in text.split("\n", 1000)[:1000] if line.strip()]
     lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
     # The later lines, which are past any title. The sniffer is slow on long ones.
-    count = max(2, min(_SNIFFED_LINES, _SNIFFED_LETTERS // max(map(len, lines), default=1)))
+    count = max(2, min(_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SNIFFED_LINES, _SNIFFED_LETTERS // max(map(len, lines), default=1)))
     lines = [line.strip(" ") for line in lines[-count:]]
     if all(_LONE_VALUE.fullmatch(line) for line in lines[1:]) and lines[1:]:
         # One column, whose name may hold spaces.

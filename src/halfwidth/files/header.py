@@ -40,7 +40,7 @@ class Top:
             weights[len(row)] += count / len(row) + 0.01
         self.width = max(weights, key=weights.__getitem__)
         alike = [row for row in rows if len(row) == self.width]
-        columns = list(zip(*alike[len(alike) // 2 :], strict=True))
+        columns = list(zip(*alike[-max(len(alike) // 2, 1) :], strict=True))
         self.used = {j for j, column in enumerate(columns) if any(column)}
         self.numeric = [j for j in self.used if _count(columns[j])[1] > _count(columns[j])[0]]
 
@@ -80,9 +80,11 @@ class Top:
         return 2 * apart > len(self.numeric)
 
     def is_units(self, i: int) -> bool:
-        if i >= len(self.rows) or self.tally(i)[1] or not self.tally(i)[0]:
+        if i >= len(self.rows) or self.tally(i)[1]:
             return False
         given = [cell for cell in self.rows[i] if cell]
+        if not self.tally(i)[0]:
+            return set(given) == {"-"}
         return 2 * sum(_UNIT_CELL.fullmatch(cell) is not None for cell in given) >= len(given)
 
 
