@@ -1,0 +1,40 @@
+import os
+import signal
+
+import joblib
+import pytest
+from joblib.externals.loky import get_reusable_executor
+
+from halfwidth.cli import cores
+from halfwidth.cli.endings import orderly
+
+
+@pytest.fixture
+def four_cores(monkeypatch):
+    """And a user whose environment gives each process all of them."""
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
+    monkeypatch.setattr(cores, "threadpool_info", lambda: [{"num_threads": 4}])
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "4")
+    yield
+    get_reusable_executor().shutdown(kill_workers=True)
+
+
+@pytest.mark.usefixtures("four_cores")
+def test_processes_times_threads_stay_within_the_cores():
+    with cores.shared(64):
+        assert joblib.effective_n_jobs(None) == 4
+    with cores.shared(2):
+        names = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "PJRT_NPROC")
+        assert joblib.Parallel()(map(joblib.delayed(os.getenv), names)) == ["2"] * 3
+
+
+@pytest.mark.usefixtures("four_cores")
+def test_a_killed_worker_or_a_full_memory_gives_one_message(capsys):
+    with pytest.raises(SystemExit, match="2"), orderly(), cores.shared(2):
+        joblib.Parallel()([joblib.delayed(signal.raise_signal)(signal.SIGTERM)])
+    with pytest.raises(SystemExit, match="2"), orderly():
+        raise MemoryError
+    assert [line[:22] for line in capsys.readouterr().err.splitlines()] == [
+        "Error: A worker proces",
+        "Error: Out of memory. ",
+    ]
