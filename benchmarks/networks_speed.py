@@ -1,7 +1,8 @@
 """Training time beside scikit-learn's networks and pycse's models.
 
-Each side runs in a process of its own. "fresh" is its first fit, with the imports and compilation
-that it needs beyond scikit-learn; "again" is its second. Arguments: which comparisons to run.
+Each side runs in processes of its own. "fresh" is the first fit of a process, with the compilation
+and the imports that it needs beyond scikit-learn: the median of three processes. "compiled" and
+the test error are means over five splits or data sets. Arguments: which comparisons to run.
 """
 
 import json
@@ -20,74 +21,74 @@ from sklearn.preprocessing import StandardScaler
 
 import halfwidth as hw
 
-TABLES, MODELS = (
-    ["concrete", "energy", "power", "kin8nm"],
-    ["NeuralLinear", "ShallowEnsemble", "LLPR"],
-)
-BUDGETS = [250, 500, 1000, 2000, 4000, 8000, None]
+# Networks of our size, and the reference network of the concrete experiments.
+ADAM = {"hidden_layer_sizes": (64, 64), "max_iter": 2000}
+LBFGS = {"hidden_layer_sizes": (16,), "activation": "tanh", "solver": "lbfgs", "max_iter": 5000}
+TABLES = {
+    "concrete": ("concrete", ADAM),
+    "concrete-lbfgs": ("concrete", LBFGS),
+    "energy": ("energy", ADAM),
+    "power": ("power", ADAM),
+    "kin8nm": ("kin8nm", ADAM),
+}
+MODELS = ["NeuralLinear", "ShallowEnsemble", "LLPR"]
+BUDGETS = [None, 1000]
 
 
-def five_of_theirs(X, y):
-    """Our architecture's size, on scaled data, trained until scikit-learn calls it converged."""
+def five_of_theirs(X, y, seed, settings):
+    """On scaled data, one after another, until scikit-learn calls each converged."""
     target = (y - y.mean()) / y.std()
-    networks = [
-        MLPRegressor(hidden_layer_sizes=(64, 64), max_iter=2000, random_state=seed)
-        for seed in range(5)
-    ]
+    networks = [MLPRegressor(**settings, random_state=5 * seed + k) for k in range(5)]
     fits = [make_pipeline(StandardScaler(), network).fit(X, target) for network in networks]
     return lambda new: y.mean() + y.std() * np.mean([fit.predict(new) for fit in fits], axis=0)
 
 
-def five_of_ours(X, y, steps):
-    return hw.DeepEnsemble(max_steps=steps, random_state=0).fit(X, y).predict
+def five_of_ours(X, y, seed, steps):
+    return hw.DeepEnsemble(max_steps=steps, random_state=seed).fit(X, y).predict
 
 
-def rmse(predicted, y):
-    return float(np.sqrt(np.mean((predicted - y) ** 2)))
-
-
-def equal_budget(name):
-    """The fewest steps that match their error, on a tenth of the training rows held out."""
-    X, y, *_ = uci_split(name, 0)
-    held = np.random.default_rng(0).permutation(len(y)) < len(y) // 10
-    theirs = rmse(five_of_theirs(X[~held], y[~held])(X[held]), y[held])
-    errors = (rmse(five_of_ours(X[~held], y[~held], steps)(X[held]), y[held]) for steps in BUDGETS)
-    return next((s for s, error in zip(BUDGETS, errors, strict=True) if error <= theirs), None)
-
-
-def one_side(name, side, steps):
+def trial(name, side, number):
+    """One fit's seconds and test error. `side` is "peer", or our `max_steps`."""
     if name in TABLES:
-        X, y, new, measured = uci_split(name, 0)
-        fit = five_of_theirs if side == "peer" else partial(five_of_ours, steps=steps)
+        table, settings = TABLES[name]
+        X, y, new, measured = uci_split(table, number)
+        theirs, ours = partial(five_of_theirs, settings=settings), partial(five_of_ours, steps=side)
     else:
-        (X, y), new = draw(160, 0), np.linspace(0, 1, 201)[:, None]
-        fit = partial(fit_pycse if side == "peer" else fit_ours, name, seed=0)
-        measured = truth(new)
-    fresh, _ = timed(lambda: fit(X, y))
-    again, predict = timed(lambda: fit(X, y), 1 if fresh > 4 else 3)
+        (X, y), new = draw(160, number), np.linspace(0, 1, 201)[:, None]
+        theirs, ours, measured = partial(fit_pycse, name), partial(fit_ours, name), truth(new)
+    seconds, predict = timed(lambda: (theirs if side == "peer" else ours)(X, y, number))
     centre = predict(new).reshape(len(new), -1).mean(axis=1)
-    return {"fresh": fresh, "again": again, "rmse": rmse(centre, measured)}
+    return seconds, float(np.sqrt(np.mean((centre - measured) ** 2)))
 
 
-def apart(*arguments):
-    command = [sys.executable, __file__, "--side", json.dumps(arguments)]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+def apart(name, side, numbers):
+    command = [sys.executable, __file__, "--side", json.dumps([name, side, numbers])]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def measure(name, side):
+    # A fit of pycse's LLPR takes most of a minute.
+    slow = (name, side) == ("LLPR", "peer")
+    first, *rest = apart(name, side, [0, 0] if slow else [0, *range(5)])
+    fresh = [first[0], *(apart(name, side, [0])[0][0] for _ in range(0 if slow else 2))]
+    seconds, rmse = np.mean(rest, axis=0)
+    return {"rmse": rmse, "fresh": np.median(fresh), "compiled": seconds}
 
 
 def compare(name):
-    budgets = dict.fromkeys([None, equal_budget(name)] if name in TABLES else [None])
-    peer = apart(name, "peer", None)
+    peer = measure(name, "peer")
     rows = [{"side": "peer", **peer}]
-    for steps in budgets:
-        ours = apart(name, "ours", steps)
-        ratios = {f"ratio {when}": peer[when] / ours[when] for when in ("fresh", "again")}
+    for steps in BUDGETS if name in TABLES else [None]:
+        ours = measure(name, steps)
+        ratios = {f"ratio {when}": peer[when] / ours[when] for when in ("fresh", "compiled")}
         rows.append({"side": f"ours, max_steps={steps}", **ours, **ratios})
-    show(f"{name}: seconds, and test error", rows)
+    show(f"{name}: test error, and seconds", rows)
 
 
 warnings.simplefilter("ignore")
 if sys.argv[1:2] == ["--side"]:
-    print(json.dumps(one_side(*json.loads(sys.argv[2]))))
+    name, side, numbers = json.loads(sys.argv[2])
+    print(json.dumps([trial(name, side, number) for number in numbers]))
 else:
     for name in sys.argv[1:] or [*TABLES, *MODELS]:
         compare(name)

@@ -12,11 +12,8 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 
-from halfwidth.neural.recipe import Design
-
-_ADAM = optax.scale_by_adam(b1=0.9, b2=0.99)
+from halfwidth.neural.recipe import FIRST_MEMORY, SECOND_MEMORY, Design
 
 
 class State(NamedTuple):
@@ -24,13 +21,13 @@ class State(NamedTuple):
 
     weights: Any
     average: Any
-    adam: Any
+    first: Any
+    second: Any
 
 
 def start(weights: Any) -> State:
     zeros = np.zeros_like(weights)
-    adam = optax.ScaleByAdamState(np.zeros(len(weights), np.int32), zeros, zeros)
-    return State(*jax.device_put((weights, weights, adam)))
+    return State(*jax.device_put((weights, weights, zeros, zeros)))
 
 
 def on_cpu() -> bool:
@@ -76,16 +73,18 @@ def _loss(layers: Any, design: Design, X: Any, y: Any) -> Any:
 def advance(design: Design, state: State, X: Any, y: Any, pace: Any) -> State:
     """Steps of AdamW. X is (steps, members, batch, inputs), and y to match.
 
-    Each row of `pace` holds a step's rate, weight decay and the running average's memory.
+    `pace` is a block of `Schedule.paces`. All that depends on the step alone is worked out there,
+    since every operation here takes time to compile.
     """
 
     def step(state: State, X: Any, y: Any, pace: Any) -> State:
-        rate, decay, memory = pace
+        rate, floor, shrink, memory = pace
         slopes = jax.grad(_loss)(design.layers(state.weights), design, X, y)
         flat = jnp.concatenate([part.ravel() for layer in slopes for part in layer])
-        direction, adam = _ADAM.update(flat, state.adam)
-        weights = state.weights - rate * (direction + decay * state.weights)
-        return State(weights, weights + memory * (state.average - weights), adam)
+        first = FIRST_MEMORY * state.first + (1 - FIRST_MEMORY) * flat
+        second = SECOND_MEMORY * state.second + (1 - SECOND_MEMORY) * flat**2
+        weights = shrink * state.weights - rate * first / (jnp.sqrt(second) + floor)
+        return State(weights, weights + memory * (state.average - weights), first, second)
 
     members = jax.vmap(step, in_axes=(0, 0, 0, None))
     return jax.lax.scan(lambda now, batch: (members(now, *batch), None), state, (X, y, pace))[0]

@@ -7,7 +7,7 @@ core. An accelerator takes them all at once.
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 from typing import Any, TypeAlias
 
@@ -18,16 +18,15 @@ from halfwidth.core.arrays import Array, Index, floats
 from halfwidth.core.errors import InputError
 from halfwidth.core.splits import Split
 from halfwidth.neural import compiled
-from halfwidth.neural.recipe import Design, Schedule
+from halfwidth.neural.recipe import BLOCK, Design, Schedule
 
 Criterion: TypeAlias = Callable[[Array, Array], float]
 """From held-out errors and claimed variances to a figure in nats. Lower is better."""
 
-_BLOCK = 50
+# Judging rows are padded to a multiple of this. BLAS starts no threads for so few.
 _CHUNK = 32
 _MOST_JUDGING_ROWS = 2048
 _LEAST_PATIENCE = 400
-_LONGEST_MEMORY = 0.99
 # A gain below this many nats is kept, but is no reason to train on.
 _WORTHWHILE = 2e-3
 # Inputs are padded with zeros to a multiple of this, so that similar tables share compiled code.
@@ -83,7 +82,7 @@ def train(
         judging = own.permutation(held)[:_MOST_JUDGING_ROWS]
         start = _initial_weights(padded, X.shape[1], own)
         members.append(_Member(_batches(fitting, schedule.batch_size, own), judging, start))
-    _Run(padded, schedule, criterion, inputs, target, Event()).all(members)
+    _Run(padded, schedule, criterion, inputs, target).all(members)
     if not all(np.isfinite(member.figure) for member in members):
         raise InputError("Training diverged. Lower learning_rate.")
     layers = padded.layers(floats([member.best for member in members]))
@@ -98,16 +97,20 @@ class _Run:
     criterion: Criterion
     X: Any
     y: Any
-    cancelled: Event
+    cancelled: Event = field(default_factory=Event)
 
     def all(self, members: Sequence[_Member]) -> None:
         lanes = -(-len(members) // (_cores() if compiled.on_cpu() else 1))
         # Members that judge on more rows do so less often. All keep one pace, whoever is beside.
         rows = max(len(member.judging) for member in members)
-        shares = [members[at : at + lanes] for at in range(0, len(members), lanes)]
-        with ThreadPoolExecutor(len(shares)) as pool:
+        first, *rest = (members[at : at + lanes] for at in range(0, len(members), lanes))
+        # JAX's settings belong to a thread, so a lone share stays with the caller's.
+        with ThreadPoolExecutor(len(rest) + 1) as pool:
             try:
-                list(pool.map(lambda share: self._together(share, lanes, rows), shares))
+                others = [pool.submit(self._together, share, lanes, rows) for share in rest]
+                self._together(first, lanes, rows)
+                for other in others:
+                    other.result()
             finally:
                 self.cancelled.set()
 
@@ -117,8 +120,8 @@ class _Run:
         judging = np.array([np.resize(m.judging, -(-rows // _CHUNK) * _CHUNK) for m in members])
         chunks = self.X[judging[fill].reshape(lanes, -1, _CHUNK)]
         state = compiled.start(np.array([member.best for member in members])[fill])
-        paces, every = _paces(self.schedule), 1 + rows // 512
-        patience = max(_LEAST_PATIENCE, len(paces) * _BLOCK // 5)
+        paces, every = self.schedule.paces(), 1 + rows // 512
+        patience = max(_LEAST_PATIENCE, len(paces) * BLOCK // 5)
         for block, pace in enumerate(paces, start=1):
             at = np.stack([next(member.batches) for member in members], axis=1)[:, fill]
             X, y = self.X.take(at, axis=0), self.y.take(at)
@@ -130,7 +133,7 @@ class _Run:
             for k, member in enumerate(members):
                 if not member.stopped:
                     figure = self._figure(outputs[k], member.judging)
-                    member.review(weights[k], figure, block * _BLOCK, patience)
+                    member.review(weights[k], figure, block * BLOCK, patience)
             if self.cancelled.is_set() or all(member.stopped for member in members):
                 return
 
@@ -152,28 +155,14 @@ def _single(values: Array) -> Any:
     return (np.round(values.clip(-1e6, 1e6) / _GRID) * _GRID).astype(np.float32)
 
 
-def _paces(schedule: Schedule) -> Any:
-    """Each step's rate, decay and memory. Shape (blocks, steps, 3).
-
-    The rate warms up for a block, then follows half a cosine down to zero.
-    """
-    total = -(-schedule.max_steps // _BLOCK) * _BLOCK
-    step = np.arange(total)
-    shape = np.minimum((step + 1) / _BLOCK, (1 + np.cos(np.pi * step / schedule.max_steps)) / 2)
-    rates = schedule.learning_rate * shape * (step < schedule.max_steps)
-    memory = np.minimum((step + 1) / (step + 10), _LONGEST_MEMORY)
-    paces = np.column_stack([rates, np.full(total, schedule.weight_decay), memory])
-    return paces.astype(np.float32).reshape(-1, _BLOCK, 3)
-
-
 def _batches(rows: Index, size: int, rng: np.random.Generator) -> Iterator[Index]:
     """Blocks of batches, cut from one shuffled pass after another. Few rows repeat in a batch."""
-    need, queue = _BLOCK * size, rows[:0]
+    need, queue = BLOCK * size, rows[:0]
     while True:
         if len(queue) < need:
             passes = np.tile(rows, (-(-need // len(rows)), 1))
             queue = np.append(queue, rng.permuted(passes, axis=1))
-        yield queue[:need].reshape(_BLOCK, size)
+        yield queue[:need].reshape(BLOCK, size)
         queue = queue[need:]
 
 
