@@ -1,6 +1,7 @@
 """Every model, listed once. Being here gives it the whole contract suite."""
 
 from sklearn.linear_model import LinearRegression
+from sklearn.preprocessing import StandardScaler
 
 import halfwidth as hw
 
@@ -27,7 +28,15 @@ MODELS = {
     "llpr": hw.LLPR(**TINY),
     "split-conformal": hw.SplitConformal(LinearRegression()),
     "normalized-conformal": hw.SplitConformal(hw.GaussianProcess(), "normalized"),
+    "mondrian-conformal": hw.SplitConformal(
+        LinearRegression(), "distance", embed=StandardScaler(), bins=2, calibration_size=0.6
+    ),
     "cross-conformal": hw.CrossConformal(LinearRegression(), 4),
+    "jackknife-conformal": hw.CrossConformal(LinearRegression(), "loo"),
+    "bootstrap-conformal": hw.CrossConformal(LinearRegression(), "bootstrap", n_resamples=8),
+    "conformal-quantile": hw.ConformalQuantile(LinearRegression()),
+    "weighted-conformal": hw.WeightedConformal(LinearRegression()),
+    "online-conformal": hw.OnlineConformal(LinearRegression()),
 }
 
 # How far, in standard deviations of y, a change of units may move a bound. The default is 1e-3.

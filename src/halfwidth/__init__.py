@@ -9,8 +9,11 @@ if TYPE_CHECKING:
     from halfwidth import plots as plots
     from halfwidth.auditing.audit import Audit as Audit
     from halfwidth.auditing.audit import audit as audit
+    from halfwidth.conformal.cqr import ConformalQuantile as ConformalQuantile
     from halfwidth.conformal.cross import CrossConformal as CrossConformal
+    from halfwidth.conformal.online import OnlineConformal as OnlineConformal
     from halfwidth.conformal.split import SplitConformal as SplitConformal
+    from halfwidth.conformal.weighted import WeightedConformal as WeightedConformal
     from halfwidth.core.dispatch import predict_dist as predict_dist
     from halfwidth.core.dispatch import predict_interval as predict_interval
     from halfwidth.core.errors import HalfwidthError as HalfwidthError
@@ -49,6 +52,7 @@ _HOMES = {
     "BayesianGP": "gp.bayesian",
     "Check": "metrics.check",
     "Climatology": "ensembles.climatology",
+    "ConformalQuantile": "conformal.cqr",
     "CrossConformal": "conformal.cross",
     "DeepEnsemble": "neural.deep",
     "Domain": "domain.domain",
@@ -62,6 +66,7 @@ _HOMES = {
     "LeastSquares": "linear.least_squares",
     "NeuralLinear": "neural.last_layer",
     "NoisyInputGP": "gp.noisy.model",
+    "OnlineConformal": "conformal.online",
     "Prediction": "core.prediction",
     "Recalibrated": "recalibration.recalibrated",
     "ShallowEnsemble": "neural.shallow",
@@ -69,6 +74,7 @@ _HOMES = {
     "SplitConformal": "conformal.split",
     "Surrogate": "surrogate.surrogate",
     "VariationalGP": "gp.noisy.variational",
+    "WeightedConformal": "conformal.weighted",
     "audit": "auditing.audit",
     "check": "metrics.check",
     "load": "files.model_file",

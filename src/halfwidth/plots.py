@@ -9,12 +9,14 @@ from halfwidth.report.check_plots import (
     reliability,
 )
 from halfwidth.report.model_plots import added_width, band
+from halfwidth.report.time_plots import coverage_over_time
 
 __all__ = [
     "added_width",
     "band",
     "comparison",
     "coverage_by_region",
+    "coverage_over_time",
     "error_against_std",
     "noise_against_replicates",
     "predicted_against_measured",

@@ -78,7 +78,9 @@ def test_a_closed_pipe_ends_predict_without_a_word(home):
 def test_fit_saves_its_model_though_nobody_listens(home):
     reading, writing = os.pipe()
     os.close(reading)
-    with start(home, f"fit data.csv {QUICK} --out unheard", stdout=writing, stderr=writing) as process:
+    with start(
+        home, f"fit data.csv {QUICK} --out unheard", stdout=writing, stderr=writing
+    ) as process:
         os.close(writing)
         assert process.wait(120) == 141
     assert (home / "unheard/model.hw").read_bytes() == contents(home)["model.hw"]

@@ -139,8 +139,9 @@ def test_a_damaged_model_is_refused_or_unchanged(path, saved_model, edits):
 
 JSON = st.recursive(
     st.none() | st.integers() | st.sampled_from(["array", "gp", "dict", "skops", "model.json"]),
-    lambda inner: st.lists(inner, max_size=2)
-    | st.fixed_dictionaries({"type": inner, "value": inner}),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.fixed_dictionaries({"type": inner, "value": inner})
+    ),
     max_leaves=4,
 )
 

@@ -89,7 +89,7 @@ def test_several_sheets_need_a_choice(tmp_path):
         ("a,a\n1,2\n", 'two columns named "a"'),
         ("n,a\nx,1\ny,2\nTotal,3\n", "line 4 looks like a summary"),
         ('a,b\n1,"x\n2,y\n3,z\n', "line 2: a quote"),
-        ("a,b\n1,2\n3,4\n5,6\n7,8\nalles,20\n", 'line 6.*summary'),
+        ("a,b\n1,2\n3,4\n5,6\n7,8\nalles,20\n", "line 6.*summary"),
         ('a,b,c\n1,",3\n4,5,6\n7,",9\n1,2,3\n', "line 2: a quote"),
         ('a,b\n"1,234",2\n"2,345",3\n', "two ways.*--decimal"),
         ("a,b\n1,5,2,5\n3,5,4,5\n", "2 names, but the rows below have 4 cells"),

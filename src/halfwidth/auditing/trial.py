@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from halfwidth.auditing import known_errors
+from halfwidth.auditing import adapting, known_errors
 from halfwidth.auditing.holdouts import Holdout
 from halfwidth.core import dispatch
 from halfwidth.core.arrays import Array, Data, Estimator, Index
@@ -78,7 +78,8 @@ def run_trial(name: str, model: Estimator, holdout: Holdout, study: Study) -> Tr
         except Exception as error:
             failure = Finding("method_failed", f"The method failed. {_cause(error)}")
             trial = replace(trial, error=_cause(error), findings=(failure,))
-    found = [*trial.findings, *said]
+    told = set(map(str, trial.findings))
+    found = [*trial.findings, *(finding for finding in said if finding.message not in told)]
     parts = model.get_params().values() if trial.check is not None else ()
     if any(map(dispatch.is_frozen, [model, *parts])):
         message = "Part of this method is frozen. If it was fitted on these rows, they flatter it."
@@ -126,6 +127,11 @@ def _measure(trial: Trial, model: Estimator, holdout: Holdout, study: Study) -> 
     fitted = _fit(model, study, holdout.train)
     X, noise = take_rows(study.X, holdout.test), None
     groups = None if study.groups is None else study.groups[holdout.test]
+    if adapting.adapts(fitted):
+        mean, interval, said = adapting.predict(fitted, X, trial.y, holdout, study.level)
+        result = check(trial.y, interval, study.level, X=X, groups=groups, mean=mean)
+        found = (*result.findings, *said)
+        return replace(trial, mean=mean, interval=interval, check=result, findings=found)
     errors = known_errors.taken(model, study.x_std, study.y_std)
     try:
         own = {name: values[holdout.test] for name, values in errors.items()}

@@ -141,12 +141,56 @@ METHODS = {
         "Split conformal around a Gaussian process, with widths in proportion to its own. Coverage "
         f"is guaranteed on average. {_EXCHANGEABLE}",
     ),
+    "residual-conformal": Method(
+        lambda: hw.SplitConformal(_trees(), "normalized", difficulty=_trees()),
+        "Split conformal around boosted trees, with widths in proportion to the error that other "
+        f"trees expect. Coverage is guaranteed on average. {_EXCHANGEABLE}",
+    ),
+    "distance-conformal": Method(
+        lambda: hw.SplitConformal(hw.NeuralLinear(), "distance"),
+        "Split conformal around a network, with widths that grow with the distance from its "
+        "training rows in its last hidden layer. Coverage is guaranteed on average. "
+        f"{_EXCHANGEABLE}",
+    ),
+    "mondrian-conformal": Method(
+        lambda: hw.SplitConformal(_trees(), bins=3),
+        "Split conformal around boosted trees, with a width and a guarantee for each class: by "
+        "default the low, middle and high third of the predictions. It assumes that new groups are "
+        "drawn like the calibration groups of their class.",
+    ),
+    "conformal-quantile": Method(
+        lambda: hw.ConformalQuantile(),
+        "Boosted trees, with a band between two learned quantiles of their errors, resized on a "
+        f"quarter of the groups. Coverage is guaranteed on average. {_EXCHANGEABLE}",
+    ),
     "cross-conformal": Method(
         lambda: hw.CrossConformal(_trees()),
         "CV+ around boosted trees on ten folds of groups. Misses are guaranteed to be at most "
         f"about twice as frequent as claimed, and are usually as claimed. {_EXCHANGEABLE}",
         usual=True,
         quick_rows=20_000,
+    ),
+    "jackknife-plus": Method(
+        lambda: hw.CrossConformal(hw.LeastSquares(), "loo"),
+        "A linear fit, with each group left out in turn. Misses are guaranteed to be at most twice "
+        f"as frequent as claimed, whatever the true form. {_EXCHANGEABLE}",
+    ),
+    "jackknife-bootstrap": Method(
+        lambda: hw.CrossConformal(_trees(), "bootstrap"),
+        "Boosted trees on about thirty resamples, each group judged by those that left it out. "
+        f"Misses are guaranteed to be at most twice as frequent as claimed. {_EXCHANGEABLE}",
+    ),
+    "weighted-conformal": Method(
+        lambda: hw.WeightedConformal(_trees()),
+        "Split conformal around boosted trees, weighted toward the inputs that it is asked about. "
+        "It assumes that the target depends on the inputs as before, and that a classifier can "
+        "learn the shift. Where few calibration rows are like the new ones, bounds are infinite.",
+    ),
+    "online-conformal": Method(
+        lambda: hw.OnlineConformal(_trees()),
+        "Boosted trees whose bias and width follow the latest measurements. It takes the rows to "
+        "be in time order, and its coverage holds in the long run if it is given measurements as "
+        "they arrive. The saved model stands as at the end of the file until it is updated.",
     ),
 }
 

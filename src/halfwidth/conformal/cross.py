@@ -1,41 +1,53 @@
 """CV+ and the jackknife+ (Barber, Candès, Ramdas and Tibshirani, 2021)."""
 
-import numbers
+from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from halfwidth.conformal import scores
-from halfwidth.conformal.plus import plus_quantile
-from halfwidth.conformal.quantile import needed_weight, warn_unsupported
-from halfwidth.core import splits
-from halfwidth.core.arguments import Side, check_count, check_level, check_side, generator
-from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed, chunks, floats
-from halfwidth.core.dispatch import fit_copy, predict_mean, refuse_frozen, seeded
+from halfwidth.conformal import resampling
+from halfwidth.conformal.base import Conformal
+from halfwidth.conformal.closed_form import LeftOut, NoClosedFormError
+from halfwidth.conformal.difficulty import Conformity
+from halfwidth.conformal.fits import Bags, Folds
+from halfwidth.conformal.rows import Rows
+from halfwidth.conformal.smoothers import may_be_smoother
+from halfwidth.core import tables
+from halfwidth.core.arguments import Side, check_choice, check_level, generator
+from halfwidth.core.arrays import Array, Data, Estimator, Seed
+from halfwidth.core.dispatch import refuse_frozen
 from halfwidth.core.errors import InputError
-from halfwidth.core.tables import take_rows
-from halfwidth.core.wrapper import Wrapper
 
 
-class CrossConformal(Wrapper):
-    """Conformal intervals in which every row both fits and calibrates (CV+).
+class CrossConformal(Conformal):
+    """Conformal intervals in which every row both fits and calibrates.
 
-    For exchangeable rows or groups, coverage is at least 1 − 2·(1 − level), less a term that
-    shrinks with the data, and is usually near `level`. Extrapolation or drift voids that.
-    `predict` gives the mean of the folds' models.
+    For exchangeable rows or groups, coverage is at least 1 − 2·(1 − level), for CV+ less a term
+    that shrinks with the data, and is usually near `level`. Extrapolation or drift voids that, and
+    so does tuning the estimator on the same rows. `predict` gives the mean of the fits.
 
     Args:
-        estimator: Any scikit-learn regressor or pipeline. It is fitted once for each fold.
-        cv: The number of folds of groups; "loo" to leave out each group in turn (the jackknife+);
-            or a splitter or list of splits that tests each row once and parts no group.
-        conformity: "absolute", or "normalized" by the estimator's own standard deviation.
+        estimator: Any scikit-learn regressor or pipeline.
+        cv: A number of folds of groups (CV+). "loo" leaves out each group in turn (the
+            jackknife+), from one fit if the estimator is least squares, ridge, or a Gaussian
+            process with every setting given. "bootstrap" is the jackknife+ after bootstrap. A
+            splitter or a list of splits must part no group, and either hold out each row once or
+            draw with replacement.
+        conformity, embed, n_neighbors, distance_offset, difficulty, symmetric: As in
+            `SplitConformal`.
+        method: "minmax" spans all the fits' intervals. It is wider, and with "loo" and the
+            absolute score it guarantees `level` itself.
+        n_resamples: How many resamples "bootstrap" draws on average.
+        n_jobs: How many fits to run at once, as in joblib.
         random_state: Seeds the folds, and the estimator if it has no seed.
 
     Attributes:
-        estimators_: The model of each fold.
+        estimators_: The model of each fold or resample, or the one fit of a closed form.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("estimators_", "_residuals", "_weights", "_floor")
+    _fitted: ClassVar[tuple[str, ...]] = ("_fits",)
+    _fits: Folds | LeftOut
 
     def __init__(
         self,
@@ -43,71 +55,89 @@ class CrossConformal(Wrapper):
         cv: Any = 10,
         *,
         conformity: str = "absolute",
+        embed: Any = None,
+        n_neighbors: int = 10,
+        distance_offset: float = 1.0,
+        difficulty: Any = None,
+        symmetric: bool = True,
+        method: str = "plus",
+        n_resamples: int = 30,
+        n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.cv = cv
         self.conformity = conformity
+        self.embed = embed
+        self.n_neighbors = n_neighbors
+        self.distance_offset = distance_offset
+        self.difficulty = difficulty
+        self.symmetric = symmetric
+        self.method = method
+        self.n_resamples = n_resamples
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         refuse_frozen(self.estimator, "CrossConformal")
-        table, target, codes = self._training_rows(X, y, groups)
-        locate, rng = scores.centre_and_scale(self.conformity), generator(self.random_state)
-        given, floor = None if groups is None else codes, scores.scale_floor(target)
-        folds = self._folds(table, target, codes, rng)
-        models, residuals = [], []
-        for fitting, held in folds:
-            models.append(fit_copy(seeded(self.estimator, rng), table, target, given, fitting))
-            centre, scale = locate(models[-1], take_rows(table, held), floor)
-            residuals.append((target[held] - centre) / scale)
-        weights = splits.group_weights(codes)
-        self._weights = [weights[held] for _, held in folds]
-        self.estimators_, self._residuals, self._floor = models, residuals, floor
+        rows, rng = self._rows(X, y, groups), generator(self.random_state)
+        conformity = Conformity(
+            self.conformity, self.difficulty, self.embed, self.n_neighbors, self.distance_offset
+        )
+        check_choice(self.method, "method", ("plus", "minmax"))
+        word = self.cv if isinstance(self.cv, str) else None
+        if word is not None:
+            check_choice(word, "cv, unless it is a number or a splitter,", ("loo", "bootstrap"))
+        if word == "loo" and (closed := self._closed_form(rows, rng)) is not None:
+            self._fits = closed
+            return self
+        if word == "bootstrap":
+            made = resampling.resamples(rows.groups, self.n_resamples, rng)
+        else:
+            made = resampling.make_splits(self.cv, rows, rng)
+        bagged = word == "bootstrap" or resampling.are_resamples(made)
+        # Copies of a row in a resample must stay together in any split that the model makes.
+        rows = replace(rows, grouped=rows.grouped or bagged)
+        fit = partial(conformity.fit, self.estimator)
+        members = resampling.fit_each(fit, rows, made, rng, self.n_jobs)
+        if bagged:
+            self._fits = Bags.out_of_bag(members, made, rows)
+        else:
+            self._fits = Folds.calibrate(members, [rows.take(held) for _, held in made])
         return self
 
-    def _folds(
-        self, table: Data, y: Array, groups: Index, rng: np.random.Generator
-    ) -> list[splits.Split]:
-        if isinstance(self.cv, str) and self.cv == "loo":
-            return splits.folds(groups, len(y), rng)
-        if isinstance(self.cv, numbers.Number | str | None):
-            return splits.folds(groups, check_count(self.cv, 'cv, unless it is "loo",', 2), rng)
-        offered = self.cv.split(table, y, groups) if hasattr(self.cv, "split") else self.cv
-        folds = [(np.asarray(fitting), np.asarray(held)) for fitting, held in offered]
-        tested = np.sort(np.concatenate([[], *(held for _, held in folds)]))
-        if not np.array_equal(tested, np.arange(len(y))):
-            raise InputError("cv must hold out every row exactly once, as KFold does.")
-        if any(np.isin(groups[held], groups[fitting]).any() for fitting, held in folds):
-            raise InputError("cv parts a group. Give the number of folds, or use GroupKFold.")
-        return folds
+    def _closed_form(self, rows: Rows, rng: np.random.Generator) -> LeftOut | None:
+        plain = self.conformity != "distance" and self.difficulty is None
+        with_spread = self.conformity == "normalized"
+        if not plain or not may_be_smoother(self.estimator, with_spread=with_spread):
+            return None
+        ordered = rows.take(np.argsort(rows.groups, kind="stable"))
+        try:
+            X = tables.numeric_matrix(tables.as_table(ordered.table))
+        except InputError:
+            return None
+        # A kernel of ours may name its columns. Other models would warn of arrays ever after.
+        ours = hasattr(self.estimator, "_match_columns")
+        model = (ordered if ours else replace(ordered, table=X)).fit(self.estimator, rng)
+        try:
+            return LeftOut(model, X, ordered.y, ordered.groups, self.conformity)
+        except NoClosedFormError:
+            return None
+
+    @property
+    def estimators_(self) -> list[Estimator]:
+        self._require_fitted()
+        fits = self._fits
+        return [fits.model] if isinstance(fits, LeftOut) else [m.model for m in fits.members]
 
     def _mean(self, table: Data) -> Array:
-        return floats(sum(predict_mean(m, table) for m in self.estimators_) / len(self.estimators_))
+        return self._fits.mean(table)
 
     def predict_interval(
         self, X: Data, level: float | None = None, *, side: Side = "both"
     ) -> Array:
         """Intervals for a new measurement, shape (n, 2). `level` is the coverage, 0.9 if None."""
-        table, level, side = self._match_columns(X), check_level(level), check_side(side)
-        weights, rows = np.concatenate(self._weights), np.arange(table.shape[0])
-        needed = needed_weight(weights, level)
-        if needed is None:
-            warn_unsupported(level, round(weights.sum()), grouped=bool((weights < 1).any()))
-            return np.tile([-np.inf, np.inf], (len(rows), 1))
-        parts = [
-            self._intervals(take_rows(table, rows[part]), needed, side)
-            for part in chunks(len(rows), len(self.estimators_))
-        ]
-        return np.concatenate(parts)
-
-    def _intervals(self, table: Data, needed: float, side: Side) -> Array:
-        locate = scores.centre_and_scale(self.conformity)
-        centre, scale = np.stack([locate(m, table, self._floor) for m in self.estimators_], axis=1)
-        observed = [scores.side_scores(fold, side) for fold in self._residuals]
-
-        def reach(sign: int) -> Array:
-            return plus_quantile(observed, self._weights, sign * centre, scale, needed)
-
-        # At a low level, folds that disagree can put the two quantiles in the wrong order.
-        return np.sort(scores.bounds(reach, table.shape[0], side), axis=1)
+        table, minmax = self._match_columns(X), self.method == "minmax"
+        return self._fits.intervals(
+            table, check_level(level), side, symmetric=self.symmetric, minmax=minmax
+        )

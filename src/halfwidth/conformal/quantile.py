@@ -44,15 +44,21 @@ def threshold(
     level = check_level(level)
     if own == 0 and not mass.any():
         raise InputError("weights and test_weight are all zero.")
-    needed = needed_weight(mass, level, own)
-    if needed is None:
+    found = float(thresholds(values, mass, level, own))
+    if needed_weight(mass, level, own) is None:
         if weights is None and own == 1:
-            warn_unsupported(level, round(mass.sum()), grouped=bool((mass < 1).any()))
+            warn_unsupported(level, mass)
         else:
             warn(f"The new point outweighs the scores, so a {percent(level)} bound is infinite.")
-        return math.inf
-    order = np.argsort(values)
-    return float(values[order][np.searchsorted(running_weight(mass[order]), needed)])
+    return found
+
+
+def thresholds(scores: Array, weights: Array, level: float, test_weight: Array | float) -> Array:
+    """`threshold` for each test weight, on checked arrays and without a warning."""
+    order = np.argsort(scores)
+    running = running_weight(weights[order])
+    needed = level * ((running[-1] if len(running) else 0) + test_weight) * _ROUNDING
+    return floats(np.append(scores[order], np.inf)[np.searchsorted(running, needed)])
 
 
 def running_weight(weights: Array) -> Array:
@@ -67,10 +73,16 @@ def needed_weight(weights: Array, level: float, test_weight: float = 1.0) -> flo
     return needed if needed <= total else None
 
 
-def warn_unsupported(level: float, have: int, *, grouped: bool) -> None:
+def fewest_rows(level: float) -> int:
+    """How many calibration rows a finite bound takes."""
     share = level * _ROUNDING
+    return math.ceil(share / (1 - share))
+
+
+def warn_unsupported(level: float, weights: Array, where: str = "") -> None:
+    have = f"{where} has at most" if where else "there are"
     warn(
-        f"A {percent(level)} bound needs {math.ceil(share / (1 - share))} calibration "
-        f"{'groups' if grouped else 'rows'}, and there are {have}, so it is infinite. "
-        "Add data, or lower the level."
+        f"A {percent(level)} bound needs {fewest_rows(level)} calibration "
+        f"{'groups' if (weights < 1).any() else 'rows'}, and {have} {round(weights.sum())}, "
+        "so it is infinite. Add data, or lower the level."
     )

@@ -1,25 +1,48 @@
 """Split conformal prediction."""
 
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
 
-from halfwidth.conformal import scores
-from halfwidth.conformal.quantile import threshold
-from halfwidth.core.arguments import Side, check_level, check_side
+import numpy as np
+import pandas as pd
+
+from halfwidth.conformal.base import Conformal, calibration_share
+from halfwidth.conformal.calibration import Calibration
+from halfwidth.conformal.classes import Classes
+from halfwidth.conformal.difficulty import Conformity, Scaled
+from halfwidth.conformal.distribution import ConformalPrediction, Predictive
+from halfwidth.conformal.rows import Rows
+from halfwidth.conformal.scores import Band, Scores
+from halfwidth.core.arguments import Side, check_level, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
-from halfwidth.core.wrapper import Calibrator
+from halfwidth.core.dispatch import is_frozen
+from halfwidth.core.prediction import Prediction
 
 
-class SplitConformal(Calibrator):
-    """Intervals around any regressor, from its errors on calibration rows.
+class SplitConformal(Conformal):
+    """Intervals and distributions around any regressor, from its errors on calibration rows.
 
     A new measurement falls inside with probability `level` or more, if it (or its group) is
     exchangeable with the calibration rows (or groups). That is an average over inputs and over
-    calibration sets. It says nothing about one region, and extrapolation or drift voids it.
+    calibration sets; with `by` or `bins` it holds in each class. It says nothing about any other
+    region, and extrapolation or drift voids it.
 
     Args:
         estimator: Any scikit-learn regressor or pipeline.
-        conformity: "absolute" gives one width everywhere. "normalized" scales the width by the
-            estimator's own standard deviation.
+        conformity: What the width is in proportion to. "absolute": nothing. "normalized": the
+            estimator's own standard deviation, or `difficulty`. "relative": the prediction.
+            "distance": the distance from the training rows in a latent space.
+        by: A column of X, or a function of X, whose values are classes that calibrate apart.
+        bins: Makes this many classes of equal size, from ranges of `by` or else of the prediction.
+        embed: The latent space: a function of X, columns of X, or a transformer to be fitted on
+            the training rows. If None, the network's last hidden layer.
+        n_neighbors: The distance is the mean of those to this many training rows.
+        distance_offset: How many usual distances to add to each, as room for noise. 0 is the
+            score of Hu et al. (2022), which grows faster far away and is wider on noisy data.
+        difficulty: A regressor that learns the size of the errors, from rows that do not
+            calibrate. A function of X, or a frozen regressor, is taken to give that size already.
+        symmetric: If False, each end calibrates alone and misses half as often. That follows
+            skewed errors and takes twice the calibration rows.
         calibration_size: The share of the groups that `fit` keeps for calibration.
         random_state: Seeds the split, and the estimator if it has no seed.
 
@@ -27,34 +50,105 @@ class SplitConformal(Calibrator):
         estimator_: The fitted estimator.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("estimator_", "_residuals", "_groups", "_floor")
+    _fitted: ClassVar[tuple[str, ...]] = ("_predictor", "_classes", "_calibration")
 
     def __init__(
         self,
         estimator: Estimator,
         conformity: str = "absolute",
         *,
+        by: Any = None,
+        bins: int | None = None,
+        embed: Any = None,
+        n_neighbors: int = 10,
+        distance_offset: float = 1.0,
+        difficulty: Any = None,
+        symmetric: bool = True,
         calibration_size: float = 0.25,
         random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.conformity = conformity
+        self.by = by
+        self.bins = bins
+        self.embed = embed
+        self.n_neighbors = n_neighbors
+        self.distance_offset = distance_offset
+        self.difficulty = difficulty
+        self.symmetric = symmetric
         self.calibration_size = calibration_size
         self.random_state = random_state
 
-    def _calibrate(self, table: Data, y: Array, groups: Index) -> None:
-        self._floor = scores.scale_floor(y)
-        centre, scale = self._centre_and_scale(table)
-        self._residuals, self._groups = (y - centre) / scale, groups
+    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
+        """Fit the estimator on some groups, and calibrate on the others.
 
-    def _centre_and_scale(self, table: Data) -> tuple[Array, Array]:
-        return scores.centre_and_scale(self.conformity)(self.estimator_, table, self._floor)
+        A `FrozenEstimator` is already fitted, so this is then `calibrate`.
+        """
+        if is_frozen(self.estimator):
+            return self.calibrate(X, y, groups)
+        rows, rng = self._rows(X, y, groups), generator(self.random_state)
+        fitting, held = rows.split(calibration_share(self.calibration_size), rng)
+        return self._calibrate(self._conformity().fit(self.estimator, fitting, rng), held, fitting)
+
+    def calibrate(self, X: Data, y: Data, groups: Data = None, *, X_train: Data = None) -> Self:
+        """Take the estimator as fitted, leave it untouched, and calibrate on these rows.
+
+        They must be rows, and groups, that it has never seen. Refitting it voids the calibration.
+        An unfitted `difficulty` takes half of them to learn from. So does "distance", unless the
+        estimator remembers its training inputs or they are given as `X_train`.
+        """
+        conformity, rng = self._conformity(), generator(self.random_state)
+        settings = (self.by, self.embed, self.difficulty)
+        rows = self._unseen_rows(self.estimator, X, y, groups, settings)
+        training = None if X_train is None else self._other_inputs(X_train, "X_train")
+        predictor, held = conformity.adopt(self.estimator, rows, training, rng)
+        return self._calibrate(predictor, held, held)
+
+    def _conformity(self) -> Conformity:
+        return Conformity(
+            self.conformity, self.difficulty, self.embed, self.n_neighbors, self.distance_offset
+        )
+
+    def _calibrate(self, predictor: Scaled, held: Rows, binned: Rows) -> Self:
+        band, classes, labels = predictor.band(held.table), None, None
+        if self.by is not None or self.bins is not None:
+            classes = Classes.learn(self.by, self.bins, binned.table, predictor.mean(binned.table))
+            labels = classes.labels(held.table, band.high)
+        scores = Scores.of(band, held.y, held.groups)
+        self._calibration = Calibration.of(scores, labels, bool(self.symmetric))
+        self._predictor, self._classes = predictor, classes
+        return self
+
+    @property
+    def estimator_(self) -> Estimator:
+        self._require_fitted()
+        return self._predictor.model
 
     def predict_interval(
         self, X: Data, level: float | None = None, *, side: Side = "both"
     ) -> Array:
         """Intervals for a new measurement, shape (n, 2). `level` is the coverage, 0.9 if None."""
-        centre, scale = self._centre_and_scale(self._match_columns(X))
-        observed = scores.side_scores(self._residuals, check_side(side))
-        margin = scale * threshold(observed, check_level(level), groups=self._groups)
-        return scores.bounds(lambda sign: sign * centre + margin, len(centre), side)
+        placed = self._place(self._match_columns(X))
+        return self._calibration.intervals(*placed, check_level(level), side)
+
+    def predict_dist(self, X: Data) -> Prediction:
+        """The conformal predictive distribution: the prediction plus the calibration errors.
+
+        On average over new rows its chances are right to 1 / (n + 1), for n calibration rows, so
+        smaller ones are guesses. `mean` is the estimator's prediction, `std` the root mean square
+        error about it, and `interval` is `predict_interval`. There is no density.
+        """
+        return self._distribution(self._match_columns(X))
+
+    def _mean(self, table: Data) -> Array:
+        return self._predictor.mean(table)
+
+    def _distribution(self, table: Data) -> Prediction:
+        return ConformalPrediction(Predictive.of(self._calibration, *self._place(table)))
+
+    def _place(self, table: Data) -> tuple[Band, Index, Sequence[str | None]]:
+        band = self._predictor.band(table)
+        if self._classes is None:
+            return band, np.zeros(table.shape[0], dtype=np.intp), [None]
+        classes, labels = pd.factorize(self._classes.labels(table, band.high))
+        return band, classes, list(labels)

@@ -1,7 +1,7 @@
 """What some models can do. A wrapper asks for these, and never what a model is."""
 
 from collections.abc import Sequence
-from typing import Protocol, Self, runtime_checkable
+from typing import Any, Protocol, Self, runtime_checkable
 
 from halfwidth.core.arrays import Array, Data
 from halfwidth.core.findings import Finding
@@ -47,3 +47,44 @@ class HasClosedForms(Protocol):
 class HasKnownError(Protocol):
     def _without_known_error(self) -> Self:
         """The same model, with the average `y_std` of its training rows left out of the noise."""
+
+
+@runtime_checkable
+class HasEmbedding(Protocol):
+    def predict_embedding(self, X: Data) -> Array:
+        """Each row's place in the model's latent space, shape (n, k)."""
+
+    def _training_embedding(self) -> Array:
+        """The places of the training rows, or of a sample of them."""
+
+
+@runtime_checkable
+class HasHatMatrix(Protocol):
+    """Least squares with an intercept, and with Student-t intervals."""
+
+    def _hat_root(self, X: Data) -> Array:
+        """Rows whose products are the entries of the hat matrix."""
+
+
+@runtime_checkable
+class HasFixedCovariance(Protocol):
+    def _whitening(self) -> tuple[Array, bool] | None:
+        """W, where WᵀW is the training rows' precision, and whether the prior mean is theirs.
+
+        None if the covariance was itself taken from those rows.
+        """
+
+    def _whitened_covariance(self, X: Data) -> Array:
+        """The covariance of new rows with the training rows, times Wᵀ."""
+
+
+@runtime_checkable
+class HasTarget(Protocol):
+    def toward(self, X_target: Data) -> Self:
+        """A copy whose intervals are for inputs drawn like these, with `findings_` on them."""
+
+
+@runtime_checkable
+class HasReplay(Protocol):
+    def replay(self, X: Data, y: Data) -> Any:
+        """The `mean` and `interval` of each row in turn, from the measurements before it."""

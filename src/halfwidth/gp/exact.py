@@ -4,9 +4,9 @@ from typing import Self
 
 import numpy as np
 
-from halfwidth.core import vectors
+from halfwidth.core import tables, vectors
 from halfwidth.core.arguments import check_count, generator
-from halfwidth.core.arrays import Data, Seed
+from halfwidth.core.arrays import Array, Data, Seed
 from halfwidth.core.findings import Finding
 from halfwidth.core.prediction import Prediction
 from halfwidth.gp import diagnoses
@@ -98,6 +98,28 @@ class GaussianProcess(GaussianModel):
         """
         codes = vectors.group_codes(groups, len(self._posterior.y))
         return leave_out(self._posterior, codes, centred=self.normalize)
+
+    def _whitening(self) -> tuple[Array, bool] | None:
+        fitted = self._posterior
+        # Posed on other data, only a kernel whose settings are all given comes out the same.
+        other = Problem.pose(
+            self.kernel,
+            self.noise,
+            2 * fitted.X + 1,
+            2 * np.ptp(fitted.y) * np.arange(len(fitted.y)),
+            names=self._names(),
+            centred=self.normalize,
+        )
+        probe = fitted.X[:: len(fitted.X) // 50 + 1]
+        posed, own = (k._matrix(probe, probe) for k in (other.kernel, fitted.kernel))
+        same = np.allclose(posed, own, rtol=1e-9, atol=0)
+        if not same or self.noise is None or (self.optimize and other.free) or self.jitter_:
+            return None
+        return fitted.whiten(np.eye(len(fitted.y))).T, self.normalize
+
+    def _whitened_covariance(self, X: Data) -> Array:
+        points = tables.numeric_matrix(self._match_columns(X))
+        return self._posterior.whiten(self._posterior._cross(points))
 
     def diagnose(self, groups: Data = None) -> tuple[Finding, ...]:
         """Which of this model's assumptions its training rows contradict, each with its cure.

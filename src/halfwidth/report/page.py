@@ -9,11 +9,12 @@ import jinja2
 from matplotlib.axes import Axes
 
 import halfwidth
+from halfwidth.auditing.adapting import in_time_order
 from halfwidth.auditing.audit import Audit
 from halfwidth.core.arrays import Array
 from halfwidth.core.findings import counted, percent, score_text
 from halfwidth.metrics.check import Check
-from halfwidth.report import audit_plots, check_plots, verdict
+from halfwidth.report import audit_plots, check_plots, time_plots, verdict
 from halfwidth.report.pictures import Picture, picture
 from halfwidth.report.portrait import Fitted, portrait
 
@@ -54,6 +55,10 @@ def audit_page(
     if audit.replicates.std is not None:
         draw = partial(audit_plots.noise_against_replicates, audit)
         noise_picture = picture("Noise and replicates", draw, 6.5, 1.3 + 0.28 * len(noise))
+    over_time = None
+    if any(map(in_time_order, audit.holdouts)):
+        in_time = partial(time_plots.coverage_over_time, audit, method=method)
+        over_time = picture("Coverage over time", in_time, 7.5, 3.4)
     comparisons = [
         {
             "holdout": holdout,
@@ -82,6 +87,7 @@ def audit_page(
         diagnoses=[f for f in audit.findings if f.holdout is None and f.method is not None],
         portrait=None if fitted is None else portrait(fitted, audit.level, target),
         comparisons=comparisons,
+        over_time=over_time,
         noise_text=verdict.noise_sentences(audit, noise.get(method), method),
         noise_picture=noise_picture,
         assumptions=assumptions,

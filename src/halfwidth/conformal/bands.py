@@ -1,0 +1,88 @@
+"""A band between two quantiles, from whatever kind of model the user brings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.base import clone
+
+from halfwidth.conformal.quantile_trees import ErrorQuantiles
+from halfwidth.conformal.rows import Rows, own_columns
+from halfwidth.conformal.scores import Band, Predictor
+from halfwidth.core.arrays import Array, Data, Estimator
+from halfwidth.core.dispatch import predict_mean
+from halfwidth.core.state import Record
+
+
+def _between(one: Array, other: Array) -> Band:
+    """Quantile models fitted apart can cross."""
+    return Band(np.minimum(one, other), np.maximum(one, other), np.ones(len(one)))
+
+
+def _predict(model: Estimator, table: Data) -> Array:
+    return predict_mean(model, own_columns(model, table))
+
+
+@dataclass(frozen=True, eq=False)
+class QuantileModels(Record):
+    """`models` are for the lower and the upper quantile, and perhaps the median."""
+
+    models: list[Estimator]
+
+    def mean(self, table: Data) -> Array:
+        if len(self.models) == 3:
+            return _predict(self.models[2], table)
+        band = self.band(table)
+        return (band.low + band.high) / 2
+
+    def band(self, table: Data) -> Band:
+        return _between(*(_predict(model, table) for model in self.models[:2]))
+
+
+@dataclass(frozen=True, eq=False)
+class AroundModel(Record):
+    """A point prediction plus the quantiles of its errors."""
+
+    model: Estimator
+    errors: ErrorQuantiles
+
+    @classmethod
+    def learn(
+        cls, model: Estimator, rows: Rows, errors: Rows, level: float, rng: np.random.Generator
+    ) -> "AroundModel":
+        """`errors` are those of `rows`, by fits that did not see them."""
+        return cls(model, ErrorQuantiles.learn(errors, rows.y - errors.y, level, rng))
+
+    def mean(self, table: Data) -> Array:
+        return _predict(self.model, table)
+
+    def band(self, table: Data) -> Band:
+        centre = self.mean(table)
+        return _between(*(centre + error for error in self.errors.predict(table, centre)))
+
+
+def fit_band(
+    estimator: Estimator, level: float, fitting: Rows, rng: np.random.Generator
+) -> Predictor:
+    if isinstance(estimator, list | tuple):
+        return QuantileModels([fitting.fit(model, rng) for model in estimator])
+    if (setting := quantile_setting(estimator)) is None:
+        model, errors = fitting.fit(estimator, rng), fitting.unseen_errors_of(estimator, rng)
+        return AroundModel.learn(model, fitting, errors, level, rng)
+    quantiles = ((1 - level) / 2, (1 + level) / 2, 0.5)
+    copies = [clone(estimator).set_params(**{setting: quantile}) for quantile in quantiles]
+    return QuantileModels([fitting.fit(copy, rng) for copy in copies])
+
+
+def quantile_setting(estimator: Estimator) -> str | None:
+    """The name of the setting that picks the quantile, if this is a quantile regressor."""
+    settings = estimator.get_params()
+    prefixes = {name[: name.rfind("__") + 2] if "__" in name else "" for name in settings}
+    for prefix in sorted(prefixes):
+        loss = settings.get(f"{prefix}loss", settings.get(f"{prefix}objective"))
+        if "quantile" in str(loss):
+            names = [f"{prefix}{name}" for name in ("quantile", "quantile_alpha")]
+            return next((name for name in names if name in settings), f"{prefix}alpha")
+        strategy = settings.get(f"{prefix}strategy", "quantile")
+        if loss is None and f"{prefix}quantile" in settings and strategy == "quantile":
+            return f"{prefix}quantile"
+    return None

@@ -1,0 +1,60 @@
+"""The classes that calibrate apart (Mondrian conformal prediction)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.conformal.columns import pick_columns
+from halfwidth.core import tables, vectors
+from halfwidth.core.arguments import check_count
+from halfwidth.core.arrays import Array, Data
+from halfwidth.core.errors import InputError
+from halfwidth.core.state import Record
+from halfwidth.core.tables import Column
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Record):
+    """The values of `by`, or of the prediction if that is None; with `edges`, ranges of them."""
+
+    by: Any
+    edges: Array | None
+
+    @classmethod
+    def learn(cls, by: Any, bins: int | None, table: Data, prediction: Array) -> "Classes":
+        """Ranges that hold equal shares of these rows."""
+        if bins is None:
+            return cls(by, None)
+        values, count = _numbers(by, table, prediction), check_count(bins, "bins", 2)
+        known = values[~np.isnan(values)]
+        edges = np.quantile(known, np.arange(1, count) / count) if len(known) else np.empty(0)
+        return cls(by, np.unique(edges))
+
+    def labels(self, table: Data, prediction: Array) -> Column:
+        """Each row's class, as text. Gaps are a class of their own."""
+        if self.edges is None:
+            found = tables.columns(_values(self.by, table), [True])[0]
+            return np.where(tables.gaps(found), "", found)
+        values, count = _numbers(self.by, table, prediction), len(self.edges) + 1
+        names = np.array([*(f"bin {k + 1} of {count}" for k in range(count)), ""], dtype=object)
+        return names[np.where(np.isnan(values), count, self.edges.searchsorted(values))]
+
+
+def _values(by: Any, table: Data) -> Data:
+    if callable(by):
+        found = np.asarray(by(table), dtype=object)
+        return pd.DataFrame({"by": vectors._one_per_row(found, "by(X)", table.shape[0])})
+    if np.ndim(by):
+        raise InputError("by must name one column of X, or be a function of X. It takes no list.")
+    return pick_columns(table, by, "by")
+
+
+def _numbers(by: Any, table: Data, prediction: Array) -> Array:
+    if by is None:
+        return prediction
+    column = tables.columns(_values(by, table))[0]
+    if column.dtype == object:
+        raise InputError("bins cuts numbers into ranges, but by gives text. Leave out bins.")
+    return column

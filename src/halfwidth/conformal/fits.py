@@ -1,0 +1,130 @@
+"""Models that each left some rows out, and the intervals that they give together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from halfwidth.conformal.plus import order_statistic, plus_quantile
+from halfwidth.conformal.quantile import needed_weight, warn_unsupported
+from halfwidth.conformal.rows import Rows
+from halfwidth.conformal.scores import Band, Predictor, Scores, Tail, intervals
+from halfwidth.core.arguments import Side
+from halfwidth.core.arrays import Array, Data, Index, Mask, chunks, floats
+from halfwidth.core.errors import InputError, warn
+from halfwidth.core.findings import counted
+from halfwidth.core.splits import Split
+from halfwidth.core.state import Record
+from halfwidth.core.tables import take_rows
+
+
+class Fits:
+    """Each of the `scores` comes from a fit that did not see its row. `folds` says which."""
+
+    scores: Scores
+    folds: Index
+
+    def mean(self, table: Data) -> Array:
+        raise NotImplementedError
+
+    def bands(self, table: Data) -> Band:
+        """Each fit's band, in arrays of shape (rows, fits)."""
+        raise NotImplementedError
+
+    def intervals(
+        self, table: Data, level: float, side: Side, *, symmetric: bool, minmax: bool = False
+    ) -> Array:
+        tails, weights = self.scores.tails(level, side, symmetric), self.scores.weights
+        needed, rows = needed_weight(weights, tails[0].level), np.arange(table.shape[0])
+        if needed is None:
+            warn_unsupported(tails[0].level, weights)
+            return np.tile([-np.inf, np.inf], (len(rows), 1))
+        work, parts = self._minmax if minmax else self._plus, list(self._chunks(len(rows)))
+        tables = [table] if len(parts) == 1 else (take_rows(table, rows[p]) for p in parts)
+        return np.concatenate([work(part, tails, weights, needed) for part in tables])
+
+    def _chunks(self, rows: int) -> Sequence[slice]:
+        return list(chunks(rows, int(self.folds.max()) + 1))
+
+    def _plus(self, table: Data, tails: Sequence[Tail], weights: Array, needed: float) -> Array:
+        band = self.bands(table)
+
+        def reach(tail: Tail) -> Array:
+            edge = band.edge(tail.sign)
+            return plus_quantile(tail.scores, weights, self.folds, edge, band.scale, needed)
+
+        return intervals(tails, reach, table.shape[0])
+
+    def _minmax(self, table: Data, tails: Sequence[Tail], weights: Array, needed: float) -> Array:
+        band = self.bands(table)
+
+        def reach(tail: Tail) -> Array:
+            margin = order_statistic(tail.scores, weights, needed)
+            return floats((band.edge(tail.sign) + band.scale * margin).max(axis=1))
+
+        return intervals(tails, reach, table.shape[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Folds(Fits, Record):
+    """A model for each fold."""
+
+    members: list[Any]
+    scores: Scores
+    folds: Index
+
+    @classmethod
+    def calibrate(cls, members: Sequence[Predictor], held: Sequence[Rows]) -> "Folds":
+        pairs = zip(members, held, strict=True)
+        scores = [Scores.of(member.band(rows.table), rows.y, rows.groups) for member, rows in pairs]
+        folds = np.repeat(np.arange(len(held)), [len(rows) for rows in held])
+        return cls(list(members), Scores.joined(scores), folds)
+
+    def mean(self, table: Data) -> Array:
+        return floats(sum(member.mean(table) for member in self.members) / len(self.members))
+
+    def bands(self, table: Data) -> Band:
+        bands = [member.band(table) for member in self.members]
+        return Band(*(np.array([vars(b)[part] for b in bands]).T for part in vars(bands[0])))
+
+
+@dataclass(frozen=True, eq=False)
+class Bags(Folds):
+    """Models of resamples. A group's fit is the mean of those that it is `unseen` by.
+
+    `unseen` is (groups, members).
+    """
+
+    unseen: Mask
+
+    @classmethod
+    def out_of_bag(
+        cls, members: Sequence[Predictor], splits: Sequence[Split], rows: Rows
+    ) -> "Bags":
+        unseen = np.zeros((rows.groups.max() + 1, len(members)), dtype=bool)
+        centre, scale = np.zeros((2, len(rows)))
+        for k, (member, (_, held)) in enumerate(zip(members, splits, strict=True)):
+            if len(held):
+                band, unseen[rows.groups[held], k] = member.band(rows.take(held).table), True
+                centre[held] += band.high
+                scale[held] += band.scale
+        votes = unseen.sum(axis=1)
+        if not votes.any():
+            raise InputError("No resample left a group out. Add groups, or raise n_resamples.")
+        if not votes.all():
+            warn(
+                f"Every resample drew {counted(int((votes == 0).sum()), 'group')}, which "
+                "therefore cannot calibrate. Raise n_resamples."
+            )
+        judged = np.flatnonzero(votes[rows.groups])
+        groups = rows.groups[judged]
+        centre, scale = (total[judged] / votes[groups] for total in (centre, scale))
+        scores = Scores.of(Band(centre, centre, scale), rows.y[judged], groups)
+        folds = np.unique(groups, return_inverse=True)[1]
+        return cls(list(members), scores, folds, unseen[votes > 0])
+
+    def bands(self, table: Data) -> Band:
+        own, shares = super().bands(table), self.unseen.T / self.unseen.sum(axis=1)
+        centre = own.high @ shares
+        return replace(own, low=centre, high=centre, scale=own.scale @ shares)

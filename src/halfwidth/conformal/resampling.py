@@ -1,0 +1,75 @@
+"""What `cv` means: the splits, and a fit for each."""
+
+import numbers
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.utils.parallel import Parallel, delayed
+
+from halfwidth.conformal.rows import Rows
+from halfwidth.conformal.scores import Predictor
+from halfwidth.core import splits
+from halfwidth.core.arguments import check_count
+from halfwidth.core.arrays import Index, draw_seed
+from halfwidth.core.errors import InputError
+from halfwidth.core.splits import Split
+
+
+def make_splits(cv: Any, rows: Rows, rng: np.random.Generator) -> list[Split]:
+    """Folds that hold out every row once; or, from the user's own splitter, resamples."""
+    if isinstance(cv, str) and cv == "loo":
+        return splits.folds(rows.groups, len(rows), rng)
+    if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
+        if not isinstance(cv, numbers.Integral):
+            raise InputError(f'cv must be a number of folds, "loo" or a splitter; got {cv!r}.')
+        return splits.folds(rows.groups, check_count(cv, "cv", 2), rng)
+    if hasattr(cv, "split"):
+        cv = cv.split(rows.table, rows.y, rows.groups if rows.grouped else None)
+    made = [(np.asarray(fitting), np.asarray(held, dtype=np.intp)) for fitting, held in cv]
+    if not are_resamples(made):
+        made = [split for split in made if len(split[1])]
+        tested = np.sort(np.concatenate([[], *(held for _, held in made)]))
+        if not np.array_equal(tested, np.arange(len(rows))):
+            raise InputError(
+                "cv must hold out every row exactly once, as KFold does, or draw with replacement."
+            )
+    if any(np.isin(rows.groups[held], rows.groups[fitting]).any() for fitting, held in made):
+        raise InputError("cv parts a group. Give the number of folds, or use GroupKFold.")
+    return made
+
+
+def are_resamples(made: Sequence[Split]) -> bool:
+    return any(np.bincount(fitting, minlength=1).max() > 1 for fitting, _ in made)
+
+
+def resamples(groups: Index, expected: int, rng: np.random.Generator) -> list[Split]:
+    """About `expected` resamples of the groups, each with the rows that it leaves out.
+
+    The guarantee needs a random number of them: as many as would have missed the new group, had
+    it been among those drawn from (Kim, Xu and Barber, 2020).
+    """
+    splits._require_two(groups)
+    count, everything = splits.count_groups(groups), np.arange(len(groups))
+    chance = (1 - 1 / (count + 1)) ** count
+    number = rng.binomial(round(check_count(expected, "n_resamples", 2) / chance), chance)
+    bags = [splits.resample(groups, rng) for _ in range(number)]
+    return [(bag, np.setdiff1d(everything, bag)) for bag in bags]
+
+
+def fit_each(
+    fit: Callable[[Rows, np.random.Generator], Predictor],
+    rows: Rows,
+    made: Sequence[Split],
+    rng: np.random.Generator,
+    n_jobs: int | None,
+) -> list[Predictor]:
+    """Each fit has a generator of its own, so the result does not depend on `n_jobs`."""
+
+    def one(fitting: Index, seed: int) -> Predictor:
+        return fit(rows.take(fitting), np.random.default_rng(seed))
+
+    # Arrays travel inside the partial: Dask would scatter a bare one, and lose it with its worker.
+    jobs = [delayed(partial(one, fitting))(draw_seed(rng)) for fitting, _ in made]
+    return list(Parallel(n_jobs)(jobs))

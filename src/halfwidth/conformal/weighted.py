@@ -1,0 +1,234 @@
+"""Conformal prediction under covariate shift (Tibshirani, Barber, Candès and Ramdas, 2019)."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from halfwidth.conformal.base import Conformal, calibration_share
+from halfwidth.conformal.difficulty import Conformity, Scaled
+from halfwidth.conformal.quantile import needed_weight, thresholds, warn_unsupported
+from halfwidth.conformal.ratio import FEWEST_TARGET_ROWS, MOST_ROWS, EstimatedRatio
+from halfwidth.conformal.rows import Rows
+from halfwidth.conformal.scores import Scores, Tail, intervals
+from halfwidth.conformal.shift import Overlap, effective_size
+from halfwidth.core import splits, tables, vectors
+from halfwidth.core.arguments import Side, check_choice, check_level, generator
+from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed, draw_seed
+from halfwidth.core.dispatch import is_frozen
+from halfwidth.core.errors import InputError, InputTypeError, warn
+from halfwidth.core.findings import Finding, counted, percent
+from halfwidth.core.tables import Column
+from halfwidth.domain.domain import Domain
+
+
+class WeightedConformal(Conformal):
+    """Split conformal intervals for a target whose inputs are drawn otherwise than the data's.
+
+    Each calibration row weighs as much as it is likelier in the target. With the true ratio, a
+    measurement from the target falls inside with probability `level` or more. An estimated ratio
+    makes that approximate. It is void if y depends otherwise on the inputs there, or if the target
+    lies where the data do not: a row that outweighs the calibration rows gets infinite bounds.
+
+    Args:
+        estimator: Any scikit-learn regressor or pipeline.
+        ratio: A function of X: the target's density over the data's, up to a constant factor.
+            If None, it is estimated from `X_target`. Until there is one, all rows weigh alike.
+        classifier: What estimates it, from scaled and encoded inputs; it needs `predict_proba`.
+            If None, a logistic regression of the first or second degree, whichever predicts better.
+        conformity: "absolute", "normalized" or "relative", as in `SplitConformal`.
+        calibration_size: The share of the groups that `fit` keeps for calibration.
+        random_state: Seeds the splits, and the estimator if it has no seed.
+
+    Attributes:
+        estimator_: The fitted estimator.
+        weights_: The ratio at each calibration row.
+        effective_size_: How many equally weighted calibration rows, or groups, those are worth.
+        findings_: That in words, and whether the target lies where weighting cannot help.
+    """
+
+    _fitted: ClassVar[tuple[str, ...]] = (
+        "_predictor",
+        "_scores",
+        "_source",
+        "_source_groups",
+        "_seed",
+        "_estimate",
+        "_overlap",
+        "weights_",
+    )
+    _estimate: EstimatedRatio | None
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        ratio: Callable[[Data], Data] | None = None,
+        *,
+        classifier: Estimator | None = None,
+        conformity: str = "absolute",
+        calibration_size: float = 0.25,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.ratio = ratio
+        self.classifier = classifier
+        self.conformity = conformity
+        self.calibration_size = calibration_size
+        self.random_state = random_state
+
+    def fit(self, X: Data, y: Data, groups: Data = None, *, X_target: Data = None) -> Self:
+        """Fit the estimator on some groups, and calibrate on the others.
+
+        `X_target` holds inputs like those to be predicted, or those very inputs. A
+        `FrozenEstimator` is already fitted, so this is then `calibrate`.
+        """
+        if is_frozen(self.estimator):
+            return self.calibrate(X, y, groups, X_target=X_target)
+        rows, rng = self._rows(X, y, groups), generator(self.random_state)
+        share = calibration_share(self.calibration_size)
+        fitting, held = splits.random_split(rows.groups, share, rng)
+        predictor = self._conformity().fit(self.estimator, rows.take(fitting), rng)
+        others = fitting[splits.subsample(len(fitting), MOST_ROWS, rng)]
+        return self._calibrate(predictor, rows, held, others, X_target, rng)
+
+    def calibrate(self, X: Data, y: Data, groups: Data = None, *, X_target: Data = None) -> Self:
+        """Take the estimator as fitted, leave it untouched, and calibrate on these rows.
+
+        They must be rows, and groups, that it has never seen.
+        """
+        rows = self._unseen_rows(self.estimator, X, y, groups, [self.ratio])
+        rng, everything = generator(self.random_state), np.arange(len(rows))
+        predictor = self._conformity().adopt(self.estimator, rows, None, rng)[0]
+        return self._calibrate(predictor, rows, everything, everything[:0], X_target, rng)
+
+    def toward(self, X_target: Data) -> Self:
+        """A copy that is weighted toward another target. The estimator is not fitted again."""
+        self._require_fitted()
+        aimed = copy.copy(self)
+        aimed._aim(X_target)
+        return aimed
+
+    def _conformity(self) -> Conformity:
+        if self.ratio is not None and not callable(self.ratio):
+            raise InputTypeError(f"ratio must be a function of X, or None; got {self.ratio!r}.")
+        if self.classifier is not None and not hasattr(self.classifier, "predict_proba"):
+            raise InputTypeError(f"classifier must have predict_proba; got {self.classifier!r}.")
+        choices = ("absolute", "normalized", "relative")
+        return Conformity(check_choice(self.conformity, "conformity", choices))
+
+    def _calibrate(
+        self,
+        predictor: Scaled,
+        rows: Rows,
+        held: Index,
+        others: Index,
+        X_target: Data,
+        rng: np.random.Generator,
+    ) -> Self:
+        """The inputs of the `others` help to tell the data from the target."""
+        own, source = rows.take(held), rows.take(np.append(held, others))
+        self._predictor, self._seed, self._estimate = predictor, draw_seed(rng), None
+        self._scores = Scores.of(predictor.band(own.table), own.y, own.groups)
+        self._source = None if sparse.issparse(source.table) else tables.columns(source.table)
+        self._source_groups = vectors.group_codes(source.groups, len(source))
+        self.weights_ = self._ratio(own.table)
+        self._aim(X_target)
+        return self
+
+    def _aim(self, X_target: Data) -> None:
+        outside, groups = None, self._scores.groups
+        if X_target is not None:
+            source, target = self._source_and(X_target)
+            rng = np.random.default_rng(self._seed)
+            if self.ratio is None:
+                self._estimate, ratios = EstimatedRatio.learn(
+                    source, self._source_groups, target, self.classifier, rng
+                )
+                self.weights_ = ratios[: len(groups)]
+            domain = Domain().fit(_frame(source), groups=self._source_groups)
+            asked = _frame(target).iloc[splits.subsample(len(target[0]), MOST_ROWS, rng)]
+            outside = float(1 - domain.contains(asked).mean())
+        if not self.weights_.any():
+            raise InputError("ratio(X) is 0 at every calibration row, so none can calibrate.")
+        size, count = effective_size(self._mass(), groups), splits.count_groups(groups)
+        self._overlap = Overlap(size, count, count < len(groups), outside)
+        for finding in self._overlap.findings():
+            if finding.severity == "warning":
+                warn(str(finding))
+
+    def _source_and(self, X_target: Data) -> tuple[list[Column], list[Column]]:
+        table = self._other_inputs(X_target, "X_target")
+        if self._source is None or sparse.issparse(table):
+            raise InputTypeError("X_target needs dense data. Give ratio= alone for sparse rows.")
+        if self.ratio is None and table.shape[0] < FEWEST_TARGET_ROWS:
+            raise InputError(
+                f"X_target has {counted(table.shape[0], 'row')}, and estimating the ratio takes "
+                f"{FEWEST_TARGET_ROWS} or more."
+            )
+        return self._source, tables.columns(table, [c.dtype == object for c in self._source])
+
+    def _mass(self) -> Array:
+        return self.weights_ * self._scores.weights
+
+    def _ratio(self, table: Data) -> Array:
+        if self.ratio is not None:
+            return vectors.non_negative(self.ratio(table), "ratio(X)", table.shape[0])
+        return np.ones(table.shape[0]) if self._estimate is None else self._estimate(table)
+
+    @property
+    def estimator_(self) -> Estimator:
+        self._require_fitted()
+        return self._predictor.model
+
+    @property
+    def effective_size_(self) -> float:
+        self._require_fitted()
+        return self._overlap.effective
+
+    @property
+    def findings_(self) -> tuple[Finding, ...]:
+        self._require_fitted()
+        return self._overlap.findings()
+
+    def predict_ratio(self, X: Data) -> Array:
+        """The weight of each new row, on the scale of `weights_`."""
+        return self._ratio(self._match_columns(X))
+
+    def _mean(self, table: Data) -> Array:
+        return self._predictor.mean(table)
+
+    def predict_interval(
+        self, X: Data, level: float | None = None, *, side: Side = "both"
+    ) -> Array:
+        """Intervals for a new measurement, shape (n, 2). `level` is the coverage, 0.9 if None."""
+        table, level = self._match_columns(X), check_level(level)
+        band, own, mass = self._predictor.band(table), self._ratio(table), self._mass()
+        tails = self._scores.tails(level, side, symmetric=True)
+        if self.ratio is None and self._estimate is None:
+            warn(
+                "These intervals are not weighted. That takes a ratio, or a target of "
+                f"{FEWEST_TARGET_ROWS} rows or more."
+            )
+        margin = band.scale * thresholds(tails[0].scores, mass, level, own)
+        if unbounded := int(np.isinf(margin).sum()):
+            if needed_weight(self._scores.weights, level) is None:
+                warn_unsupported(level, self._scores.weights)
+            else:
+                warn(
+                    f"For {unbounded:,} of {counted(len(own), 'row')}, too few calibration rows "
+                    f"are like it for weighting to help, so the {percent(level)} bound is infinite."
+                )
+
+        def reach(tail: Tail) -> Array:
+            return band.edge(tail.sign) + margin
+
+        return intervals(tails, reach, len(own))
+
+
+def _frame(columns: list[Column]) -> Any:
+    kinds = ("category" if column.dtype == object else float for column in columns)
+    pairs = enumerate(zip(columns, kinds, strict=True))
+    return pd.DataFrame({j: pd.Series(column, dtype=kind) for j, (column, kind) in pairs})
