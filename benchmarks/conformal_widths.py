@@ -53,7 +53,7 @@ def toy(repeats=20):
 
 
 def distance_trial(name, seed):
-    """One of five clusters is never seen. Of the rest, 60% train and 20% each calibrate and test."""
+    """One of five clusters is never seen. Of the rest, 60% train, 20% calibrate, 20% test."""
     X, y = uci(name)
     distinct = np.unique(X, axis=0, return_index=True)[1]
     rows = np.random.default_rng(0).permutation(distinct)[:3000]

@@ -89,8 +89,7 @@ def _sniff(text: str) -> str:
     lines = [line for line in text.split("\n", 1000)[:1000] if line.strip()]
     lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
     # The later lines, which are past any title. The sniffer is slow on long ones.
-    count = max(2, min(_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SNIFFED_LINES, _SNIFFED_LETTERS // max(map(len, lines), default=1)))
+    count = max(2, min(_SNIFFED_LINES, _SNIFFED_LETTERS // max(map(len, lines), default=1)))
     lines = [line.strip(" ") for line in lines[-count:]]
     if all(_LONE_VALUE.fullmatch(line) for line in lines[1:]) and lines[1:]:
         # One column, whose name may hold spaces.
