@@ -70,7 +70,7 @@ class OnlineConformal(Conformal):
         if is_frozen(self.estimator):
             return self.calibrate(X, y, groups)
         rows, share = self._rows(X, y, groups), calibration_share(self.calibration_size)
-        splits._require_two(rows.groups)
+        splits.require_two(rows.groups)
         latest = pd.unique(rows.groups[::-1])
         last = np.isin(rows.groups, latest[: splits._held_out(share, len(latest))])
         fitting, held = map(rows.take, splits.split_by(last))

@@ -50,7 +50,7 @@ def resamples(groups: Index, expected: int, rng: np.random.Generator) -> list[Sp
     The guarantee needs a random number of them: as many as would have missed the new group, had
     it been among those drawn from (Kim, Xu and Barber, 2020).
     """
-    splits._require_two(groups)
+    splits.require_two(groups)
     count, everything = splits.count_groups(groups), np.arange(len(groups))
     chance = (1 - 1 / (count + 1)) ** count
     number = rng.binomial(round(check_count(expected, "n_resamples", 2) / chance), chance)

@@ -40,3 +40,7 @@ def spread(values: Array) -> Array:
 def draw_seed(rng: np.random.Generator) -> int:
     """A seed that scikit-learn and LightGBM accept."""
     return int(rng.integers(2**31 - 1))
+
+
+def skewness(values: Array) -> float:
+    return float(np.mean(((values - values.mean()) / spread(values)) ** 3))

@@ -63,7 +63,7 @@ def resample(groups: Index, rng: np.random.Generator) -> Index:
 
 def out_of_bag(groups: Index, rng: np.random.Generator) -> Split:
     """A resample that leaves some group out, and the rows that it leaves out."""
-    _require_two(groups)
+    require_two(groups)
     while True:
         bag = resample(groups, rng)
         if len(rest := np.setdiff1d(np.arange(len(groups)), bag)):
@@ -80,11 +80,11 @@ def _held_out(share: float, count: int) -> int:
 
 
 def _shuffled(groups: Index, rng: np.random.Generator) -> Index:
-    _require_two(groups)
+    require_two(groups)
     return rng.permutation(np.unique(groups))
 
 
-def _require_two(groups: Index) -> None:
+def require_two(groups: Index) -> None:
     if count_groups(groups) < 2:
         raise InputError(
             "Holding rows out takes at least 2 groups, but there is 1 group of "

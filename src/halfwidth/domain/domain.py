@@ -1,6 +1,7 @@
 """Whether a row lies where the training data lie."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -76,6 +77,15 @@ class Domain(Fittable):
         else:
             codes = vectors.group_codes(groups, len(table[0]))
         return self._reference.compare(table, codes, self._labels())
+
+    def _unprecedented(self, table: Sequence[tables.Column]) -> Mask:
+        """Rows with a new category, or with another value in a column that was constant."""
+        found = np.zeros(len(table[0]), dtype=bool)
+        for rule, column in zip(self._rules, table, strict=True):
+            if rule.range is None or rule.range.low == rule.range.high:
+                known = np.flatnonzero(~tables.gaps(column))
+                found[known[list(rule.reasons(column[known], ""))]] = True
+        return found
 
     def _categories(self) -> dict[str, list[str]]:
         rules = zip(self._labels(), self._rules, strict=True)

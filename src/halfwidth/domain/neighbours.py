@@ -48,7 +48,7 @@ class NeighbourRule(Record):
         variances, axes = np.linalg.eigh(Z.T @ Z / len(Z))
         whitening = (axes / np.sqrt(variances + _SHRINKAGE)) @ axes.T
         points = Z @ whitening
-        distances = _nearest(points, points, groups[rows])[0]
+        distances = nearest_rows(points, points, groups[rows])[0]
         limit = _ALLOWANCE * float(np.quantile(distances, 0.99, method="higher"))
         if len(used) < 3:
             # With few inputs the rows lie dense, and a small hole between them is no extrapolation.
@@ -58,7 +58,7 @@ class NeighbourRule(Record):
     def reasons(self, table: Sequence[Column], names: Sequence[str], rows: Index) -> dict[int, str]:
         X = np.column_stack([table[j][rows] for j in self.columns])
         points = (X - self.centre) / self.scale @ self.whitening
-        distances, nearest = _nearest(points, self.points)
+        distances, nearest = nearest_rows(points, self.points)
         found = {}
         for i in np.flatnonzero(distances > self.limit):
             # Symmetric whitening keeps each axis as close as can be to one column.
@@ -69,7 +69,7 @@ class NeighbourRule(Record):
         return found
 
 
-def _nearest(A: Array, B: Array, groups: Index | None = None) -> tuple[Array, Index]:
+def nearest_rows(A: Array, B: Array, groups: Index | None = None) -> tuple[Array, Index]:
     """For each row of A, the nearest of B. With `groups`, A is B and own groups are left out."""
     distances, nearest = np.empty(len(A)), np.empty(len(A), dtype=np.intp)
     norms = (B**2).sum(axis=1)

@@ -66,9 +66,13 @@ _HOMES = {
     "sparse-gp": "gp.sparse.SparseGP",
     "split-conformal": "conformal.split.SplitConformal",
     "surrogate": "surrogate.surrogate.Surrogate",
+    "surrogate.error-model": "surrogate.error_model.ErrorModel",
+    "surrogate.growth": "surrogate.growth.Growth",
+    "surrogate.reach": "surrogate.reach.Reach",
     "surrogate.members": "surrogate.members.Members",
     "surrogate.smoother": "surrogate.smoother.Smoother",
     "variational-gp": "gp.noisy.variational.VariationalGP",
+    "warp": "core.warps.Warp",
     "weighted-conformal": "conformal.weighted.WeightedConformal",
 }
 _NAMES = {f"halfwidth.{home}": name for name, home in _HOMES.items()}

@@ -1,32 +1,46 @@
-"""The models in the stack: a Gaussian process, extra trees, boosted trees and a linear trend."""
+"""The models in the stack: a Gaussian process, two kinds of trees, a linear trend, and networks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, Index, Mask, chunks, draw_seed, floats, spread
+from halfwidth.core.arrays import Array, Mask, chunks, draw_seed, floats, spread
 from halfwidth.core.encoding import Encoding
+from halfwidth.core.splits import count_groups
 from halfwidth.core.state import Record
 from halfwidth.core.tables import Column, gaps
+from halfwidth.neural.deep import DeepEnsemble
+from halfwidth.surrogate.plan import Plan
+from halfwidth.surrogate.sample import Sample
 from halfwidth.surrogate.smoother import Smoother
 from halfwidth.trees.forest import Forest
 from halfwidth.trees.growing import grow_boosted_trees, grow_extra_trees
 
-NAMES = ("gp", "extra_trees", "boosted_trees", "linear")
+NAMES = ("gp", "extra_trees", "boosted_trees", "linear", "networks")
 _DONORS = 24
+_MOST_CELLS = 4_000_000
+_MOST_STEPS = 30_000
 
 
 @dataclass(frozen=True)
 class Opinions:
-    """Each member's mean, shape (n, members), and the variances of the GP.
+    """What the members say about n rows.
 
-    `model_var` also holds what the row's gaps leave open.
+    Attributes:
+        means: Shape (n, members).
+        doubts: Variances, shape (n, k): the GP's noise and its model's part, the scatter of the
+            extra trees and, if there are networks, their own.
+        gap_var: What the row's empty cells leave open.
     """
 
     means: Array
-    noise_var: Array
-    model_var: Array
+    doubts: Array
+    gap_var: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Opinions"]) -> "Opinions":
+        return cls(*(np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,27 +49,33 @@ class Members(Record):
 
     encoding: Encoding
     gp: Smoother
-    forests: list[Forest]
+    extra_trees: Forest
+    boosted_trees: Forest
     centre: Array
     slopes: Array
     offset: float
+    networks: DeepEnsemble | None
+    importance: Array
     donors: list[Column]
 
     @classmethod
-    def fit(
-        cls,
-        encoding: Encoding,
-        table: Sequence[Column],
-        y: Array,
-        groups: Index,
-        rng: np.random.Generator,
-    ) -> "Members":
-        X = encoding.encode(table)
-        gp = Smoother.fit(X, y, groups, rng)
-        forests = [grow(X, y, draw_seed(rng)) for grow in (grow_extra_trees, grow_boosted_trees)]
-        order = rng.permutation(len(y))
-        donors = [_donors(column[order]) for column in table]
-        return cls(encoding, gp, forests, X.mean(axis=0), _ridge(X, y), float(y.mean()), donors)
+    def fit(cls, sample: Sample, kernel: str, plan: Plan, seed: int) -> "Members":
+        rng = np.random.default_rng(seed)
+        rows = sample.at_most(max(_MOST_CELLS // len(sample.table), 20_000), rng)
+        X, y, order = rows.X, rows.y, rng.permutation(len(rows))
+        extra, importance = grow_extra_trees(X, y, draw_seed(rng), count=plan.trees)
+        return cls(
+            encoding=rows.encoding,
+            gp=Smoother.fit(rows, importance, kernel, plan, rng),
+            extra_trees=extra,
+            boosted_trees=grow_boosted_trees(X, y, draw_seed(rng), rounds=plan.rounds),
+            centre=X.mean(axis=0),
+            slopes=_ridge(X, y),
+            offset=float(y.mean()),
+            networks=_networks(rows, draw_seed(rng)) if plan.networks else None,
+            importance=importance,
+            donors=[_donors(column[order]) for column in rows.table],
+        )
 
     def opinions(self, table: Sequence[Column]) -> Opinions:
         """A gap or an unknown category is filled by each donor in turn, and the results pooled."""
@@ -70,9 +90,9 @@ class Members(Record):
             ]
             tried = self._complete(filled)
             means = tried.means.reshape(len(rows), _DONORS, -1)
-            within = tried.model_var.reshape(len(rows), _DONORS).mean(axis=1)
             result.means[rows] = means.mean(axis=1)
-            result.model_var[rows] = within + means.var(axis=1, ddof=1).max(axis=1)
+            result.doubts[rows] = tried.doubts.reshape(len(rows), _DONORS, -1).mean(axis=1)
+            result.gap_var[rows] = means.var(axis=1, ddof=1).max(axis=1)
         return result
 
     def _unknown(self, j: int, column: Column) -> Mask:
@@ -81,10 +101,13 @@ class Members(Record):
 
     def _complete(self, table: Sequence[Column]) -> Opinions:
         X = self.encoding.encode(table)
-        smooth, noise_var, model_var = self.gp.predict(X)
+        (smooth, *doubts), (extra, scatter) = self.gp.predict(X), self.extra_trees.moments(X)
         trend = self.offset + ((X - self.centre) * self.slopes).sum(axis=1)
-        means = np.column_stack([smooth, *(forest.predict(X) for forest in self.forests), trend])
-        return Opinions(means, noise_var, model_var)
+        means, doubts = [smooth, extra, self.boosted_trees.predict(X), trend], [*doubts, scatter]
+        if self.networks is not None:
+            mean, std = self.networks.predict(X, return_std=True)
+            means, doubts = [*means, mean], [*doubts, std**2]
+        return Opinions(np.column_stack(means), np.column_stack(doubts), np.zeros(len(X)))
 
 
 def _donors(shuffled: Column) -> Column:
@@ -97,3 +120,11 @@ def _ridge(X: Array, y: Array) -> Array:
 
     scale = spread(X)
     return floats(Ridge(1.0, solver="svd").fit((X - X.mean(axis=0)) / scale, y).coef_ / scale)
+
+
+def _networks(rows: Sample, seed: int) -> DeepEnsemble:
+    steps = min(int(150 * np.sqrt(len(rows))), _MOST_STEPS)
+    model = DeepEnsemble(4, max_steps=steps, validation_size=0.1, random_state=seed)
+    # A tenth of a few groups would be too little to stop on. The stack's folds keep them apart.
+    groups = rows.groups if count_groups(rows.groups) >= 50 else np.arange(len(rows))
+    return model.fit(rows.X, rows.y, groups=groups)

@@ -7,7 +7,6 @@ from halfwidth.conformal.quantile import needed_weight, threshold
 from halfwidth.core.arrays import Array, Index, floats, spread
 from halfwidth.core.shapes import Calibrated
 from halfwidth.core.splits import count_groups, group_weights
-from halfwidth.surrogate.members import Opinions
 
 _LEVELS = np.array([0.5, 0.8, 0.9, 0.95, 0.99, 0.999])
 # How many groups must lie beyond a quantile for it to count as much as the Student-t curve.
@@ -29,11 +28,10 @@ def stack_weights(means: Array, y: Array, groups: Index) -> Array:
     return floats(weights / weights.sum())
 
 
-def combine(opinions: Opinions, weights: Array) -> tuple[Array, Array]:
-    """The mean, and the model's variance: the GP's own plus the members' weighted disagreement."""
-    mean = (opinions.means * weights).sum(axis=1)
-    disagreement = ((opinions.means - mean[:, None]) ** 2 * weights).sum(axis=1)
-    return mean, opinions.model_var + disagreement
+def combine(means: Array, weights: Array) -> tuple[Array, Array]:
+    """The mean, and the members' weighted disagreement as a variance."""
+    mean = (means * weights).sum(axis=1)
+    return mean, ((means - mean[:, None]) ** 2 * weights).sum(axis=1)
 
 
 def error_shape(z: Array, groups: Index) -> Calibrated:

@@ -63,11 +63,18 @@ class Forest(Record):
         )
 
     def predict(self, X: Array) -> Array:
-        inputs = standardized(X, self.centre, self.scale)
-        sums = [self._sum(inputs[rows]) for rows in chunks(len(X), len(self.roots), 1 << 16)]
-        return self.offset + np.concatenate(sums)
+        return self.moments(X)[0]
 
-    def _sum(self, X: Array) -> Array:
+    def moments(self, X: Array) -> tuple[Array, Array]:
+        """The prediction and, for a forest that averages its trees, the variance among them."""
+        inputs, count = standardized(X, self.centre, self.scale), len(self.roots)
+        mean, variance = np.empty((2, len(X)))
+        for rows in chunks(len(X), count, 1 << 16):
+            leaves = self._leaves(inputs[rows])
+            mean[rows], variance[rows] = leaves.sum(axis=1), leaves.var(axis=1)
+        return self.offset + mean, count**2 * variance
+
+    def _leaves(self, X: Array) -> Array:
         nodes = np.tile(self.roots, len(X))
         row_start = np.repeat(np.arange(len(X)) * X.shape[1], len(self.roots))
         walking, cells, steps = (
@@ -80,7 +87,7 @@ class Forest(Record):
             at += steps[2 * at + (cells[row_start[walking] + self.feature[at]] > self.number[at])]
             nodes[walking] = at
             walking = walking[self.feature[at] >= 0]
-        return floats(self.number[nodes].reshape(len(X), -1).sum(axis=1))
+        return floats(self.number[nodes].reshape(len(X), -1))
 
 
 def standardized(values: Array, centre: Array | float, scale: Array | float) -> Array:

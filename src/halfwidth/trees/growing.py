@@ -4,34 +4,48 @@ from typing import Any
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, spread
+from halfwidth.core.arrays import Array, draw_seed, spread
+from halfwidth.core.splits import subsample
 from halfwidth.trees.forest import Forest, Tree, standardized
 
+# These keep a tree to about 20,000 nodes, and its growing to a fraction of a second.
+_ROWS_FOR_EACH_LEAF_ROW, _MOST_ROWS_IN_A_TREE, _MOST_COLUMNS_TRIED = 15_000, 60_000, 40
 
-def grow_extra_trees(X: Array, y: Array, seed: int) -> Forest:
-    from sklearn.ensemble import ExtraTreesRegressor
+
+def grow_extra_trees(
+    X: Array, y: Array, seed: int, *, count: int = 60, leaf: int = 1
+) -> tuple[Forest, Array]:
+    """The forest, and each column's share of the variance that it explains."""
+    from sklearn.tree import ExtraTreeRegressor
 
     centre, scale, offset, size = X.mean(axis=0), spread(X), float(y.mean()), float(spread(y))
-    # The leaves grow with the data, which keeps a tree to a few thousand nodes.
-    grower = ExtraTreesRegressor(100, min_samples_leaf=1 + len(y) // 3000, random_state=seed)
-    grower.fit(standardized(X, centre, scale), standardized(y, offset, size))
-    trees = []
-    for nodes in (estimator.tree_ for estimator in grower.estimators_):
-        leaf = nodes.children_left < 0
-        number = np.where(leaf, nodes.value[:, 0, 0], nodes.threshold)
-        feature = np.where(leaf, -1, nodes.feature)
+    inputs = standardized(X, centre, scale).astype(np.float32)
+    target, rng = standardized(y, offset, size), np.random.default_rng(seed)
+    trees, importance = [], np.zeros(X.shape[1])
+    for _ in range(count):
+        rows = subsample(len(y), _MOST_ROWS_IN_A_TREE, rng)
+        grower = ExtraTreeRegressor(
+            min_samples_leaf=max(leaf, 1 + len(rows) // _ROWS_FOR_EACH_LEAF_ROW),
+            max_features=min(X.shape[1], _MOST_COLUMNS_TRIED),
+            random_state=draw_seed(rng),
+        )
+        nodes = grower.fit(inputs[rows], target[rows], check_input=False).tree_
+        is_leaf = nodes.children_left < 0
+        number = np.where(is_leaf, nodes.value[:, 0, 0], nodes.threshold)
+        feature = np.where(is_leaf, -1, nodes.feature)
         trees.append(Tree(feature, number, nodes.children_left, nodes.children_right))
-    return Forest.join(trees, centre, scale, offset, size / len(trees))
+        importance += grower.feature_importances_
+    return Forest.join(trees, centre, scale, offset, size / count), importance.clip(0) / count
 
 
-def grow_boosted_trees(X: Array, y: Array, seed: int) -> Forest:
+def grow_boosted_trees(X: Array, y: Array, seed: int, *, rounds: int = 400) -> Forest:
     import lightgbm
 
     centre, scale, offset, size = X.mean(axis=0), spread(X), float(y.mean()), float(spread(y))
     rows = len(y)
     settings = {
         "objective": "l2",
-        "learning_rate": 0.06,
+        "learning_rate": max(24 / rounds, 0.06),
         "num_leaves": int(np.clip(np.sqrt(rows) / 2.5, 3, 63)),
         "min_data_in_leaf": int(np.clip(np.sqrt(rows) / 4, 1, 20)),
         "min_data_in_bin": 1,
@@ -45,7 +59,7 @@ def grow_boosted_trees(X: Array, y: Array, seed: int) -> Forest:
         "verbosity": -1,
     }
     data = lightgbm.Dataset(standardized(X, centre, scale), standardized(y, offset, size))
-    booster = lightgbm.train(settings, data, num_boost_round=int(np.clip(4 * rows, 50, 400)))
+    booster = lightgbm.train(settings, data, num_boost_round=int(np.clip(4 * rows, 50, rounds)))
     trees = [_flatten(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
     return Forest.join(trees, centre, scale, offset, size)
 
