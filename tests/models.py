@@ -17,7 +17,7 @@ MODELS = {
     "alternating-gp": hw.HeteroscedasticGP(method="alternating"),
     "noisy-input-gp": hw.NoisyInputGP(),
     "variational-gp": hw.VariationalGP(n_inducing=25),
-    "surrogate": hw.Surrogate(cv=2),
+    "surrogate": hw.Surrogate(quick=True, cv=2),
     "ensemble": hw.Ensemble(LinearRegression(), 4, bootstrap=True),
     "recalibrated": hw.Recalibrated(hw.GaussianProcess()),
     "isotonic": hw.Recalibrated(hw.Ensemble(LinearRegression(), 2, bootstrap=True), "isotonic"),

@@ -9,6 +9,7 @@ from halfwidth.report.check_plots import (
     reliability,
 )
 from halfwidth.report.model_plots import added_width, band
+from halfwidth.report.rehearsal_plots import rehearsal
 from halfwidth.report.time_plots import coverage_over_time
 
 __all__ = [
@@ -21,5 +22,6 @@ __all__ = [
     "noise_against_replicates",
     "predicted_against_measured",
     "quantile_calibration",
+    "rehearsal",
     "reliability",
 ]

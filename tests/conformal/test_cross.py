@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mapie.regression import CrossConformalRegressor
+from mapie.regression import CrossConformalRegressor, JackknifeAfterBootstrapRegressor
+from mapie.subsample import Subsample
 from sklearn.dummy import DummyRegressor
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import KFold, ShuffleSplit
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.model_selection import KFold, LeaveOneGroupOut, LeaveOneOut, ShuffleSplit
 from support import plant
 
 import halfwidth as hw
@@ -35,18 +36,72 @@ def test_agrees_with_mapie(level):
 
 
 @given(
-    st.integers(0, 10**6), st.sampled_from([0, 1, 9]), st.sampled_from([3, 40]), st.integers(1, 16)
+    st.integers(0, 10**6),
+    st.sampled_from([0, 1, 9]),
+    st.sampled_from([3, 40, 300]),
+    st.integers(1, 16),
+    st.booleans(),
 )
-def test_the_selection_equals_sorting_every_candidate_ties_included(seed, digits, size, step):
+def test_the_selection_equals_sorting_every_candidate_ties_included(seed, digits, size, step, even):
     rng, level = np.random.default_rng(seed), step / 20
-    scores = [rng.normal(size=rng.integers(2, size + 1)).round(digits) for _ in range(4)]
-    weights = [rng.choice([1, 0.5, 2], len(fold)) for fold in scores]
-    centre, scale = rng.normal(size=(4, 5)).round(digits), rng.choice([0.5, 1, 3], (4, 5))
-    mass = np.concatenate(weights)
-    found = plus_quantile(scores, weights, centre, scale, needed_weight(mass, level))
+    folds = rng.permutation(np.repeat(np.arange(4), rng.integers(2, size + 1, 4)))
+    scores = rng.normal(size=len(folds)).round(digits)
+    weights = np.ones(len(folds)) if even else rng.choice([1, 0.5, 2], len(folds))
+    centre, scale = rng.normal(size=(5, 4)).round(digits), rng.choice([0.5, 1, 3], (5, 4))
+    found = plus_quantile(scores, weights, folds, centre, scale, needed_weight(weights, level))
     for row in range(5):
-        every = np.concatenate([centre[k, row] + scale[k, row] * scores[k] for k in range(4)])
-        assert found[row] == pytest.approx(threshold(every, level, mass), abs=1e-12)
+        every = centre[row, folds] + scale[row, folds] * scores
+        assert found[row] == pytest.approx(threshold(every, level, weights), abs=1e-12)
+
+
+@pytest.mark.parametrize("method", ["plus", "minmax"])
+def test_the_jackknife_agrees_with_mapie(method):
+    new = plant(40, seed=1)[0]
+    theirs = CrossConformalRegressor(LinearRegression(), 0.9, method=method, cv=LeaveOneOut())
+    expected = theirs.fit_conformalize(X[:50], y[:50]).predict_interval(new)[1][:, :, 0]
+    ours = hw.CrossConformal(LinearRegression(), "loo", method=method).fit(X[:50], y[:50])
+    np.testing.assert_allclose(ours.predict_interval(new), expected, rtol=1e-10)
+
+
+def test_the_jackknife_after_bootstrap_agrees_with_mapie_on_the_same_resamples():
+    new, drawn = plant(40, seed=1)[0], Subsample(n_resamplings=30, random_state=0)
+    theirs = JackknifeAfterBootstrapRegressor(LinearRegression(), 0.9, resampling=drawn)
+    expected = theirs.fit_conformalize(X, y).predict_interval(new)[1][:, :, 0]
+    ours = hw.CrossConformal(LinearRegression(), list(drawn.split(X))).fit(X, y)
+    np.testing.assert_allclose(ours.predict_interval(new), expected, rtol=1e-10)
+
+
+FIXED_GP = hw.GaussianProcess(hw.kernels.RBF([100, 1e-3, 1], 2.0), noise=0.3, optimize=False)
+
+
+@pytest.mark.parametrize(
+    ("model", "conformity"),
+    [
+        (LinearRegression(), "absolute"),
+        (Ridge(3.0), "relative"),
+        (hw.LeastSquares(2), "absolute"),
+        (hw.LeastSquares(), "normalized"),
+        (FIXED_GP, "absolute"),
+        (FIXED_GP, "normalized"),
+    ],
+)
+@pytest.mark.parametrize("grouped", [False, True])
+def test_the_closed_form_equals_refitting(model, conformity, grouped):
+    groups = np.random.default_rng(0).integers(0, 25, 60) if grouped else np.arange(60)
+    every = list(LeaveOneGroupOut().split(groups, groups=groups))
+    fast, slow = (
+        hw.CrossConformal(model, cv, conformity=conformity).fit(X[:60], y[:60], groups)
+        for cv in ("loo", every)
+    )
+    assert (len(fast.estimators_), len(slow.estimators_)) == (1, len(every))
+    np.testing.assert_allclose(fast.predict(X[60:]), slow.predict(X[60:]), rtol=1e-8)
+    for side in ("both", "lower"):
+        found, expected = (m.predict_interval(X[60:], 0.8, side=side) for m in (fast, slow))
+        np.testing.assert_allclose(found, expected, rtol=1e-7)
+
+
+def test_a_gp_that_tunes_its_settings_is_refitted():
+    assert len(hw.CrossConformal(hw.GaussianProcess(), "loo").fit(X[:8], y[:8]).estimators_) == 8
 
 
 def test_ten_thousand_rows_by_ten_thousand_form_no_such_matrix():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from crepes import ConformalPredictiveSystem, ConformalRegressor
 from mapie.regression import SplitConformalRegressor
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -9,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from support import batches, covered, plant
+from support import batches, covered, plant, sine
 
 import halfwidth as hw
 
@@ -74,3 +75,53 @@ def test_groups_keep_the_coverage_of_new_groups_where_rows_do_not(wrapper):
     model = wrapper(KNeighborsRegressor(1), random_state=0)
     assert covered(measured, model.fit(inputs, target, groups).predict_interval(new)) > 0.86
     assert covered(measured, model.fit(inputs, target).predict_interval(new)) < 0.5
+
+
+def test_normalized_and_mondrian_intervals_agree_with_crepes():
+    def size(frame):
+        return 1 + frame["speed"].to_numpy()
+
+    def side(frame):
+        return (frame["heat"] > 400).to_numpy().astype(int)
+
+    new = plant(30, seed=2)[0]
+    theirs = ConformalRegressor().fit(y - MODEL.predict(X), sigmas=size(X), bins=side(X))
+    expected = theirs.predict_int(MODEL.predict(new), size(new), side(new), confidence=0.9)
+    ours = hw.SplitConformal(MODEL, "normalized", difficulty=size, by=side).calibrate(X, y)
+    np.testing.assert_allclose(ours.predict_interval(new), expected, rtol=1e-12)
+
+
+def test_the_predictive_distribution_agrees_with_crepes_to_one_rank():
+    new, measured = plant(100, seed=2)
+    theirs = ConformalPredictiveSystem().fit(y - MODEL.predict(X))
+    expected = theirs.predict_p(MODEL.predict(new), measured, seed=0)
+    ours = hw.SplitConformal(MODEL).calibrate(X, y).predict_dist(new)
+    np.testing.assert_allclose(ours.cdf(measured), expected, atol=1.001 / (len(y) + 1))
+
+
+def test_a_class_that_calibration_never_saw_gets_infinite_bounds():
+    model = hw.SplitConformal(MODEL, by="site").calibrate(X.assign(site="north"), y)
+    with pytest.warns(hw.HalfwidthWarning, match="south"):
+        found = model.predict_interval(X[:2].assign(site=["north", "south"]))
+    assert np.isfinite(found).tolist() == [[True, True], [False, False]]
+
+
+def test_the_distance_score_is_the_published_one_on_a_users_embedding():
+    def embed(frame):
+        return frame[["speed"]].to_numpy()
+
+    def distance(frame):
+        return np.sort(np.abs(embed(frame) - embed(training).T))[:, :10].mean(axis=1)
+
+    training, new = plant(50, seed=1)[0], plant(20, seed=2)[0].assign(speed=np.linspace(-1, 1, 20))
+    model = hw.SplitConformal(MODEL, "distance", embed=embed, distance_offset=0)
+    found = model.calibrate(X, y, X_train=training).predict_interval(new)
+    factor = np.sort(np.abs(y - MODEL.predict(X)) / distance(X))[180]
+    np.testing.assert_allclose(np.diff(found)[:, 0], 2 * factor * distance(new), rtol=1e-6)
+
+
+def test_a_networks_latent_distance_widens_the_interval_beyond_the_data():
+    network = hw.NeuralLinear(hidden=(8,), max_steps=300)
+    model = hw.SplitConformal(network, "distance", random_state=0).fit(*sine(200))
+    inside, beyond = np.diff(model.predict_interval([[0.5], [2.0]]))[:, 0]
+    assert beyond > 2 * inside

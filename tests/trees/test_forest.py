@@ -14,7 +14,7 @@ NEW = plant(500, seed=1)[0].to_numpy()
 @pytest.mark.parametrize(
     ("grow", "owner", "name"),
     [
-        (growing.grow_extra_trees, ExtraTreesRegressor, "fit"),
+        (lambda *data: growing.grow_extra_trees(*data)[0], ExtraTreesRegressor, "fit"),
         (growing.grow_boosted_trees, lightgbm, "train"),
     ],
 )

@@ -33,9 +33,14 @@ def _trees() -> Any:
 METHODS = {
     "surrogate": Method(
         lambda: hw.Surrogate(),
-        "A Gaussian process, trees and a linear trend, stacked. Its error bars grow away from the "
-        "data and where its members disagree, and are sized on groups that the members had not "
-        "seen. That is evidence about similar rows, and no guarantee.",
+        "A Gaussian process, trees and a linear trend, with networks on large tables, stacked. Its "
+        "error bars are sized on groups that the members had not seen. Outside the data they grow "
+        "as its errors did when it was refitted without the edges of its own rows. That is "
+        "evidence, and no guarantee: no rehearsal foresees a change of regime.",
+    ),
+    "surrogate-quick": Method(
+        lambda: hw.Surrogate(quick=True),
+        "As surrogate, with fewer and smaller members and rehearsals.",
     ),
     "climatology": Method(
         lambda: hw.Climatology(),

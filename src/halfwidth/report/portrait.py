@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from halfwidth.core import dispatch, names, tables
 from halfwidth.core.arrays import Array, Data, Estimator
-from halfwidth.report import model_plots
+from halfwidth.report import model_plots, rehearsal_plots
 from halfwidth.report.drawing import plain
 from halfwidth.report.pictures import Picture, picture
 from halfwidth.report.slices import Slice, can_slice
@@ -34,6 +34,7 @@ class Portrait:
     sliced: bool
     bands: list[Picture]
     with_errors: list[Picture]
+    rehearsal: list[Picture]
 
 
 def portrait(fitted: Fitted, level: float, target: str) -> Portrait:
@@ -54,7 +55,17 @@ def portrait(fitted: Fitted, level: float, target: str) -> Portrait:
             difference = partial(model_plots.added_width, model, X, x_std, column=j, level=level)
             with_errors.append(picture(labels[j], partial(draw_band, j, x_std)))
             with_errors.append(picture(f"{labels[j]}: the difference", difference))
-    return Portrait(X.shape[1] > 1, bands, with_errors)
+    return Portrait(X.shape[1] > 1, bands, with_errors, _rehearsal(model))
+
+
+def _rehearsal(model: Estimator) -> list[Picture]:
+    if len(getattr(model, "rehearsal_", ())) < 2:
+        return []
+    draw = partial(rehearsal_plots.rehearsal, model)
+    return [
+        picture("Coverage", partial(draw, show="coverage")),
+        picture("Width", partial(draw, show="width")),
+    ]
 
 
 def _by_effect(model: Estimator, X: Data) -> list[int]:

@@ -22,7 +22,7 @@ _WIDE = 4.0
 
 def limits(bounds: Any, y: Array) -> tuple[float, float]:
     """The stated bounds. Without a lower one, a positive and clearly skewed target gets 0."""
-    ends = (None, None) if bounds is None else bounds
+    ends: Any = (None, None) if bounds is None else bounds
     if np.ndim(ends) != 1 or len(ends) != 2 or not all(map(_is_end, ends)):
         raise InputError(f"bounds must be two numbers or None, such as (0, None); got {bounds!r}.")
     skewed = skewness(y) > max(0.3, (6 / len(y)) ** 0.5) and 0 <= _WIDE * y.min() < y.max()

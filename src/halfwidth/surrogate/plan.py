@@ -10,13 +10,15 @@ MANY_ROWS = 2000
 
 @dataclass(frozen=True)
 class Plan:
-    """Attributes:
-    averaged, networks: Whether the GP averages over its settings, and networks are members.
-    tuning_rows: How many rows choose the GP's settings.
-    inducing: The inducing points of a sparse GP.
-    trees, rounds: Of the extra trees, and of boosting.
-    judged_rows: No further fold is run once this many rows have been held out.
-    rehearsed_rows, rehearsed_columns: The sample that rehearses, and along how many columns.
+    """The sizes of one fit.
+
+    Attributes:
+        averaged, networks: Whether the GP averages over its settings, and networks are members.
+        tuning_rows: How many rows choose the GP's settings.
+        inducing: The inducing points of a sparse GP.
+        trees, rounds: Of the extra trees, and of boosting.
+        judged_rows: No further fold is run once this many rows have been held out.
+        rehearsed_rows, rehearsed_columns: The sample that rehearses, and along how many columns.
     """
 
     averaged: bool

@@ -60,16 +60,12 @@ class Trainer:
         return edges
 
     def _each(self, work: Callable[..., Any], sample: Sample, parts: Sequence[Split]) -> list[Any]:
-        # Arrays travel inside the partial: Dask would scatter a bare one, and lose it with a worker.
-        jobs = (
-            delayed(partial(work, sample.take(fitting), sample.take(held), self.kernel, self.plan))(
-                seed
-            )
-            for (fitting, held), seed in zip(
-                parts, [draw_seed(self.rng) for _ in parts], strict=True
-            )
-        )
-        return list(Parallel(self.n_jobs)(jobs))
+        # Arrays travel in the partial: Dask would scatter a bare one, and lose it with a worker.
+        jobs = [
+            partial(work, sample.take(fitting), sample.take(held), self.kernel, self.plan)
+            for fitting, held in parts
+        ]
+        return list(Parallel(self.n_jobs)([delayed(job)(draw_seed(self.rng)) for job in jobs]))
 
 
 def _opinions(fitting: Sample, held: Sample, kernel: str, plan: Plan, seed: int) -> Opinions:

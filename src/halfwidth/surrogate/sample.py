@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from halfwidth.core import splits
 from halfwidth.core.arrays import Array, Index
@@ -52,5 +53,5 @@ class Sample:
             return self.groups
         links = (np.ones(len(self)), (self.groups, count + copies))
         graph = sparse.coo_array(links, shape=(count + distinct,) * 2)
-        joined = sparse.csgraph.connected_components(graph, directed=False)[1][self.groups]
+        joined = csgraph.connected_components(graph, directed=False)[1][self.groups]
         return np.asarray(joined, dtype=np.intp) if np.ptp(joined) else self.groups

@@ -47,7 +47,8 @@ class Smoother(Record):
         kernel, seed = _kernel(name, len(columns), tuning), draw_seed(rng)
 
         def fitted(gp: GaussianModel, on: Sample) -> GaussianModel:
-            return gp.fit(_inputs(on.X[:, columns], bends, on.groups), on.y, groups=on.groups)
+            gp.fit(_inputs(on.X[:, columns], bends, on.groups), on.y, groups=on.groups)
+            return gp
 
         if plan.averaged:
             with warnings.catch_warnings():
@@ -60,10 +61,12 @@ class Smoother(Record):
         offset = getattr(gp.kernel_, "right", None)
         shared = 0.0 if offset is None else float(offset.amplitude**2)
         if len(rows) >= min(MANY_ROWS, 3 * plan.inducing):
-            smooth = gp.kernel_ if offset is None else gp.kernel_.left  # type: ignore[attr-defined]
+            smooth = gp.kernel_ if offset is None else gp.kernel_.left
             noise, shared = float(np.sqrt(gp.noise_**2 + shared)), 0.0
-            settings = {"noise": noise, "optimize": False, "random_state": seed}
-            gp = fitted(SparseGP(smooth, n_inducing=plan.inducing, **settings), rows)
+            sparse = SparseGP(
+                smooth, n_inducing=plan.inducing, noise=noise, optimize=False, random_state=seed
+            )
+            gp = fitted(sparse, rows)
         elif len(rows) > len(tuning):
             gp = fitted(GaussianProcess(gp.kernel_, noise=gp.noise_, optimize=False), rows)
         return cls(gp, columns, bends, shared)

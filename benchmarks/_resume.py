@@ -1,0 +1,35 @@
+"""Long runs that go on where they stopped. A change to the library's source starts them afresh."""
+
+import hashlib
+import json
+import warnings
+from pathlib import Path
+
+import pandas as pd
+from joblib import Parallel, delayed
+
+import halfwidth as hw
+
+
+def _source_digest():
+    files = sorted(Path(hw.__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
+
+
+def _run(key, work):
+    warnings.simplefilter("ignore")
+    return {"key": key} | work()
+
+
+def resumable(name, jobs):
+    """`jobs` maps a text key to a function that returns one row, as a dict. Uses every core."""
+    path = Path(__file__).parent / "results" / f"{name}-{_source_digest()}.jsonl"
+    path.parent.mkdir(exist_ok=True)
+    path.touch()
+    done = {row["key"]: row for row in map(json.loads, path.read_text().splitlines())}
+    left = (delayed(_run)(key, work) for key, work in jobs.items() if key not in done)
+    for row in Parallel(-1, batch_size=1, return_as="generator_unordered")(left):
+        done[row["key"]] = row
+        with path.open("a") as file:
+            file.write(json.dumps(row) + "\n")
+    return pd.DataFrame([done[key] for key in jobs]).drop(columns="key")

@@ -1,0 +1,46 @@
+"""Surrogate and its rivals. Each fits, and returns a Prediction or 90% intervals for new rows."""
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+import halfwidth as hw
+
+
+def surrogate(X, y, new):
+    return hw.Surrogate(random_state=0).fit(X, y).predict_dist(new)
+
+
+def quick(X, y, new):
+    return hw.Surrogate(quick=True, random_state=0).fit(X, y).predict_dist(new)
+
+
+def baseline(X, y, new):
+    model = hw.SplitConformal(HistGradientBoostingRegressor(random_state=0), random_state=0)
+    return model.fit(X, y).predict_interval(new)
+
+
+def gp(X, y, new):
+    return hw.GaussianProcess("matern32", random_state=0).fit(X, y).predict_dist(new)
+
+
+def ngboost(X, y, new):
+    from ngboost import NGBRegressor
+
+    found = NGBRegressor(verbose=False, random_state=0).fit(X, y).pred_dist(new).params
+    return hw.Prediction.normal(found["loc"], found["scale"])
+
+
+def mapie(X, y, new):
+    from mapie.regression import CrossConformalRegressor
+
+    model = CrossConformalRegressor(HistGradientBoostingRegressor(random_state=0), 0.9, cv=5)
+    return np.sort(model.fit_conformalize(X, y).predict_interval(new)[1][:, :, 0], axis=1)
+
+
+RIVALS = {work.__name__: work for work in (baseline, gp, ngboost, mapie, surrogate, quick)}
+
+
+def scored(method, X, y, new, measured, **labels):
+    result = hw.check(measured, RIVALS[method](X, y, new))
+    figures = {"coverage": result.coverage, "score": result.interval_score, "nll": result.nll}
+    return labels | {"method": method} | figures

@@ -1,0 +1,68 @@
+"""Surrogate with twelve rows, what a fit costs, and how often the domain cries wolf."""
+
+import sys
+import warnings
+from functools import partial
+
+import numpy as np
+from _common import show, timed, uci
+from _edges import DESIGN, UNSEEN
+from _resume import resumable
+from _rivals import scored
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import halfwidth as hw
+
+
+def drawn(X, y, rows, seed):
+    order = np.random.default_rng(seed).permutation(len(y))
+    train, test = order[:rows], order[rows : rows + 1000]
+    return X[train], y[train], X[test], y[test]
+
+
+def twelve():
+    jobs = {
+        f"{seed} {method}": partial(scored, method, *drawn(*uci("concrete"), 12, seed))
+        for seed in range(40)
+        for method in ("surrogate", "gp", "ngboost")
+    }
+    rows = resumable("twelve", jobs).groupby("method")[["coverage", "score"]].mean()
+    show("Twelve rows of concrete, 40 draws", rows.reset_index())
+
+
+def cost():
+    X, y = uci("concrete")
+    kernel = kernels.ConstantKernel() * kernels.RBF(np.ones(8)) + kernels.WhiteKernel()
+    models = {
+        "scikit-learn's GP": make_pipeline(
+            StandardScaler(), GaussianProcessRegressor(kernel, normalize_y=True)
+        ),
+        "Surrogate": hw.Surrogate(random_state=0),
+        "Surrogate, quick": hw.Surrogate(quick=True, random_state=0),
+    }
+    times = {name: timed(partial(model.fit, X, y), 3)[0] for name, model in models.items()}
+    peer = times["scikit-learn's GP"]
+    show("One fit", [{"model": n, "seconds": t, "ratio": t / peer} for n, t in times.items()])
+
+
+def domain():
+    rows = []
+    for name in DESIGN + UNSEEN:
+        X, y = uci(name)
+        for count in (count for count in (100, 500) if count < len(y)):
+            flagged, shifted = [], []
+            for seed in range(20):
+                train, _, new, _ = drawn(X, y, count, seed)
+                known = hw.Domain().fit(train)
+                flagged.append(1 - known.contains(new).mean())
+                shifted.append(known.shift(new[:100]).detected)
+            figures = {"rows flagged": np.mean(flagged), "batches flagged": np.mean(shifted)}
+            rows.append({"data": name, "training rows": count} | figures)
+    show("Ordinary held-out rows, 20 draws", rows)
+
+
+warnings.simplefilter("ignore")
+for part in sys.argv[1:] or ("twelve", "cost", "domain"):
+    globals()[part]()
