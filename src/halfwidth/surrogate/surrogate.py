@@ -120,7 +120,6 @@ class Surrogate(DistributionRegressor):
             size=float(spread(sample.y)),
         )
         self._growth, self._rehearsal = learn(edges), summary(inside, edges, learn, self._warp)
-        self._DEBUG = edges, learn
         self.domain_ = Domain().fit(table, groups=codes)
         return self
 
