@@ -36,7 +36,7 @@ def test_split_coverage_lies_between_the_level_and_one_rank_more(rows, level):
 @pytest.mark.parametrize(("cv", "draws"), [("loo", 1000), (4, 2000), ("bootstrap", 1000)])
 @pytest.mark.filterwarnings("ignore::halfwidth.HalfwidthWarning")
 def test_the_plus_methods_miss_at_most_twice_as_often_around_an_unstable_fit(cv, draws):
-    """As many inputs as rows: there the jackknife without its plus covers about half."""
+    """As many inputs as rows, so that leaving one row out changes the fit greatly."""
     rng, shares = np.random.default_rng(0), []
     for seed in range(draws):
         X = rng.normal(size=(52, 11))

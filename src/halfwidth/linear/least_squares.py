@@ -40,8 +40,7 @@ class LeastSquares(DistributionRegressor):
 
     _fitted: ClassVar[tuple[str, ...]] = (
         "_solution",
-        "_X",
-        "_y",
+        "_rows",
         "noise_",
         "rank_",
         "intercept_",
@@ -75,7 +74,7 @@ class LeastSquares(DistributionRegressor):
         errors[np.isfinite(errors)] *= self.noise_
         self.intercept_, self.coef_ = float(values[0]), values[1:]
         self.intercept_std_, self.coef_std_ = float(errors[0]), errors[1:]
-        self._solution, self._X, self._y, self.rank_ = solution, inputs, target, solution.rank
+        self._solution, self._rows, self.rank_ = solution, len(target), solution.rank
         if self.rank_ < terms:
             self._warn_of_dependence(terms)
         return self
@@ -100,11 +99,14 @@ class LeastSquares(DistributionRegressor):
             [solution.basis.gradient(inputs[r], solution.coefficients) for r in blocks]
         )
 
+    def _hat_root(self, X: Data) -> Array:
+        return self._solution.whiten(tables.numeric_matrix(X))
+
     def _mean(self, table: Data) -> Array:
         return self._solution.mean(tables.numeric_matrix(table))
 
     def _distribution(self, table: Data) -> Prediction:
-        X, df = tables.numeric_matrix(table), len(self._y) - self.rank_
+        X, df = tables.numeric_matrix(table), self._rows - self.rank_
         mean, leverage, shape = self._solution.mean(X), self._solution.leverage(X), StudentT(df)
         noise, function, measurement = (
             LocationScale(mean, self.noise_ * np.sqrt(share), shape)

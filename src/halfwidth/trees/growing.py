@@ -10,6 +10,8 @@ from halfwidth.trees.forest import Forest, Tree, standardized
 
 # These keep a tree to about 20,000 nodes, and its growing to a fraction of a second.
 _ROWS_FOR_EACH_LEAF_ROW, _MOST_ROWS_IN_A_TREE, _MOST_COLUMNS_TRIED = 15_000, 60_000, 40
+# A leaf should hold about this many rows beyond the quantile that it estimates.
+_BEYOND = 2
 
 
 def grow_extra_trees(
@@ -39,27 +41,42 @@ def grow_extra_trees(
 
 
 def grow_boosted_trees(X: Array, y: Array, seed: int, *, rounds: int = 400) -> Forest:
-    import lightgbm
-
-    centre, scale, offset, size = X.mean(axis=0), spread(X), float(y.mean()), float(spread(y))
     rows = len(y)
     settings = {
         "objective": "l2",
         "learning_rate": max(24 / rounds, 0.06),
         "num_leaves": int(np.clip(np.sqrt(rows) / 2.5, 3, 63)),
         "min_data_in_leaf": int(np.clip(np.sqrt(rows) / 4, 1, 20)),
-        "min_data_in_bin": 1,
         "bagging_fraction": 0.7 if rows >= 10 else 1.0,
         "bagging_freq": 1,
         "feature_fraction_bynode": 0.7,
         "seed": seed,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": 1,
-        "verbosity": -1,
     }
+    return _boost(X, y, float(y.mean()), settings, int(np.clip(4 * rows, 50, rounds)))
+
+
+def grow_quantile_trees(X: Array, y: Array, quantile: float, seed: int) -> Forest:
+    rows = len(y)
+    settings = {
+        "objective": "quantile",
+        "alpha": quantile,
+        "learning_rate": 0.08,
+        "num_leaves": int(np.clip(np.sqrt(rows) / 8, 2, 16)),
+        "min_data_in_leaf": int(max(_BEYOND / min(quantile, 1 - quantile), np.sqrt(rows))),
+        "extra_trees": True,
+        "seed": seed,
+    }
+    return _boost(X, y, 0.0, settings, int(np.clip(rows / 2, 10, 100)))
+
+
+def _boost(X: Array, y: Array, offset: float, settings: dict[str, Any], rounds: int) -> Forest:
+    import lightgbm
+
+    centre, scale, size = X.mean(axis=0), spread(X), float(spread(y))
+    repeatable = {"deterministic": True, "force_col_wise": True, "num_threads": 1}
+    settings = settings | repeatable | {"min_data_in_bin": 1, "verbosity": -1}
     data = lightgbm.Dataset(standardized(X, centre, scale), standardized(y, offset, size))
-    booster = lightgbm.train(settings, data, num_boost_round=int(np.clip(4 * rows, 50, rounds)))
+    booster = lightgbm.train(settings, data, num_boost_round=rounds)
     trees = [_flatten(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
     return Forest.join(trees, centre, scale, offset, size)
 
