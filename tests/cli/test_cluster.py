@@ -74,7 +74,9 @@ def test_a_cluster_gives_the_local_figures_though_a_worker_is_killed(dask, tmp_p
     rows = (json.loads((place / "report.json").read_text())["results"] for place in (here, there))
     for local, remote in zip(*rows, strict=True):
         assert local["error"] is None
-        assert remote == pytest.approx(local, rel=1e-6)
+        for key, value in local.items():
+            near = isinstance(value, float)
+            assert remote[key] == (pytest.approx(value, rel=1e-6) if near else value), key
     intervals = (hw.load(place / "model.hw").predict_interval(X) for place in (here, there))
     np.testing.assert_allclose(*intervals, rtol=1e-6)
 

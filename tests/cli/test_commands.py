@@ -107,7 +107,9 @@ def test_doubtful_rows_are_flagged_and_users_text_stays_text(home, tmp_path):
 
 
 # Sampling takes a minute, and mcmc-gp is saved as heteroscedastic-gp is.
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"surrogate", "mcmc-gp"}))
+@pytest.mark.parametrize(
+    "method", sorted(set(METHODS) - {"surrogate", "surrogate-quick", "mcmc-gp"})
+)
 def test_every_method_saves_without_skops_and_gives_no_answer_for_a_gap(home, tmp_path, method):
     done = fit(home, "--ignore", "site", "--method", method, "--compare", "none", "--out", tmp_path)
     assert done.code == 0, done.err

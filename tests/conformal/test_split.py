@@ -87,9 +87,9 @@ def test_normalized_and_mondrian_intervals_agree_with_crepes():
     new = plant(30, seed=2)[0]
     theirs = ConformalRegressor().fit(y - MODEL.predict(X), sigmas=size(X), bins=side(X))
     ours = hw.SplitConformal(MODEL, "normalized", difficulty=size, by=side).calibrate(X, y)
-    # One class has 99 rows. In floating point (1 − 0.9)·100 is under 10, so at exactly 0.9 crepes
-    # takes the 91st score where the 90th is enough.
-    assert 99 in np.bincount(side(X))
+    # One class has 89 rows. In floating point (1 − 0.9)·90 is under 9, so at exactly 0.9 crepes
+    # takes the 82nd score where the 81st is enough.
+    assert 89 in np.bincount(side(X))
     expected = theirs.predict_int(MODEL.predict(new), size(new), side(new), confidence=0.9 - 1e-9)
     np.testing.assert_allclose(ours.predict_interval(new), expected, rtol=1e-12)
 

@@ -17,10 +17,10 @@ def ensemble(**settings):
 
 def test_other_sizes_of_data_reuse_the_compiled_code():
     ensemble().fit(X, y)
-    before = compiled.advance._cache_size(), compiled.outputs._cache_size()
+    before = compiled.advance._cache_size(), compiled._outputs._cache_size()
     rows, target = plant(900)
     ensemble(max_steps=230, learning_rate=0.02).fit(rows.assign(more=target), target)
-    assert (compiled.advance._cache_size(), compiled.outputs._cache_size()) == before
+    assert (compiled.advance._cache_size(), compiled._outputs._cache_size()) == before
 
 
 def test_the_number_of_cores_does_not_change_the_fit(monkeypatch):

@@ -54,7 +54,7 @@ def test_the_page_draws_in_a_browser_from_itself_alone(result, tmp_path, width):
     dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
     assert seen["title"] == f"Error bars for {ODD}"
-    assert seen["sections"][:7] == [
+    assert [name for name in seen["sections"] if name != "diagnoses"][:7] == [
         "verdict",
         "comparison",
         "reliability",
@@ -79,7 +79,7 @@ def test_plots_draw_their_numbers_on_the_given_axes(result):
     ax = hw.plots.comparison(result, Figure().subplots(), holdout="random")
     assert [label.get_text() for label in ax.get_yticklabels()] == ["gp", "split", "no (failed)"]
     with pytest.raises(hw.HalfwidthError, match="distribution"):
-        hw.plots.error_against_std(result.trial("split", "random").check, ax)
+        hw.plots.error_against_std(hw.check([1, 2, 3], lower=0, upper=4), ax)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy import optimize, stats
 from support import batches, covered, plant
 
@@ -49,6 +50,66 @@ def test_groups_keep_the_coverage_of_new_groups():
     assert covered(measured, model.predict_interval(new)) > 0.84
 
 
+def test_bounds_hold_for_the_whole_distribution():
+    X, y = plant(150)
+    share = (10 * (y - y.mean()) + 80).clip(0, 100)
+    model = hw.Surrogate((0, 100), quick=True, random_state=0).fit(X, share)
+    p = model.predict_dist(plant(50, 1)[0].mul(np.geomspace(0.3, 3, 50), axis=0))
+    for values in (p.mean, p.interval(0.9999), p.sample(200, random_state=0)):
+        assert 0 <= values.min() <= values.max() <= 100
+    assert p.sf(100).max() == p.cdf(-1e-9).max() == 0
+    with pytest.raises(ValueError, match="bounds"):
+        hw.Surrogate((0, 50)).fit(X, share)
+
+
+def test_a_positive_skewed_target_gets_no_negative_bound_unasked():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(1200, 2))
+    y = np.exp(4 * X[:, 0] + 0.4 * rng.normal(size=1200))
+    model = hw.Surrogate(quick=True, random_state=0).fit(X[:200], y[:200])
+    assert model.predict_interval(4 * X - 2, 0.999).min() >= 0
+    for rows in (X[200:, 0] < 0.3, X[200:, 0] > 0.7):
+        assert 0.82 < covered(y[200:][rows], model.predict_interval(X[200:][rows])) < 0.97
+
+
+def test_intervals_probabilities_and_variances_come_from_one_distribution(model):
+    X = with_supplier(40, 1)[0]
+    p = model.predict_dist(X.assign(heat=np.linspace(200, 700, 40)))
+    np.testing.assert_allclose(p.sf(p.interval(0.8)[:, 1]), 0.1, atol=1e-6)
+    np.testing.assert_allclose(p.noise_var + p.model_var, p.std**2)
+    np.testing.assert_allclose(p.sample(40_000, random_state=0).std(axis=0), p.std, rtol=0.1)
+
+
+def test_the_width_grows_without_a_jump_on_leaving_the_data(model):
+    X = with_supplier(1, 1)[0].loc[[0] * 400].assign(heat=np.linspace(450, 650, 400))
+    widths = np.diff(model.predict_interval(X)).ravel()
+    assert widths[-1] > 3 * widths[0]
+    assert (widths[1:] / widths[:-1]).max() < 1.5
+
+
+def test_the_width_grows_less_where_the_rehearsal_found_extrapolation_easy():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(300, 2))
+    y = 3 * X[:, 0] + np.sin(14 * X[:, 1]) + 0.05 * rng.normal(size=300)
+    model = hw.Surrogate(random_state=0).fit(X, y)
+    easy, hard = np.diff(model.predict_interval([[1.15, 0.5], [0.5, 1.15]])).ravel()
+    assert easy < 0.7 * hard
+    table = model.rehearsal_
+    assert table["distance"].is_monotonic_increasing
+    assert table["coverage"][1:].mean() > table["plain_coverage"][1:].mean()
+    drawn = [
+        list(line.get_ydata()) for line in hw.plots.rehearsal(model, Figure().subplots()).lines
+    ]
+    assert list(table["coverage"]) in drawn
+
+
+def test_a_new_value_of_a_constant_column_falls_back_to_knowing_nothing():
+    X, y = plant(100)
+    model = hw.Surrogate(quick=True, random_state=0).fit(X.assign(pressure=1.0), y)
+    assert (model.predict_dist(X.assign(pressure=1.2)).std > y.std()).all()
+    assert np.median(model.predict_dist(X.assign(pressure=1.0)).std) < 0.4 * y.std()
+
+
 def test_few_rows_get_a_warning():
     with pytest.warns(hw.HalfwidthWarning, match="Only 12 rows"):
         hw.Surrogate(random_state=0).fit(*plant(12))
@@ -77,7 +138,7 @@ def test_the_shape_learns_heavy_tails():
 
 
 @pytest.mark.parametrize(
-    ("edge", "most"), [(False, 21), (True, 44)], ids=["grouped", "extrapolation"]
+    ("edge", "most"), [(False, 20), (True, 40)], ids=["grouped", "extrapolation"]
 )
 def test_concrete(data_dir, edge, most):
     from sklearn.model_selection import GroupShuffleSplit

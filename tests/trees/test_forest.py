@@ -1,7 +1,7 @@
 import lightgbm
 import numpy as np
 import pytest
-from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.tree import ExtraTreeRegressor
 from support import plant
 
 from halfwidth.trees import growing
@@ -14,13 +14,14 @@ NEW = plant(500, seed=1)[0].to_numpy()
 @pytest.mark.parametrize(
     ("grow", "owner", "name"),
     [
-        (lambda *data: growing.grow_extra_trees(*data)[0], ExtraTreesRegressor, "fit"),
+        (lambda *data: growing.grow_extra_trees(*data)[0], ExtraTreeRegressor, "fit"),
         (growing.grow_boosted_trees, lightgbm, "train"),
     ],
 )
 def test_node_arrays_predict_what_the_library_that_grew_them_does(grow, owner, name, monkeypatch):
     grown, original = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *a, **k: grown.append(original(*a, **k)) or grown[0])
+    monkeypatch.setattr(owner, name, lambda *a, **k: grown.append(original(*a, **k)) or grown[-1])
     forest = grow(X, y, 0)
-    expected = grown[0].predict(standardized(NEW, X.mean(axis=0), X.std(axis=0)))
+    inputs = standardized(NEW, X.mean(axis=0), X.std(axis=0))
+    expected = np.mean([model.predict(inputs) for model in grown], axis=0)
     np.testing.assert_allclose(forest.predict(NEW), y.mean() + y.std() * expected, rtol=1e-10)

@@ -13,11 +13,11 @@ from halfwidth.core.arrays import Array, floats
 from halfwidth.core.state import Record
 
 LEVEL = 0.9
-_ONSET, _POWER = 0.1, 0.25
+_ONSET, _POWER = 0.05, 0.15
 # How much an edge's own rate counts beside that of all edges, since the next edge is a new one.
-_OWN = 0.6
+_OWN = 0.85
 # Edges differ, and too narrow costs far more than too wide.
-_SAFETY = 1.3
+_SAFETY = 1.25
 _FLOOR = 0.7
 # Between these distances, beyond any rehearsal, the model comes to know nothing.
 _FAR = (2.5, 8.0)
