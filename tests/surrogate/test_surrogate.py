@@ -130,6 +130,13 @@ def test_the_weights_solve_the_constrained_least_squares_problem():
     )
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_the_shapes_tail_does_not_end_where_the_held_out_errors_did(seed):
+    z = stats.t(4).rvs(400, random_state=seed)
+    shape = stacking.error_shape(z, np.arange(len(z)))
+    assert shape.logpdf(np.array(12.0)) > stats.t(4).logpdf(12) - 12
+
+
 def test_the_shape_learns_heavy_tails():
     z = stats.t(3).rvs(30_000, random_state=0)
     q = np.array([0.005, 0.25, 0.95, 0.975])

@@ -21,8 +21,8 @@ from halfwidth.trees.forest import Forest
 from halfwidth.trees.growing import grow_extra_trees
 
 # The shares of the variance that are expected beforehand, in the order of `_signs`.
-_PRIOR_SHARES = np.array([0.15, 0.25, 0.15, 0.15, 0.1, 0.2])
-_PRIOR_LOG_STD = 0.8
+_PRIOR_SHARES = np.array([0.25, 0.25, 0.15, 0.15, 0.05, 0.2])
+_PRIOR_LOG_STD = 0.5
 _DEGREES = 5.0
 
 

@@ -1,16 +1,17 @@
 """Weighing the members, and learning the shape of their errors."""
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 from halfwidth.conformal.quantile import needed_weight, threshold
 from halfwidth.core.arrays import Array, Index, floats, spread
 from halfwidth.core.shapes import Calibrated
 from halfwidth.core.splits import count_groups, group_weights
 
-_LEVELS = np.array([0.5, 0.8, 0.9, 0.95, 0.99, 0.999])
+_LEVELS = np.array([0.5, 0.8, 0.9, 0.95, 0.99, 0.999, 1 - 1e-4, 1 - 1e-6, 1 - 1e-9])
+_DEGREES = (4.0, 6.0, 10.0, 20.0)
 # How many groups must lie beyond a quantile for it to count as much as the Student-t curve.
-_TAIL_GROUPS = 2.0
+_TAIL_GROUPS = 5.0
 _RIDGE_GROUPS = 10.0
 
 
@@ -35,22 +36,35 @@ def combine(means: Array, weights: Array) -> tuple[Array, Array]:
 
 
 def error_shape(z: Array, groups: Index) -> Calibrated:
-    """A symmetric distribution for held-out z-scores.
+    """A symmetric distribution for held-out z-scores: a Student-t, bent towards their quantiles.
 
     Where enough groups lie beyond a quantile, it is the conformal threshold of |z|. Further out it
-    passes to a Student-t with a degree of freedom for each group, which is wide if they are few.
+    keeps the curve's shape, since a few rows cannot show that a tail ends.
     """
     count, mass = count_groups(groups), group_weights(groups)
-    size = max(float(np.sqrt(np.average(z**2, weights=mass))), 1e-6)
-    values = size * special.stdtrit(count, (1 + _LEVELS) / 2)
+    degrees, size = _student(z, mass)
+    # Not knowing the size widens the tails further, and much so if the groups are few.
+    normal, sized = special.ndtri((1 + _LEVELS) / 2), special.stdtrit(count, (1 + _LEVELS) / 2)
+    values = size * special.stdtrit(degrees, (1 + _LEVELS) / 2)
+    values *= np.minimum(sized / normal, sized[4] / normal[4])
     for k, level in enumerate(_LEVELS):
         if needed_weight(mass, level) is not None:
             trust = count * (1 - level) / (count * (1 - level) + _TAIL_GROUPS)
-            values[k] += trust * (threshold(np.abs(z), level, groups=groups) - values[k])
-    scores = np.append(0, special.ndtri((1 + _LEVELS) / 2))
-    slopes = np.diff(np.maximum.accumulate(np.append(0, values))) / np.diff(scores)
-    # A flat piece would be a spike in the density.
-    values = np.append(
-        0, np.cumsum(np.maximum(slopes, values[2] / scores[3] / 4) * np.diff(scores))
-    )
+            values[k:] *= 1 + trust * (threshold(np.abs(z), level, groups=groups) / values[k] - 1)
+    scores = np.append(0, normal)
+    # A slope that fell on the way out would put a spike in the density, or cut its tail short.
+    slopes = np.diff(np.append(0, values)) / np.diff(scores)
+    slopes = np.maximum(slopes, 0.7 * np.maximum.accumulate(slopes))
+    values = np.append(0, np.cumsum(np.maximum(slopes, slopes[:3].mean() / 4) * np.diff(scores)))
     return Calibrated(np.append(-scores[:0:-1], scores), np.append(-values[:0:-1], values))
+
+
+def _student(z: Array, mass: Array) -> tuple[float, float]:
+    """The likeliest degrees of freedom and scale. Each scale is found by reweighting."""
+    degrees, squares = floats(_DEGREES)[:, None], z**2 + 1e-12
+    variance = np.full(degrees.shape, np.average(squares, weights=mass))
+    for _ in range(30):
+        trusted = (degrees + 1) * squares / (degrees + squares / variance)
+        variance = (trusted @ mass / mass.sum())[:, None]
+    best = int((stats.t.logpdf(z, degrees, scale=np.sqrt(variance)) @ mass).argmax())
+    return _DEGREES[best], float(np.sqrt(variance[best, 0]))
