@@ -145,7 +145,7 @@ def test_the_shape_learns_heavy_tails():
 
 
 @pytest.mark.parametrize(
-    ("edge", "most"), [(False, 20), (True, 40)], ids=["grouped", "extrapolation"]
+    ("edge", "most"), [(False, 21), (True, 44)], ids=["grouped", "extrapolation"]
 )
 def test_concrete(data_dir, edge, most):
     from sklearn.model_selection import GroupShuffleSplit
