@@ -103,7 +103,8 @@ def repeated(seed, copies):
 def diagnoses():
     cases = {
         "growing noise, 100 rows": lambda s: draw(100, s, noise=growing),
-        "copied rows, 20 replicates": lambda s: repeated(s, 4),
+        "4 copies, 20 replicates": lambda s: repeated(s, 4),
+        "10 copies, 20 replicates": lambda s: repeated(s, 10),
         "step, 160 rows": lambda s: draw(160, s, lambda u: 1.5 * (u > 0.5)),
         "12 rows": lambda s: draw(12, s),
         "15 inputs, 40 rows": lambda s: wide(40, s, 15),
@@ -115,12 +116,9 @@ def diagnoses():
     for kernel in ("rbf", "matern52"):
         rows = []
         for name, make in cases.items():
-            found = [
-                f.code
-                for s in range(50)
-                for f in hw.GaussianProcess(kernel).fit(*make(s)).diagnose()
-            ]
-            rows.append({"data": name, **(pd.Series(found).value_counts() / 50)})
+            fits = [hw.GaussianProcess(kernel).fit(*make(s)) for s in range(50)]
+            found = pd.Series([f.code for gp in fits for f in gp.diagnose()]).value_counts() / 50
+            rows.append({"data": name, "noise": np.mean([gp.noise_ for gp in fits]), **found})
         show(f"Diagnoses, {kernel}: share of 50 data sets", pd.DataFrame(rows).fillna(0))
 
 
