@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint docs benchmarks
 
 demo: $(VENV)/demo.installed
 	$(BIN)/python examples/demo_data.py demo
@@ -20,6 +20,9 @@ lint: $(VENV)/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/dev.installed
+	$(BIN)/python docs/build_api.py
 
 benchmarks: $(VENV)/bench.installed
 	set -e; for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script; done

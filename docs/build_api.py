@@ -25,8 +25,12 @@ def signature(function):
 def markdown(thing):
     """A docstring, with its `Args:` and `Attributes:` as lists."""
     text = re.sub(r"\n {8}", " ", inspect.getdoc(thing) or "")
-    text = re.sub(r"^ {4}([\w, ]+):", lambda m: f"- `{m[1].replace(', ', '`, `')}`:", text, flags=re.M)
-    return re.sub(r"^(Args|Attributes):$", r"\1:\n", text, flags=re.M).replace("Args:", "Arguments:")
+    text = re.sub(
+        r"^ {4}([\w, ]+):", lambda m: f"- `{m[1].replace(', ', '`, `')}`:", text, flags=re.M
+    )
+    return re.sub(r"^(Args|Attributes):$", r"\1:\n", text, flags=re.M).replace(
+        "Args:", "Arguments:"
+    )
 
 
 def members(owner, skipped=()):

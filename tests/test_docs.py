@@ -26,8 +26,17 @@ def test_a_pages_code_runs(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
 def test_a_pages_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    text = page.read_text(encoding="utf-8")
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        assert (target := page.parent / (path or page.name)).exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_api_page_is_what_the_docstrings_say():
+    built = runpy.run_path(str(ROOT / "docs/build_api.py"))["page"]()
+    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == built, "Run `make docs`."
 
 
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda p: p.name)
@@ -47,7 +56,7 @@ def test_the_readmes_commands_run_on_the_demo_data(tmp_path, monkeypatch):
     Path("their_predictions.csv").write_text("measured,predicted,sigma\n41,40,2\n38,39,2\n")
     script = "".join(blocks(ROOT / "README.md", "sh")).replace("\\\n", "")
     commands = [shlex.split(line) for line in script.splitlines() if line.startswith("halfwidth")]
-    quick = {"fit": ["--jobs", "1", "--compare", "none"]}
+    quick = {"fit": ["--jobs", "1", "--compare", "none", "--method", "surrogate-quick"]}
     done = [halfwidth(*command[1:], *quick.get(command[1], [])) for command in commands]
     assert [run.code for run in done] == [0, 0, 0]
     assert [line.count(",false,") for line in done[1].out.splitlines()] == [0, 0, 1, 1]

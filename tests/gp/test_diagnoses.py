@@ -56,3 +56,18 @@ def test_leave_one_out_equals_refits_at_the_same_settings(size):
         refit = hw.GaussianProcess(model.kernel_, noise=model.noise_, optimize=False)
         expected = refit.fit(X[~out], y[~out]).predict(X[out], return_std=True)
         np.testing.assert_allclose([closed.mean[out], closed.std[out]], expected, rtol=1e-7)
+
+
+def test_a_ripple_that_could_be_noise_gives_rival_optima():
+    def rippled(seed):
+        rng = np.random.default_rng(seed)
+        x = rng.uniform(size=24)
+        return x[:, None], 2 * x + 0.4 * np.sin(30 * x) + 0.15 * rng.normal(size=24)
+
+    fits = (hw.GaussianProcess("rbf").fit(*rippled(seed)) for seed in range(20, 27))
+    rivals = [f.numbers for gp in fits for f in gp.diagnose() if f.code == "rival_optima"]
+    assert len(rivals) >= 3
+    for numbers in rivals:
+        # One reading follows the ripple, and the other takes its 0.28 for noise too.
+        low, high = sorted([numbers["noise"], numbers["rival_noise"]])
+        assert low < 0.22 < high
