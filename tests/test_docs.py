@@ -3,9 +3,11 @@
 import re
 import runpy
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support import halfwidth
 
@@ -49,14 +51,24 @@ def test_an_example_runs_and_shows_something(script, tmp_path, monkeypatch, caps
     assert list(tmp_path.glob("*.png")) or capsys.readouterr().out
 
 
-def test_the_readmes_commands_run_on_the_demo_data(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh")], ids=lambda p: p.name)
+def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", ["demo_data.py", "demo"])
     runpy.run_path(str(ROOT / "examples/demo_data.py"))
+    tests = pd.read_csv("demo/concrete.csv")
+    tests[::3].to_csv("demo/concrete.csv", index=False)
+    tests[1::3].to_csv("new_tests.csv", index=False)
     Path("their_predictions.csv").write_text("measured,predicted,sigma\n41,40,2\n38,39,2\n")
-    script = "".join(blocks(ROOT / "README.md", "sh")).replace("\\\n", "")
-    commands = [shlex.split(line) for line in script.splitlines() if line.startswith("halfwidth")]
-    quick = {"fit": ["--jobs", "1", "--compare", "none", "--method", "surrogate-quick"]}
-    done = [halfwidth(*command[1:], *quick.get(command[1], [])) for command in commands]
-    assert [run.code for run in done] == [0, 0, 0]
-    assert [line.count(",false,") for line in done[1].out.splitlines()] == [0, 0, 1, 1]
+    script = "".join(blocks(page, "sh")).replace("\\\n", "")
+    if "NYC.csv" in script:
+        shutil.copy(request.getfixturevalue("data_dir") / "NYC.csv", ".")
+    for line in (line for line in script.splitlines() if line.startswith("halfwidth")):
+        command = shlex.split(line)[1:]
+        if command[0] == "fit":
+            command += ["--jobs", "1", "--compare", "none"]
+            command += [] if "--x-std" in command else ["--method", "surrogate-quick"]
+        done = halfwidth(*command)
+        assert done.code == 0, done.err
+        if "new_mixes.csv" in line:
+            assert [row.count(",false,") for row in done.out.splitlines()] == [0, 0, 1, 1]
