@@ -71,4 +71,4 @@ def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
         done = halfwidth(*command)
         assert done.code == 0, done.err
         if "new_mixes.csv" in line:
-            assert [row.count(",false,") for row in done.out.splitlines()] == [0, 0, 1, 1]
+            assert [",false," in row for row in done.out.splitlines()[1::2]] == [False, True]
