@@ -67,5 +67,7 @@ class HeteroscedasticGP(GaussianModel):
             return self
         if method == "variational" and len(plain.y) > 1:
             found = bound.tighten(pair, found)
-        self._components = [pair.component(found.f_theta, found.g, found.noise)]
+        # The best linear predictor weighs rows by their expected noise, and not by the likeliest.
+        mean, variance, _ = found.noise.moments(plain.X)
+        self._components = [pair.component(found.f_theta, mean + variance / 2, found.noise)]
         return self
