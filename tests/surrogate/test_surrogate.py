@@ -6,6 +6,7 @@ from support import batches, covered, plant
 
 import halfwidth as hw
 from halfwidth.surrogate import stacking
+from halfwidth.surrogate.growth import Growth
 
 
 def with_supplier(rows, seed):
@@ -159,3 +160,10 @@ def test_concrete(data_dir, edge, most):
     result = hw.check(y[test], model.predict_dist(X[test]))
     assert result.coverage >= 0.85
     assert result.interval_score <= most
+
+
+def test_a_wild_extrapolation_gives_way_to_the_level_guess_and_a_tame_one_does_not():
+    growth, distance = Growth(np.ones(3), centre=0.0, size=1.0), np.array([1.0, 1.0, 0.0])
+    mean, half = growth.restrained(distance, np.full(3, 20.0), np.array([50, 0.5, 50]), np.ones(3))
+    np.testing.assert_allclose(mean, [1, 20, 20], rtol=0.01)
+    np.testing.assert_allclose(half, [2.5 + 1.645, 0.5, 50], rtol=0.01)

@@ -21,19 +21,22 @@ _SAFETY = 1.25
 _FLOOR = 0.7
 # Between these distances, beyond any rehearsal, the model comes to know nothing.
 _FAR = (2.5, 8.0)
-_RATES = np.append(0, np.geomspace(1e-4, 10, 120))
+_RATES = np.append(0, np.geomspace(1e-4, 4, 120))
+# The 90% half-width around a flat guess, in spreads of the target: at the edge, and for each step.
+_BLIND = (2.5, 1.645)
 
 
 @dataclass(frozen=True)
 class Edge:
     """A rehearsal in the direction `way`, which is a column of `Reach.steps`, and its rows.
 
-    `half` is the half-width that the inside alone would have given.
+    `half` is the half-width that the inside alone would have given, and `flat` the trees' mean.
     """
 
     way: int
     distance: Array
     mean: Array
+    flat: Array
     error: Array
     half: Array
     mass: Array
@@ -75,6 +78,18 @@ class Growth(Record):
         squares = steps**2
         total = np.maximum(squares.sum(axis=1), 1e-300)
         return floats(np.sqrt(squares @ self.rates**2 / total) * _ramp(steps.max(axis=1)))
+
+    def restrained(
+        self, distance: Array, mean: Array, half: Array, flat: Array
+    ) -> tuple[Array, Array]:
+        """The mean and the half-width, passing to a `flat` guess where that would be narrower.
+
+        A GP on nearly exact data can swing by dozens of spreads just past an edge, and says so. No
+        more than the steepest plane through the data is to be feared there.
+        """
+        kept = 1 / (1 + (half / (self.size * (_BLIND[0] + _BLIND[1] * distance))) ** 4)
+        outside = -np.expm1(-distance / _ONSET)
+        return mean + outside * (1 - kept) * (flat - mean), half * kept ** (outside / 4)
 
     def ignorance(self, distance: Array, mean: Array) -> Array:
         """Far out, enough variance to span both the training targets and the extrapolated mean."""

@@ -38,6 +38,11 @@ class Opinions:
     doubts: Array
     gap_var: Array
 
+    @property
+    def flat(self) -> Array:
+        """The extra trees' mean, which stays level beyond the data."""
+        return self.means[:, NAMES.index("extra_trees")]
+
     @classmethod
     def joined(cls, parts: Sequence["Opinions"]) -> "Opinions":
         return cls(*(np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])))

@@ -47,7 +47,7 @@ class Trainer:
         said = Opinions.joined(self._each(_opinions, sample, parts))
         held = sample.take(np.concatenate([held for _, held in parts]))
         errors, view = ErrorModel.learn(held, said, self.rng)
-        return errors, _edge(-1, np.zeros(len(held)), held, view, errors)
+        return errors, _edge(-1, np.zeros(len(held)), held, said, view, errors)
 
     def outside(self, sample: Sample, errors: ErrorModel, importance: Array) -> list[Edge]:
         found = edge_splits(sample, importance, self.plan.rehearsed_columns, self.rng)
@@ -56,7 +56,7 @@ class Trainer:
         for (way, (_, rows)), (said, distance) in zip(found, results, strict=True):
             held = sample.take(rows)
             if distance.any():
-                edges.append(_edge(way, distance, held, errors.inside(said, held.X), errors))
+                edges.append(_edge(way, distance, held, said, errors.inside(said, held.X), errors))
         return edges
 
     def _each(self, work: Callable[..., Any], sample: Sample, parts: Sequence[Split]) -> list[Any]:
@@ -80,28 +80,31 @@ def _opinions_and_distance(
     return members.opinions(held.table), reach.steps(held.X).max(axis=1)
 
 
-def _edge(way: int, distance: Array, held: Sample, view: Inside, errors: ErrorModel) -> Edge:
+def _edge(
+    way: int, distance: Array, held: Sample, said: Opinions, view: Inside, errors: ErrorModel
+) -> Edge:
     half, mass = half_width(errors, view.variance), splits.group_weights(held.groups)
-    return Edge(way, distance, view.mean, held.y - view.mean, half, mass)
+    return Edge(way, distance, view.mean, said.flat, held.y - view.mean, half, mass)
 
 
 def summary(
     inside: Edge, edges: Sequence[Edge], learn: Callable[[Sequence[Edge]], Growth], warp: Warp
 ) -> dict[str, Array]:
     """Coverage and width by distance. Each edge is widened by what the others alone taught."""
-    every, widened = [inside, *edges], [inside.half]
+    every, widened = [inside, *edges], [(inside.mean, inside.half)]
     for edge in edges:
         growth = learn([other for other in edges if other is not edge])
         steps = np.outer(edge.distance, np.arange(len(growth.rates)) == edge.way)
-        widened.append(np.hypot(edge.half, growth.added_half(steps)))
+        half = np.hypot(edge.half, growth.added_half(steps))
+        widened.append(growth.restrained(edge.distance, edge.mean, half, edge.flat))
     distance, mean, error, half = (
         np.concatenate([getattr(edge, name) for edge in every])
         for name in ("distance", "mean", "error", "half")
     )
     values = {"distance": distance}
-    for prefix, own in (("", np.concatenate(widened)), ("plain_", half)):
-        values[f"{prefix}coverage"] = floats(np.abs(error) <= own)
-        values[f"{prefix}width"] = warp.backward(mean + own) - warp.backward(mean - own)
+    for prefix, (centre, own) in (("", np.hstack(widened)), ("plain_", (mean, half))):
+        values[f"{prefix}coverage"] = floats(np.abs(mean + error - centre) <= own)
+        values[f"{prefix}width"] = warp.backward(centre + own) - warp.backward(centre - own)
     beyond = np.flatnonzero(distance > 0)
     beyond = beyond[np.argsort(distance[beyond], kind="stable")]
     parts = np.array_split(beyond, int(np.clip(len(beyond) // 20, 1, _BINS)))

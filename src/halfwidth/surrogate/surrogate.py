@@ -140,17 +140,20 @@ class Surrogate(DistributionRegressor):
 
     def _distribution(self, table: Data) -> Prediction:
         columns = self._members.encoding.read(table)
-        X, shape = self._members.encoding.encode(columns), self._errors.shape
-        view, steps = self._errors.inside(self._members.opinions(columns), X), self._reach.steps(X)
+        X, said = self._members.encoding.encode(columns), self._members.opinions(columns)
+        view, steps, shape = self._errors.inside(said, X), self._reach.steps(X), self._errors.shape
+        half = np.hypot(half_width(self._errors, view.variance), self._growth.added_half(steps))
+        mean, half = self._growth.restrained(steps.max(axis=1), view.mean, half, said.flat)
         distance = np.where(self.domain_._unprecedented(columns), np.inf, steps.max(axis=1))
-        added = (self._growth.added_half(steps) / half_width(self._errors, 1)) ** 2
-        variance = view.variance + added + self._growth.ignorance(distance, view.mean)
+        variance = (half / half_width(self._errors, 1)) ** 2 + self._growth.ignorance(
+            distance, mean
+        )
         warp, std = self._warp, np.sqrt(variance)
         distribution: Distribution
         if warp.is_straight:
-            distribution = LocationScale(warp.backward(view.mean), warp.size * std, shape)
+            distribution = LocationScale(warp.backward(mean), warp.size * std, shape)
         else:
-            inner = Mixture(view.mean[:, None], std[:, None], np.ones(1), shape)
+            inner = Mixture(mean[:, None], std[:, None], np.ones(1), shape)
             distribution = Warped(inner, warp)
-        total, share = distribution.moments()[1], view.noise_var / variance
+        total, share = distribution.moments()[1], np.minimum(view.noise_var / variance, 1)
         return Prediction(distribution, share * total, (1 - share) * total)
