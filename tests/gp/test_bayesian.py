@@ -16,7 +16,7 @@ GRID = np.linspace(0, 1, 9)[:, None]
 def by_grid():
     """The predictive distribution of ten points, summed over a grid of the three settings."""
     problem = Problem.pose("rbf", None, *sine(10))
-    prior, logs, means, stds = Prior.of(problem), [], [], []
+    prior, logs, means, stds = Prior.for_few_rows(problem), [], [], []
     for z in itertools.product(np.linspace(-3.2, 3.2, 19), repeat=3):
         theta = prior.centre + prior.width * z
         posterior = problem.posterior(theta)

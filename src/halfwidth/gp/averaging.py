@@ -21,7 +21,7 @@ def average(
     problem: Problem, method: str, draws: int, rng: np.random.Generator
 ) -> tuple[Weighted, Diagnostics]:
     """Up to 64 weighted settings, led by the most typical."""
-    prior = Prior.of(problem)
+    prior = Prior.for_few_rows(problem)
     guesses = _guesses(problem, prior, rng)
     if method != "nuts":
 

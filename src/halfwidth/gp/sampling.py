@@ -67,6 +67,14 @@ class Prior:
         centre[problem.named("noise")] = _NOISE_CENTRE
         return cls(centre, floats([_WIDTHS.get(f.name, 1.0) for f in problem.free]), problem.bounds)
 
+    @classmethod
+    def for_few_rows(cls, problem: Problem) -> "Prior":
+        """A few rows show only part of what a function does, and miss some of its noise."""
+        prior = cls.of(problem)
+        unstated = [j for j in problem.named("amplitude") if prior.centre[j] == 0]
+        prior.centre[unstated], prior.centre[problem.named("noise")] = np.log(3.5), np.log(0.35)
+        return cls(prior.centre, np.ones(len(prior.centre)), prior.bounds)
+
     def inside(self, theta: Array) -> Array:
         return theta.clip(*self.bounds.T)
 
