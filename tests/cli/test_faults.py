@@ -10,7 +10,7 @@ import time
 import pytest
 from support import halfwidth, plant
 
-resource = pytest.importorskip("resource")
+pytest.importorskip("resource")
 
 QUICK = "--target y --method climatology --compare none --holdout random --jobs 1"
 FIT = f"fit data.csv {QUICK} --out out"
@@ -27,9 +27,11 @@ def home(tmp_path_factory):
     return folder
 
 
-def start(home, command, **options):
+def start(home, command, prelude="pass", **options):
+    """`prelude` runs in the new process: `preexec_fn` could deadlock beside JAX's threads."""
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE) | options
-    arguments = [sys.executable, "-m", "halfwidth", *command.split()]
+    code = f"import resource, signal; {prelude}; from halfwidth.cli.app import main; main()"
+    arguments = [sys.executable, "-c", code, *command.split()]
     return subprocess.Popen(arguments, cwd=home, text=True, **streams)
 
 
@@ -39,11 +41,9 @@ def contents(home):
 
 @pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
 def test_a_signal_while_writing_leaves_the_earlier_file(home, name, code):
-    def as_in_a_terminal():
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
+    as_in_a_terminal = "signal.signal(signal.SIGINT, signal.default_int_handler)"
     before, command = contents(home), "predict out/model.hw - --out out/answers.csv"
-    with start(home, command, preexec_fn=as_in_a_terminal) as process:
+    with start(home, command, as_in_a_terminal) as process:
         while not (drafts := list(home.glob("out/.*.part"))) and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(getattr(signal, name))
@@ -57,11 +57,8 @@ def test_a_disk_that_fills_after_the_model_leaves_the_earlier_model_and_report(h
     """The limit lets the new model through, and stops its report."""
     (home / "few.csv").write_text("x,y\n" + "".join(f"{i % 7},{i}\n" for i in range(40)))
     before = contents(home)
-
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    with start(home, FIT.replace("data", "few"), preexec_fn=small_disk) as process:
+    small_disk = "resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
+    with start(home, FIT.replace("data", "few"), small_disk) as process:
         messages = process.communicate()[1]
     assert process.returncode == 2
     assert messages.splitlines()[-1] == "Error: Cannot write out/report.html: File too large."

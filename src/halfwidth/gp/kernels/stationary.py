@@ -101,11 +101,6 @@ class _LocalStationary(Local):
         own = kernel._positions(A)
         self._a[:, own], self._b[:, own], self._rates[own] = a, b, 1 / kernel.length_scale
 
-    def _differences(self, j: int) -> Array:
-        return floats(
-            np.subtract.outer(self._a[:, j] * self._rates[j], self._b[:, j] * self._rates[j])
-        )
-
     def _summed_differences(self, G: Array, W: Array, inputs: Sequence[int]) -> Array:
         """Σ_b W·G·Δ by one product. Weights shared by all rows go into the small factor."""
         factor = np.column_stack([np.ones(len(self._b)), self._b[:, inputs]])
@@ -113,9 +108,11 @@ class _LocalStationary(Local):
         return floats((self._a[:, inputs] * sums[:, :1] - sums[:, 1:]) * self._rates[list(inputs)])
 
     def slope(self, j: int) -> Array:
-        slope = self._differences(j)
+        a, b = (points[:, j] * self._rates[j] for points in (self._a, self._b))
+        # b − a as a product of rank two: the same numbers as by broadcasting, several times faster.
+        slope = matmul(np.column_stack([np.ones(len(a)), -a]), np.vstack([b, np.ones(len(b))]))
         slope *= self._steepness
-        return np.negative(slope, out=slope)
+        return slope
 
     def gradient(self, W: Array, inputs: Sequence[int]) -> Array:
         return -self._summed_differences(self._steepness, W, inputs)
