@@ -5,6 +5,7 @@ The judge is "moments", which is exact, once it has agreed with a million plain 
 
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 from _common import peak_gigabytes, show, timed
@@ -47,12 +48,12 @@ def accuracy():
 def cost():
     table = []
     for method in METHODS:
-        rows, repeats = (NEW[:4000], 5) if "taylor" in method else (NEW[:500], 1)
-        plain = timed(lambda rows=rows: model.predict(rows, return_std=True), 5)[0]
-        own = timed(lambda rows=rows, m=method: hw.propagate(model, rows, 0.1, method=m), repeats)[
-            0
-        ]
-        table.append({"method": method, "cost": own / plain})
+        rows, repeats = (NEW[:4000], 15) if "taylor" in method else (NEW[:500], 3)
+        plain = partial(model.predict, rows, return_std=True)
+        own = partial(hw.propagate, model, rows, 0.1, method=method)
+        # In turns, so that a machine whose speed wanders slows both alike.
+        ratios = [timed(own)[0] / timed(plain, 3)[0] for _ in range(repeats)]
+        table.append({"method": method, "cost": np.median(ratios)})
     show("Time over a plain prediction with its std, x_std 0.1", table)
 
 

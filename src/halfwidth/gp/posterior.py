@@ -69,14 +69,24 @@ class Posterior:
         return cross
 
     def jets(self, X: Array, inputs: Sequence[int]) -> tuple[Jet, Jet]:
-        """The mean and the variance to second order. It holds len(inputs) copies of k(X, ·)."""
+        """The mean and the variance to second order."""
+        # Few rows at a time: memory for all their slopes would take longer to get than to fill.
+        width = len(inputs) * len(self.X)
+        parts = [self._jets(X[rows], inputs) for rows in chunks(len(X), width)]
+        means, variances = zip(*parts, strict=True)
+        return Jet.joined(means), Jet.joined(variances)
+
+    def _jets(self, X: Array, inputs: Sequence[int]) -> tuple[Jet, Jet]:
         local, alpha = self.kernel._local(X, self.X), self.alpha
         value = self.offset + linalg.matvec(local.K, alpha)
         mean = Jet(value, local.gradient(alpha, inputs), local.hessian(alpha, inputs))
         whitened = self.whiten(local.K.copy())
         size = linalg.row_norms(whitened)
         weights = self.unwhiten(whitened)
-        slopes = np.stack([self.whiten(local.slope(j)) for j in inputs], axis=1)
+        slopes = np.empty((len(X), len(inputs), len(self.X)))
+        for k, j in enumerate(inputs):
+            slopes[:, k] = local.slope(j)
+        slopes = self.whiten(slopes.reshape(-1, len(self.X))).reshape(len(X), len(inputs), -1)
         hessian = 2 * (local.hessian(weights, inputs) + slopes @ slopes.mT)
         explained = Jet(size, 2 * local.gradient(weights, inputs), hessian)
         return mean, self.kernel._diagonal_jet(X, inputs) - explained

@@ -109,8 +109,7 @@ class _LocalStationary(Local):
 
     def slope(self, j: int) -> Array:
         a, b = (points[:, j] * self._rates[j] for points in (self._a, self._b))
-        # b − a as a product of rank two: the same numbers as by broadcasting, several times faster.
-        slope = matmul(np.column_stack([np.ones(len(a)), -a]), np.vstack([b, np.ones(len(b))]))
+        slope = b - a[:, None]
         slope *= self._steepness
         return slope
 
