@@ -1,5 +1,7 @@
 import os
 import signal
+import sys
+import time
 
 import joblib
 import pytest
@@ -26,6 +28,19 @@ def test_processes_times_threads_stay_within_the_cores():
     with cores.shared(2):
         names = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "PJRT_NPROC")
         assert joblib.Parallel()(map(joblib.delayed(os.getenv), names)) == ["2"] * 3
+
+
+@pytest.mark.usefixtures("four_cores")
+def test_a_worker_that_grew_is_replaced_without_a_word(recwarn):
+    def hoard():
+        vars(sys).setdefault("hoard", []).append(b"x" * 320_000_000)
+        time.sleep(1.1)
+        return os.getpid()
+
+    with cores.shared(2):
+        workers = joblib.Parallel(batch_size=1)(joblib.delayed(hoard)() for _ in range(6))
+    assert len(set(workers)) > 2
+    assert not recwarn.list
 
 
 @pytest.mark.usefixtures("four_cores")

@@ -48,13 +48,14 @@ def home(tmp_path_factory):
 
 
 def test_fit_says_what_it_read_dropped_and_used(home):
-    assert (home / "said.txt").read_text().splitlines()[:6] == [
+    assert (home / "said.txt").read_text().splitlines()[:7] == [
         "Read 80 rows and 7 columns.",
         'Left out "No", which numbers the rows.',
         'Left out "name", which has a different text in most rows.',
         'Left out "blank", which is empty.',
         'Target: "y".',
         "Inputs: day, grade (text, 2 values), x (4 empty).",
+        "Groups: each row is its own, since no two have the same inputs.",
     ]
 
 

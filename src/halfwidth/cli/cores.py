@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Iterator
 
 import joblib
@@ -27,7 +28,10 @@ def shared(jobs: int = 1) -> Iterator[None]:
             initializer=_limit_jax,
             initargs=(each,),
         ),
+        warnings.catch_warnings(),
     ):
+        # joblib replaces a worker that has grown or idled, between two jobs. No work is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         yield
 
 

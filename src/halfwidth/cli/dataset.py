@@ -95,7 +95,10 @@ def prepare(
     else:
         keys, rule = _group_columns(inputs, roles.group_except)
         groups = same_inputs(X[keys])
-    notes.append(f"Groups: {splits.count_groups(groups):,}, each of rows with {rule}.")
+    if (count := splits.count_groups(groups)) < len(groups):
+        notes.append(f"Groups: {count:,}, each of rows with {rule}.")
+    else:
+        notes.append(f"Groups: each row is its own, since no two have {rule}.")
     unused = [name for name in table.names if others and name not in (*inputs, target)]
     rest = {name: _any_column(table, name)[kept] for name in unused}
     return Dataset(target, X, y[kept], groups, keys, errors, rest, notes)
