@@ -116,10 +116,10 @@ def diagnoses():
     for kernel in ("rbf", "matern52"):
         rows = []
         for name, make in cases.items():
-            fits = [hw.GaussianProcess(kernel).fit(*make(s)) for s in range(50)]
-            found = pd.Series([f.code for gp in fits for f in gp.diagnose()]).value_counts() / 50
+            fits = [hw.GaussianProcess(kernel).fit(*make(s)) for s in range(200)]
+            found = pd.Series([f.code for gp in fits for f in gp.diagnose()]).value_counts() / 200
             rows.append({"data": name, "noise": np.mean([gp.noise_ for gp in fits]), **found})
-        show(f"Diagnoses, {kernel}: share of 50 data sets", pd.DataFrame(rows).fillna(0))
+        show(f"Diagnoses, {kernel}: share of 200 data sets", pd.DataFrame(rows).fillna(0))
 
 
 for part in (growing_noise, motorcycle, few_points, diagnoses):
