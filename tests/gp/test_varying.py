@@ -78,3 +78,14 @@ def test_the_sampled_density_knows_its_gradient():
 def test_too_many_rows_are_refused_with_the_way_out():
     with pytest.raises(hw.HalfwidthError, match=r"max_rows of 500.*SparseGP"):
         hw.HeteroscedasticGP(method="mcmc").fit(*sine(501))
+
+
+@pytest.mark.parametrize("method", ["variational", "alternating"])
+@pytest.mark.parametrize("seed", range(3))
+def test_exact_data_with_a_kink_get_a_noise_of_sane_size(method, seed):
+    """Errors at the kink have very heavy tails, and nothing holds the noise down between rows."""
+    X = np.random.default_rng(seed).uniform(size=(300, 4))
+    y = np.maximum(X[:, 0] - 0.6, 0) * (1 + X[:, 1]) + X[:, 2] ** 2
+    p = hw.HeteroscedasticGP(method=method).fit(X[:120], y[:120]).predict_dist(X[120:])
+    assert p.std.max() < y.std()
+    assert hw.check(y[120:], p).interval_score < 0.2 * y.std()

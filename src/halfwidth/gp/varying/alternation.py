@@ -48,4 +48,5 @@ def _targets(pair: Pair, f: ExactPosterior, g: Array, *, first: bool) -> tuple[A
     share = (pair.variance(g) * precision).clip(_LEAST_SHARE, 1)
     if first:
         return g + np.log(squares) - LOG_SQUARE_MEAN, _LOG_SQUARE_VARIANCE / share**2
-    return g + (squares - 1) / share, 2 / share**2
+    # Normal errors give z² a variance of 2. Heavier tails give more, which is no change in g.
+    return g + (squares - 1) / share, max(2.0, float(np.mean((squares - 1) ** 2))) / share**2

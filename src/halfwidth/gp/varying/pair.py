@@ -15,6 +15,9 @@ _QUIETEST = 1e-4
 _LOG_RANGE = (-30.0, 8.0)
 # One squared residual says little, so the noise is expected to change more slowly than f.
 _SMOOTHER = np.log(2.0)
+# Away from the rows the expected noise has a factor exp(amplitude² / 2). On nearly exact data, where
+# no row holds g down, a free amplitude makes that overflow.
+_AMPLITUDES = (1e-3, 3.0)
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,8 @@ class Pair:
     @classmethod
     def of(cls, plain: Problem) -> "Pair":
         f = replace(plain, noise=_QUIETEST * plain.scale, free=plain.free[:-1])
-        g = Problem.pose(RBF(), 0.0, plain.X, np.zeros(len(plain.y)), centred=False)
+        kernel = RBF(bounds={"amplitude": _AMPLITUDES})
+        g = Problem.pose(kernel, 0.0, plain.X, np.zeros(len(plain.y)), centred=False)
         prior = Prior.of(g)
         prior.centre[g.named("length_scale")] += _SMOOTHER
         return cls(f, g, prior)
