@@ -97,3 +97,12 @@ def test_measured_errors_override_the_setting_and_may_differ_by_row():
 def test_bad_settings_are_explained(model, message):
     with pytest.raises(hw.HalfwidthError, match=message):
         model.fit(X, y)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_variational_model_keeps_the_signal_when_all_scatter_is_from_the_inputs(seed):
+    rng = np.random.default_rng(seed)
+    true = rng.uniform(size=(250, 4))
+    X, y = true + 0.06 * rng.normal(size=true.shape), np.exp(6 * true[:, 0]) * (3 + true[:, 1])
+    model = hw.VariationalGP("rbf", x_std=0.06).fit(X[:120], y[:120])
+    assert model.score(true[120:], y[120:]) > 0.8

@@ -3,7 +3,7 @@
 The slopes come from the fit and the fit from the slopes, so the two alternate.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -66,6 +66,18 @@ class SlopeFit:
         effect = self.slopes * self.noisy.errors(self.log_errors)
         left = 1 - effect**2 / self.posterior.noise_var[:, None]
         return effect * self.posterior.alpha[:, None], left.clip(1e-4, 1)
+
+    def cautious(self) -> "SlopeFit":
+        """The same, with at least half of the scatter put down to the target's own noise.
+
+        Input errors can explain it all. The noise is then next to nothing, every bend of the
+        function is a vast misfit, and a search that starts there leaps to calling everything noise.
+        """
+        problem, theta = self.noisy.problem, self.theta.copy()
+        extra = ((self.slopes * self.noisy.errors(self.log_errors)) ** 2).sum(axis=1)
+        own = problem.settings(theta)[1] ** 2
+        theta[-1] += np.log(max(1, (own + extra.mean()) / 2 / own)) / 2
+        return replace(self, theta=theta, posterior=problem.posterior(theta, extra))
 
 
 def fit_slopes(problem: Problem, known: Array | None, rng: np.random.Generator) -> SlopeFit:

@@ -53,7 +53,7 @@ class VariationalGP(NoisyModel):
         """`x_std` may differ by row, and overrides the setting. `y_std` is the target's own."""
         problem = self._pose(X, y, y_std, groups, max_rows=self.max_rows)
         count, rng = check_count(self.n_inducing, "n_inducing", 1), generator(self.random_state)
-        start = fit_slopes(problem, self._known_errors(problem, x_std), rng)
+        start = fit_slopes(problem, self._known_errors(problem, x_std), rng).cautious()
         at, fit = tighten(start, choose_inducing(start.posterior.kernel, problem.X, count, rng))
         noisy, noise = start.noisy, problem.settings(at.theta)[1]
         self._components = [Component(fit.posterior(problem.offset), noise**2)]
