@@ -70,3 +70,10 @@ def test_it_learns_the_noise(method):
     model = hw.SparseGP(n_inducing=40, method=method).fit(*plant(2000))
     assert model.noise_ == pytest.approx(0.2, rel=0.08)
     assert model.inducing_points_.shape[1] == 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_exact_data_and_few_inducing_points_are_not_all_called_noise(seed):
+    X = np.random.default_rng(seed).uniform(size=(700, 4))
+    y = np.sin(5 * X[:, 0]) * X[:, 1] + np.abs(X[:, 2] - X[:, 3])
+    assert hw.SparseGP(n_inducing=40).fit(X[:500], y[:500]).score(X[500:], y[500:]) > 0.9

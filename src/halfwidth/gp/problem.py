@@ -91,6 +91,13 @@ class Problem:
         values = iter((np.exp(theta / self._stiffness) * [f.typical for f in self.free]).tolist())
         return self.kernel._with(values), float(next(values) if self.noise is None else self.noise)
 
+    def louder(self, theta: Array, variance: float) -> Array:
+        """θ with a noise variance of at least this, unless the noise is fixed."""
+        theta = theta.copy()
+        if self.noise is None:
+            theta[-1] += np.log(max(1, variance / self.settings(theta)[1] ** 2)) / 2
+        return theta
+
     def posterior(self, theta: Array, extra_var: Array | float = 0.0) -> ExactPosterior:
         kernel, noise = self.settings(theta)
         noise_var = self.known_var + noise**2 + extra_var

@@ -11,7 +11,7 @@ from halfwidth.gp.inducing import choose_inducing
 from halfwidth.gp.kernels.base import Kernel
 from halfwidth.gp.problem import Problem
 from halfwidth.gp.search import search
-from halfwidth.gp.sparse_bound import SparseFit
+from halfwidth.gp.sparse_bound import SparseFit, missed_variance
 from halfwidth.numerics.optimize import Objective, maximize
 
 _ROWS_EACH_AT_FIRST = 6
@@ -100,6 +100,7 @@ class SparseGP(GaussianModel):
     def _climb(self, problem: Problem, Z: Array, start: Array) -> Array:
         # A tolerance for each row, and a cap on the steps, keep the time in proportion to the rows.
         rows, objective = len(problem.y), self._objective(problem, Z)
+        start = problem.louder(start, missed_variance(problem.settings(start)[0], Z, problem.X))
         return maximize(
             objective, start, problem.bounds, size=rows / 4, tolerance=2e-5 * rows, steps=25
         ).at

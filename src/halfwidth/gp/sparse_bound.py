@@ -101,3 +101,13 @@ class SparseFit:
         root = linalg.unwhiten(self._L, half.T.copy()).T.copy()
         alpha = linalg.unwhiten(self._L, self._beta[None].copy())[0]
         return RootPosterior(self._kernel, self._Z, alpha, root, offset)
+
+
+def missed_variance(kernel: Kernel, Z: Array, X: Array) -> float:
+    """The mean of d over about a thousand rows: what the bound will want to call noise.
+
+    Far below that noise the bound is so steep that a search leaps to calling everything noise.
+    """
+    X = X[:: max(len(X) // 1000, 1)]
+    fit = SparseFit(kernel, Z, X, np.zeros(len(X)), kernel._diagonal(X)[0].clip(1e-300))
+    return float(np.concatenate([chunk.left for chunk in fit._chunks()]).mean())

@@ -67,16 +67,16 @@ class SlopeFit:
         left = 1 - effect**2 / self.posterior.noise_var[:, None]
         return effect * self.posterior.alpha[:, None], left.clip(1e-4, 1)
 
-    def cautious(self) -> "SlopeFit":
-        """The same, with at least half of the scatter put down to the target's own noise.
+    def cautious(self, missed: float) -> "SlopeFit":
+        """The same, with a noise variance of at least `missed`, and at least half of the scatter.
 
         Input errors can explain it all. The noise is then next to nothing, every bend of the
         function is a vast misfit, and a search that starts there leaps to calling everything noise.
         """
-        problem, theta = self.noisy.problem, self.theta.copy()
+        problem = self.noisy.problem
         extra = ((self.slopes * self.noisy.errors(self.log_errors)) ** 2).sum(axis=1)
-        own = problem.settings(theta)[1] ** 2
-        theta[-1] += np.log(max(1, (own + extra.mean()) / 2 / own)) / 2
+        scatter = problem.settings(self.theta)[1] ** 2 + float(extra.mean())
+        theta = problem.louder(self.theta, max(scatter / 2, missed))
         return replace(self, theta=theta, posterior=problem.posterior(theta, extra))
 
 

@@ -12,6 +12,7 @@ from halfwidth.gp.kernels.base import Kernel
 from halfwidth.gp.noisy.base import NoisyModel
 from halfwidth.gp.noisy.bound import tighten
 from halfwidth.gp.noisy.slopes import fit_slopes
+from halfwidth.gp.sparse_bound import missed_variance
 
 
 class VariationalGP(NoisyModel):
@@ -53,8 +54,10 @@ class VariationalGP(NoisyModel):
         """`x_std` may differ by row, and overrides the setting. `y_std` is the target's own."""
         problem = self._pose(X, y, y_std, groups, max_rows=self.max_rows)
         count, rng = check_count(self.n_inducing, "n_inducing", 1), generator(self.random_state)
-        start = fit_slopes(problem, self._known_errors(problem, x_std), rng).cautious()
-        at, fit = tighten(start, choose_inducing(start.posterior.kernel, problem.X, count, rng))
+        start = fit_slopes(problem, self._known_errors(problem, x_std), rng)
+        kernel = start.posterior.kernel
+        Z = choose_inducing(kernel, problem.X, count, rng)
+        at, fit = tighten(start.cautious(missed_variance(kernel, Z, problem.X)), Z)
         noisy, noise = start.noisy, problem.settings(at.theta)[1]
         self._components = [Component(fit.posterior(problem.offset), noise**2)]
         self.x_std_ = noisy.by_column(noisy.errors(at.log_errors))
