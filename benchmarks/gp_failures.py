@@ -106,6 +106,7 @@ def diagnoses():
         "4 copies, 20 replicates": lambda s: repeated(s, 4),
         "10 copies, 20 replicates": lambda s: repeated(s, 10),
         "step, 160 rows": lambda s: draw(160, s, lambda u: 1.5 * (u > 0.5)),
+        "step, 320 rows": lambda s: draw(320, s, lambda u: 1.5 * (u > 0.5)),
         "12 rows": lambda s: draw(12, s),
         "15 inputs, 40 rows": lambda s: wide(40, s, 15),
         "healthy, 40 rows": lambda s: draw(40, s),

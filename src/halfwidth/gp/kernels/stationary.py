@@ -109,7 +109,7 @@ class _LocalStationary(Local):
 
     def slope(self, j: int) -> Array:
         a, b = (points[:, j] * self._rates[j] for points in (self._a, self._b))
-        slope = b - a[:, None]
+        slope = floats(b - a[:, None])
         slope *= self._steepness
         return slope
 

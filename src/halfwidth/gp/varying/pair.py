@@ -15,8 +15,8 @@ _QUIETEST = 1e-4
 _LOG_RANGE = (-30.0, 8.0)
 # One squared residual says little, so the noise is expected to change more slowly than f.
 _SMOOTHER = np.log(2.0)
-# Away from the rows the expected noise has a factor exp(amplitude² / 2). On nearly exact data, where
-# no row holds g down, a free amplitude makes that overflow.
+# Away from the rows the expected noise has a factor exp(amplitude² / 2). On nearly exact data,
+# where no row holds g down, a free amplitude makes that overflow.
 _AMPLITUDES = (1e-3, 3.0)
 
 
