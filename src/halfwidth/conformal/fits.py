@@ -11,7 +11,7 @@ from halfwidth.conformal.quantile import needed_weight, warn_unsupported
 from halfwidth.conformal.rows import Rows
 from halfwidth.conformal.scores import Band, Predictor, Scores, Tail, intervals
 from halfwidth.core.arguments import Side
-from halfwidth.core.arrays import Array, Data, Index, Mask, chunks, floats
+from halfwidth.core.arrays import Array, Data, Index, Mask, chunks, concatenated, floats
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.findings import counted
 from halfwidth.core.splits import Split
@@ -79,7 +79,7 @@ class Folds(Fits, Record):
         pairs = zip(members, held, strict=True)
         scores = [Scores.of(member.band(rows.table), rows.y, rows.groups) for member, rows in pairs]
         folds = np.repeat(np.arange(len(held)), [len(rows) for rows in held])
-        return cls(list(members), Scores.joined(scores), folds)
+        return cls(list(members), concatenated(scores), folds)
 
     def mean(self, table: Data) -> Array:
         return floats(sum(member.mean(table) for member in self.members) / len(self.members))

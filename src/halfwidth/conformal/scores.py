@@ -54,10 +54,6 @@ class Scores(Record):
     def of(cls, band: Band, y: Array, groups: Index) -> "Scores":
         return cls((band.low - y) / band.scale, (y - band.high) / band.scale, groups)
 
-    @classmethod
-    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
-        return cls(*(np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])))
-
     def take(self, rows: Index | Mask) -> "Scores":
         return Scores(self.below[rows], self.above[rows], self.groups[rows])
 

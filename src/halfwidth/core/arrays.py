@@ -1,7 +1,7 @@
 """Array types, and small operations on arrays that several layers need."""
 
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ Estimator: TypeAlias = Any
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 CHUNK_CELLS = 1 << 20
+_Rows = TypeVar("_Rows")
 
 
 def floats(values: Any) -> Array:
@@ -27,6 +28,12 @@ def chunks(rows: int, width: int, cells: int = CHUNK_CELLS) -> Iterator[slice]:
     step = max(cells // max(width, 1), 1)
     for start in range(0, rows, step):
         yield slice(start, min(start + step, rows))
+
+
+def concatenated(parts: Sequence[_Rows]) -> _Rows:
+    """One dataclass of arrays, with the rows of all the parts in turn."""
+    first = parts[0]
+    return type(first)(*(np.concatenate([vars(p)[name] for p in parts]) for name in vars(first)))
 
 
 def spread(values: Array) -> Array:

@@ -1,6 +1,5 @@
 """Values with their first and second derivatives by some inputs, and their arithmetic."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +18,6 @@ class Jet:
     @classmethod
     def constant(cls, value: Array, inputs: int) -> "Jet":
         return cls(value, np.zeros((len(value), inputs)), np.zeros((len(value), inputs, inputs)))
-
-    @classmethod
-    def joined(cls, parts: Sequence["Jet"]) -> "Jet":
-        return cls(*(np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])))
 
     def __add__(self, other: "Jet") -> "Jet":
         return Jet(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, chunks, floats
+from halfwidth.core.arrays import Array, chunks, concatenated, floats
 from halfwidth.core.jets import Jet
 from halfwidth.core.state import Record
 from halfwidth.gp import likelihood
@@ -74,7 +74,7 @@ class Posterior:
         width = len(inputs) * len(self.X)
         parts = [self._jets(X[rows], inputs) for rows in chunks(len(X), width)]
         means, variances = zip(*parts, strict=True)
-        return Jet.joined(means), Jet.joined(variances)
+        return concatenated(means), concatenated(variances)
 
     def _jets(self, X: Array, inputs: Sequence[int]) -> tuple[Jet, Jet]:
         local, alpha = self.kernel._local(X, self.X), self.alpha

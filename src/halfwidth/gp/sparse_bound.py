@@ -41,7 +41,7 @@ class SparseFit:
         self._kernel, self._Z, self._X, self._y = kernel, Z, X, y
         self._noise_var, self._fitc = noise_var, fitc
         K, self._inducing_pullback = kernel._blocks(Z, Z)(ALL, ALL)
-        self._L = linalg.cholesky(lambda: K + np.diag(_JITTER * K.diagonal()))[0]
+        self._L = _inducing_factor(K)
         self._B, c, total = np.eye(len(Z)), np.zeros(len(Z)), 0.0
         for chunk in self._chunks():
             target, noise = y[chunk.rows], chunk.noise
@@ -109,5 +109,9 @@ def missed_variance(kernel: Kernel, Z: Array, X: Array) -> float:
     Far below that noise the bound is so steep that a search leaps to calling everything noise.
     """
     X = X[:: max(len(X) // 1000, 1)]
-    fit = SparseFit(kernel, Z, X, np.zeros(len(X)), kernel._diagonal(X)[0].clip(1e-300))
-    return float(np.concatenate([chunk.left for chunk in fit._chunks()]).mean())
+    features = linalg.whiten(_inducing_factor(kernel._matrix(Z, Z)), kernel._matrix(X, Z))
+    return float(np.maximum(kernel._diagonal(X)[0] - linalg.row_norms(features), 0).mean())
+
+
+def _inducing_factor(K: Array) -> Array:
+    return linalg.cholesky(lambda: K + np.diag(_JITTER * K.diagonal()))[0]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from halfwidth.core import reshaping
-from halfwidth.core.arrays import Array, chunks
+from halfwidth.core.arrays import Array, chunks, concatenated
 from halfwidth.core.distributions import Distribution
 from halfwidth.propagation.points import one_at_a_time
 from halfwidth.propagation.result import Moments
@@ -27,4 +27,4 @@ def monte_carlo(subject: Subject, standard: Array) -> tuple[Moments, Distributio
         )
         moments.append(replace(found, alone=one_at_a_time(part)))
         mixtures.append(reshaping.pooled(at._distribution, draws))
-    return Moments.joined(moments), reshaping.joined(mixtures, np.arange(len(subject)))
+    return concatenated(moments), reshaping.joined(mixtures, np.arange(len(subject)))

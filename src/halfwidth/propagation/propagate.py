@@ -8,7 +8,7 @@ import numpy as np
 
 from halfwidth.core import dispatch, reshaping, tables
 from halfwidth.core.arguments import check_choice, check_count, generator
-from halfwidth.core.arrays import Array, Data, Mask, Seed, chunks
+from halfwidth.core.arrays import Array, Data, Mask, Seed, chunks, concatenated
 from halfwidth.core.distributions import Distribution
 from halfwidth.core.errors import InputError, InputTypeError, UnavailableError, warn
 from halfwidth.core.input_errors import InputErrors, is_by_name
@@ -131,7 +131,7 @@ def _parts(subject: Subject) -> list[slice]:
 
 
 def _in_chunks(method: Callable[[Subject], Moments], subject: Subject) -> Moments:
-    return Moments.joined([method(subject.take(rows)) for rows in _parts(subject)])
+    return concatenated([method(subject.take(rows)) for rows in _parts(subject)])
 
 
 def _first_order(subject: Subject) -> tuple[Prediction, Moments]:

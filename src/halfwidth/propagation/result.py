@@ -21,10 +21,6 @@ class Moments:
     inputs: Array
     alone: Array
 
-    @classmethod
-    def joined(cls, parts: Sequence["Moments"]) -> "Moments":
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
-
     def put(self, rows: Index, other: "Moments") -> None:
         for field in fields(self):
             getattr(self, field.name)[rows] = getattr(other, field.name)

@@ -43,10 +43,6 @@ class Opinions:
         """The extra trees' mean, which stays level beyond the data."""
         return self.means[:, NAMES.index("extra_trees")]
 
-    @classmethod
-    def joined(cls, parts: Sequence["Opinions"]) -> "Opinions":
-        return cls(*(np.concatenate([vars(p)[name] for p in parts]) for name in vars(parts[0])))
-
 
 @dataclass(frozen=True, eq=False)
 class Members(Record):

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from halfwidth.core import splits
-from halfwidth.core.arrays import Array, draw_seed, floats
+from halfwidth.core.arrays import Array, concatenated, draw_seed, floats
 from halfwidth.core.splits import Split
 from halfwidth.core.warps import Warp
 from halfwidth.surrogate.edges import edge_splits
@@ -44,7 +44,7 @@ class Trainer:
             (fitting, held[splits.subsample(len(held), _MOST_JUDGED, self.rng)])
             for fitting, held in parts[: max(int(enough) + 1, 1)]
         ]
-        said = Opinions.joined(self._each(_opinions, sample, parts))
+        said = concatenated(self._each(_opinions, sample, parts))
         held = sample.take(np.concatenate([held for _, held in parts]))
         errors, view = ErrorModel.learn(held, said, self.rng)
         return errors, _edge(-1, np.zeros(len(held)), held, said, view, errors)

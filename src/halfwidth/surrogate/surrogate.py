@@ -143,11 +143,11 @@ class Surrogate(DistributionRegressor):
         X, said = self._members.encoding.encode(columns), self._members.opinions(columns)
         view, steps, shape = self._errors.inside(said, X), self._reach.steps(X), self._errors.shape
         half = np.hypot(half_width(self._errors, view.variance), self._growth.added_half(steps))
-        mean, half = self._growth.restrained(steps.max(axis=1), view.mean, half, said.flat)
-        distance = np.where(self.domain_._unprecedented(columns), np.inf, steps.max(axis=1))
-        variance = (half / half_width(self._errors, 1)) ** 2 + self._growth.ignorance(
-            distance, mean
-        )
+        distance = steps.max(axis=1)
+        mean, half = self._growth.restrained(distance, view.mean, half, said.flat)
+        distance[self.domain_._unprecedented(columns)] = np.inf
+        ignorance = self._growth.ignorance(distance, mean)
+        variance = (half / half_width(self._errors, 1)) ** 2 + ignorance
         warp, std = self._warp, np.sqrt(variance)
         distribution: Distribution
         if warp.is_straight:
