@@ -58,8 +58,9 @@ def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
     monkeypatch.setattr(sys, "argv", ["demo_data.py", "demo"])
     runpy.run_path(str(ROOT / "examples/demo_data.py"))
     tests = pd.read_csv("demo/concrete.csv")
-    tests[::3].to_csv("demo/concrete.csv", index=False)
-    tests[1::3].to_csv("new_tests.csv", index=False)
+    later = tests.index % 10 == 0
+    tests[~later].to_csv("demo/concrete.csv", index=False)
+    tests[later].to_csv("new_tests.csv", index=False)
     Path("their_predictions.csv").write_text("measured,predicted,sigma\n41,40,2\n38,39,2\n")
     script = "".join(blocks(page, "sh")).replace("\\\n", "")
     if "NYC.csv" in script:
@@ -72,4 +73,4 @@ def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
         done = halfwidth(*command)
         assert done.code == 0, done.err
         if "new_mixes.csv" in line:
-            assert [",false," in row for row in done.out.splitlines()[1::2]] == [False, True]
+            assert [row.count(",false,") for row in done.out.splitlines()] == [0, 0, 1, 1]
