@@ -1,0 +1,164 @@
+"""The models of which the tests keep a file, their training rows, and what they are asked.
+
+This module uses public names alone, so that it also runs under an earlier release. For a new format
+version or a new model, `python tests/kept_models.py` adds the files that are missing. It never
+rewrites one.
+"""
+
+import json
+import tempfile
+import warnings
+import zipfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+import halfwidth as hw
+from halfwidth.cli.methods import METHODS
+
+SAVED = Path(__file__).parent / "storage/saved"
+COLUMNS = ["heat", "dose", "speed"]
+ORDINARY = pd.DataFrame([[350, 2e-4, 0], [420, 6e-4, 0.2], [560, 9e-4, -0.3]], columns=COLUMNS)
+FAR = pd.DataFrame([[700, 5e-4, 0], [-300, 3e-3, 2], [4e5, 5e-4, 0]], columns=COLUMNS)
+WITH_TEXT = pd.concat([ORDINARY] * 2 + [FAR], ignore_index=True).assign(
+    site=["north", "south", "north", "west", None, "south", "north", "south", "north"],
+    dose=[2e-4, 6e-4, 9e-4, 2e-4, 6e-4, np.nan, 5e-4, 3e-3, np.nan],
+    pressure=[1, 1, 1, 1, 1, 1, 1, 1.5, 1],
+)
+
+
+def table(rows=48, levels=None):
+    """With `levels`, the inputs lie on a grid, which keeps the file of a large table small."""
+    rng = np.random.default_rng(0)
+    u = rng.uniform(size=(rows, 3))
+    u = u if levels is None else np.floor(u * levels) / (levels - 1)
+    X = pd.DataFrame([300, 0, -0.5] + u * [200, 1e-3, 1], columns=COLUMNS)
+    return X, 10 + 2 * np.sin(3 * u[:, 0]) + 3 * u[:, 1] + 0.2 * rng.normal(size=rows)
+
+
+def _small_methods():
+    """The command line's methods, with settings that keep their files small."""
+    shrunk = {"hidden": (4,), "max_steps": 60, "n_draws": 10, "n_inducing": 8, "n_members": 2}
+    shrunk |= {"n_resamples": 4, "calibration_size": 0.5, "random_state": 0}
+    kernels = hw.kernels
+    composed = kernels.RationalQuadratic() * kernels.Periodic(columns=[0]) + kernels.Linear()
+    models = {name: method.build() for name, method in METHODS.items()}
+    models["surrogate-quick"].set_params(bounds=(0, None))
+    models["cross-conformal"].set_params(cv=2)
+    models["mondrian-conformal"].set_params(bins=2)
+    models["composed-gp"] = hw.GaussianProcess(composed)
+    models["relative-conformal"] = hw.SplitConformal(hw.LeastSquares(), "relative")
+    models["quantile-pair"] = hw.ConformalQuantile([hw.LeastSquares(), hw.LeastSquares(2)])
+    for model in models.values():
+        known = {key: key.rpartition("__")[2] for key in model.get_params()}
+        model.set_params(**{key: shrunk[last] for key, last in known.items() if last in shrunk})
+    return {name: lambda model=model: model.fit(*table()) for name, model in models.items()}
+
+
+def _surrogate(X, y, groups=None, bounds=None):
+    return hw.Surrogate(bounds, random_state=0).fit(X, y, groups)
+
+
+def _with_groups():
+    X, y = table(60)
+    groups = np.arange(60) // 3
+    return _surrogate(X, y + 0.5 * np.random.default_rng(1).normal(size=20)[groups], groups)
+
+
+def _with_text_and_gaps():
+    X, y = table()
+    north = np.arange(48) % 3 == 0
+    X = X.assign(site=np.where(north, "north", "south"), pressure=1.0)
+    X.loc[::11, "speed"], X.loc[5, "site"] = np.nan, None
+    return _surrogate(X, y + 2 * north)
+
+
+def _with_bounds():
+    X, y = table()
+    return _surrogate(X, (25 * (y - 10)).clip(30, 100), bounds=(0, 100))
+
+
+def _skewed():
+    X, y = table()
+    return _surrogate(X.assign(dose=1e-5 * np.exp(5e3 * X["dose"])), np.exp(y - 10))
+
+
+def _weighted_toward_a_target():
+    X, y = table(120)
+    model = hw.WeightedConformal(hw.LeastSquares(), calibration_size=0.5, random_state=0)
+    return model.fit(X, y, X_target=X[X["heat"] > 340])
+
+
+def _frozen_pipeline():
+    X, y = table()
+    inner = Pipeline([("only", hw.GaussianProcess())]).fit(X[:24], y[:24])
+    return hw.Recalibrated(FrozenEstimator(inner)).fit(X[24:], y[24:])
+
+
+CASES = _small_methods() | {
+    "surrogate-few-rows": lambda: _surrogate(*table(14)),
+    "surrogate-groups": _with_groups,
+    "surrogate-text-and-gaps": _with_text_and_gaps,
+    "surrogate-bounds": _with_bounds,
+    "surrogate-skewed": _skewed,
+    "surrogate-many-rows": lambda: _surrogate(*table(2100, levels=3)),
+    "weighted-toward-target": _weighted_toward_a_target,
+    "frozen-pipeline": _frozen_pipeline,
+}
+
+
+@cache
+def fitted(name):
+    with warnings.catch_warnings(action="ignore", category=hw.HalfwidthWarning):
+        return CASES[name]()
+
+
+def answers(model):
+    """All that the model says about rows inside the data, just outside it, and far outside."""
+    has_text = "site" in model.feature_names_in_
+    rows = WITH_TEXT if has_text else pd.concat([ORDINARY, FAR], ignore_index=True)
+    with warnings.catch_warnings(action="ignore", category=hw.HalfwidthWarning):
+        found = {"mean": model.predict(rows), "interval": model.predict_interval(rows)}
+        if hasattr(model, "predict_dist"):
+            p = model.predict_dist(rows)
+            found |= {"std": p.std, "noise_var": p.noise_var, "model_var": p.model_var}
+            found |= {"quantile": p.quantile(0.999), "crps": p.crps(12.0)}
+    if isinstance(model, hw.Surrogate):
+        found |= {"weights": list(model.weights_.values()), "rehearsal": model.rehearsal_}
+        found |= {"inside": model.domain_.contains(rows), "bounds": model.bounds_}
+    known = {key: values for key, values in found.items() if values is not None}
+    return {key: np.asarray(values, dtype=float).tolist() for key, values in known.items()}
+
+
+def save(name, path):
+    model = fitted(name)
+    hw.save(model, path, domain=getattr(model, "domain_", None) or hw.Domain().fit(table()[0]))
+
+
+def written_version():
+    with tempfile.TemporaryDirectory() as folder:
+        save("climatology", Path(folder) / "model.hw")
+        with zipfile.ZipFile(Path(folder) / "model.hw") as archive:
+            return json.loads(archive.read("model.json"))["version"]
+
+
+def add_missing_files(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    record = folder / "answers.json"
+    recorded = json.loads(record.read_text()) if record.exists() else {}
+    for name in CASES:
+        path = folder / f"{name}.hw"
+        if not path.exists():
+            save(name, path)
+        if name not in recorded:
+            recorded[name] = answers(hw.load(path))
+    lines = (f"{json.dumps(name)}: {json.dumps(found)}" for name, found in recorded.items())
+    record.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    add_missing_files(SAVED / f"v{written_version()}")
