@@ -23,9 +23,6 @@ if TYPE_CHECKING:
     from halfwidth.domain.domain import Domain as Domain
     from halfwidth.ensembles.climatology import Climatology as Climatology
     from halfwidth.ensembles.ensemble import Ensemble as Ensemble
-    from halfwidth.files.model_file import load as load
-    from halfwidth.files.model_file import save as save
-    from halfwidth.files.table import read_table as read_table
     from halfwidth.gp.bayesian import BayesianGP as BayesianGP
     from halfwidth.gp.exact import GaussianProcess as GaussianProcess
     from halfwidth.gp.noisy.model import NoisyInputGP as NoisyInputGP
@@ -41,7 +38,10 @@ if TYPE_CHECKING:
     from halfwidth.neural.shallow import ShallowEnsemble as ShallowEnsemble
     from halfwidth.propagation.propagate import propagate as propagate
     from halfwidth.recalibration.recalibrated import Recalibrated as Recalibrated
+    from halfwidth.storage.model_file import load as load
+    from halfwidth.storage.model_file import save as save
     from halfwidth.surrogate.surrogate import Surrogate as Surrogate
+    from halfwidth.tables.table import read_table as read_table
 
 __version__ = "0.1.0"
 
@@ -77,12 +77,12 @@ _HOMES = {
     "WeightedConformal": "conformal.weighted",
     "audit": "auditing.audit",
     "check": "metrics.check",
-    "load": "files.model_file",
+    "load": "storage.model_file",
     "predict_dist": "core.dispatch",
     "predict_interval": "core.dispatch",
     "propagate": "propagation.propagate",
-    "read_table": "files.table",
-    "save": "files.model_file",
+    "read_table": "tables.table",
+    "save": "storage.model_file",
 }
 
 if not TYPE_CHECKING:

@@ -13,7 +13,7 @@ import pytest
 from support import halfwidth
 
 from halfwidth.cli import predict
-from halfwidth.files import delimited
+from halfwidth.tables import delimited
 
 QUICK = "--target y --compare none --holdout random --jobs 1 --method"
 RNG = np.random.default_rng(0)

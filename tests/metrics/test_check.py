@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import halfwidth as hw
-from halfwidth.core.tables import columns
+from halfwidth.core.frames import columns
 from halfwidth.metrics.replicates import replicates
 
 rng = np.random.default_rng(0)

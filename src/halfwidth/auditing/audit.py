@@ -12,7 +12,7 @@ from halfwidth.auditing import holdouts as ways
 from halfwidth.auditing import known_errors
 from halfwidth.auditing.holdouts import Holdout
 from halfwidth.auditing.trial import Study, Trial, can_diagnose, run_diagnoses, run_trial
-from halfwidth.core import splits, tables, vectors
+from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arguments import check_level, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
 from halfwidth.core.dispatch import seeded
@@ -104,7 +104,7 @@ def audit(
     """
     if not isinstance(methods, Mapping) or not methods:
         raise InputError('methods must name at least one model, such as {"gp": GaussianProcess()}.')
-    table, level = tables.as_table(X), check_level(level)
+    table, level = frames.as_table(X), check_level(level)
     target = vectors.vector(y, "y", table.shape[0])
     vectors.require(~np.isinf(target), target, "y", "Give a finite number.")
     kept = np.flatnonzero(~np.isnan(target))
@@ -117,9 +117,9 @@ def audit(
         holdouts = [ways.given(h.name, np.isin(kept, h.test), every[kept]) for h in own]
     errors = (e if e is None else e[kept] for e in known_errors.checked(table, x_std, y_std))
     codes = vectors.group_codes(vectors.group_codes(groups, len(target))[kept], len(kept))
-    table, target = tables.take_rows(table, kept), target[kept]
-    columns = tables.columns(table)
-    named = dict(zip(tables.labels(tables.column_names(table), len(columns)), columns, strict=True))
+    table, target = frames.take_rows(table, kept), target[kept]
+    columns = frames.columns(table)
+    named = dict(zip(frames.labels(frames.column_names(table), len(columns)), columns, strict=True))
     chosen = _holdouts(holdouts, named, target, codes, random_state)
 
     study = Study(table, target, None if groups is None else codes, level, *errors)
@@ -161,7 +161,7 @@ def _against_replicates(trial: Trial, repeats: Replicates) -> list[Finding]:
 
 
 def _baseline(holdout: Holdout, study: Study) -> Check:
-    train, test = (tables.take_rows(study.X, rows) for rows in (holdout.train, holdout.test))
+    train, test = (frames.take_rows(study.X, rows) for rows in (holdout.train, holdout.test))
     prediction = Climatology().fit(train, study.y[holdout.train]).predict_dist(test)
     groups = None if study.groups is None else study.groups[holdout.test]
     return check(study.y[holdout.test], prediction, study.level, groups=groups)
@@ -175,7 +175,7 @@ def _seeded(model: Estimator, random_state: Seed) -> Estimator:
 
 def _holdouts(
     specs: Sequence[str | Holdout] | None,
-    table: Mapping[str, tables.Column],
+    table: Mapping[str, frames.Column],
     y: Array,
     groups: Index,
     random_state: Seed,

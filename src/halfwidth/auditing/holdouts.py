@@ -11,7 +11,7 @@ from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Array, Data, Index, Mask, Seed, floats
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import figure
-from halfwidth.core.tables import Column, gaps, quoted
+from halfwidth.core.frames import Column, gaps, quoted
 from halfwidth.core.vectors import is_number
 from halfwidth.metrics.scores import rank_correlation
 

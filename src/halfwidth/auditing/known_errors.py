@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from halfwidth.core import dispatch, reshaping, tables, vectors
+from halfwidth.core import dispatch, frames, reshaping, vectors
 from halfwidth.core.arrays import Array, Data, Estimator
 from halfwidth.core.errors import HalfwidthWarning
 from halfwidth.core.findings import Finding
@@ -23,7 +23,7 @@ def checked(X: Data, x_std: Data, y_std: Data) -> tuple[Array | None, Array | No
     """Shapes (n, d) and (n,)."""
     rows, width = X.shape
     if x_std is not None:
-        labels = tables.labels(tables.column_names(X), width)
+        labels = frames.labels(frames.column_names(X), width)
         x_std = np.broadcast_to(standard_errors(x_std, labels, rows), X.shape)
     return x_std, None if y_std is None else vectors.non_negative(y_std, "y_std", rows)
 

@@ -13,8 +13,8 @@ from halfwidth.core import dispatch
 from halfwidth.core.arrays import Array, Data, Estimator, Index
 from halfwidth.core.errors import HalfwidthError, HalfwidthWarning, UnavailableError
 from halfwidth.core.findings import Finding
+from halfwidth.core.frames import take_rows
 from halfwidth.core.protocols import HasDiagnoses
-from halfwidth.core.tables import take_rows
 from halfwidth.metrics.check import Check, check
 
 

@@ -13,7 +13,7 @@ from halfwidth.cli.flags import column
 from halfwidth.cli.methods import METHODS
 from halfwidth.cli.options import CheckOptions, FitOptions, PredictOptions, Roles, Source
 from halfwidth.cli.terminal import tell, warnings_as_messages
-from halfwidth.files.reading import Reading
+from halfwidth.tables.reading import Reading
 
 app = typer.Typer(
     help="Put error bars on a regression model, and check them.",

@@ -12,13 +12,13 @@ from halfwidth.core import dispatch, names
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.findings import figure
+from halfwidth.core.frames import quoted
 from halfwidth.core.prediction import Prediction
-from halfwidth.core.tables import quoted
-from halfwidth.files.model_file import Bundle
-from halfwidth.files.reading import Reading
-from halfwidth.files.table import Table
 from halfwidth.propagation.propagate import propagate
+from halfwidth.storage.model_file import Bundle
 from halfwidth.surrogate.surrogate import Surrogate
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.table import Table
 
 
 @dataclass(frozen=True)

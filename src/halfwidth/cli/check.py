@@ -10,20 +10,20 @@ import pandas as pd
 from halfwidth.cli import applying, dataset, destination, sizes
 from halfwidth.cli.options import CheckOptions, Source
 from halfwidth.cli.terminal import emit, show, show_table, show_verdict, tell
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Array, Index, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding, counted, score_text
 from halfwidth.core.prediction import Prediction
-from halfwidth.files.fingerprints import fingerprints
-from halfwidth.files.model_file import Bundle, unpack
-from halfwidth.files.output import to_json
-from halfwidth.files.reading import Reading
-from halfwidth.files.table import Table
 from halfwidth.metrics.check import Check, check
 from halfwidth.metrics.verdicts import unmeasured
 from halfwidth.report.verdict import judge
+from halfwidth.storage.fingerprints import fingerprints
+from halfwidth.storage.model_file import Bundle, unpack
+from halfwidth.tables.output import to_json
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.table import Table
 
 _SCORES = (
     "width",
@@ -102,7 +102,7 @@ def _from_columns(table: Table, target: str, rows: Mask, source: Source) -> _Bar
     named = {f: table.find(t, f"--{f}") for f, t in vars(source).items() if t is not None}
     if len({target, *named.values()}) <= len(named):
         raise InputError(
-            f"Each flag needs its own column; got {tables.quoted([target, *named.values()])}."
+            f"Each flag needs its own column; got {frames.quoted([target, *named.values()])}."
         )
     values = {f: table.numbers(name, infinite=f in ("lower", "upper")) for f, name in named.items()}
     for flag, name in named.items():
@@ -156,7 +156,7 @@ def _from_model(
     rows[rows] = result.answered
     X = X[rows]
     if bundle.fingerprints is not None:
-        prints = fingerprints([*tables.columns(X), y[rows]])
+        prints = fingerprints([*frames.columns(X), y[rows]])
         if seen := int(np.isin(prints, bundle.fingerprints).sum()):
             message = f"The model was trained on {seen:,} of these {counted(len(X), 'row')}."
             cure = "They flatter it: check it on new measurements."

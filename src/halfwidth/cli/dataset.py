@@ -8,12 +8,12 @@ import pandas as pd
 
 from halfwidth.cli import sizes
 from halfwidth.cli.options import Bounds, Roles
-from halfwidth.core import names, splits, tables
+from halfwidth.core import frames, names, splits
 from halfwidth.core.arrays import Array, Data, Index, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
-from halfwidth.core.tables import Column, quoted
-from halfwidth.files.table import Table
+from halfwidth.core.frames import Column, quoted
+from halfwidth.tables.table import Table
 
 _MISSING_CODES = {
     -9.99,
@@ -172,13 +172,13 @@ def _no_input(table: Table, name: str) -> str | None:
 
 def groups_by(table: Table, name: str, kept: Mask) -> Index:
     labels = _any_column(table, name, exact=True)
-    table.require(name, ~(tables.gaps(labels) & kept), "names no group. Give every row one.")
+    table.require(name, ~(frames.gaps(labels) & kept), "names no group. Give every row one.")
     return splits.identical_rows([labels[kept]])
 
 
 def same_inputs(X: pd.DataFrame) -> Index:
     """Numbered as they first appear, so that the columns' order has no say in a random split."""
-    return np.asarray(pd.factorize(splits.identical_rows(tables.columns(X)))[0])
+    return np.asarray(pd.factorize(splits.identical_rows(frames.columns(X)))[0])
 
 
 def _any_column(table: Table, name: str, *, exact: bool = False) -> Column:
@@ -188,7 +188,7 @@ def _any_column(table: Table, name: str, *, exact: bool = False) -> Column:
     """
     text = table.text(name)
     try:
-        column = tables.columns(table.column(name).to_frame())[0]
+        column = frames.columns(table.column(name).to_frame())[0]
     except InputError:
         return text
     return text if exact and pd.Series(column).nunique() != pd.Series(text).nunique() else column

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from halfwidth.cli.terminal import tell
+from halfwidth.core.atomic import check_writable, write_all
 from halfwidth.core.errors import InputError
-from halfwidth.files.atomic import check_writable, write_all
 
 MODEL, PAGE, FIGURES = "model.hw", "report.html", "report.json"
 

@@ -12,18 +12,18 @@ from halfwidth.cli.dataset import Dataset
 from halfwidth.cli.methods import METHODS, compared
 from halfwidth.cli.options import FitOptions, Roles
 from halfwidth.cli.terminal import progress, show, show_table, show_verdict, tell
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import score_text
 from halfwidth.domain.domain import Domain
-from halfwidth.files.fingerprints import fingerprints
-from halfwidth.files.model_file import Bundle, pack
-from halfwidth.files.output import to_json
-from halfwidth.files.reading import Reading
-from halfwidth.files.table import Table
 from halfwidth.report import verdict
+from halfwidth.storage.fingerprints import fingerprints
+from halfwidth.storage.model_file import Bundle, pack
+from halfwidth.tables.output import to_json
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.table import Table
 
 
 def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOptions) -> None:
@@ -42,7 +42,7 @@ def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOption
         others=bool(options.holdouts),
     )
     models = choosing.models(method, rivals, data, options)
-    columns = tables.columns(data.X)
+    columns = frames.columns(data.X)
     named = dict(zip(data.X.columns, columns, strict=True)) | data.others
     tests = [holdouts.make(spec, named, data.groups, options.seed) for spec in options.holdouts]
     for note in data.notes:

@@ -17,15 +17,15 @@ from halfwidth.cli.terminal import emit, tell
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Array, chunks
+from halfwidth.core.atomic import write_all
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.prediction import chance_between
-from halfwidth.files.atomic import write_all
-from halfwidth.files.cells import Cells
-from halfwidth.files.model_file import Bundle, unpack
-from halfwidth.files.output import number_cells, text_cells, to_csv
-from halfwidth.files.reading import Reading
-from halfwidth.files.table import Table
+from halfwidth.storage.model_file import Bundle, unpack
+from halfwidth.tables.cells import Cells
+from halfwidth.tables.output import number_cells, text_cells, to_csv
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.table import Table
 
 _BATCH_ROWS = 20_000
 _BATCH_ROWS_WITH_ERRORS = 2_000

@@ -11,7 +11,7 @@ from halfwidth.cli.flags import SIZE
 from halfwidth.core import names
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
-from halfwidth.files.table import Table
+from halfwidth.tables.table import Table
 
 _AMOUNT = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) *(%?)")
 

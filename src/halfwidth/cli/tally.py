@@ -8,8 +8,8 @@ import pandas as pd
 from halfwidth.cli import applying
 from halfwidth.core import names
 from halfwidth.core.findings import counted
-from halfwidth.core.tables import quoted
-from halfwidth.files.model_file import Bundle
+from halfwidth.core.frames import quoted
+from halfwidth.storage.model_file import Bundle
 
 
 class Tally:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from halfwidth.conformal.columns import listed
 from halfwidth.conformal.rows import Rows, fitted_names
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arguments import check_level, check_share
 from halfwidth.core.arrays import Data, Estimator
 from halfwidth.core.errors import InputError
@@ -39,14 +39,14 @@ class Conformal(Wrapper):
         """Rows for a fitted model: its own columns, and any others that the `settings` read."""
         table = self._table(X)
         require_fitted(model)
-        names, have = fitted_names(model), tables.column_names(table)
+        names, have = fitted_names(model), frames.column_names(table)
         if names is not None and have is not None:
             given = [setting for setting in settings if setting is not None]
             if any(callable(setting) or hasattr(setting, "fit") for setting in given):
                 others = have
             else:
                 others = [c for setting in given for c in listed(setting) if isinstance(c, str)]
-            table = tables.select(table, list(dict.fromkeys([*names, *others])))
+            table = frames.select(table, list(dict.fromkeys([*names, *others])))
         return self._rows(table, y, groups)
 
     def _other_inputs(self, X: Data, name: str) -> Data:

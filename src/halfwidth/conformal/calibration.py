@@ -10,8 +10,8 @@ from halfwidth.conformal.quantile import thresholds, warn_unsupported
 from halfwidth.conformal.scores import Band, Scores, Tail, intervals
 from halfwidth.core.arguments import Side
 from halfwidth.core.arrays import Array, Index
+from halfwidth.core.frames import Column, quoted
 from halfwidth.core.state import Record
-from halfwidth.core.tables import Column, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.conformal.columns import pick_columns
-from halfwidth.core import tables, vectors
+from halfwidth.core import frames, vectors
 from halfwidth.core.arguments import check_count
 from halfwidth.core.arrays import Array, Data
 from halfwidth.core.errors import InputError
+from halfwidth.core.frames import Column
 from halfwidth.core.state import Record
-from halfwidth.core.tables import Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,8 @@ class Classes(Record):
     def labels(self, table: Data, prediction: Array) -> Column:
         """Each row's class, as text. Gaps are a class of their own."""
         if self.edges is None:
-            found = tables.columns(_values(self.by, table), [True])[0]
-            return np.where(tables.gaps(found), "", found)
+            found = frames.columns(_values(self.by, table), [True])[0]
+            return np.where(frames.gaps(found), "", found)
         values, count = _numbers(self.by, table, prediction), len(self.edges) + 1
         names = np.array([*(f"bin {k + 1} of {count}" for k in range(count)), ""], dtype=object)
         return names[np.where(np.isnan(values), count, self.edges.searchsorted(values))]
@@ -54,7 +54,7 @@ def _values(by: Any, table: Data) -> Data:
 def _numbers(by: Any, table: Data, prediction: Array) -> Array:
     if by is None:
         return prediction
-    column = tables.columns(_values(by, table))[0]
+    column = frames.columns(_values(by, table))[0]
     if column.dtype == object:
         raise InputError("bins cuts numbers into ranges, but by gives text. Leave out bins.")
     return column

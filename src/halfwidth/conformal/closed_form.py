@@ -14,7 +14,7 @@ from halfwidth.conformal.fits import Fits
 from halfwidth.conformal.plus import order_statistic
 from halfwidth.conformal.scores import Band, Scores, Tail, intervals, scale_floor
 from halfwidth.conformal.smoothers import Smoother, as_smoother
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arrays import Array, Data, Estimator, Index, chunks, floats
 from halfwidth.core.dispatch import predict_dist, predict_mean
 from halfwidth.core.state import Record
@@ -85,12 +85,12 @@ class LeftOut(Fits, Record):
         return self._offset + U @ self._coefficients, np.column_stack([U, 1 - U @ self._constant])
 
     def mean(self, table: Data) -> Array:
-        X, shift = tables.numeric_matrix(table), self._shifts.mean(axis=1)
+        X, shift = frames.numeric_matrix(table), self._shifts.mean(axis=1)
         parts = (self._features(X[rows]) for rows in chunks(len(X), len(shift)))
         return np.concatenate([whole + U @ shift for whole, U in parts])
 
     def bands(self, table: Data) -> Band:
-        X = tables.numeric_matrix(table)
+        X = frames.numeric_matrix(table)
         whole, U = self._features(X)
         centre, variance, U = whole[:, None] + U @ self._shifts, np.empty(0), U[:, :-1]
         if self.conformity == "normalized":
@@ -107,7 +107,7 @@ class LeftOut(Fits, Record):
         """One row moves a fit but little, so only scores near the threshold can decide it."""
         if self.conformity != "absolute":
             return super()._plus(table, tails, weights, needed)
-        whole, U = self._features(tables.numeric_matrix(table))
+        whole, U = self._features(frames.numeric_matrix(table))
         longest = np.linalg.norm(U[:, :-1], axis=1).max()
         sizes = longest * np.linalg.norm(self._shifts[:-1], axis=0)
         slack = (sizes + np.abs(U[:, -1]).max() * np.abs(self._shifts[-1]))[self.folds]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arrays import Data
 from halfwidth.core.errors import InputError
 
@@ -17,14 +17,14 @@ def listed(setting: Any) -> list[Any]:
 
 
 def pick_columns(table: Data, setting: Any, name: str) -> Data:
-    names, width, positions = tables.column_names(table), table.shape[1], []
+    names, width, positions = frames.column_names(table), table.shape[1], []
     for column in listed(setting):
         if isinstance(column, str) and column in (names or ()):
             positions.append(list(names or ()).index(column))
         elif isinstance(column, numbers.Integral) and -width <= int(column) < width:
             positions.append(int(column) % width)
         else:
-            have = f"{width} columns with no names" if names is None else tables.quoted(names)
+            have = f"{width} columns with no names" if names is None else frames.quoted(names)
             raise InputError(f"{name} asks for the column {column!r}, but X has {have}.")
     picked = _safe_indexing(table, positions, axis=1)
     return picked.toarray() if sparse.issparse(picked) else picked

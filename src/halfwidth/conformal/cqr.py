@@ -14,7 +14,7 @@ from halfwidth.conformal.base import (
 from halfwidth.conformal.fits import Folds
 from halfwidth.conformal.quantile_trees import default_model
 from halfwidth.conformal.scores import Predictor
-from halfwidth.core import splits, tables
+from halfwidth.core import frames, splits
 from halfwidth.core.arguments import Side, check_level, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Seed
 from halfwidth.core.dispatch import is_frozen
@@ -81,7 +81,7 @@ class ConformalQuantile(Conformal):
                 "estimator must be a regressor, or a list of them for the lower quantile, the "
                 f"upper and perhaps the median; got {self.estimator!r}."
             )
-        return tables.as_table(X)
+        return frames.as_table(X)
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         """Fit on some groups, and calibrate on the others. If frozen, this is `calibrate`."""

@@ -13,7 +13,7 @@ from halfwidth.conformal.difficulty import Conformity
 from halfwidth.conformal.fits import Bags, Folds
 from halfwidth.conformal.rows import Rows
 from halfwidth.conformal.smoothers import may_be_smoother
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arguments import Side, check_choice, check_level, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Seed
 from halfwidth.core.dispatch import refuse_frozen
@@ -113,7 +113,7 @@ class CrossConformal(Conformal):
             return None
         ordered = rows.take(np.argsort(rows.groups, kind="stable"))
         try:
-            X = tables.numeric_matrix(tables.as_table(ordered.table))
+            X = frames.numeric_matrix(frames.as_table(ordered.table))
         except InputError:
             return None
         # A kernel of ours may name its columns. Other models would warn of arrays ever after.

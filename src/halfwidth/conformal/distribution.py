@@ -17,9 +17,9 @@ from halfwidth.core.arguments import Side, check_level
 from halfwidth.core.arrays import Array, Index, floats
 from halfwidth.core.distributions import LocationScale
 from halfwidth.core.errors import UnavailableError
+from halfwidth.core.frames import quoted
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.shapes import Calibrated
-from halfwidth.core.tables import quoted
 
 
 class Ranked(Calibrated):

@@ -14,9 +14,9 @@ from halfwidth.core.arguments import Side
 from halfwidth.core.arrays import Array, Data, Index, Mask, chunks, concatenated, floats
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.findings import counted
+from halfwidth.core.frames import take_rows
 from halfwidth.core.splits import Split
 from halfwidth.core.state import Record
-from halfwidth.core.tables import take_rows
 
 
 class Fits:

@@ -9,7 +9,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from halfwidth.conformal.columns import pick_columns
 from halfwidth.conformal.rows import own_columns
-from halfwidth.core import splits, tables, vectors
+from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arrays import Array, Data, Estimator, floats
 from halfwidth.core.dispatch import last_step, predict_mean, reach, seeded
 from halfwidth.core.errors import InputError, UnavailableError
@@ -58,7 +58,7 @@ class Distance(Record):
             if hasattr(embed, "transform"):
                 embed = seeded(embed, rng).fit(training)
             kept = splits.subsample(training.shape[0], _MOST_POINTS, rng)
-            points = embedding(model, embed, tables.take_rows(training, kept))
+            points = embedding(model, embed, frames.take_rows(training, kept))
         bare = cls(embed, points, min(neighbours, len(points)), 0.0)
         probes = points[splits.subsample(len(points), _PROBES, rng)]
         # A training row is its own nearest neighbour, which a new row is not.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from halfwidth.conformal.rows import Rows
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arrays import Array, Data, Estimator, draw_seed
 from halfwidth.core.encoding import Encoding
 from halfwidth.core.state import Record
@@ -29,12 +29,12 @@ class ErrorQuantiles(Record):
     def learn(
         cls, errors: Rows, prediction: Array, level: float, rng: np.random.Generator
     ) -> "ErrorQuantiles":
-        columns, tail = tables.columns(tables.as_table(errors.table)), (1 - level) / 2
+        columns, tail = frames.columns(frames.as_table(errors.table)), (1 - level) / 2
         encoding = Encoding.learn(columns)
         X = np.column_stack([encoding.encode(columns), prediction])
         forests = [grow_quantile_trees(X, errors.y, q, draw_seed(rng)) for q in (tail, 1 - tail)]
         return cls(encoding, forests)
 
     def predict(self, table: Data, prediction: Array) -> list[Array]:
-        inputs = self.encoding.encode(self.encoding.read(tables.as_table(table)))
+        inputs = self.encoding.encode(self.encoding.read(frames.as_table(table)))
         return [forest.predict(np.column_stack([inputs, prediction])) for forest in self.forests]

@@ -18,8 +18,8 @@ from halfwidth.core.arrays import Array, Data, Estimator, Index, Mask, chunks, f
 from halfwidth.core.dispatch import seeded
 from halfwidth.core.encoding import Encoding
 from halfwidth.core.errors import InputError
+from halfwidth.core.frames import Column
 from halfwidth.core.state import Record
-from halfwidth.core.tables import Column
 
 FEWEST_TARGET_ROWS = 20
 MOST_ROWS = 10_000

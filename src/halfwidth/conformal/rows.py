@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from halfwidth.core import splits, tables
+from halfwidth.core import frames, splits
 from halfwidth.core.arrays import Array, Data, Estimator, Index
 from halfwidth.core.dispatch import fit_copy, predict_mean, seeded
 
@@ -24,7 +24,7 @@ class Rows:
         return len(self.y)
 
     def take(self, rows: Index) -> "Rows":
-        table = tables.take_rows(self.table, rows)
+        table = frames.take_rows(self.table, rows)
         return replace(self, table=table, y=self.y[rows], groups=self.groups[rows])
 
     def split(self, share: float, rng: np.random.Generator) -> tuple["Rows", "Rows"]:
@@ -55,5 +55,5 @@ def fitted_names(model: Estimator) -> list[str] | None:
 
 def own_columns(model: Estimator, table: Data) -> Data:
     """Without the columns that only the wrapper uses, such as a class or an embedding."""
-    names = None if tables.column_names(table) is None else fitted_names(model)
-    return table if names is None else tables.select(table, names)
+    names = None if frames.column_names(table) is None else fitted_names(model)
+    return table if names is None else frames.select(table, names)

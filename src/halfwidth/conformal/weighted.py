@@ -15,13 +15,13 @@ from halfwidth.conformal.ratio import FEWEST_TARGET_ROWS, MOST_ROWS, EstimatedRa
 from halfwidth.conformal.rows import Rows
 from halfwidth.conformal.scores import Scores, Tail, intervals
 from halfwidth.conformal.shift import Overlap, effective_size
-from halfwidth.core import splits, tables, vectors
+from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arguments import Side, check_choice, check_level, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed, draw_seed
 from halfwidth.core.dispatch import is_frozen
 from halfwidth.core.errors import InputError, InputTypeError, warn
 from halfwidth.core.findings import Finding, counted, percent
-from halfwidth.core.tables import Column
+from halfwidth.core.frames import Column
 from halfwidth.domain.domain import Domain
 
 
@@ -132,7 +132,7 @@ class WeightedConformal(Conformal):
         own, source = rows.take(held), rows.take(np.append(held, others))
         self._predictor, self._seed, self._estimate = predictor, draw_seed(rng), None
         self._scores = Scores.of(predictor.band(own.table), own.y, own.groups)
-        self._source = None if sparse.issparse(source.table) else tables.columns(source.table)
+        self._source = None if sparse.issparse(source.table) else frames.columns(source.table)
         self._source_groups = vectors.group_codes(source.groups, len(source))
         self.weights_ = self._ratio(own.table)
         self._aim(X_target)
@@ -168,7 +168,7 @@ class WeightedConformal(Conformal):
                 f"X_target has {counted(table.shape[0], 'row')}, and estimating the ratio takes "
                 f"{FEWEST_TARGET_ROWS} or more."
             )
-        return self._source, tables.columns(table, [c.dtype == object for c in self._source])
+        return self._source, frames.columns(table, [c.dtype == object for c in self._source])
 
     def _mass(self) -> Array:
         return self.weights_ * self._scores.weights

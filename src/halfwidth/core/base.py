@@ -7,7 +7,7 @@ from sklearn import exceptions
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import column_or_1d
 
-from halfwidth.core import tables, vectors
+from halfwidth.core import frames, vectors
 from halfwidth.core.arguments import Side
 from halfwidth.core.arrays import Array, Data, Index
 from halfwidth.core.errors import HalfwidthError, InputError, UnavailableError
@@ -35,7 +35,7 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     def _table(self, X: Data) -> Data:
-        return tables.as_table(X)
+        return frames.as_table(X)
 
     def _learn_columns(self, X: Data) -> Data:
         """Forget any earlier fit, and note the columns of X."""
@@ -43,8 +43,8 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
         for name in (*self._fitted, *_COLUMNS):
             self.__dict__.pop(name, None)
         self.n_features_in_: int = table.shape[1]
-        if (names := tables.column_names(table)) is not None:
-            table = tables.select(table, names)
+        if (names := frames.column_names(table)) is not None:
+            table = frames.select(table, names)
             self.feature_names_in_ = np.array(names, dtype=object)
         return table
 
@@ -52,7 +52,7 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
         return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
 
     def _labels(self) -> list[str]:
-        return tables.labels(self._names(), self.n_features_in_)
+        return frames.labels(self._names(), self.n_features_in_)
 
     def _match_columns(self, X: Data) -> Data:
         """X with the training columns: by name if both have names, else by position."""
@@ -62,7 +62,7 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
     def _in_training_order(self, X: Data) -> Data:
         table, names = self._table(X), self._names()
         if names is not None and any(isinstance(c, str) for c in getattr(table, "columns", ())):
-            return tables.select(table, names)
+            return frames.select(table, names)
         if table.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "

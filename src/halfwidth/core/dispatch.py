@@ -15,8 +15,8 @@ from halfwidth.core import vectors
 from halfwidth.core.arguments import Side
 from halfwidth.core.arrays import Array, Data, Estimator, Index, draw_seed
 from halfwidth.core.errors import InputError, UnavailableError
+from halfwidth.core.frames import take_rows
 from halfwidth.core.prediction import Prediction
-from halfwidth.core.tables import take_rows
 
 
 def predict_dist(model: Estimator, X: Data) -> Prediction:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.core.arrays import Array, Data
+from halfwidth.core.frames import Column, columns, gaps
 from halfwidth.core.state import Record
-from halfwidth.core.tables import Column, columns, gaps
 
 MOST_CATEGORIES = 32
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import names, tables, vectors
+from halfwidth.core import frames, names, vectors
 from halfwidth.core.arrays import Array, Data, Index, floats
 from halfwidth.core.errors import InputError
 
@@ -111,7 +111,7 @@ def _position(key: Any, labels: Sequence[str]) -> int:
 
 def _covariances(x_cov: Data, labels: Sequence[str], rows: int) -> Array:
     width = len(labels)
-    if (named := tables.column_names(x_cov)) is not None and x_cov.shape[0] == len(named):
+    if (named := frames.column_names(x_cov)) is not None and x_cov.shape[0] == len(named):
         cov, at = np.zeros((width, width)), [_position(name, labels) for name in named]
         ordered = x_cov.loc[named] if set(getattr(x_cov, "index", ())) == set(named) else x_cov
         cov[np.ix_(at, at)] = vectors.numbers(ordered, "x_cov")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from halfwidth.core.errors import InputError
-from halfwidth.core.tables import quoted
+from halfwidth.core.frames import quoted
 
 
 def fold(name: str) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from halfwidth.core.arrays import Array, Index, Mask, floats
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
-from halfwidth.core.tables import Column
+from halfwidth.core.frames import Column
 
 Split: TypeAlias = tuple[Index, Index]
 """The rows that fit, and the rows that are held out."""

@@ -7,7 +7,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from halfwidth.core import splits, tables
+from halfwidth.core import frames, splits
 from halfwidth.core.arguments import check_share, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
 from halfwidth.core.base import Regressor
@@ -35,7 +35,7 @@ class Wrapper(Regressor):
             raise InputTypeError(
                 f"estimator must be a regressor, such as Ridge(); got {self.estimator!r}."
             )
-        return tables.as_table(X, allow_sparse=True)
+        return frames.as_table(X, allow_sparse=True)
 
 
 class Calibrator(Wrapper):
@@ -58,7 +58,7 @@ class Calibrator(Wrapper):
         fitting, held = splits.random_split(codes, share, rng)
         given = None if groups is None else codes
         self.estimator_ = fit_copy(seeded(self.estimator, rng), table, target, given, fitting)
-        self._calibrate(tables.take_rows(table, held), target[held], codes[held])
+        self._calibrate(frames.take_rows(table, held), target[held], codes[held])
         return self
 
     def calibrate(self, X: Data, y: Data, groups: Data = None) -> Self:
@@ -75,8 +75,8 @@ class Calibrator(Wrapper):
                     "calibrate needs a fitted estimator. Fit it first, or call fit instead."
                 ) from error
         names = getattr(self.estimator, "feature_names_in_", None)
-        if names is not None and tables.column_names(table) is not None:
-            table = tables.select(table, np.asarray(names).tolist())
+        if names is not None and frames.column_names(table) is not None:
+            table = frames.select(table, np.asarray(names).tolist())
         table, target, codes = self._training_rows(table, y, groups)
         self.estimator_ = self.estimator
         self._calibrate(table, target, codes)

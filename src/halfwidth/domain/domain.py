@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from halfwidth.core import tables, vectors
+from halfwidth.core import frames, vectors
 from halfwidth.core.arrays import Data, Mask
 from halfwidth.core.base import Fittable
 from halfwidth.core.names import short
@@ -35,7 +35,7 @@ class Domain(Fittable):
 
     def fit(self, X: Data, y: Data = None, *, groups: Data = None) -> Self:
         """Learn where X lies. With `groups`, near means as near as groups are to each other."""
-        table = tables.columns(self._learn_columns(X))
+        table = frames.columns(self._learn_columns(X))
         codes = vectors.group_codes(groups, len(table[0]))
         share = margin(count_groups(codes))
         self._rules = [ColumnRule.learn(column, share) for column in table]
@@ -50,7 +50,7 @@ class Domain(Fittable):
 
     def explain(self, X: Data) -> list[str]:
         """For each row, why it is outside; an empty string if it is inside."""
-        table = tables.columns(self._match_columns(X), self._text_columns())
+        table = frames.columns(self._match_columns(X), self._text_columns())
         names, rows = short(self._labels()), np.arange(len(table[0]))
         causes = defaultdict(list)
         for rule, column, name in zip(self._rules, table, names, strict=True):
@@ -71,19 +71,19 @@ class Domain(Fittable):
         Each group counts once. Without `groups`, rows form one if they agree in the columns that
         told the training groups apart.
         """
-        table = tables.columns(self._match_columns(X), self._text_columns())
+        table = frames.columns(self._match_columns(X), self._text_columns())
         if groups is None:
             codes = self._reference.groups_of(table)
         else:
             codes = vectors.group_codes(groups, len(table[0]))
         return self._reference.compare(table, codes, self._labels())
 
-    def _unprecedented(self, table: Sequence[tables.Column]) -> Mask:
+    def _unprecedented(self, table: Sequence[frames.Column]) -> Mask:
         """Rows with a new category, or with another value in a column that was constant."""
         found = np.zeros(len(table[0]), dtype=bool)
         for rule, column in zip(self._rules, table, strict=True):
             if rule.range is None or rule.range.low == rule.range.high:
-                known = np.flatnonzero(~tables.gaps(column))
+                known = np.flatnonzero(~frames.gaps(column))
                 found[known[list(rule.reasons(column[known], ""))]] = True
         return found
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from halfwidth.core.arrays import Array, Index, chunks, floats, spread
+from halfwidth.core.frames import Column, gaps
 from halfwidth.core.splits import count_groups, subsample
 from halfwidth.core.state import Record
-from halfwidth.core.tables import Column, gaps
 
 _MOST_POINTS = 4000
 _FEWEST_GROUPS = 10

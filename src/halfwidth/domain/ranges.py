@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from halfwidth.core.arrays import Array
+from halfwidth.core.frames import Column, gaps
 from halfwidth.core.state import Record
-from halfwidth.core.tables import Column, gaps
 
 _MOST_RATIO_COLUMNS = 10
 # A ratio with a column that comes near 0 has no range to speak of.

@@ -9,8 +9,8 @@ from scipy import special, stats
 from halfwidth.core import splits
 from halfwidth.core.arrays import Array, Index, Mask, floats
 from halfwidth.core.encoding import Encoding
+from halfwidth.core.frames import Column, gaps
 from halfwidth.core.state import Record
-from halfwidth.core.tables import Column, gaps
 
 _MOST_ROWS = 1000
 _FEWEST_ROWS = 10

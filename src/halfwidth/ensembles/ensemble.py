@@ -11,8 +11,8 @@ from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
 from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.dispatch import fit_copy, predict_mean, refuse_frozen, seeded
 from halfwidth.core.errors import warn
+from halfwidth.core.frames import take_rows
 from halfwidth.core.prediction import Prediction
-from halfwidth.core.tables import take_rows
 from halfwidth.core.wrapper import Wrapper
 
 _NOISE_FOLDS = 5

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from halfwidth.core import tables, vectors
+from halfwidth.core import frames, vectors
 from halfwidth.core.arguments import check_count, generator
 from halfwidth.core.arrays import Array, Data, Seed, floats
 from halfwidth.core.base import DistributionRegressor
@@ -51,7 +51,7 @@ class GaussianModel(DistributionRegressor):
             )
         known = vectors.non_negative(0 if y_std is None else y_std, "y_std", len(target))
         self.y_std_ = float(np.sqrt(np.mean(known**2)))
-        X, names = tables.numeric_matrix(table), self._names()
+        X, names = frames.numeric_matrix(table), self._names()
         return Problem.pose(
             self.kernel, noise, X, target, y_std=known, names=names, centred=centred
         )
@@ -74,11 +74,11 @@ class GaussianModel(DistributionRegressor):
         return floats(sum(c.weight * v for c, v in zip(self._components, values, strict=True)))
 
     def _mean(self, table: Data) -> Array:
-        X = tables.numeric_matrix(table)
+        X = frames.numeric_matrix(table)
         return self._average([c.posterior.mean(X) for c in self._components])
 
     def _distribution(self, table: Data) -> Prediction:
-        return self._with_gradient(tables.numeric_matrix(table), ())[0]
+        return self._with_gradient(frames.numeric_matrix(table), ())[0]
 
     def _with_gradient(self, X: Array, inputs: Sequence[int]) -> tuple[Prediction, Array]:
         means, variances, gradients = zip(
@@ -95,7 +95,7 @@ class GaussianModel(DistributionRegressor):
 
     def predict_gradient(self, X: Data) -> Array:
         """The slope of the mean by each input, shape (n, d), in the units of the data."""
-        points = tables.numeric_matrix(self._match_columns(X))
+        points = frames.numeric_matrix(self._match_columns(X))
         require_slopes(self.kernel_)
         inputs = range(points.shape[1])
         return self._average([c.posterior.gradient(points, inputs) for c in self._components])
@@ -139,9 +139,9 @@ class GaussianModel(DistributionRegressor):
             points = _joint_rows(self._match_columns(X))
             kernel, mean = self.kernel_, self._components[0].posterior.offset
         else:
-            table = tables.as_table(X)
+            table = frames.as_table(X)
             points, mean = _joint_rows(table), 0.0
-            data = Reference(points, np.zeros(len(points)), tables.column_names(table), 1.0)
+            data = Reference(points, np.zeros(len(points)), frames.column_names(table), 1.0)
             kernel = as_kernel(self.kernel)._resolved(data)
         return draw_normal(np.full(len(points), mean), kernel._matrix(points, points), size, rng)
 
@@ -181,4 +181,4 @@ def _joint_rows(table: Data) -> Array:
             f"X has {table.shape[0]:,} rows; a joint covariance takes at most {MOST_JOINT_ROWS:,}. "
             "predict_dist takes any number."
         )
-    return tables.numeric_matrix(table)
+    return frames.numeric_matrix(table)

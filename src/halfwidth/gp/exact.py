@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from halfwidth.core import tables, vectors
+from halfwidth.core import frames, vectors
 from halfwidth.core.arguments import check_count, generator
 from halfwidth.core.arrays import Array, Data, Seed
 from halfwidth.core.findings import Finding
@@ -118,7 +118,7 @@ class GaussianProcess(GaussianModel):
         return fitted.whiten(np.eye(len(fitted.y))).T, self.normalize
 
     def _whitened_covariance(self, X: Data) -> Array:
-        points = tables.numeric_matrix(self._match_columns(X))
+        points = frames.numeric_matrix(self._match_columns(X))
         return self._posterior.whiten(self._posterior._cross(points))
 
     def diagnose(self, groups: Data = None) -> tuple[Finding, ...]:

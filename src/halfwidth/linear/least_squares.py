@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arguments import check_count
 from halfwidth.core.arrays import Array, Data, chunks
 from halfwidth.core.base import DistributionRegressor
@@ -55,7 +55,7 @@ class LeastSquares(DistributionRegressor):
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         """Fit to all rows. Terms that depend on each other give a warning."""
         table, target, _ = self._training_rows(X, y, groups)
-        inputs, degree = tables.numeric_matrix(table), check_count(self.degree, "degree", 0)
+        inputs, degree = frames.numeric_matrix(table), check_count(self.degree, "degree", 0)
         terms = math.comb(inputs.shape[1] + degree, degree)
         if terms > _MOST_TERMS:
             raise InputError(
@@ -87,26 +87,26 @@ class LeastSquares(DistributionRegressor):
         names = [name for name, bad in zip(self._labels(), involved, strict=True) if bad]
         warn(
             f"The fit is rank deficient: only {self.rank_} of its {terms} terms are independent, "
-            f"through {tables.quoted(names)}. Their coefficients are not determined, and intervals "
+            f"through {frames.quoted(names)}. Their coefficients are not determined, and intervals "
             "hold only for rows with the same dependence. Drop a column, or lower the degree."
         )
 
     def predict_gradient(self, X: Data) -> Array:
         """The slope of the mean by each input, in the user's units. Shape (n, d)."""
-        inputs, solution = tables.numeric_matrix(self._match_columns(X)), self._solution
+        inputs, solution = frames.numeric_matrix(self._match_columns(X)), self._solution
         blocks = chunks(len(inputs), len(solution.basis))
         return np.vstack(
             [solution.basis.gradient(inputs[r], solution.coefficients) for r in blocks]
         )
 
     def _hat_root(self, X: Data) -> Array:
-        return self._solution.whiten(tables.numeric_matrix(X))
+        return self._solution.whiten(frames.numeric_matrix(X))
 
     def _mean(self, table: Data) -> Array:
-        return self._solution.mean(tables.numeric_matrix(table))
+        return self._solution.mean(frames.numeric_matrix(table))
 
     def _distribution(self, table: Data) -> Prediction:
-        X, df = tables.numeric_matrix(table), self._rows - self.rank_
+        X, df = frames.numeric_matrix(table), self._rows - self.rank_
         mean, leverage, shape = self._solution.mean(X), self._solution.leverage(X), StudentT(df)
         noise, function, measurement = (
             LocationScale(mean, self.noise_ * np.sqrt(share), shape)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.findings import figure
+from halfwidth.core.frames import Column, gaps
 from halfwidth.core.splits import count_groups
-from halfwidth.core.tables import Column, gaps
 from halfwidth.metrics.claims import Claims
 from halfwidth.metrics.scores import is_constant
 from halfwidth.metrics.shares import Share

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Data
 from halfwidth.core.errors import InputError, UnavailableError
@@ -128,9 +128,9 @@ def check(
 def _regions(X: Data, claims: Claims, groups: int) -> list[breakdowns.Region]:
     if np.ndim(X) == 1:
         X = X.to_frame() if hasattr(X, "to_frame") else np.asarray(X)[:, None]
-    table = tables.as_table(X)
+    table = frames.as_table(X)
     if table.shape[0] != len(claims.kept):
         raise InputError(f"X has {table.shape[0]} rows, but y has {len(claims.kept)} values.")
-    names = tables.labels(tables.column_names(table), table.shape[1])
-    columns = [column[claims.kept] for column in tables.columns(table)]
+    names = frames.labels(frames.column_names(table), table.shape[1])
+    columns = [column[claims.kept] for column in frames.columns(table)]
     return breakdowns.input_regions(columns, names, groups)

@@ -9,8 +9,8 @@ from scipy import special
 
 from halfwidth.core.arrays import Array
 from halfwidth.core.findings import Finding, counted, figure
+from halfwidth.core.frames import Column
 from halfwidth.core.splits import identical_rows
-from halfwidth.core.tables import Column
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from halfwidth.core import splits, tables, vectors
+from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arguments import check_choice, check_count, check_share, generator
 from halfwidth.core.arrays import Array, Data, Index, Seed, floats, spread
 from halfwidth.core.base import DistributionRegressor
@@ -82,7 +82,7 @@ class NetworkModel(DistributionRegressor):
         from halfwidth.neural.training import train
 
         table, target, codes = self._training_rows(X, y, groups)
-        inputs, rng, head = tables.numeric_matrix(table), generator(self.random_state), self._head()
+        inputs, rng, head = frames.numeric_matrix(table), generator(self.random_state), self._head()
         centre, scale = inputs.mean(axis=0), spread(inputs)
         offset, size = float(target.mean()), float(spread(target))
         if target.std() < size:
@@ -137,7 +137,7 @@ class NetworkModel(DistributionRegressor):
         return floats(np.concatenate(self._networks.features(X), axis=1))
 
     def _inputs(self, X: Data) -> Array:
-        return tables.numeric_matrix(self._match_columns(X))
+        return frames.numeric_matrix(self._match_columns(X))
 
     def _in_units(self, mean: Array) -> Array:
         return self._networks.offset + self._networks.size * mean
@@ -164,7 +164,7 @@ class NetworkModel(DistributionRegressor):
         if X_val is None or y_val is None:
             raise InputError("Give both X_val and y_val, or neither. groups is a keyword argument.")
         try:
-            inputs = tables.numeric_matrix(self._in_training_order(X_val))
+            inputs = frames.numeric_matrix(self._in_training_order(X_val))
         except InputError as error:
             raise InputError(f"In X_val: {error}") from error
         return inputs, vectors.finite(y_val, "y_val", len(inputs))

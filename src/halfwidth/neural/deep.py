@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from halfwidth.core import splits, tables
+from halfwidth.core import frames, splits
 from halfwidth.core.arguments import check_count
 from halfwidth.core.arrays import Array, Data, Index, Seed
 from halfwidth.core.prediction import Prediction
@@ -120,7 +120,7 @@ class DeepEnsemble(NetworkModel):
         self._noise = best[1] * sizing.allowance(groups), best[2]
 
     def _distribution(self, table: Data) -> Prediction:
-        outputs = self._networks.outputs(tables.numeric_matrix(table))
+        outputs = self._networks.outputs(frames.numeric_matrix(table))
         means = self._in_units(outputs[..., 0])
         if self._noise is None:
             return Prediction.normal(means.mean(axis=0), model_var=means.var(axis=0, ddof=1))

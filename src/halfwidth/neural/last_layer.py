@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from halfwidth.core import splits, tables
+from halfwidth.core import frames, splits
 from halfwidth.core.arrays import Array, Data, chunks, floats
 from halfwidth.core.prediction import Prediction
 from halfwidth.neural import heads, sizing
@@ -93,7 +93,7 @@ class NeuralLinear(LastLayerModel):
         self.noise_ = self._networks.size * float(np.sqrt(factor))
 
     def _distribution(self, table: Data) -> Prediction:
-        mean, leverage = self._mean_and_leverage(tables.numeric_matrix(table))
+        mean, leverage = self._mean_and_leverage(frames.numeric_matrix(table))
         noise_var = self.noise_**2
         return Prediction.normal(
             self._in_units(mean), noise_var=noise_var, model_var=noise_var * leverage
@@ -142,5 +142,5 @@ class LLPR(LastLayerModel):
         self.scale_ = self._networks.size * float(np.sqrt(factor))
 
     def _distribution(self, table: Data) -> Prediction:
-        mean, leverage = self._mean_and_leverage(tables.numeric_matrix(table))
+        mean, leverage = self._mean_and_leverage(frames.numeric_matrix(table))
         return Prediction.normal(self._in_units(mean), self.scale_ * np.sqrt(leverage))

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arguments import check_choice, check_count
 from halfwidth.core.arrays import Array, Data, Seed
 from halfwidth.core.prediction import Prediction
@@ -87,5 +87,5 @@ class ShallowEnsemble(NetworkModel):
         self.scale_ = float(np.sqrt(factor))
 
     def _distribution(self, table: Data) -> Prediction:
-        members = self._members(tables.numeric_matrix(table))
+        members = self._members(frames.numeric_matrix(table))
         return Prediction.normal(members.mean(axis=0), members.std(axis=0, ddof=1))

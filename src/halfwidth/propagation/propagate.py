@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from halfwidth.core import dispatch, reshaping, tables
+from halfwidth.core import dispatch, frames, reshaping
 from halfwidth.core.arguments import check_choice, check_count, generator
 from halfwidth.core.arrays import Array, Data, Mask, Seed, chunks, concatenated
 from halfwidth.core.distributions import Distribution
@@ -88,10 +88,10 @@ def propagate(
 def _subject(given: Any, X: Data, x_std: Data, x_cov: Data) -> tuple[Subject, list[str]]:
     if (x_std is None) == (x_cov is None):
         raise InputError("Give the inputs' error as either x_std or x_cov.")
-    model, table = dispatch.unwrapped(given), tables.as_table(X)
+    model, table = dispatch.unwrapped(given), frames.as_table(X)
     if not hasattr(model, "predict") and not callable(model):
         raise InputTypeError(f"propagate takes a fitted model or a function; got {given!r}.")
-    known, names = getattr(model, "feature_names_in_", None), tables.column_names(table)
+    known, names = getattr(model, "feature_names_in_", None), frames.column_names(table)
     if known is not None and names is not None and list(known) != names:
         errors = x_std if x_cov is None else x_cov
         if not is_by_name(errors) and np.ndim(errors):
@@ -99,22 +99,22 @@ def _subject(given: Any, X: Data, x_std: Data, x_cov: Data) -> tuple[Subject, li
                 "X's columns are not the model's in their order, so errors given by position are "
                 "ambiguous. Give them by name, or reorder X."
             )
-        table, names = tables.select(table, list(known)), list(known)
+        table, names = frames.select(table, list(known)), list(known)
     elif names is None and known is not None and len(known) == table.shape[1]:
         names = list(known)
-    labels, rows = tables.labels(names, table.shape[1]), table.shape[0]
+    labels, rows = frames.labels(names, table.shape[1]), table.shape[0]
     if x_cov is None:
         errors = InputErrors.independent(x_std, labels, rows)
     else:
         errors = InputErrors.correlated(x_cov, labels, rows)
     if not hasattr(model, "predict"):
-        return Subject(model, tables.numeric_matrix(table), errors, has_spread=False), labels
+        return Subject(model, frames.numeric_matrix(table), errors, has_spread=False), labels
     return Subject(model, table, errors, _has_spread(model, table)), labels
 
 
 def _has_spread(model: Any, table: Data) -> bool:
     try:
-        dispatch.predict_dist(model, tables.take_rows(table, np.arange(1)))
+        dispatch.predict_dist(model, frames.take_rows(table, np.arange(1)))
     except UnavailableError:
         if hasattr(model, "predict_interval"):
             warn(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import dispatch, tables, vectors
+from halfwidth.core import dispatch, frames, vectors
 from halfwidth.core.arrays import Array, Data, Index, floats
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.input_errors import InputErrors
@@ -36,18 +36,18 @@ class Subject:
         return isinstance(self.model, HasClosedForms) and self.model._has_slopes()
 
     def take(self, rows: Index | slice) -> "Subject":
-        table = tables.take_rows(self.table, np.arange(len(self))[rows])
+        table = frames.take_rows(self.table, np.arange(len(self))[rows])
         return replace(self, table=table, errors=self.errors.take(rows))
 
     @cached_property
     def matrix(self) -> Array:
-        return tables.numeric_matrix(self.table)
+        return frames.numeric_matrix(self.table)
 
     @cached_property
     def readings(self) -> Array:
         """The columns that are in error, (n, r)."""
-        labels = tables.labels(tables.column_names(self.table), self.table.shape[1])
-        columns = tables.columns(self.table)
+        labels = frames.labels(frames.column_names(self.table), self.table.shape[1])
+        columns = frames.columns(self.table)
         for j in self.errors.inputs:
             if columns[j].dtype == object:
                 raise InputError(f'"{labels[j]}" holds text, which cannot have an error.')

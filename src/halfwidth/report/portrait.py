@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from halfwidth.core import dispatch, names, tables
+from halfwidth.core import dispatch, frames, names
 from halfwidth.core.arrays import Array, Data, Estimator
 from halfwidth.report import model_plots, rehearsal_plots
 from halfwidth.report.drawing import plain
@@ -39,7 +39,7 @@ class Portrait:
 
 def portrait(fitted: Fitted, level: float, target: str) -> Portrait:
     model, X = fitted.model, fitted.X
-    labels = names.short(tables.labels(tables.column_names(X), X.shape[1]))
+    labels = names.short(frames.labels(frames.column_names(X), X.shape[1]))
     order = _by_effect(model, X)
 
     def draw_band(j: int, x_std: Data, ax: Axes) -> None:
@@ -70,10 +70,10 @@ def _rehearsal(model: Estimator) -> list[Picture]:
 
 def _by_effect(model: Estimator, X: Data) -> list[int]:
     """The number columns, first those along which the mean moves most."""
-    rows = tables.take_rows(X, np.arange(0, X.shape[0], -(-X.shape[0] // 2000)))
+    rows = frames.take_rows(X, np.arange(0, X.shape[0], -(-X.shape[0] // 2000)))
 
     def effect(j: int) -> float:
         return float(np.ptp(dispatch.predict_mean(model, Slice.through(rows, j, None).table[::10])))
 
-    usable = [j for j, column in enumerate(tables.columns(rows)) if can_slice(column)]
+    usable = [j for j, column in enumerate(frames.columns(rows)) if can_slice(column)]
     return sorted(usable, key=effect, reverse=True)

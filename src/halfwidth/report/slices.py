@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import names, tables, vectors
+from halfwidth.core import frames, names, vectors
 from halfwidth.core.arrays import Array, Data, Index, floats, spread
 from halfwidth.core.errors import InputError
 from halfwidth.core.input_errors import standard_errors
@@ -37,9 +37,9 @@ class Slice:
         row: int | None,
         reach: tuple[float, float] | None = None,
     ) -> "Slice":
-        table = tables.as_table(X)
-        columns, known = tables.columns(table), tables.column_names(table)
-        labels = tables.labels(known, len(columns))
+        table = frames.as_table(X)
+        columns, known = frames.columns(table), frames.column_names(table)
+        labels = frames.labels(known, len(columns))
         j = _position(column, labels)
         if not can_slice(columns[j]):
             raise InputError(f'"{labels[j]}" must hold numbers that vary to be drawn along.')
@@ -62,8 +62,8 @@ class Slice:
 
     def errors(self, X: Data, x_std: Data) -> Array:
         """Errors on the line. If they differ by row, the mean square of the nearest on it."""
-        table = tables.as_table(X)
-        labels = tables.labels(tables.column_names(table), table.shape[1])
+        table = frames.as_table(X)
+        labels = frames.labels(frames.column_names(table), table.shape[1])
         std = standard_errors(x_std, labels, table.shape[0])
         if len(std) == 1:
             return floats(std[0])
@@ -77,13 +77,13 @@ class Slice:
         return self.values[self.near], vectors.vector(y, "y", len(self.values))[self.near]
 
 
-def can_slice(column: tables.Column) -> bool:
-    return column.dtype != object and len(np.unique(column[~tables.gaps(column)])) > 1
+def can_slice(column: frames.Column) -> bool:
+    return column.dtype != object and len(np.unique(column[~frames.gaps(column)])) > 1
 
 
 def _position(column: str | int | None, labels: list[str]) -> int:
     if column is None and len(labels) > 1:
-        raise InputError(f"Name the column to draw along: one of {tables.quoted(labels)}.")
+        raise InputError(f"Name the column to draw along: one of {frames.quoted(labels)}.")
     if isinstance(column, str):
         return labels.index(names.resolve(column, labels, "column"))
     if not 0 <= (column or 0) < len(labels):
@@ -91,11 +91,11 @@ def _position(column: str | int | None, labels: list[str]) -> int:
     return column or 0
 
 
-def _distances(columns: list[tables.Column], row: int | None) -> Array | np.float64:
+def _distances(columns: list[frames.Column], row: int | None) -> Array | np.float64:
     """Squared, in standard deviations, from a row or from the middle. A gap counts as far."""
     total = np.float64(0)
     for column in columns:
-        known = column[~tables.gaps(column)]
+        known = column[~frames.gaps(column)]
         if not len(known):
             continue
         if column.dtype == object:

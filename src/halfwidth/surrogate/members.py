@@ -7,9 +7,9 @@ import numpy as np
 
 from halfwidth.core.arrays import Array, Mask, chunks, draw_seed, floats, spread
 from halfwidth.core.encoding import Encoding
+from halfwidth.core.frames import Column, gaps
 from halfwidth.core.splits import count_groups
 from halfwidth.core.state import Record
-from halfwidth.core.tables import Column, gaps
 from halfwidth.neural.deep import DeepEnsemble
 from halfwidth.surrogate.plan import Plan
 from halfwidth.surrogate.sample import Sample

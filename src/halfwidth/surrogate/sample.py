@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 from halfwidth.core import splits
 from halfwidth.core.arrays import Array, Index
 from halfwidth.core.encoding import Encoding
-from halfwidth.core.tables import Column
+from halfwidth.core.frames import Column
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import splits, tables
+from halfwidth.core import frames, splits
 from halfwidth.core.arguments import check_count, generator
 from halfwidth.core.arrays import Data, Seed, draw_seed, spread
 from halfwidth.core.base import DistributionRegressor
@@ -95,7 +95,7 @@ class Surrogate(DistributionRegressor):
         if (count := splits.count_groups(codes)) < _FEW_GROUPS:
             unit = "rows" if groups is None else "groups"
             warn(f"Only {count} {unit} to learn from and calibrate on: the error bars are rough.")
-        columns, rng = tables.columns(table), generator(self.random_state)
+        columns, rng = frames.columns(table), generator(self.random_state)
         sample = Sample(Encoding.learn(columns), columns, target, codes)
         self._warp, kernel = form.choose(sample, *limits, rng)
         sample = replace(sample, y=self._warp.of_measurements(target))

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Self
 
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Array, Data, Seed, draw_seed
 from halfwidth.core.base import Regressor
@@ -25,7 +25,7 @@ class BoostedTrees(Regressor):
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         table, target, _ = self._training_rows(X, y, groups)
-        columns, seed = tables.columns(table), draw_seed(generator(self.random_state))
+        columns, seed = frames.columns(table), draw_seed(generator(self.random_state))
         self._encoding = Encoding.learn(columns)
         self._forest = grow_boosted_trees(self._encoding.encode(columns), target, seed)
         return self

@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from halfwidth.core import tables
+from halfwidth.core import frames
 from halfwidth.core.arrays import Array, Data
 from halfwidth.core.errors import InputTypeError
 from halfwidth.core.jets import Jet
@@ -64,13 +64,13 @@ class Kernel(BaseEstimator):  # type: ignore[misc]
 
     def __call__(self, X: Data, other: Data = None) -> Array:
         """The covariance between the rows of X and those of `other` (X itself if None)."""
-        table = tables.as_table(X)
-        names, A = tables.column_names(table), tables.numeric_matrix(table)
-        second = table if other is None else tables.as_table(other)
-        if names is not None and tables.column_names(second) is not None:
-            second = tables.select(second, names)
+        table = frames.as_table(X)
+        names, A = frames.column_names(table), frames.numeric_matrix(table)
+        second = table if other is None else frames.as_table(other)
+        if names is not None and frames.column_names(second) is not None:
+            second = frames.select(second, names)
         kernel = self._resolved(Reference(A, np.zeros(len(A)), names, 1.0, centred=False))
-        return kernel._matrix(A, tables.numeric_matrix(second))
+        return kernel._matrix(A, frames.numeric_matrix(second))
 
     def _resolved(self, data: Reference) -> Self:
         """A checked copy, with a value for every setting and columns as positions."""

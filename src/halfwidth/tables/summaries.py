@@ -3,8 +3,8 @@
 import numpy as np
 
 from halfwidth.core.errors import InputError
-from halfwidth.files import cells
-from halfwidth.files.sheet import Sheet
+from halfwidth.tables import cells
+from halfwidth.tables.sheet import Sheet
 
 _LABEL = (
     r"(?i:(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|somme|suma|mean|average|avg|mittelwert"

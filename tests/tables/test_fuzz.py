@@ -15,7 +15,7 @@ from support import plant
 
 import halfwidth as hw
 from halfwidth.auditing import holdouts
-from halfwidth.files import container
+from halfwidth.storage import container
 
 pytestmark = pytest.mark.filterwarnings("ignore::halfwidth.HalfwidthWarning")
 

@@ -3,8 +3,8 @@
 import pandas as pd
 import pyarrow.compute as pc
 
-from halfwidth.files import cells
-from halfwidth.files.cells import Cells
+from halfwidth.tables import cells
+from halfwidth.tables.cells import Cells
 
 _CERTAIN = ("%Y-%m-%d", "%Y-%m", "%d-%b-%Y", "%d-%b-%y", "%b-%d-%Y")
 _ORDERED = {"dmy": ("%d-%m-%Y", "%d-%m-%y"), "mdy": ("%m-%d-%Y", "%m-%d-%y")}

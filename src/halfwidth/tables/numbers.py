@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from halfwidth.core.arrays import Array, Mask
-from halfwidth.files import cells
-from halfwidth.files.cells import Cells
+from halfwidth.tables import cells
+from halfwidth.tables.cells import Cells
 
 OTHER = {".": ",", ",": "."}
 

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from halfwidth.core import limits
 from halfwidth.core.arrays import Index, Mask
-from halfwidth.files import limits
-from halfwidth.files.cells import Cells, mask, tidy_all
+from halfwidth.tables.cells import Cells, mask, tidy_all
 
 
 @dataclass(frozen=True)

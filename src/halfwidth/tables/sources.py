@@ -11,11 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+from halfwidth.core import limits
 from halfwidth.core.errors import HalfwidthError, InputError
-from halfwidth.files import columnar, delimited, limits, workbooks
-from halfwidth.files.grid import Block, Layout, Origin
-from halfwidth.files.layout import find_table
-from halfwidth.files.reading import Reading
+from halfwidth.tables import columnar, delimited, workbooks
+from halfwidth.tables.grid import Block, Layout, Origin
+from halfwidth.tables.layout import find_table
+from halfwidth.tables.reading import Reading
 
 _WORKBOOK, _PARQUET, _MATLAB = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1", b"MATLAB 5.0 MAT"
 

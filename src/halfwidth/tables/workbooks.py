@@ -11,12 +11,12 @@ from typing import IO, Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from halfwidth.core import names
+from halfwidth.core import limits, names
 from halfwidth.core.errors import InputError
-from halfwidth.core.tables import quoted
-from halfwidth.files import cells, limits
-from halfwidth.files.grid import Grid, Origin
-from halfwidth.files.reading import Reading
+from halfwidth.core.frames import quoted
+from halfwidth.tables import cells
+from halfwidth.tables.grid import Grid, Origin
+from halfwidth.tables.reading import Reading
 
 _GRID_CELLS = 500_000
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]+)"[^>/]*>')

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from halfwidth.core.arrays import Array
-from halfwidth.files import cells
-from halfwidth.files.cells import Cells
+from halfwidth.tables import cells
+from halfwidth.tables.cells import Cells
 
 
 def to_csv(columns: Sequence[Cells]) -> bytes:

@@ -8,8 +8,8 @@ import numpy as np
 
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
-from halfwidth.files import cells
-from halfwidth.files.grid import Origin
+from halfwidth.tables import cells
+from halfwidth.tables.grid import Origin
 
 _UNIT_CELL = re.compile(rf"[(\[].*[)\]]|-|{cells.UNIT}(?:\s*[/·*]\s*\S+)?")
 _PLAIN_NUMBER = re.compile(r"-?(?:\d{1,15}|\d{0,15}[.,]\d+)(?:[eE][-+]?\d\d?)?")

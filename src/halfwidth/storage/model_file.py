@@ -11,12 +11,12 @@ from sklearn.exceptions import NotFittedError as ForeignNotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from halfwidth.core.arrays import Estimator
+from halfwidth.core.atomic import write_all
 from halfwidth.core.errors import InputError, ModelFileError
 from halfwidth.domain.domain import Domain
-from halfwidth.files.atomic import write_all
-from halfwidth.files.codec import Decoder, Encoder
-from halfwidth.files.container import Container, seal
-from halfwidth.files.fingerprints import Fingerprints
+from halfwidth.storage.codec import Decoder, Encoder
+from halfwidth.storage.container import Container, seal
+from halfwidth.storage.fingerprints import Fingerprints
 
 
 @dataclass(frozen=True)

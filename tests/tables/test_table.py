@@ -8,9 +8,9 @@ import pytest
 from scipy.io import savemat
 
 import halfwidth as hw
-from halfwidth.files import delimited
-from halfwidth.files.reading import Reading
-from halfwidth.files.table import Table
+from halfwidth.tables import delimited
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.table import Table
 
 CLEAN = "Dicke (µm),T (°C),site\n1250.5,-3,Süd\n2.25,20.125,Nord\n3,,Süd\n4.5,7,Nord\n"
 FRAME = pd.DataFrame(

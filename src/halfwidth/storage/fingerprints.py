@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from halfwidth.core.tables import Column
+from halfwidth.core.frames import Column
 
 Fingerprints: TypeAlias = NDArray[np.uint64]
 

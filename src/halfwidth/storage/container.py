@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import halfwidth
+from halfwidth.core import limits
 from halfwidth.core.errors import ModelFileError
-from halfwidth.files import limits
 
 FORMAT = "halfwidth-model"
 VERSION = 1

@@ -5,8 +5,8 @@ import os
 import numpy as np
 import pytest
 
-from halfwidth.files.atomic import write_all
-from halfwidth.files.output import number_cells, text_cells, to_csv
+from halfwidth.core.atomic import write_all
+from halfwidth.tables.output import number_cells, text_cells, to_csv
 
 
 def through_csv(cells):

@@ -14,8 +14,9 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from support import plant
 
 import halfwidth as hw
-from halfwidth.files import container, limits, registry
-from halfwidth.files.fingerprints import fingerprints
+from halfwidth.core import limits
+from halfwidth.storage import container, registry
+from halfwidth.storage.fingerprints import fingerprints
 
 X, y = plant(40)
 GP = hw.GaussianProcess().fit(X, y)

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
-from halfwidth.files import cells, dates, numbers
-from halfwidth.files.cells import Cells
-from halfwidth.files.grid import Block, Layout
-from halfwidth.files.reading import Reading
+from halfwidth.tables import cells, dates, numbers
+from halfwidth.tables.cells import Cells
+from halfwidth.tables.grid import Block, Layout
+from halfwidth.tables.reading import Reading
 
 _SAMPLE = 2000
 

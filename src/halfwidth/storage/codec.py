@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from halfwidth.core import limits
 from halfwidth.core.errors import ModelFileError
-from halfwidth.files import limits, registry
-from halfwidth.files.container import member_name
+from halfwidth.storage import registry
+from halfwidth.storage.container import member_name
 
 _LIBRARIES = ("builtins", "numpy", "scipy", "sklearn")
 

@@ -14,11 +14,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from halfwidth.core import limits
 from halfwidth.core.arrays import Index
 from halfwidth.core.errors import InputError
-from halfwidth.files import cells, limits
-from halfwidth.files.grid import Grid, Origin
-from halfwidth.files.reading import SEPARATORS, Reading
+from halfwidth.tables import cells
+from halfwidth.tables.grid import Grid, Origin
+from halfwidth.tables.reading import SEPARATORS, Reading
 
 CHUNK = 4 << 20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]

@@ -5,18 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import halfwidth as hw
-from halfwidth.core import names, splits, tables
+from halfwidth.core import frames, names, splits
 
 
 def test_a_typo_among_numbers_is_named_and_makes_no_category():
     with pytest.raises(hw.HalfwidthError, match='column "water", row 1: "17O" is not a number'):
-        tables.columns(pd.DataFrame({"water": ["160", "17O", "180"]}))
+        frames.columns(pd.DataFrame({"water": ["160", "17O", "180"]}))
 
 
 def test_dates_become_seconds_at_any_resolution():
     dates = pd.Series(pd.to_datetime(["1970-01-02", None]))
     for column in (dates.dt.as_unit("s"), dates.dt.as_unit("ns"), dates.dt.date):
-        np.testing.assert_array_equal(tables.columns(column.to_frame("t"))[0], [86400, np.nan])
+        np.testing.assert_array_equal(frames.columns(column.to_frame("t"))[0], [86400, np.nan])
 
 
 def test_repeated_names_are_refused():

@@ -12,17 +12,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from halfwidth.core import names
+from halfwidth.core import limits, names
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError, warn
-from halfwidth.core.tables import Column, quoted
-from halfwidth.files import cells, limits, numbers
-from halfwidth.files.cells import Cells
-from halfwidth.files.grid import Block, Layout
-from halfwidth.files.reading import Reading
-from halfwidth.files.sheet import Sheet
-from halfwidth.files.sources import open_table
-from halfwidth.files.summaries import refuse_summary
+from halfwidth.core.frames import Column, quoted
+from halfwidth.tables import cells, numbers
+from halfwidth.tables.cells import Cells
+from halfwidth.tables.grid import Block, Layout
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.sheet import Sheet
+from halfwidth.tables.sources import open_table
+from halfwidth.tables.summaries import refuse_summary
 
 _COUNTER_NAMES = r"no|nr|num|number|id|idx|index|row|rownames|#|n°"
 _COUNTER_SUBJECTS = r"(row|run|test|sample|specimen|obs|observation|record|serial)"

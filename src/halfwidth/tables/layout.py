@@ -8,10 +8,10 @@ import numpy as np
 from halfwidth.core.arrays import Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
-from halfwidth.files import cells
-from halfwidth.files.grid import Block, Grid, Layout, Origin, is_filled
-from halfwidth.files.header import Header, Top, find_header
-from halfwidth.files.reading import Reading
+from halfwidth.tables import cells
+from halfwidth.tables.grid import Block, Grid, Layout, Origin, is_filled
+from halfwidth.tables.header import Header, Top, find_header
+from halfwidth.tables.reading import Reading
 
 _TOP_ROWS, _TOP_CELLS = 400, 100_000
 _RULE = r":?(?:-{3,}|={3,}):?"

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from halfwidth.core import names
+from halfwidth.core import limits, names
 from halfwidth.core.errors import InputError
-from halfwidth.core.tables import quoted
-from halfwidth.files import cells, limits
-from halfwidth.files.grid import Block, Layout, Origin
-from halfwidth.files.header import numbered
-from halfwidth.files.reading import Reading
+from halfwidth.core.frames import quoted
+from halfwidth.tables import cells
+from halfwidth.tables.grid import Block, Layout, Origin
+from halfwidth.tables.header import numbered
+from halfwidth.tables.reading import Reading
 
 _BLOCK_CELLS = 250_000
 

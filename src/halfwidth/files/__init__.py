@@ -1,1 +1,0 @@
-"""Tables in and out, and the model file."""
