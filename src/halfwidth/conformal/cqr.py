@@ -1,7 +1,8 @@
 """Conformalized quantile regression (Romano, Patterson and Candès, 2019)."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from halfwidth.conformal import resampling
 from halfwidth.conformal.bands import AroundModel, QuantileModels, fit_band
@@ -21,6 +22,7 @@ from halfwidth.core.dispatch import is_frozen
 from halfwidth.core.errors import InputError, InputTypeError
 
 
+@dataclass(eq=False, repr=False)
 class ConformalQuantile(Conformal):
     """A band between two learned quantiles, moved out or in until it covers calibration rows.
 
@@ -42,26 +44,16 @@ class ConformalQuantile(Conformal):
         random_state: Seeds the split, and the estimator if it has no seed.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("_fits", "level_")
+    _fitted = ("_fits", "level_")
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        level: float = 0.9,
-        *,
-        symmetric: bool = True,
-        cv: Any = None,
-        calibration_size: float = 0.25,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.level = level
-        self.symmetric = symmetric
-        self.cv = cv
-        self.calibration_size = calibration_size
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    level: float = 0.9
+    _: KW_ONLY
+    symmetric: bool = True
+    cv: Any = None
+    calibration_size: float = 0.25
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def __sklearn_tags__(self) -> Any:
         tags = _Holding(next(iter(self._models()), None)).__sklearn_tags__()

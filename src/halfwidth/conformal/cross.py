@@ -1,8 +1,8 @@
 """CV+ and the jackknife+ (Barber, Candès, Ramdas and Tibshirani, 2021)."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from halfwidth.core.dispatch import refuse_frozen
 from halfwidth.core.errors import InputError
 
 
+@dataclass(eq=False, repr=False)
 class CrossConformal(Conformal):
     """Conformal intervals in which every row both fits and calibrates.
 
@@ -46,37 +47,22 @@ class CrossConformal(Conformal):
         estimators_: The model of each fold or resample, or the one fit of a closed form.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("_fits",)
-    _fits: Folds | LeftOut
+    _fitted = ("_fits",)
+    _fits: Folds | LeftOut = field(init=False)
 
-    def __init__(
-        self,
-        estimator: Estimator,
-        cv: Any = 10,
-        *,
-        conformity: str = "absolute",
-        embed: Any = None,
-        n_neighbors: int = 10,
-        distance_offset: float = 1.0,
-        difficulty: Any = None,
-        symmetric: bool = True,
-        method: str = "plus",
-        n_resamples: int = 30,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.cv = cv
-        self.conformity = conformity
-        self.embed = embed
-        self.n_neighbors = n_neighbors
-        self.distance_offset = distance_offset
-        self.difficulty = difficulty
-        self.symmetric = symmetric
-        self.method = method
-        self.n_resamples = n_resamples
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Estimator
+    cv: Any = 10
+    _: KW_ONLY
+    conformity: str = "absolute"
+    embed: Any = None
+    n_neighbors: int = 10
+    distance_offset: float = 1.0
+    difficulty: Any = None
+    symmetric: bool = True
+    method: str = "plus"
+    n_resamples: int = 30
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         refuse_frozen(self.estimator, "CrossConformal")

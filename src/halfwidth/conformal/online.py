@@ -1,8 +1,8 @@
 """Conformal intervals that follow a drifting process."""
 
 import copy
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ class Replay:
     interval: Array
 
 
+@dataclass(eq=False, repr=False)
 class OnlineConformal(Conformal):
     """Intervals for a soft sensor on a drifting plant. They move and resize as measurements come.
 
@@ -47,20 +48,13 @@ class OnlineConformal(Conformal):
         n_updates_: How many measurements it has taken in since calibration.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("estimator_", "_tracker")
+    _fitted = ("estimator_", "_tracker")
 
-    def __init__(
-        self,
-        estimator: Estimator,
-        level: float = 0.9,
-        *,
-        calibration_size: float = 0.25,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.level = level
-        self.calibration_size = calibration_size
-        self.random_state = random_state
+    estimator: Estimator
+    level: float = 0.9
+    _: KW_ONLY
+    calibration_size: float = 0.25
+    random_state: Seed = None
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         """With rows in time order, fit the estimator on the first and calibrate on the last.

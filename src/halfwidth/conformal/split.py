@@ -1,7 +1,8 @@
 """Split conformal prediction."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from halfwidth.core.dispatch import is_frozen
 from halfwidth.core.prediction import Prediction
 
 
+@dataclass(eq=False, repr=False)
 class SplitConformal(Conformal):
     """Intervals and distributions around any regressor, from its errors on calibration rows.
 
@@ -50,34 +52,20 @@ class SplitConformal(Conformal):
         estimator_: The fitted estimator.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("_predictor", "_classes", "_calibration")
+    _fitted = ("_predictor", "_classes", "_calibration")
 
-    def __init__(
-        self,
-        estimator: Estimator,
-        conformity: str = "absolute",
-        *,
-        by: Any = None,
-        bins: int | None = None,
-        embed: Any = None,
-        n_neighbors: int = 10,
-        distance_offset: float = 1.0,
-        difficulty: Any = None,
-        symmetric: bool = True,
-        calibration_size: float = 0.25,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.conformity = conformity
-        self.by = by
-        self.bins = bins
-        self.embed = embed
-        self.n_neighbors = n_neighbors
-        self.distance_offset = distance_offset
-        self.difficulty = difficulty
-        self.symmetric = symmetric
-        self.calibration_size = calibration_size
-        self.random_state = random_state
+    estimator: Estimator
+    conformity: str = "absolute"
+    _: KW_ONLY
+    by: Any = None
+    bins: int | None = None
+    embed: Any = None
+    n_neighbors: int = 10
+    distance_offset: float = 1.0
+    difficulty: Any = None
+    symmetric: bool = True
+    calibration_size: float = 0.25
+    random_state: Seed = None
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         """Fit the estimator on some groups, and calibrate on the others.

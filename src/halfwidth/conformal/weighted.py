@@ -2,7 +2,8 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from halfwidth.core.frames import Column
 from halfwidth.domain.domain import Domain
 
 
+@dataclass(eq=False, repr=False)
 class WeightedConformal(Conformal):
     """Split conformal intervals for a target whose inputs are drawn otherwise than the data's.
 
@@ -50,7 +52,7 @@ class WeightedConformal(Conformal):
         findings_: That in words, and whether the target lies where weighting cannot help.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (
+    _fitted = (
         "_predictor",
         "_scores",
         "_source",
@@ -60,24 +62,15 @@ class WeightedConformal(Conformal):
         "_overlap",
         "weights_",
     )
-    _estimate: EstimatedRatio | None
+    _estimate: EstimatedRatio | None = field(init=False)
 
-    def __init__(
-        self,
-        estimator: Estimator,
-        ratio: Callable[[Data], Data] | None = None,
-        *,
-        classifier: Estimator | None = None,
-        conformity: str = "absolute",
-        calibration_size: float = 0.25,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.ratio = ratio
-        self.classifier = classifier
-        self.conformity = conformity
-        self.calibration_size = calibration_size
-        self.random_state = random_state
+    estimator: Estimator
+    ratio: Callable[[Data], Data] | None = None
+    _: KW_ONLY
+    classifier: Estimator | None = None
+    conformity: str = "absolute"
+    calibration_size: float = 0.25
+    random_state: Seed = None
 
     def fit(self, X: Data, y: Data, groups: Data = None, *, X_target: Data = None) -> Self:
         """Fit the estimator on some groups, and calibrate on the others.

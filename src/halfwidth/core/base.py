@@ -1,6 +1,6 @@
 """What every fitted object shares: its columns, its state, and the regressor interface."""
 
-from typing import ClassVar, Literal, Self, overload
+from typing import Any, ClassVar, Literal, Self, overload
 
 import numpy as np
 from sklearn import exceptions
@@ -25,7 +25,13 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
     """An estimator that remembers its columns and can be saved."""
 
     _fitted: ClassVar[tuple[str, ...]] = ()
-    """The attributes that `fit` sets and a model file keeps."""
+    """The attributes that `fit` sets. The estimator counts as fitted once it has them all."""
+    _takes_text_and_gaps: ClassVar[bool] = False
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = self._takes_text_and_gaps
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return all(hasattr(self, name) for name in (*self._fitted, "n_features_in_"))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -26,12 +26,8 @@ class Domain(Fittable):
     Inside means that the data hold rows like it, and not that the model is right there.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("_rules", "_ratios", "_neighbours", "_reference")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
+    _takes_text_and_gaps = True
+    _fitted = ("_rules", "_ratios", "_neighbours", "_reference")
 
     def fit(self, X: Data, y: Data = None, *, groups: Data = None) -> Self:
         """Learn where X lies. With `groups`, near means as near as groups are to each other."""

@@ -1,6 +1,6 @@
 """The baseline that knows nothing about the inputs."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,11 +17,11 @@ class Climatology(DistributionRegressor):
     It covers by width alone, so it is the baseline that every method must beat. It has no density.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("_targets",)
+    _takes_text_and_gaps = True
+    _fitted = ("_targets",)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.regressor_tags.poor_score = True
         return tags
 

@@ -1,7 +1,8 @@
 """Ensembles of any regressor, by seeds or by resampling."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _NOISE_FOLDS = 5
 _MEMBERS_PER_FOLD = 2
 
 
+@dataclass(eq=False, repr=False)
 class Ensemble(Wrapper, DistributionRegressor):
     """Several fits of one regressor: a normal distribution from their mean and spread (ddof=1).
 
@@ -38,22 +40,14 @@ class Ensemble(Wrapper, DistributionRegressor):
         noise_: The standard deviation of the noise term, or None without it.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("estimators_", "noise_")
+    _fitted = ("estimators_", "noise_")
 
-    def __init__(
-        self,
-        estimator: Estimator,
-        n_members: int = 10,
-        *,
-        bootstrap: bool = False,
-        add_noise: bool = True,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.n_members = n_members
-        self.bootstrap = bootstrap
-        self.add_noise = add_noise
-        self.random_state = random_state
+    estimator: Estimator
+    n_members: int = 10
+    _: KW_ONLY
+    bootstrap: bool = False
+    add_noise: bool = True
+    random_state: Seed = None
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         refuse_frozen(self.estimator, "Ensemble")

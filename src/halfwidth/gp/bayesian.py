@@ -1,6 +1,7 @@
 """A Gaussian process that does not trust one setting of its kernel."""
 
-from typing import ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from halfwidth.gp.sampling import COMPONENTS, Diagnostics, spaced
 from halfwidth.numerics import nuts
 
 
+@dataclass(eq=False, repr=False)
 class BayesianGP(NoisyModel):
     """The average of Gaussian processes over their settings: the model for a few dear experiments.
 
@@ -41,29 +43,20 @@ class BayesianGP(NoisyModel):
         true_input_draws_: The true inputs of each member of the mixture, (members, n, d).
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (
+    _fitted = (
         *NoisyModel._fitted,
         "diagnostics_",
         "true_inputs_",
         "true_inputs_std_",
     )
 
-    def __init__(
-        self,
-        kernel: Kernel | str | None = None,
-        *,
-        x_std: Data = None,
-        method: str = "auto",
-        n_draws: int = 200,
-        max_rows: int = 1500,
-        random_state: Seed = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.x_std = x_std
-        self.method = method
-        self.n_draws = n_draws
-        self.max_rows = max_rows
-        self.random_state = random_state
+    kernel: Kernel | str | None = None
+    _: KW_ONLY
+    x_std: Data = None
+    method: str = "auto"
+    n_draws: int = 200
+    max_rows: int = 1500
+    random_state: Seed = 0
 
     def fit(
         self, X: Data, y: Data, x_std: Data = None, y_std: Data = None, *, groups: Data = None

@@ -1,5 +1,6 @@
 """The exact Gaussian process."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from halfwidth.gp.problem import Problem
 from halfwidth.gp.search import search
 
 
+@dataclass(eq=False, repr=False)
 class GaussianProcess(GaussianModel):
     """An exact Gaussian process with one noise level, tuned by its marginal likelihood.
 
@@ -42,24 +44,14 @@ class GaussianProcess(GaussianModel):
         jitter_: The variance added to the diagonal to make it factor; nearly always 0.
     """
 
-    def __init__(
-        self,
-        kernel: Kernel | str | None = None,
-        *,
-        noise: float | None = None,
-        optimize: bool = True,
-        normalize: bool = True,
-        n_restarts: int = 0,
-        max_rows: int = 15_000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.noise = noise
-        self.optimize = optimize
-        self.normalize = normalize
-        self.n_restarts = n_restarts
-        self.max_rows = max_rows
-        self.random_state = random_state
+    kernel: Kernel | str | None = None
+    _: KW_ONLY
+    noise: float | None = None
+    optimize: bool = True
+    normalize: bool = True
+    n_restarts: int = 0
+    max_rows: int = 15_000
+    random_state: Seed = 0
 
     def fit(self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None) -> Self:
         """Fit to all rows.

@@ -1,6 +1,7 @@
 """A Gaussian process for many rows."""
 
-from typing import ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 from halfwidth.core.arguments import check_choice, check_count, generator
 from halfwidth.core.arrays import Array, Data, Seed
@@ -17,6 +18,7 @@ from halfwidth.numerics.optimize import Objective, maximize
 _ROWS_EACH_AT_FIRST = 6
 
 
+@dataclass(eq=False, repr=False)
 class SparseGP(GaussianModel):
     """A Gaussian process summarised by m inducing points: O(rows·m²) time, and no rows × m array.
 
@@ -36,26 +38,16 @@ class SparseGP(GaussianModel):
         log_marginal_likelihood_: The bound on it, or FITC's own.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (*GaussianModel._fitted, "log_marginal_likelihood_")
+    _fitted = (*GaussianModel._fitted, "log_marginal_likelihood_")
 
-    def __init__(
-        self,
-        kernel: Kernel | str | None = None,
-        *,
-        n_inducing: int = 500,
-        method: str = "vfe",
-        noise: float | None = None,
-        optimize: bool = True,
-        normalize: bool = True,
-        random_state: Seed = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.n_inducing = n_inducing
-        self.method = method
-        self.noise = noise
-        self.optimize = optimize
-        self.normalize = normalize
-        self.random_state = random_state
+    kernel: Kernel | str | None = None
+    _: KW_ONLY
+    n_inducing: int = 500
+    method: str = "vfe"
+    noise: float | None = None
+    optimize: bool = True
+    normalize: bool = True
+    random_state: Seed = 0
 
     def fit(self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None) -> Self:
         """`y_std` is each row's known measurement error, as in `GaussianProcess.fit`."""

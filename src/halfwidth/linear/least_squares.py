@@ -1,7 +1,7 @@
 """Ordinary least squares on polynomial terms."""
 
 import math
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class LeastSquares(DistributionRegressor):
         rank_: How many independent terms there are, the constant included.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (
+    _fitted = (
         "_solution",
         "_rows",
         "noise_",

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -44,32 +44,22 @@ class Head:
     loss: str
 
 
+@dataclass(eq=False, repr=False)
 class NetworkModel(DistributionRegressor):
     """Subclasses give `_head`, `_finish` and `_distribution`. docs/networks.md has the settings."""
 
     _fitted: ClassVar[tuple[str, ...]] = ("_networks", "_seen", "n_steps_")
-    _networks: Networks
+    _networks: Networks = field(init=False)
 
-    def __init__(
-        self,
-        hidden: Sequence[int] = (64, 64),
-        *,
-        activation: str = "silu",
-        max_steps: int | None = None,
-        batch_size: int = 64,
-        learning_rate: float = 0.01,
-        weight_decay: float = 0.01,
-        validation_size: float = 0.2,
-        random_state: Seed = None,
-    ) -> None:
-        self.hidden = hidden
-        self.activation = activation
-        self.max_steps = max_steps
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.validation_size = validation_size
-        self.random_state = random_state
+    hidden: Sequence[int] = (64, 64)
+    _: KW_ONLY
+    activation: str = "silu"
+    max_steps: int | None = None
+    batch_size: int = 64
+    learning_rate: float = 0.01
+    weight_decay: float = 0.01
+    validation_size: float = 0.2
+    random_state: Seed = None
 
     def fit(
         self, X: Data, y: Data, X_val: Data = None, y_val: Data = None, *, groups: Data = None

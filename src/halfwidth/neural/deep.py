@@ -1,13 +1,13 @@
 """Deep ensembles (Lakshminarayanan, Pritzel and Blundell, 2017)."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from halfwidth.core import frames, splits
 from halfwidth.core.arguments import check_count
-from halfwidth.core.arrays import Array, Data, Index, Seed
+from halfwidth.core.arrays import Array, Data, Index
 from halfwidth.core.prediction import Prediction
 from halfwidth.neural import heads, sizing
 from halfwidth.neural.base import Head, NetworkModel, Rows
@@ -16,6 +16,7 @@ _POWERS = np.linspace(0, 1, 6)
 _FACTORS = np.geomspace(0.02, 4, 120)
 
 
+@dataclass(eq=False, repr=False)
 class DeepEnsemble(NetworkModel):
     """Networks from random starts, each with a mean and a variance: a mixture of normals.
 
@@ -40,36 +41,13 @@ class DeepEnsemble(NetworkModel):
         n_steps_: The step at which each member did best on its validation rows.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (*NetworkModel._fitted, "_noise")
+    _fitted = (*NetworkModel._fitted, "_noise")
 
-    def __init__(
-        self,
-        n_members: int = 5,
-        *,
-        bootstrap: bool = False,
-        add_noise: bool = True,
-        hidden: Sequence[int] = (64, 64),
-        activation: str = "silu",
-        max_steps: int | None = None,
-        batch_size: int = 64,
-        learning_rate: float = 0.01,
-        weight_decay: float = 0.01,
-        validation_size: float = 0.2,
-        random_state: Seed = None,
-    ) -> None:
-        super().__init__(
-            hidden,
-            activation=activation,
-            max_steps=max_steps,
-            batch_size=batch_size,
-            learning_rate=learning_rate,
-            weight_decay=weight_decay,
-            validation_size=validation_size,
-            random_state=random_state,
-        )
-        self.n_members = n_members
-        self.bootstrap = bootstrap
-        self.add_noise = add_noise
+    n_members: int = 5
+    _: KW_ONLY
+    bootstrap: bool = False
+    add_noise: bool = True
+    hidden: Sequence[int] = (64, 64)
 
     def predict_members(self, X: Data) -> Array:
         """Each member's mean, shape (members, n). These hold no noise."""

@@ -78,7 +78,7 @@ class NeuralLinear(LastLayerModel):
         n_steps_: The step at which the network did best on the validation rows.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (*LastLayerModel._fitted, "noise_")
+    _fitted = (*LastLayerModel._fitted, "noise_")
 
     def _finish(self, rows: Rows) -> None:
         fitting, held = rows.splits[0]
@@ -126,7 +126,7 @@ class LLPR(LastLayerModel):
         n_steps_: The step at which the network did best on the validation rows.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (*LastLayerModel._fitted, "scale_")
+    _fitted = (*LastLayerModel._fitted, "scale_")
 
     def _finish(self, rows: Rows) -> None:
         fitting, held = rows.splits[0]

@@ -1,18 +1,19 @@
 """Shallow ensembles, or DPOSE (Kellner and Ceriotti, 2024)."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from halfwidth.core import frames
 from halfwidth.core.arguments import check_choice, check_count
-from halfwidth.core.arrays import Array, Data, Seed
+from halfwidth.core.arrays import Array, Data
 from halfwidth.core.prediction import Prediction
 from halfwidth.neural import heads, sizing
 from halfwidth.neural.base import Head, NetworkModel, Rows
 
 
+@dataclass(eq=False, repr=False)
 class ShallowEnsemble(NetworkModel):
     """One network with many outputs, trained so that their spread is the error of their mean.
 
@@ -30,34 +31,12 @@ class ShallowEnsemble(NetworkModel):
         n_steps_: The step at which the network did best on them.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (*NetworkModel._fitted, "scale_")
+    _fitted = (*NetworkModel._fitted, "scale_")
 
-    def __init__(
-        self,
-        n_members: int = 32,
-        *,
-        loss: str = "crps",
-        hidden: Sequence[int] = (64, 64),
-        activation: str = "silu",
-        max_steps: int | None = None,
-        batch_size: int = 64,
-        learning_rate: float = 0.01,
-        weight_decay: float = 0.01,
-        validation_size: float = 0.2,
-        random_state: Seed = None,
-    ) -> None:
-        super().__init__(
-            hidden,
-            activation=activation,
-            max_steps=max_steps,
-            batch_size=batch_size,
-            learning_rate=learning_rate,
-            weight_decay=weight_decay,
-            validation_size=validation_size,
-            random_state=random_state,
-        )
-        self.n_members = n_members
-        self.loss = loss
+    n_members: int = 32
+    _: KW_ONLY
+    loss: str = "crps"
+    hidden: Sequence[int] = (64, 64)
 
     def predict_members(self, X: Data) -> Array:
         """Shape (members, n), with the prediction's mean and std (ddof=1), noise included.

@@ -1,6 +1,6 @@
 """Correcting a model's own error bars."""
 
-from typing import ClassVar
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from halfwidth.core.wrapper import Calibrator
 from halfwidth.recalibration.isotonic import isotonic_shape
 
 
+@dataclass(eq=False, repr=False)
 class Recalibrated(Calibrator, DistributionRegressor):
     """Corrects a model's distribution by its z-scores on calibration rows.
 
@@ -35,20 +36,13 @@ class Recalibrated(Calibrator, DistributionRegressor):
         scale_: The root mean square of the z-scores: the factor that "scale" applies.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = ("estimator_", "scale_", "_shape")
+    _fitted = ("estimator_", "scale_", "_shape")
 
-    def __init__(
-        self,
-        estimator: Estimator,
-        method: str = "scale",
-        *,
-        calibration_size: float = 0.25,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.method = method
-        self.calibration_size = calibration_size
-        self.random_state = random_state
+    estimator: Estimator
+    method: str = "scale"
+    _: KW_ONLY
+    calibration_size: float = 0.25
+    random_state: Seed = None
 
     def _calibrate(self, table: Data, y: Array, groups: Index) -> None:
         method = check_choice(self.method, "method", ["scale", "isotonic"])

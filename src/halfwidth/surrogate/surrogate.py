@@ -1,8 +1,8 @@
 """The default model."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ from halfwidth.surrogate.sample import Sample
 _FEW_GROUPS = 20
 
 
+@dataclass(eq=False, repr=False)
 class Surrogate(DistributionRegressor):
     """A stack of models, calibrated on folds of groups, and widened outside the data.
 
@@ -57,7 +58,8 @@ class Surrogate(DistributionRegressor):
         domain_: A `Domain` of the training rows.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (
+    _takes_text_and_gaps = True
+    _fitted = (
         "_warp",
         "_members",
         "_errors",
@@ -67,25 +69,12 @@ class Surrogate(DistributionRegressor):
         "domain_",
     )
 
-    def __init__(
-        self,
-        bounds: tuple[float | None, float | None] | None = None,
-        *,
-        quick: bool = False,
-        cv: int = 5,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.bounds = bounds
-        self.quick = quick
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
+    bounds: tuple[float | None, float | None] | None = None
+    _: KW_ONLY
+    quick: bool = False
+    cv: int = 5
+    n_jobs: int | None = None
+    random_state: Seed = None
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         """Fit on at least two groups. Without `groups`, each row is its own."""

@@ -1,6 +1,6 @@
 """Boosted trees as a regressor: the point model inside the command line's wrappers."""
 
-from typing import Any, ClassVar, Self
+from typing import Self
 
 from halfwidth.core import frames
 from halfwidth.core.arguments import generator
@@ -13,15 +13,11 @@ from halfwidth.trees.growing import grow_boosted_trees
 class BoostedTrees(Regressor):
     """Gradient boosting with settings that follow the number of rows. It takes text and gaps."""
 
-    _fitted: ClassVar[tuple[str, ...]] = ("_encoding", "_forest")
+    _takes_text_and_gaps = True
+    _fitted = ("_encoding", "_forest")
 
     def __init__(self, random_state: Seed = None) -> None:
         self.random_state = random_state
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         table, target, _ = self._training_rows(X, y, groups)

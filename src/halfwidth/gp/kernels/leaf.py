@@ -3,7 +3,7 @@
 import copy
 import numbers
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -15,7 +15,6 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.names import resolve
 from halfwidth.gp.kernels.base import Free, Kernel, Pullback, Reference
 
-Setting: TypeAlias = float | Sequence[float] | Array | None
 Columns: TypeAlias = int | str | Sequence[int | str] | None
 Fixed: TypeAlias = bool | str | Collection[str]
 Bounds: TypeAlias = Mapping[str, tuple[float, float]] | None
@@ -132,6 +131,20 @@ class Leaf(Kernel):
             part = floats(parts[name] if name in parts else 0 * value).reshape(-1)
             gradient.append(part.sum(keepdims=True) if isinstance(value, float) else part)
         return np.concatenate(gradient)
+
+
+@dataclass(eq=False, repr=False)
+class LengthScaled(Leaf):
+    """A kernel with a length scale: one number for all its columns, or one for each."""
+
+    _settings: ClassVar[tuple[str, ...]] = ("length_scale", "amplitude")
+
+    length_scale: Any = None
+    amplitude: Any = None
+    _: KW_ONLY
+    columns: Columns = None
+    fixed: Fixed = ()
+    bounds: Bounds = None
 
 
 def _find_columns(columns: Columns, data: Reference) -> list[int] | None:

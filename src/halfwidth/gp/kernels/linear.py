@@ -1,8 +1,8 @@
 """Straight lines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,12 +10,13 @@ from halfwidth.core import vectors
 from halfwidth.core.arrays import Array, floats, spread
 from halfwidth.core.jets import Jet
 from halfwidth.gp.kernels.base import Blocks, Pullback, Reference
-from halfwidth.gp.kernels.leaf import Bounds, Columns, Default, Fixed, Leaf, Setting
+from halfwidth.gp.kernels.leaf import Default, LengthScaled
 from halfwidth.gp.kernels.local import Local
 from halfwidth.numerics.linalg import matmul, row_norms
 
 
-class Linear(Leaf):
+@dataclass(eq=False, repr=False)
+class Linear(LengthScaled):
     """amplitude²·(1 + Σ (x − origin)·(x' − origin) / length_scale²): a plane.
 
     Its height at `origin` has the standard deviation `amplitude`, and its slopes amplitude /
@@ -23,24 +24,7 @@ class Linear(Leaf):
     `normalize=False`. The other settings are as for `RBF`.
     """
 
-    _settings: ClassVar[tuple[str, ...]] = ("length_scale", "amplitude")
-
-    def __init__(
-        self,
-        length_scale: Setting = None,
-        amplitude: float | None = None,
-        *,
-        origin: Setting = None,
-        columns: Columns = None,
-        fixed: Fixed = (),
-        bounds: Bounds = None,
-    ) -> None:
-        self.length_scale: Any = length_scale
-        self.amplitude = amplitude
-        self.origin: Any = origin
-        self.columns = columns
-        self.fixed = fixed
-        self.bounds = bounds
+    origin: Any = field(default=None, kw_only=True)
 
     def _defaults(self, data: Reference) -> dict[str, Default]:
         return {"length_scale": Default(spread(self._own(data.X)), 1e4)}

@@ -1,6 +1,7 @@
 """An offset that the rows of one group share."""
 
-from typing import ClassVar
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,23 +10,17 @@ from halfwidth.gp.kernels.base import Blocks, Pullback
 from halfwidth.gp.kernels.leaf import Bounds, Columns, Fixed, Leaf
 
 
+@dataclass(eq=False, repr=False)
 class GroupOffset(Leaf):
     """amplitude² between rows that agree in the first of `columns`, and 0 between others."""
 
-    _settings: ClassVar[tuple[str, ...]] = ("amplitude",)
+    _settings = ("amplitude",)
 
-    def __init__(
-        self,
-        amplitude: float | None = None,
-        *,
-        columns: Columns = None,
-        fixed: Fixed = (),
-        bounds: Bounds = None,
-    ) -> None:
-        self.amplitude = amplitude
-        self.columns = columns
-        self.fixed = fixed
-        self.bounds = bounds
+    amplitude: Any = None
+    _: KW_ONLY
+    columns: Columns = None
+    fixed: Fixed = ()
+    bounds: Bounds = None
 
     def _blocks(self, A: Array, B: Array) -> Blocks:
         a, b = self._own(A)[:, :1], self._own(B)[:, 0]

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from halfwidth.core.arrays import Array, floats, spread
 from halfwidth.gp.kernels.base import Blocks, Pullback, Reference
-from halfwidth.gp.kernels.leaf import Bounds, Columns, Default, Fixed, Leaf, Setting
+from halfwidth.gp.kernels.leaf import Default, LengthScaled
 from halfwidth.gp.kernels.local import Local
 
 _MOST_SEARCHED_ROWS = 1000
 
 
-class Periodic(Leaf):
+@dataclass(eq=False, repr=False)
+class Periodic(LengthScaled):
     """amplitude²·exp(−2·Σ sin²(π·Δx / period) / length_scale²).
 
     `period` is in the inputs' units; if None, it is the strongest cycle in the data. This
@@ -22,24 +23,9 @@ class Periodic(Leaf):
     for a cycle that changes slowly. The other settings are as for `RBF`.
     """
 
-    _settings: ClassVar[tuple[str, ...]] = ("length_scale", "amplitude", "period")
+    _settings = ("length_scale", "amplitude", "period")
 
-    def __init__(
-        self,
-        length_scale: Setting = None,
-        amplitude: float | None = None,
-        period: Setting = None,
-        *,
-        columns: Columns = None,
-        fixed: Fixed = (),
-        bounds: Bounds = None,
-    ) -> None:
-        self.length_scale: Any = length_scale
-        self.amplitude = amplitude
-        self.period: Any = period
-        self.columns = columns
-        self.fixed = fixed
-        self.bounds = bounds
+    period: Any = None
 
     def _defaults(self, data: Reference) -> dict[str, Default]:
         X = self._own(data.X)

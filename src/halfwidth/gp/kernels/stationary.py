@@ -1,8 +1,9 @@
 """Kernels that depend on the distance alone: k = amplitude²·f(r²), r² = Σ (Δx / length_scale)²."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -11,7 +12,7 @@ from halfwidth.core.arguments import check_choice
 from halfwidth.core.arrays import Array, floats, spread
 from halfwidth.core.errors import InputError
 from halfwidth.gp.kernels.base import ALL, Blocks, Kernel, Pullback, Reference
-from halfwidth.gp.kernels.leaf import Bounds, Columns, Default, Fixed, Leaf, Setting
+from halfwidth.gp.kernels.leaf import Default, LengthScaled
 from halfwidth.gp.kernels.local import Local
 from halfwidth.numerics.linalg import matmul, row_norms
 
@@ -20,24 +21,7 @@ _FARTHEST = 100.0
 _LARGEST_NORM = 1e3
 
 
-class Stationary(Leaf):
-    _settings: ClassVar[tuple[str, ...]] = ("length_scale", "amplitude")
-
-    def __init__(
-        self,
-        length_scale: Setting = None,
-        amplitude: float | None = None,
-        *,
-        columns: Columns = None,
-        fixed: Fixed = (),
-        bounds: Bounds = None,
-    ) -> None:
-        self.length_scale: Any = length_scale
-        self.amplitude = amplitude
-        self.columns = columns
-        self.fixed = fixed
-        self.bounds = bounds
-
+class Stationary(LengthScaled):
     def _profile(self, r2: Array) -> tuple[Array, Array]:
         """k, and its steepness −2·dk/dr². `r2` may be overwritten, and may round below 0."""
         raise NotImplementedError
@@ -159,24 +143,14 @@ class RBF(Stationary):
         return self._profile(r2)[0]
 
 
+@dataclass(eq=False, repr=False)
 class Matern(Stationary):
     """Rougher functions than `RBF`'s, with the same settings.
 
     `nu` is 0.5 (continuous, with no slope), 1.5 (one derivative) or 2.5 (two).
     """
 
-    def __init__(
-        self,
-        length_scale: Setting = None,
-        amplitude: float | None = None,
-        nu: float = 2.5,
-        *,
-        columns: Columns = None,
-        fixed: Fixed = (),
-        bounds: Bounds = None,
-    ) -> None:
-        super().__init__(length_scale, amplitude, columns=columns, fixed=fixed, bounds=bounds)
-        self.nu = nu
+    nu: float = 2.5
 
     def _resolved(self, data: Reference) -> Self:
         if self.nu not in (0.5, 1.5, 2.5):
@@ -217,26 +191,16 @@ class Matern(Stationary):
         return floats(np.divide(9 * decay, t, out=np.zeros_like(t), where=t > 1e-6))
 
 
+@dataclass(eq=False, repr=False)
 class RationalQuadratic(Stationary):
     """f = (1 + r² / (2·alpha))^−alpha: `RBF`s of many length scales, with the same settings.
 
     The smaller `alpha`, the wider their range.
     """
 
-    _settings: ClassVar[tuple[str, ...]] = ("length_scale", "amplitude", "alpha")
+    _settings = ("length_scale", "amplitude", "alpha")
 
-    def __init__(
-        self,
-        length_scale: Setting = None,
-        amplitude: float | None = None,
-        alpha: float | None = None,
-        *,
-        columns: Columns = None,
-        fixed: Fixed = (),
-        bounds: Bounds = None,
-    ) -> None:
-        super().__init__(length_scale, amplitude, columns=columns, fixed=fixed, bounds=bounds)
-        self.alpha: Any = alpha
+    alpha: Any = None
 
     def _defaults(self, data: Reference) -> dict[str, Default]:
         return super()._defaults(data) | {"alpha": Default(1.0, 1e3)}

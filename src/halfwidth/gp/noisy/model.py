@@ -1,5 +1,6 @@
 """The quick model for noisy inputs."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 from halfwidth.core.arguments import generator
@@ -10,6 +11,7 @@ from halfwidth.gp.noisy.base import NoisyModel
 from halfwidth.gp.noisy.slopes import fit_slopes
 
 
+@dataclass(eq=False, repr=False)
 class NoisyInputGP(NoisyModel):
     """A Gaussian process that trusts a row less where the function is steep.
 
@@ -29,18 +31,11 @@ class NoisyInputGP(NoisyModel):
         kernel_, y_std_: As for `GaussianProcess`.
     """
 
-    def __init__(
-        self,
-        kernel: Kernel | str | None = None,
-        *,
-        x_std: Data = "learn",
-        max_rows: int = 8000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.x_std = x_std
-        self.max_rows = max_rows
-        self.random_state = random_state
+    kernel: Kernel | str | None = None
+    _: KW_ONLY
+    x_std: Data = "learn"
+    max_rows: int = 8000
+    random_state: Seed = 0
 
     def fit(
         self, X: Data, y: Data, x_std: Data = None, y_std: Data = None, *, groups: Data = None

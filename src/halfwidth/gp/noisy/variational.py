@@ -1,6 +1,7 @@
 """A Gaussian process with a posterior for each true input."""
 
-from typing import ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from halfwidth.gp.noisy.slopes import fit_slopes
 from halfwidth.gp.sparse_bound import missed_variance
 
 
+@dataclass(eq=False, repr=False)
 class VariationalGP(NoisyModel):
     """A sparse Gaussian process that moves each training input to where it probably was.
 
@@ -31,22 +33,14 @@ class VariationalGP(NoisyModel):
         x_std_, noise_, kernel_, y_std_: As for `NoisyInputGP`.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (*NoisyModel._fitted, "true_inputs_", "true_inputs_std_")
+    _fitted = (*NoisyModel._fitted, "true_inputs_", "true_inputs_std_")
 
-    def __init__(
-        self,
-        kernel: Kernel | str | None = None,
-        *,
-        x_std: Data = "learn",
-        n_inducing: int = 100,
-        max_rows: int = 8000,
-        random_state: Seed = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.x_std = x_std
-        self.n_inducing = n_inducing
-        self.max_rows = max_rows
-        self.random_state = random_state
+    kernel: Kernel | str | None = None
+    _: KW_ONLY
+    x_std: Data = "learn"
+    n_inducing: int = 100
+    max_rows: int = 8000
+    random_state: Seed = 0
 
     def fit(
         self, X: Data, y: Data, x_std: Data = None, y_std: Data = None, *, groups: Data = None

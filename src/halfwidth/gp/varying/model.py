@@ -1,6 +1,7 @@
 """A Gaussian process with a noise level for every input."""
 
-from typing import ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 from halfwidth.core.arguments import check_choice, check_count, generator
 from halfwidth.core.arrays import Data, Seed
@@ -14,6 +15,7 @@ from halfwidth.gp.varying.pair import Pair
 _MOST_ROWS = {"variational": 3000, "alternating": 8000, "mcmc": 500}
 
 
+@dataclass(eq=False, repr=False)
 class HeteroscedasticGP(GaussianModel):
     """A Gaussian process whose noise varies smoothly with the inputs.
 
@@ -35,22 +37,14 @@ class HeteroscedasticGP(GaussianModel):
         diagnostics_: For "mcmc", whether the sampler converged; otherwise None.
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (*GaussianModel._fitted, "diagnostics_")
+    _fitted = (*GaussianModel._fitted, "diagnostics_")
 
-    def __init__(
-        self,
-        kernel: Kernel | str | None = None,
-        *,
-        method: str = "variational",
-        n_draws: int = 200,
-        max_rows: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.method = method
-        self.n_draws = n_draws
-        self.max_rows = max_rows
-        self.random_state = random_state
+    kernel: Kernel | str | None = None
+    _: KW_ONLY
+    method: str = "variational"
+    n_draws: int = 200
+    max_rows: int | None = None
+    random_state: Seed = 0
 
     def fit(self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None) -> Self:
         """`y_std` is each row's known measurement error, as in `GaussianProcess.fit`."""
