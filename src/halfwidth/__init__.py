@@ -38,9 +38,11 @@ if TYPE_CHECKING:
     from halfwidth.neural.shallow import ShallowEnsemble as ShallowEnsemble
     from halfwidth.propagation.propagate import propagate as propagate
     from halfwidth.recalibration.recalibrated import Recalibrated as Recalibrated
+    from halfwidth.report.page import save_report as save_report
     from halfwidth.storage.model_file import load as load
     from halfwidth.storage.model_file import save as save
     from halfwidth.surrogate.surrogate import Surrogate as Surrogate
+    from halfwidth.tables.dataset import read_dataset as read_dataset
     from halfwidth.tables.table import read_table as read_table
 
 __version__ = "0.1.0"
@@ -81,8 +83,10 @@ _HOMES = {
     "predict_dist": "core.dispatch",
     "predict_interval": "core.dispatch",
     "propagate": "propagation.propagate",
+    "read_dataset": "tables.dataset",
     "read_table": "tables.table",
     "save": "storage.model_file",
+    "save_report": "report.page",
 }
 
 if not TYPE_CHECKING:

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from halfwidth.report.portrait import Fitted
 from matplotlib.figure import Figure
 from support import plant, sine
 
 import halfwidth as hw
 from halfwidth import plots
 from halfwidth.report.page import audit_page
-from halfwidth.report.portrait import Fitted
 
 
 def fresh():

@@ -88,4 +88,4 @@ def test_plots_draw_their_numbers_on_the_given_axes(result):
 )
 def test_few_rows_do_not_earn_a_pass(hits, rows, word):
     check = hw.check(2.0 * (np.arange(rows) >= hits), lower=-1, upper=1)
-    assert verdict.judge(check, "here").word == word
+    assert verdict.evaluate(check, "here").word == word

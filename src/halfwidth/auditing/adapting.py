@@ -3,9 +3,11 @@
 from halfwidth.auditing.holdouts import Holdout
 from halfwidth.conformal.ratio import FEWEST_TARGET_ROWS
 from halfwidth.core import dispatch
-from halfwidth.core.arrays import Array, Data, Estimator
+from halfwidth.core.arrays import Estimator
+from halfwidth.core.dispatch import Answer
 from halfwidth.core.findings import Finding
 from halfwidth.core.protocols import HasReplay, HasTarget
+from halfwidth.core.rows import Rows
 
 REPLAYED = Finding(
     "replayed",
@@ -25,28 +27,22 @@ def in_time_order(holdout: Holdout) -> bool:
     return holdout.name.strip().lower() == "last"
 
 
-def aimed(model: Estimator, X: Data) -> Estimator:
-    """A fitted model, weighted toward these inputs if it can be and they are enough."""
-    if not isinstance(model, HasTarget) or X.shape[0] < FEWEST_TARGET_ROWS:
-        return model
-    return model.toward(X)
-
-
 def adapts(model: Estimator) -> bool:
     return isinstance(dispatch.last_step(model), HasTarget | HasReplay)
 
 
-def predict(
-    fitted: Estimator, X: Data, y: Array, holdout: Holdout, level: float
-) -> tuple[Array, Array, tuple[Finding, ...]]:
-    """The means and intervals of held-out rows. No row's own target reaches its prediction."""
-    model, inputs = dispatch.reach(fitted, X)
-    model = aimed(model, inputs)
-    # Before any replay, so that a method made for another level refuses this one.
-    mean, interval = model.predict(inputs), model.predict_interval(inputs, level)
+def ask(
+    fitted: Estimator, rows: Rows, holdout: Holdout, level: float
+) -> tuple[Answer, tuple[Finding, ...]]:
+    """The answer for held-out rows. No row's own target reaches its prediction."""
+    model, inputs = dispatch.innermost(fitted, rows.X)
+    if isinstance(model, HasTarget) and len(rows) >= FEWEST_TARGET_ROWS:
+        model = model.toward(inputs)
+    # This comes before any replay, so that a method made for another level refuses this one.
+    answer = dispatch.ask(model, inputs, level)
     if not isinstance(model, HasReplay):
-        return mean, interval, model.findings_
+        return answer, model.findings_
     if not in_time_order(holdout):
-        return mean, interval, (NOT_REPLAYED,)
-    replay = model.replay(inputs, y)
-    return replay.mean, replay.interval, (REPLAYED,)
+        return answer, (NOT_REPLAYED,)
+    replay = model.replay(inputs, rows.y)
+    return Answer(replay.mean, replay.interval), (REPLAYED,)

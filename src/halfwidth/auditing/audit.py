@@ -11,13 +11,14 @@ from sklearn.utils.parallel import Parallel, delayed
 from halfwidth.auditing import holdouts as ways
 from halfwidth.auditing import known_errors
 from halfwidth.auditing.holdouts import Holdout
-from halfwidth.auditing.trial import Study, Trial, can_diagnose, run_diagnoses, run_trial
+from halfwidth.auditing.trial import Trial, can_diagnose, run_diagnoses, run_trial
 from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arguments import check_level, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
-from halfwidth.core.dispatch import seeded
+from halfwidth.core.dispatch import fit_copy, seeded
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
+from halfwidth.core.rows import Rows, checked_rows
 from halfwidth.ensembles.climatology import Climatology
 from halfwidth.metrics.check import Check, check
 from halfwidth.metrics.replicates import Replicates, noise_too_low, replicates
@@ -111,45 +112,42 @@ def audit(
     if not len(kept):
         raise InputError("y holds no measurement.")
     notes = [unmeasured(len(target) - len(kept))] if len(kept) < len(target) else []
+    rows = checked_rows(table, target, groups, x_std, y_std)
     if isinstance(holdouts, Mapping):
-        every = vectors.group_codes(groups, len(target))
-        own = [ways.given(name, rows, every) for name, rows in holdouts.items()]
-        holdouts = [ways.given(h.name, np.isin(kept, h.test), every[kept]) for h in own]
-    errors = (e if e is None else e[kept] for e in known_errors.checked(table, x_std, y_std))
-    codes = vectors.group_codes(vectors.group_codes(groups, len(target))[kept], len(kept))
-    table, target = frames.take_rows(table, kept), target[kept]
-    columns = frames.columns(table)
-    named = dict(zip(frames.labels(frames.column_names(table), len(columns)), columns, strict=True))
-    chosen = _holdouts(holdouts, named, target, codes, random_state)
+        own = [ways.given(name, tested, rows.groups) for name, tested in holdouts.items()]
+        holdouts = [ways.given(h.name, np.isin(kept, h.test), rows.groups[kept]) for h in own]
+    rows = replace(rows.take(kept), groups=vectors.group_codes(rows.groups[kept], len(kept)))
+    columns = frames.columns(rows.X)
+    named = dict(zip(frames.labels_of(table), columns, strict=True))
+    chosen = _holdouts(holdouts, named, rows.y, rows.groups, random_state)
 
-    study = Study(table, target, None if groups is None else codes, level, *errors)
     # A fresh generator each, so that a method's result does not depend on its company.
     models = {name: _seeded(model, random_state) for name, model in methods.items()}
-    jobs = [delayed(run_trial)(n, model, h, study) for n, model in models.items() for h in chosen]
+    jobs = [delayed(run_trial)(n, m, h, rows, level) for n, m in models.items() for h in chosen]
     diagnosed = [name for name, model in models.items() if can_diagnose(model)]
-    jobs += [delayed(run_diagnoses)(name, models[name], study) for name in diagnosed]
+    jobs += [delayed(run_diagnoses)(name, models[name], rows) for name in diagnosed]
     results = []
     for result in Parallel(n_jobs, return_as="generator", batch_size=1)(jobs):
         results.append(result)
         if progress is not None:
             progress(len(results), len(jobs))
-    trials, repeats = results[: len(models) * len(chosen)], replicates(columns, target)
+    trials, repeats = results[: len(models) * len(chosen)], replicates(columns, rows.y)
     for found in results[len(trials) :]:
         notes += found
     for trial in trials[:: len(chosen)]:
         if trial.check is not None:
-            notes += known_errors.withheld(trial.method, models[trial.method], study.x_std)
+            notes += known_errors.withheld(trial.method, models[trial.method], rows.x_std)
         if trial.method not in diagnosed:
             notes += _against_replicates(trial, repeats)
     return Audit(
         table=pd.DataFrame(map(_row, trials)),
         findings=(*notes, *(finding for trial in trials for finding in trial.findings)),
         level=level,
-        rows=len(target),
-        groups=splits.count_groups(codes),
+        rows=len(rows),
+        groups=splits.count_groups(rows.groups),
         holdouts=tuple(chosen),
         trials=tuple(trials),
-        baseline={h.name: _baseline(h, study) for h in chosen},
+        baseline={h.name: _baseline(h, rows, level) for h in chosen},
         replicates=repeats,
     )
 
@@ -160,11 +158,9 @@ def _against_replicates(trial: Trial, repeats: Replicates) -> list[Finding]:
     return [] if found is None else [replace(found, method=trial.method, cure=cure)]
 
 
-def _baseline(holdout: Holdout, study: Study) -> Check:
-    train, test = (frames.take_rows(study.X, rows) for rows in (holdout.train, holdout.test))
-    prediction = Climatology().fit(train, study.y[holdout.train]).predict_dist(test)
-    groups = None if study.groups is None else study.groups[holdout.test]
-    return check(study.y[holdout.test], prediction, study.level, groups=groups)
+def _baseline(holdout: Holdout, rows: Rows, level: float) -> Check:
+    model, test = fit_copy(Climatology(), rows.take(holdout.train)), rows.take(holdout.test)
+    return check(test.y, model.predict_dist(test.X), level, groups=test.groups)
 
 
 def _seeded(model: Estimator, random_state: Seed) -> Estimator:

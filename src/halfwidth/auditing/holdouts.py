@@ -38,9 +38,7 @@ def make(spec: str, table: Mapping[str, Column], groups: Index, random_state: Se
         split = splits.random_split(groups, SHARE, generator(random_state))
         return Holdout(spec, "a random fifth of the data", *split)
     if kind == "last" and not colon:
-        ends = pd.Series(np.arange(len(groups))).groupby(groups).max().sort_values().index
-        test = np.isin(groups, ends[-int(np.ceil(round(SHARE * len(ends), 9))) :])
-        return _around(spec, "the last fifth of the data", test, groups)
+        return Holdout(spec, "the last fifth of the data", *splits.last_split(groups, SHARE))
     if kind in ("low", "high") and colon:
         label, values = _quantity(rest, table, where)
         test, limit = _edge(values if kind == "low" else -values, groups, where)

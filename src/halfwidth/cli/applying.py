@@ -2,33 +2,22 @@
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
 
 from halfwidth.core import dispatch, names
-from halfwidth.core.arrays import Array, Mask
-from halfwidth.core.errors import InputError, UnavailableError
+from halfwidth.core.arrays import Mask
+from halfwidth.core.dispatch import Answer
+from halfwidth.core.errors import InputError
 from halfwidth.core.findings import figure
 from halfwidth.core.frames import quoted
-from halfwidth.core.prediction import Prediction
 from halfwidth.propagation.propagate import propagate
 from halfwidth.storage.model_file import Bundle
-from halfwidth.surrogate.surrogate import Surrogate
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
-
-
-@dataclass(frozen=True)
-class Applied:
-    """`mean`, `interval` and `prediction` are for the `answered` rows only."""
-
-    answered: Mask
-    mean: Array
-    interval: Array
-    prediction: Prediction | None
 
 
 def as_in_fit(reading: Reading, bundle: Bundle) -> Reading:
@@ -85,29 +74,28 @@ def as_flags(errors: Mapping[str, float]) -> str:
     return " ".join(f"--x-std {shlex.quote(f'{name}={figure(size)}')}" for name, size in pairs)
 
 
-def apply(bundle: Bundle, X: pd.DataFrame, level: float, x_std: pd.DataFrame) -> Applied:
-    """`x_std` has a column for each input that is in error."""
+def apply(
+    bundle: Bundle, X: pd.DataFrame, level: float, x_std: pd.DataFrame
+) -> tuple[Mask, Answer]:
+    """Which rows the model can answer, and its answer for those.
+
+    `x_std` has a column for each input that is in error.
+    """
     model, answered = bundle.model, _answerable(bundle, X)
     if not answered.any():
-        return Applied(answered, np.empty(0), np.empty((0, 2)), None)
-    rows = X[answered]
-    try:
-        prediction = dispatch.predict_dist(model, rows)
-    except UnavailableError as error:
-        if x_std.size:
-            raise InputError(
-                "This model gives intervals only, to which no input error can be added. "
-                "Leave out --x-std, or fit with --method surrogate."
-            ) from error
-        interval = dispatch.predict_interval(model, rows, level)
-        return Applied(answered, dispatch.predict_mean(model, rows), interval, None)
-    if x_std.size:
-        prediction = propagate(model, rows, x_std[answered])
-    return Applied(answered, prediction.mean, prediction.interval(level), prediction)
+        return answered, Answer(np.empty(0), np.empty((0, 2)))
+    if not x_std.size:
+        return answered, dispatch.ask(model, X[answered], level)
+    if dispatch.distribution_or_none(model, X[answered][:1]) is None:
+        raise InputError(
+            "This model gives intervals only, to which no input error can be added. "
+            "Leave out --x-std, or fit with --method surrogate."
+        )
+    return answered, Answer.of(propagate(model, X[answered], x_std[answered]), level)
 
 
 def widens_for_gaps(bundle: Bundle) -> bool:
-    return isinstance(bundle.model, Surrogate)
+    return getattr(bundle.model, "_widens_for_gaps", False)
 
 
 def _answerable(bundle: Bundle, X: pd.DataFrame) -> Mask:

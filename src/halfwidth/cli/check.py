@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from halfwidth.cli import applying, dataset, destination, sizes
-from halfwidth.cli.options import CheckOptions, Source
+from halfwidth.cli import applying, destination
+from halfwidth.cli.flags import CheckOptions, Source
 from halfwidth.cli.terminal import emit, show, show_table, show_verdict, tell
 from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
@@ -18,9 +18,10 @@ from halfwidth.core.findings import Finding, counted, score_text
 from halfwidth.core.prediction import Prediction
 from halfwidth.metrics.check import Check, check
 from halfwidth.metrics.verdicts import unmeasured
-from halfwidth.report.verdict import judge
+from halfwidth.report.verdict import evaluate
 from halfwidth.storage.fingerprints import fingerprints
 from halfwidth.storage.model_file import Bundle, unpack
+from halfwidth.tables import dataset, standard_errors
 from halfwidth.tables.output import to_json
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
@@ -72,7 +73,7 @@ def run(
         level, bars = check_level(level), _from_columns(table, target, measured, source)
     else:
         level = check_level(bundle.level if level is None else level)
-        bars = _from_model(table, y, bundle, level, options.x_std)
+        bars = _from_model(table, y, bundle, level, options.x_std or ())
     X, groups = bars.X, bars.groups
     if by:
         X = pd.DataFrame({n: table.column(n) for n in (table.find(t, "--by") for t in by)})[
@@ -139,21 +140,21 @@ def _from_model(
     table: Table, y: Array, bundle: Bundle, level: float, x_std: Sequence[str]
 ) -> _Bars:
     rows, X = ~np.isnan(y), applying.inputs(bundle, table)
-    errors = sizes.of_inputs(x_std, table, X, rows)
+    errors = standard_errors.of_inputs(x_std, table, X, rows)
     findings = []
     if not x_std and (usual := applying.training_errors(bundle)):
         errors = pd.DataFrame(usual, index=X.index)
         message = f"The inputs count as uncertain, as in training: {applying.as_flags(usual)}."
         findings.append(Finding("training_errors", message, "note"))
-    result = applying.apply(bundle, X[rows], level, errors[rows])
-    if skipped := int((~result.answered).sum()):
+    answered, answer = applying.apply(bundle, X[rows], level, errors[rows])
+    if skipped := int((~answered).sum()):
         message = (
             f"Left out {counted(skipped, 'row')} with an empty input, which this method needs."
         )
-        if not result.answered.any():
+        if not answered.any():
             raise InputError(f"{message} None is left.")
         findings.append(Finding("missing_input", message, "note", {"rows": skipped}))
-    rows[rows] = result.answered
+    rows[rows] = answered
     X = X[rows]
     if bundle.fingerprints is not None:
         prints = fingerprints([*frames.columns(X), y[rows]])
@@ -166,8 +167,7 @@ def _from_model(
         groups = dataset.groups_by(table, keys[0], rows)
     else:
         groups = dataset.same_inputs(X[keys] if keys[0] in X else X)
-    prediction = result.interval if result.prediction is None else result.prediction
-    return _Bars(rows, prediction, result.mean, X, groups, findings)
+    return _Bars(rows, answer.claim, answer.mean, X, groups, findings)
 
 
 def _write(out: Path, result: Check, y: Array, bars: _Bars, target: str, table: Table) -> None:
@@ -184,7 +184,7 @@ def _write(out: Path, result: Check, y: Array, bars: _Bars, target: str, table: 
 
 
 def _summarise(result: Check, with_regions: bool) -> None:
-    show_verdict(judge(result, "these rows"))
+    show_verdict(evaluate(result, "these rows"))
     show()
     scores = [[name.replace("_", " "), score_text(getattr(result, name))] for name in _SCORES]
     show_table([["coverage", f"{result.coverage:.1%}"], *scores])

@@ -4,13 +4,14 @@ import math
 
 from sklearn.utils import get_tags
 
-from halfwidth.cli.dataset import Dataset
+from halfwidth.cli.flags import FitOptions
 from halfwidth.cli.methods import METHODS, method_named
-from halfwidth.cli.options import FitOptions, Roles
 from halfwidth.core import dispatch
 from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.errors import InputError
+from halfwidth.tables.dataset import Dataset
+from halfwidth.tables.roles import Roles
 
 
 def main_method(options: FitOptions, roles: Roles) -> str:
@@ -20,7 +21,7 @@ def main_method(options: FitOptions, roles: Roles) -> str:
     for flag, argument, given in (
         ("--x-std", "x_std", bool(roles.x_std)),
         ("--y-std", "y_std", roles.y_std is not None),
-        ("--min or --max", "bounds", options.bounds != (None, None)),
+        ("--min or --max", "bounds", roles.bounds != (None, None)),
     ):
         if given and not _takes(method, argument):
             able = ", ".join(name for name in METHODS if _takes(name, argument))
@@ -28,7 +29,7 @@ def main_method(options: FitOptions, roles: Roles) -> str:
                 f"The method {method} cannot use {flag}. Leave that out, or give as --method one "
                 f"that can: {able}."
             )
-    low, high = options.bounds
+    low, high = roles.bounds
     if not (-math.inf if low is None else low) < (math.inf if high is None else high):
         raise InputError("--min and --max must be numbers, and --min the smaller.")
     return method
@@ -46,16 +47,16 @@ def takes_text(method: str) -> bool:
 
 
 def models(
-    method: str, rivals: list[str] | None, data: Dataset, options: FitOptions
+    method: str, rivals: list[str] | None, data: Dataset, roles: Roles, seed: int
 ) -> dict[str, Estimator]:
     """Seeded and unfitted. With no `rivals` named, they are the usual ones that suit the table."""
     if (obstacle := _obstacle(method, data)) is not None:
         raise InputError(f"The method {method} {obstacle}. Mend or --ignore it, or use surrogate.")
     built = {}
     for name in [method, *(_usual(data) if rivals is None else rivals)]:
-        built[name] = dispatch.seeded(METHODS[name].build(), generator(options.seed))
-        if options.bounds != (None, None) and _takes(name, "bounds"):
-            built[name].set_params(bounds=options.bounds)
+        built[name] = dispatch.seeded(METHODS[name].build(), generator(seed))
+        if roles.bounds != (None, None) and _takes(name, "bounds"):
+            built[name].set_params(bounds=roles.bounds)
     return built
 
 

@@ -2,27 +2,23 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from halfwidth.auditing import holdouts
 from halfwidth.auditing.audit import Audit, audit
-from halfwidth.auditing.trial import fit_with_errors
-from halfwidth.cli import choosing, cluster, cores, dataset, destination
-from halfwidth.cli.dataset import Dataset
+from halfwidth.cli import choosing, cluster, cores, destination
+from halfwidth.cli.flags import FitOptions
 from halfwidth.cli.methods import METHODS, compared
-from halfwidth.cli.options import FitOptions, Roles
 from halfwidth.cli.terminal import progress, show, show_table, show_verdict, tell
 from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import Estimator
+from halfwidth.core.dispatch import fit_copy
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import score_text
-from halfwidth.domain.domain import Domain
 from halfwidth.report import verdict
-from halfwidth.storage.fingerprints import fingerprints
-from halfwidth.storage.model_file import Bundle, pack
-from halfwidth.tables.output import to_json
+from halfwidth.storage.model_file import pack
+from halfwidth.tables import dataset
+from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.roles import Roles
 from halfwidth.tables.table import Table
 
 
@@ -34,17 +30,11 @@ def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOption
     destination.check_folder(options.out, paths)
     # Nobody asked for this method by name, so it must not be what stops the command.
     drops_text = options.method is None and not choosing.takes_text(method)
-    data = dataset.prepare(
-        Table.read(paths, reading),
-        roles,
-        options.bounds,
-        no_text_for=method if drops_text else None,
-        others=bool(options.holdouts),
-    )
-    models = choosing.models(method, rivals, data, options)
-    columns = frames.columns(data.X)
-    named = dict(zip(data.X.columns, columns, strict=True)) | data.others
-    tests = [holdouts.make(spec, named, data.groups, options.seed) for spec in options.holdouts]
+    table = Table.read(paths, reading)
+    data = dataset.assign_roles(table, reading, roles, method if drops_text else None)
+    models = choosing.models(method, rivals, data, roles, options.seed)
+    tests = _holdouts(table, data, options)
+    del table  # Its cells take several times the memory of the rows.
     for note in data.notes:
         tell(note)
 
@@ -55,59 +45,34 @@ def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOption
                 data.X,
                 data.y,
                 data.groups,
-                holdouts=tests or None,
+                holdouts=tests,
                 level=level,
                 random_state=options.seed,
                 progress=advance,
-                **data.errors,
+                x_std=data.x_std,
+                y_std=data.y_std,
             )
         with progress(f"Fitting {method} on all rows"):
-            every = np.arange(len(data.y))
-            model = fit_with_errors(
-                models[method], data.X, data.y, data.groups, every, **data.errors
-            )
-            domain = getattr(model, "domain_", None) or Domain().fit(data.X, groups=data.groups)
-    bundle = Bundle(
-        model,
-        domain,
-        data.target,
-        level,
-        data.group_columns,
-        fingerprints([*columns, data.y]),
-        missing_codes=list(reading.na),
-        date_columns=list(data.X.select_dtypes("datetime")),
-    )
+            model = fit_copy(models[method], data)
     with progress("Drawing the report"):
-        contents = {destination.MODEL: pack(bundle), **_reports(result, method, model, data)}
+        from halfwidth.report.page import audit_figures, audit_page
+
+        assumptions = {name: METHODS[name].assumes for name in models}
+        contents = {
+            destination.MODEL: pack(model, None, data, level),
+            destination.PAGE: audit_page(result, method, data, model, assumptions).encode(),
+            destination.FIGURES: audit_figures(result, method, data),
+        }
     destination.write_folder(options.out, contents)
     _summarise(result, method)
 
 
-def _reports(result: Audit, method: str, model: Estimator, data: Dataset) -> dict[str, bytes]:
-    from halfwidth.report.page import audit_page
-    from halfwidth.report.portrait import Fitted
-
-    assumptions = {name: METHODS[name].assumes for name in result.table["method"]}
-    fitted = Fitted(model, data.X, data.y, data.errors.get("x_std"))
-    page = audit_page(
-        result,
-        method,
-        target=data.target,
-        reading=data.notes,
-        assumptions=assumptions,
-        fitted=fitted,
-    )
-    figures = {
-        "target": data.target,
-        "method": method,
-        "rows": result.rows,
-        "groups": result.groups,
-        "inputs": list(data.X.columns),
-        "level": result.level,
-        "findings": result.findings,
-        "results": result.table,
-    }
-    return {destination.PAGE: page.encode(), destination.FIGURES: to_json(figures)}
+def _holdouts(table: Table, data: Dataset, options: FitOptions) -> list[holdouts.Holdout] | None:
+    if not options.holdout:
+        return None
+    named = dict(zip(data.X, frames.columns(data.X), strict=True))
+    named |= dataset.unused_columns(table, data)
+    return [holdouts.make(spec, named, data.groups, options.seed) for spec in options.holdout]
 
 
 def _summarise(result: Audit, method: str) -> None:

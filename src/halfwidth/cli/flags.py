@@ -1,52 +1,159 @@
-"""The flags that several commands share."""
+"""The flags, in groups that reach a command as one argument each."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Option
 
-SIZE = "a number, a percentage of the reading such as 2%, or the column that holds it"
+from halfwidth.cli.methods import METHODS
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.roles import SIZE, Roles
 
 
-def column(text: str) -> object:
-    return Option(metavar="COL", help=text)
+def grouped(**groups: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Replace each named argument of a command by the flags that its group takes."""
+    flags = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        def run(**given: Any) -> None:
+            for name, group in groups.items():
+                given[name] = group(**{flag: given.pop(flag) for flag in flags[name]})
+            command(**given)
+
+        parameters = [
+            flag.replace(kind=flag.KEYWORD_ONLY)
+            for name, own in inspect.signature(command).parameters.items()
+            for flag in (flags[name].values() if name in flags else [own])
+        ]
+        run.__name__, run.__doc__ = command.__name__, command.__doc__
+        run.__annotations__ = {flag.name: flag.annotation for flag in parameters}
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        return run
+
+    return decorate
 
 
-Target = Annotated[str, column("The measured column. Any unique start of a name will do.")]
-GroupBy = Annotated[str | None, column("Rows with one value here belong together.")]
-GroupExcept = Annotated[
-    list[str] | None,
-    column("Rows that agree in all inputs but these belong together. Repeatable."),
-]
-XStd = Annotated[
-    list[str] | None,
-    Option(metavar="COL=SIZE", help=f"An input's standard error: {SIZE}. Repeatable."),
-]
-LaterLevel = Annotated[
-    float | None, Option(metavar="P", help="The coverage.  [default: the model's, or 0.9]")
-]
+def _flag(metavar: str, text: str, *names: str, **more: Any) -> Any:
+    return Option(*names, metavar=metavar, help=text, **more)
 
-Na = Annotated[
-    list[str] | None, Option(metavar="TEXT", help="A code for a missing value. Repeatable.")
+
+Target = Annotated[str, _flag("COL", "The measured column. Any unique start of a name will do.")]
+_GroupBy = Annotated[str | None, _flag("COL", "Rows with one value here belong together.")]
+_XStd = Annotated[
+    list[str] | None, _flag("COL=SIZE", f"An input's standard error: {SIZE}. Repeatable.")
 ]
-Text = Annotated[
-    list[str] | None, column("A column of categories that look like numbers. Repeatable.")
-]
-Sheet = Annotated[
-    str | None, Option(metavar="NAME", help="The sheet of a workbook, or a MATLAB file's matrix.")
-]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252.")
-]
-Separator = Annotated[
-    str | None, Option(metavar="MARK", help='",", ";", "|", tab or space.  [default: found]')
-]
-Header = Annotated[
-    int | None,
-    Option(metavar="LINE", min=0, help="The line of the names; 0 for none.  [default: found]"),
-]
-Decimal = Annotated[
-    str | None, Option(metavar="MARK", help='"." or ",", if the file leaves it open.')
-]
-Dates = Annotated[
-    str | None, Option(metavar="ORDER", help="dmy or mdy, if the file leaves it open.")
-]
+_LaterLevel = Annotated[float | None, _flag("P", "The coverage.  [default: the model's, or 0.9]")]
+
+
+def reading(
+    na: Annotated[
+        list[str] | None, _flag("TEXT", "A code for a missing value. Repeatable.")
+    ] = None,
+    text: Annotated[
+        list[str] | None, _flag("COL", "A column of categories that look like numbers. Repeatable.")
+    ] = None,
+    sheet: Annotated[
+        str | None, _flag("NAME", "The sheet of a workbook, or a MATLAB file's matrix.")
+    ] = None,
+    encoding: Annotated[
+        str | None, _flag("NAME", "For text that is not UTF-8, UTF-16 or Windows-1252.")
+    ] = None,
+    separator: Annotated[
+        str | None, _flag("MARK", '",", ";", "|", tab or space.  [default: found]')
+    ] = None,
+    header: Annotated[
+        int | None, _flag("LINE", "The line of the names; 0 for none.  [default: found]", min=0)
+    ] = None,
+    decimal: Annotated[str | None, _flag("MARK", '"." or ",", if the file leaves it open.')] = None,
+    dates: Annotated[str | None, _flag("ORDER", "dmy or mdy, if the file leaves it open.")] = None,
+) -> Reading:
+    return Reading(na or [], text or [], sheet, encoding, separator, header, decimal, dates)
+
+
+def roles(
+    target: Target,
+    ignore: Annotated[
+        list[str] | None, _flag("COL", "A column that is no input. Repeatable.")
+    ] = None,
+    group_by: _GroupBy = None,
+    group_except: Annotated[
+        list[str] | None,
+        _flag("COL", "Rows that agree in all inputs but these belong together. Repeatable."),
+    ] = None,
+    x_std: _XStd = None,
+    y_std: Annotated[str | None, _flag("SIZE", f"The target's standard error: {SIZE}.")] = None,
+    least: Annotated[float | None, _flag("V", "The target cannot be below V.", "--min")] = None,
+    most: Annotated[float | None, _flag("V", "The target cannot be above V.", "--max")] = None,
+) -> Roles:
+    return Roles(
+        target, ignore or [], group_by, group_except or [], x_std or [], y_std, (least, most)
+    )
+
+
+_HOLDOUT = (
+    "random, last, low:COL, high:COL, low:A/B or COL=VALUE. Repeatable.  "
+    "[default: random, and the edges that matter most]"
+)
+_METHOD = (
+    f"The method to save: {', '.join(METHODS)}.  "
+    "[default: surrogate; noisy-input-gp with --x-std; gp with --y-std alone]"
+)
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    holdout: Annotated[list[str] | None, _flag("SPEC", _HOLDOUT)] = None
+    method: Annotated[str | None, _flag("NAME", _METHOD)] = None
+    compare: Annotated[
+        str | None, _flag("NAME,...|all|none", "Methods to test beside it.  [default: the usual]")
+    ] = None
+    level: Annotated[float, _flag("P", "The coverage to ask for.")] = 0.9
+    seed: Annotated[int, _flag("N", "The same seed gives the same result.", min=0)] = 0
+    jobs: Annotated[int, _flag("N", "Fits to run at once; -1 for every core.")] = -1
+    scheduler: Annotated[str | None, _flag("ADDRESS", "Run the fits on this Dask cluster.")] = None
+    out: Annotated[Path, _flag("DIR", "For model.hw, report.html and report.json.")] = Path(
+        "halfwidth-out"
+    )
+
+
+@dataclass(frozen=True)
+class PredictOptions:
+    level: _LaterLevel = None
+    above: Annotated[float | None, _flag("V", "Add p_spec, the chance of measuring above V.")] = (
+        None
+    )
+    below: Annotated[
+        float | None, _flag("V", "The same below V; with --above, between the two.")
+    ] = None
+    x_std: _XStd = None
+    out: Annotated[Path | None, _flag("FILE", "Write the CSV here, not to standard output.")] = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the error bars of a check come from: columns, or a model."""
+
+    mean: Annotated[str | None, _flag("COL", "The predictions.")] = None
+    std: Annotated[str | None, _flag("COL", "Their standard deviations, taken as normal.")] = None
+    lower: Annotated[str | None, _flag("COL", "The intervals' lower ends.")] = None
+    upper: Annotated[str | None, _flag("COL", "The intervals' upper ends.")] = None
+    model: Annotated[Path | None, _flag("FILE", "A model.hw to make the predictions.")] = None
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    level: _LaterLevel = None
+    by: Annotated[
+        list[str] | None,
+        _flag("COL", "Give coverage by region of this. Repeatable.  [default: all]"),
+    ] = None
+    group_by: _GroupBy = None
+    x_std: _XStd = None
+    min_coverage: Annotated[
+        float | None, _flag("P", "Exit with 1 if coverage is lower.", min=0, max=1)
+    ] = None
+    as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False
+    out: Annotated[Path | None, _flag("DIR", "Also write report.html and report.json here.")] = None

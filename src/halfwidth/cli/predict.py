@@ -9,19 +9,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from halfwidth.cli import applying, cores, destination, sizes
-from halfwidth.cli.applying import Applied
-from halfwidth.cli.options import PredictOptions
+from halfwidth.cli import applying, cores, destination
+from halfwidth.cli.flags import PredictOptions
 from halfwidth.cli.tally import Tally
 from halfwidth.cli.terminal import emit, tell
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import Array, chunks
+from halfwidth.core.arrays import Array, Mask, chunks
 from halfwidth.core.atomic import write_all
+from halfwidth.core.dispatch import Answer
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.prediction import chance_between
 from halfwidth.storage.model_file import Bundle, unpack
+from halfwidth.tables import standard_errors
 from halfwidth.tables.cells import Cells
 from halfwidth.tables.output import number_cells, text_cells, to_csv
 from halfwidth.tables.reading import Reading
@@ -48,7 +49,7 @@ def run(model: Path, new: str, reading: Reading, options: PredictOptions) -> Non
     level = check_level(bundle.level if options.level is None else options.level)
     tally = Tally(bundle, exact_inputs=not options.x_std)
     tables = Table.stream(new, applying.as_in_fit(reading, bundle))
-    pieces = _csv(_Request(bundle, level, spec, options.x_std), tables, tally)
+    pieces = _csv(_Request(bundle, level, spec, options.x_std or []), tables, tally)
     with cores.shared():
         if out is None:
             _print(pieces, tally)
@@ -79,17 +80,19 @@ def _csv(request: _Request, tables: Iterator[Table], tally: Tally) -> Iterator[b
     size = _BATCH_ROWS_WITH_ERRORS if request.x_std else _BATCH_ROWS
     for table in tables:
         X, tally.notes = applying.inputs(request.bundle, table), table.notes
-        errors = sizes.of_inputs(request.x_std, table, X, np.ones(len(X), dtype=bool))
+        errors = standard_errors.of_inputs(request.x_std, table, X, np.ones(len(X), dtype=bool))
         echoed = [text_cells(table.echo(name)) for name in table.names]
         for rows in chunks(len(X), 1, size):
             batch = X.iloc[rows]
-            result = applying.apply(request.bundle, batch, request.level, errors.iloc[rows])
+            answered, answer = applying.apply(
+                request.bundle, batch, request.level, errors.iloc[rows]
+            )
             reasons = (
                 None if request.bundle.domain is None else request.bundle.domain.explain(batch)
             )
-            columns = _figures(result) | _trust(request.bundle, batch, result, reasons)
+            columns = _figures(answered, answer) | _trust(request.bundle, batch, answered, reasons)
             if request.spec is not None:
-                columns["p_spec"] = _chance(result, *request.spec)
+                columns["p_spec"] = _chance(answered, answer, *request.spec)
             if not tally.rows:
                 yield to_csv([text_cells([name]) for name in _header(table, list(columns))])
             yield to_csv([*(cells[rows] for cells in echoed), *columns.values()])
@@ -105,50 +108,50 @@ def _header(table: Table, results: list[str]) -> list[str]:
     return [*header, *results]
 
 
-def _cells(result: Applied, values: Array | None) -> Cells:
-    full = np.full(len(result.answered), np.nan)
+def _cells(answered: Mask, values: Array | None) -> Cells:
+    full = np.full(len(answered), np.nan)
     if values is not None:
-        full[result.answered] = values
+        full[answered] = values
     return number_cells(full)
 
 
-def _figures(result: Applied) -> dict[str, Cells]:
-    whole = result.prediction
+def _figures(answered: Mask, answer: Answer) -> dict[str, Cells]:
+    whole = answer.prediction
     values = {
-        "mean": result.mean,
+        "mean": answer.mean,
         "std": None if whole is None else whole.std,
-        "lower": result.interval[:, 0],
-        "upper": result.interval[:, 1],
+        "lower": answer.interval[:, 0],
+        "upper": answer.interval[:, 1],
     }
     for part in ("noise", "model", "input"):
         variance = getattr(whole, f"{part}_var", None)
         values[f"{part}_std"] = None if variance is None else np.sqrt(variance)
-    return {name: _cells(result, column) for name, column in values.items()}
+    return {name: _cells(answered, column) for name, column in values.items()}
 
 
-def _chance(result: Applied, low: float, high: float) -> Cells:
-    if result.prediction is not None:
-        return _cells(result, chance_between(result.prediction, low, high))
-    if result.answered.any():
+def _chance(answered: Mask, answer: Answer, low: float, high: float) -> Cells:
+    if answer.prediction is not None:
+        return _cells(answered, chance_between(answer.prediction, low, high))
+    if answered.any():
         raise InputError(
             "This model gives intervals only, so it has no chance of meeting a limit. "
             "Leave out --above and --below, or fit with --method surrogate."
         )
-    return _cells(result, None)
+    return _cells(answered, None)
 
 
 def _trust(
-    bundle: Bundle, X: pd.DataFrame, result: Applied, reasons: list[str] | None
+    bundle: Bundle, X: pd.DataFrame, answered: Mask, reasons: list[str] | None
 ) -> dict[str, Cells]:
     notes = [""] * len(X) if reasons is None else list(reasons)
     inside = ["" if reasons is None else "false" if note else "true" for note in notes]
     stems, empty = np.array(names.short(list(X.columns))), X.isna().to_numpy()
     for row in np.flatnonzero(empty.any(axis=1)):
-        said = [notes[row], *(f"{n} is empty" for n in stems[empty[row]])]
-        said = list(dict.fromkeys("; ".join(filter(None, said)).split("; ")))
-        if not result.answered[row]:
-            said.append("this method cannot predict without it")
+        remarks = [notes[row], *(f"{n} is empty" for n in stems[empty[row]])]
+        remarks = list(dict.fromkeys("; ".join(filter(None, remarks)).split("; ")))
+        if not answered[row]:
+            remarks.append("this method cannot predict without it")
         elif applying.widens_for_gaps(bundle):
-            said.append("the interval allows for the values that it takes in the data")
-        notes[row] = "; ".join(said)
+            remarks.append("the interval allows for the values that it takes in the data")
+        notes[row] = "; ".join(remarks)
     return {"in_domain": text_cells(inside), "note": text_cells(notes)}

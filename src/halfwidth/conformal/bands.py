@@ -6,11 +6,14 @@ import numpy as np
 from sklearn.base import clone
 
 from halfwidth.conformal.quantile_trees import ErrorQuantiles
-from halfwidth.conformal.rows import Rows, own_columns
+from halfwidth.conformal.residuals import (
+    out_of_fold_residuals,
+    point_prediction,
+)
 from halfwidth.conformal.scores import Band, Predictor
 from halfwidth.core.arrays import Array, Data, Estimator
-from halfwidth.core.dispatch import predict_mean
-from halfwidth.core.state import Record
+from halfwidth.core.dispatch import fit_copy
+from halfwidth.core.rows import Rows
 
 
 def _between(one: Array, other: Array) -> Band:
@@ -18,28 +21,24 @@ def _between(one: Array, other: Array) -> Band:
     return Band(np.minimum(one, other), np.maximum(one, other), np.ones(len(one)))
 
 
-def _predict(model: Estimator, table: Data) -> Array:
-    return predict_mean(model, own_columns(model, table))
-
-
 @dataclass(frozen=True, eq=False)
-class QuantileModels(Record):
+class QuantileModels:
     """`models` are for the lower and the upper quantile, and perhaps the median."""
 
     models: list[Estimator]
 
     def mean(self, table: Data) -> Array:
         if len(self.models) == 3:
-            return _predict(self.models[2], table)
+            return point_prediction(self.models[2], table)
         band = self.band(table)
         return (band.low + band.high) / 2
 
     def band(self, table: Data) -> Band:
-        return _between(*(_predict(model, table) for model in self.models[:2]))
+        return _between(*(point_prediction(model, table) for model in self.models[:2]))
 
 
 @dataclass(frozen=True, eq=False)
-class AroundModel(Record):
+class AroundModel:
     """A point prediction plus the quantiles of its errors."""
 
     model: Estimator
@@ -53,7 +52,7 @@ class AroundModel(Record):
         return cls(model, ErrorQuantiles.learn(errors, rows.y - errors.y, level, rng))
 
     def mean(self, table: Data) -> Array:
-        return _predict(self.model, table)
+        return point_prediction(self.model, table)
 
     def band(self, table: Data) -> Band:
         centre = self.mean(table)
@@ -64,13 +63,16 @@ def fit_band(
     estimator: Estimator, level: float, fitting: Rows, rng: np.random.Generator
 ) -> Predictor:
     if isinstance(estimator, list | tuple):
-        return QuantileModels([fitting.fit(model, rng) for model in estimator])
+        return QuantileModels([fit_copy(model, fitting, rng) for model in estimator])
     if (setting := quantile_setting(estimator)) is None:
-        model, errors = fitting.fit(estimator, rng), fitting.unseen_errors_of(estimator, rng)
+        model, errors = (
+            fit_copy(estimator, fitting, rng),
+            out_of_fold_residuals(estimator, fitting, rng),
+        )
         return AroundModel.learn(model, fitting, errors, level, rng)
     quantiles = ((1 - level) / 2, (1 + level) / 2, 0.5)
     copies = [clone(estimator).set_params(**{setting: quantile}) for quantile in quantiles]
-    return QuantileModels([fitting.fit(copy, rng) for copy in copies])
+    return QuantileModels([fit_copy(copy, fitting, rng) for copy in copies])
 
 
 def quantile_setting(estimator: Estimator) -> str | None:

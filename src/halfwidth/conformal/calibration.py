@@ -11,11 +11,10 @@ from halfwidth.conformal.scores import Band, Scores, Tail, intervals
 from halfwidth.core.arguments import Side
 from halfwidth.core.arrays import Array, Index
 from halfwidth.core.frames import Column, quoted
-from halfwidth.core.state import Record
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration(Record):
+class Calibration:
     """`classes` holds each score's position in `labels`, which is None if there is one class."""
 
     scores: Scores

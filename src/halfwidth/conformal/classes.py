@@ -12,11 +12,10 @@ from halfwidth.core.arguments import check_count
 from halfwidth.core.arrays import Array, Data
 from halfwidth.core.errors import InputError
 from halfwidth.core.frames import Column
-from halfwidth.core.state import Record
 
 
 @dataclass(frozen=True, eq=False)
-class Classes(Record):
+class Classes:
     """The values of `by`, or of the prediction if that is None; with `edges`, ranges of them."""
 
     by: Any

@@ -17,7 +17,6 @@ from halfwidth.conformal.smoothers import Smoother, as_smoother
 from halfwidth.core import frames
 from halfwidth.core.arrays import Array, Data, Estimator, Index, chunks, floats
 from halfwidth.core.dispatch import predict_dist, predict_mean
-from halfwidth.core.state import Record
 
 # A few large groups are cheaper to refit than their blocks are to invert.
 _LARGEST_GROUP = 500
@@ -30,7 +29,7 @@ class NoClosedFormError(Exception):
 
 
 @dataclass(eq=False)
-class LeftOut(Fits, Record):
+class LeaveOneGroupOut(Fits):
     """`model` was fitted on all of X and y, whose rows are in the order of their groups `folds`.
 
     The rest is not saved, but worked out again.

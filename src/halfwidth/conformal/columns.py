@@ -3,17 +3,13 @@
 import numbers
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from halfwidth.core import frames
+from halfwidth.core.arguments import listed
 from halfwidth.core.arrays import Data
 from halfwidth.core.errors import InputError
-
-
-def listed(setting: Any) -> list[Any]:
-    return list(np.asarray(setting, dtype=object).ravel())
 
 
 def pick_columns(table: Data, setting: Any, name: str) -> Data:

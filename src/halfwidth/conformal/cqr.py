@@ -1,29 +1,33 @@
 """Conformalized quantile regression (Romano, Patterson and Candès, 2019)."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
+
+import numpy as np
 
 from halfwidth.conformal import resampling
 from halfwidth.conformal.bands import AroundModel, QuantileModels, fit_band
 from halfwidth.conformal.base import (
     Conformal,
-    calibration_share,
-    require_fitted,
     require_own_level,
 )
 from halfwidth.conformal.fits import Folds
 from halfwidth.conformal.quantile_trees import default_model
+from halfwidth.conformal.residuals import residuals
 from halfwidth.conformal.scores import Predictor
-from halfwidth.core import frames, splits
+from halfwidth.core import frames
 from halfwidth.core.arguments import Side, check_level, generator
-from halfwidth.core.arrays import Array, Data, Estimator, Seed
+from halfwidth.core.arrays import Array, Data, Estimator, Seed, draw_seed
 from halfwidth.core.dispatch import is_frozen
 from halfwidth.core.errors import InputError, InputTypeError
+from halfwidth.core.rows import Rows
+from halfwidth.core.wrapper import Calibrator
 
 
 @dataclass(eq=False, repr=False)
-class ConformalQuantile(Conformal):
+class ConformalQuantile(Conformal, Calibrator):
     """A band between two learned quantiles, moved out or in until it covers calibration rows.
 
     The width and the skew follow the inputs. A new measurement falls inside with probability
@@ -34,7 +38,8 @@ class ConformalQuantile(Conformal):
         estimator: A quantile regressor or a pipeline that ends in one, fitted for both quantiles
             and the median. Or a list of models: lower, upper and, if wanted, median. Or any other
             regressor, in which case shallow trees learn the quantiles of its errors on rows that
-            it has not seen. None is boosted trees, taken in that last way.
+            it has not seen. None is boosted trees, taken in that last way. `calibrate` gives half
+            of its rows to those trees.
         level: The coverage that it is fitted for. It gives no other.
         symmetric: If False, each end calibrates alone and misses half as often.
         cv: None for one split. Folds, as in `CrossConformal`, use every row for both purposes and
@@ -77,41 +82,37 @@ class ConformalQuantile(Conformal):
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         """Fit on some groups, and calibrate on the others. If frozen, this is `calibrate`."""
-        models = self._models()
-        if any(map(is_frozen, models)):
-            return self.calibrate(X, y, groups)
-        rows, level = self._rows(X, y, groups), check_level(self.level)
-        rng, share = generator(self.random_state), calibration_share(self.calibration_size)
-        if self.cv is None:
-            made = [splits.random_split(rows.groups, share, rng)]
-        else:
-            made = resampling.make_splits(self.cv, rows, rng)
+        if self.cv is None or any(map(is_frozen, self._models())):
+            return super().fit(X, y, groups)
+        rows, rng = self._training_rows(X, y, groups), generator(self.random_state)
+        made = resampling.make_splits(self.cv, rows, rng)
         if resampling.are_resamples(made):
             raise InputError("cv must hold out every row exactly once, as KFold does.")
-        fit = partial(fit_band, models if len(models) > 1 else models[0], level)
-        members = resampling.fit_each(fit, rows, made, rng, self.n_jobs)
+        members = resampling.fit_each(self._band_fitter(), rows, made, rng, self.n_jobs)
         self._fits = Folds.calibrate(members, [rows.take(held) for _, held in made])
-        self.level_ = level
+        self.level_ = check_level(self.level)
         return self
 
-    def calibrate(self, X: Data, y: Data, groups: Data = None) -> Self:
-        """Take the estimator as fitted, leave it untouched, and calibrate on these rows.
+    def _band_fitter(self) -> Callable[[Rows, np.random.Generator], Predictor]:
+        models = self._models()
+        return partial(fit_band, models if len(models) > 1 else models[0], check_level(self.level))
 
-        They must be rows that it has never seen. With a single model, half of them go to learning
-        the quantiles of its errors.
-        """
+    def _train(self, fitting: Rows, rng: np.random.Generator) -> Predictor:
+        return self._band_fitter()(fitting, np.random.default_rng(draw_seed(rng)))
+
+    def _adopt(self, unseen: Rows, rng: np.random.Generator) -> tuple[Predictor, Rows]:
         if self.cv is not None:
             raise InputError("cv has to refit the estimator. Leave it out for a fitted one.")
         models, level = self._models(), check_level(self.level)
-        rows, rng = self._unseen_rows(models[0], X, y, groups), generator(self.random_state)
-        for model in models[1:]:
-            require_fitted(model)
-        member: Predictor = QuantileModels(models)
-        if len(models) == 1:
-            spare, rows = rows.split(0.5, rng)
-            member = AroundModel.learn(models[0], spare, spare.errors_of(models[0]), level, rng)
-        self._fits, self.level_ = Folds.calibrate([member], [rows]), level
-        return self
+        if len(models) > 1:
+            return QuantileModels(models), unseen
+        spare, held = unseen.split(0.5, rng)
+        return AroundModel.learn(models[0], spare, residuals(models[0], spare), level, rng), held
+
+    def _calibrate(
+        self, predictor: Predictor, held: Rows, fitting: Rows | None, rng: np.random.Generator
+    ) -> None:
+        self._fits, self.level_ = Folds.calibrate([predictor], [held]), check_level(self.level)
 
     def _mean(self, table: Data) -> Array:
         return self._fits.mean(table)

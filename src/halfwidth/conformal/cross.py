@@ -8,16 +8,16 @@ import numpy as np
 
 from halfwidth.conformal import resampling
 from halfwidth.conformal.base import Conformal
-from halfwidth.conformal.closed_form import LeftOut, NoClosedFormError
+from halfwidth.conformal.closed_form import LeaveOneGroupOut, NoClosedFormError
 from halfwidth.conformal.difficulty import Conformity
 from halfwidth.conformal.fits import Bags, Folds
-from halfwidth.conformal.rows import Rows
 from halfwidth.conformal.smoothers import may_be_smoother
 from halfwidth.core import frames
 from halfwidth.core.arguments import Side, check_choice, check_level, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Seed
-from halfwidth.core.dispatch import refuse_frozen
+from halfwidth.core.dispatch import fit_copy, refuse_frozen
 from halfwidth.core.errors import InputError
+from halfwidth.core.rows import Rows
 
 
 @dataclass(eq=False, repr=False)
@@ -48,7 +48,7 @@ class CrossConformal(Conformal):
     """
 
     _fitted = ("_fits",)
-    _fits: Folds | LeftOut = field(init=False)
+    _fits: Folds | LeaveOneGroupOut = field(init=False)
 
     estimator: Estimator
     cv: Any = 10
@@ -66,7 +66,7 @@ class CrossConformal(Conformal):
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         refuse_frozen(self.estimator, "CrossConformal")
-        rows, rng = self._rows(X, y, groups), generator(self.random_state)
+        rows, rng = self._training_rows(X, y, groups), generator(self.random_state)
         conformity = Conformity(
             self.conformity, self.difficulty, self.embed, self.n_neighbors, self.distance_offset
         )
@@ -87,26 +87,26 @@ class CrossConformal(Conformal):
         fit = partial(conformity.fit, self.estimator)
         members = resampling.fit_each(fit, rows, made, rng, self.n_jobs)
         if bagged:
-            self._fits = Bags.out_of_bag(members, made, rows)
+            self._fits = Bags.of_resamples(members, made, rows)
         else:
             self._fits = Folds.calibrate(members, [rows.take(held) for _, held in made])
         return self
 
-    def _closed_form(self, rows: Rows, rng: np.random.Generator) -> LeftOut | None:
+    def _closed_form(self, rows: Rows, rng: np.random.Generator) -> LeaveOneGroupOut | None:
         plain = self.conformity != "distance" and self.difficulty is None
         with_spread = self.conformity == "normalized"
         if not plain or not may_be_smoother(self.estimator, with_spread=with_spread):
             return None
         ordered = rows.take(np.argsort(rows.groups, kind="stable"))
         try:
-            X = frames.numeric_matrix(frames.as_table(ordered.table))
+            X = frames.numeric_matrix(frames.as_table(ordered.X))
         except InputError:
             return None
         # A kernel of ours may name its columns. Other models would warn of arrays ever after.
         ours = hasattr(self.estimator, "_match_columns")
-        model = (ordered if ours else replace(ordered, table=X)).fit(self.estimator, rng)
+        model = fit_copy(self.estimator, ordered if ours else replace(ordered, X=X), rng)
         try:
-            return LeftOut(model, X, ordered.y, ordered.groups, self.conformity)
+            return LeaveOneGroupOut(model, X, ordered.y, ordered.groups, self.conformity)
         except NoClosedFormError:
             return None
 
@@ -114,7 +114,9 @@ class CrossConformal(Conformal):
     def estimators_(self) -> list[Estimator]:
         self._require_fitted()
         fits = self._fits
-        return [fits.model] if isinstance(fits, LeftOut) else [m.model for m in fits.members]
+        return (
+            [fits.model] if isinstance(fits, LeaveOneGroupOut) else [m.model for m in fits.members]
+        )
 
     def _mean(self, table: Data) -> Array:
         return self._fits.mean(table)

@@ -8,15 +8,14 @@ import numpy as np
 
 from halfwidth.conformal.plus import order_statistic, plus_quantile
 from halfwidth.conformal.quantile import needed_weight, warn_unsupported
-from halfwidth.conformal.rows import Rows
 from halfwidth.conformal.scores import Band, Predictor, Scores, Tail, intervals
 from halfwidth.core.arguments import Side
 from halfwidth.core.arrays import Array, Data, Index, Mask, chunks, concatenated, floats
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import take_rows
+from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
-from halfwidth.core.state import Record
 
 
 class Fits:
@@ -67,7 +66,7 @@ class Fits:
 
 
 @dataclass(frozen=True, eq=False)
-class Folds(Fits, Record):
+class Folds(Fits):
     """A model for each fold."""
 
     members: list[Any]
@@ -77,7 +76,7 @@ class Folds(Fits, Record):
     @classmethod
     def calibrate(cls, members: Sequence[Predictor], held: Sequence[Rows]) -> "Folds":
         pairs = zip(members, held, strict=True)
-        scores = [Scores.of(member.band(rows.table), rows.y, rows.groups) for member, rows in pairs]
+        scores = [Scores.of(member.band(rows.X), rows.y, rows.groups) for member, rows in pairs]
         folds = np.repeat(np.arange(len(held)), [len(rows) for rows in held])
         return cls(list(members), concatenated(scores), folds)
 
@@ -91,25 +90,25 @@ class Folds(Fits, Record):
 
 @dataclass(frozen=True, eq=False)
 class Bags(Folds):
-    """Models of resamples. A group's fit is the mean of those that it is `unseen` by.
+    """Models of resamples. A group's fit is the mean of those that did not see it.
 
-    `unseen` is (groups, members).
+    `out_of_bag` is (groups, members).
     """
 
-    unseen: Mask
+    out_of_bag: Mask
 
     @classmethod
-    def out_of_bag(
+    def of_resamples(
         cls, members: Sequence[Predictor], splits: Sequence[Split], rows: Rows
     ) -> "Bags":
-        unseen = np.zeros((rows.groups.max() + 1, len(members)), dtype=bool)
+        out_of_bag = np.zeros((rows.groups.max() + 1, len(members)), dtype=bool)
         centre, scale = np.zeros((2, len(rows)))
         for k, (member, (_, held)) in enumerate(zip(members, splits, strict=True)):
             if len(held):
-                band, unseen[rows.groups[held], k] = member.band(rows.take(held).table), True
+                band, out_of_bag[rows.groups[held], k] = member.band(rows.take(held).X), True
                 centre[held] += band.high
                 scale[held] += band.scale
-        votes = unseen.sum(axis=1)
+        votes = out_of_bag.sum(axis=1)
         if not votes.any():
             raise InputError("No resample left a group out. Add groups, or raise n_resamples.")
         if not votes.all():
@@ -122,9 +121,9 @@ class Bags(Folds):
         centre, scale = (total[judged] / votes[groups] for total in (centre, scale))
         scores = Scores.of(Band(centre, centre, scale), rows.y[judged], groups)
         folds = np.unique(groups, return_inverse=True)[1]
-        return cls(list(members), scores, folds, unseen[votes > 0])
+        return cls(list(members), scores, folds, out_of_bag[votes > 0])
 
     def bands(self, table: Data) -> Band:
-        own, shares = super().bands(table), self.unseen.T / self.unseen.sum(axis=1)
+        own, shares = super().bands(table), self.out_of_bag.T / self.out_of_bag.sum(axis=1)
         centre = own.high @ shares
         return replace(own, low=centre, high=centre, scale=own.scale @ shares)

@@ -8,13 +8,15 @@ from scipy import sparse, special
 from sklearn.neighbors import NearestNeighbors
 
 from halfwidth.conformal.columns import pick_columns
-from halfwidth.conformal.rows import own_columns
+from halfwidth.conformal.residuals import (
+    own_columns,
+    point_prediction,
+)
 from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arrays import Array, Data, Estimator, floats
-from halfwidth.core.dispatch import last_step, predict_mean, reach, seeded
+from halfwidth.core.dispatch import innermost, last_step, seeded
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.protocols import HasEmbedding
-from halfwidth.core.state import Record
 
 _MOST_POINTS = 20_000
 _PROBES = 1000
@@ -27,7 +29,7 @@ _ACTIVATIONS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Distance(Record):
+class Distance:
     """The scale is `offset` plus the mean distance to the nearest `neighbours` of `points`.
 
     The paper has no offset. Without one, a row that repeats a training row gets no room for noise.
@@ -74,7 +76,7 @@ class Distance(Record):
         return floats(search.kneighbors(new - centre)[0])
 
     def locate(self, model: Estimator, table: Data) -> tuple[Array, Array]:
-        mean = predict_mean(model, own_columns(model, table))
+        mean = point_prediction(model, table)
         nearest = self._nearest(embedding(model, self.embed, table), self.neighbours)
         return mean, self.offset + nearest.mean(axis=1)
 
@@ -83,7 +85,7 @@ def embedding(model: Estimator, embed: Any, table: Data) -> Array:
     """Shape (n, k): from `embed` as a transformer, a function or columns, or else the model."""
     found: Data
     if embed is None:
-        found = _hidden_layer(*reach(model, own_columns(model, table)))
+        found = _hidden_layer(*innermost(model, own_columns(model, table)))
     elif hasattr(embed, "transform"):
         found = embed.transform(own_columns(embed, table))
     else:

@@ -5,18 +5,19 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from halfwidth.conformal.base import Conformal, calibration_share, require_own_level
+from halfwidth.conformal.base import Conformal, require_own_level
 from halfwidth.conformal.quantile import fewest_rows
-from halfwidth.conformal.rows import Rows
+from halfwidth.conformal.residuals import point_prediction
 from halfwidth.conformal.tracker import BIAS, BOUNDS, Tracker
 from halfwidth.core import splits, vectors
-from halfwidth.core.arguments import Side, check_count, check_level, check_side, generator
+from halfwidth.core.arguments import Side, check_count, check_level, check_side
 from halfwidth.core.arrays import Array, Data, Estimator, Seed, floats, spread
-from halfwidth.core.dispatch import is_frozen, predict_mean
+from halfwidth.core.dispatch import predict_mean
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.findings import counted, percent
+from halfwidth.core.rows import Rows
+from halfwidth.core.wrapper import Calibrator
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +29,15 @@ class Replay:
 
 
 @dataclass(eq=False, repr=False)
-class OnlineConformal(Conformal):
+class OnlineConformal(Conformal, Calibrator):
     """Intervals for a soft sensor on a drifting plant. They move and resize as measurements come.
 
     Whatever the process does, if its errors stay bounded, the share of measurements that fall
     inside the intervals issued for them tends to `level` or more. That is an average over time: it
     promises nothing for one row or one day, nor for rows that are never measured. Not calling
     `update` voids it. Intervals are always finite, and the estimator is never refitted.
+
+    The rows for `fit` and `calibrate` must be in time order.
 
     Args:
         estimator: Any scikit-learn regressor or pipeline.
@@ -56,34 +59,22 @@ class OnlineConformal(Conformal):
     calibration_size: float = 0.25
     random_state: Seed = None
 
-    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
-        """With rows in time order, fit the estimator on the first and calibrate on the last.
+    def _split(self, rows: Rows, share: float, rng: np.random.Generator) -> tuple[Rows, Rows]:
+        earlier, latest = splits.last_split(rows.groups, share)
+        return rows.take(earlier), rows.take(latest)
 
-        A `FrozenEstimator` is already fitted, so this is then `calibrate`.
-        """
-        if is_frozen(self.estimator):
-            return self.calibrate(X, y, groups)
-        rows, share = self._rows(X, y, groups), calibration_share(self.calibration_size)
-        splits.require_two(rows.groups)
-        latest = pd.unique(rows.groups[::-1])
-        last = np.isin(rows.groups, latest[: splits._held_out(share, len(latest))])
-        fitting, held = map(rows.take, splits.split_by(last))
-        return self._calibrate(fitting.fit(self.estimator, generator(self.random_state)), held)
-
-    def calibrate(self, X: Data, y: Data, groups: Data = None) -> Self:
-        """Take the estimator as fitted, and start from these rows: unseen, and in time order."""
-        return self._calibrate(self.estimator, self._unseen_rows(self.estimator, X, y, groups))
-
-    def _calibrate(self, model: Estimator, held: Rows) -> Self:
+    def _calibrate(
+        self, predictor: Estimator, held: Rows, fitting: Rows | None, rng: np.random.Generator
+    ) -> None:
         level = check_level(self.level)
         if len(held) < fewest_rows(level):
             warn(
                 f"A {percent(level)} interval needs {fewest_rows(level)} calibration rows, and "
                 f"starts from {counted(len(held), 'row')}. It is too narrow until more arrive."
             )
-        self._tracker = Tracker.start(held.errors_of(model).y, level, 1e-6 * float(spread(held.y)))
-        self.estimator_ = model
-        return self
+        errors = held.y - point_prediction(predictor, held.X)
+        self._tracker = Tracker.start(errors, level, 1e-6 * float(spread(held.y)))
+        self.estimator_ = predictor
 
     def update(self, X: Data, y: Data, issued: Data = None) -> Self:
         """Take in measurements, in the order of their arrival. A missing one (NaN) is passed over.
@@ -108,14 +99,14 @@ class OnlineConformal(Conformal):
         """
         (prediction, residuals), delay = self._residuals(X, y), check_count(delay, "delay", 0)
         tracker, rows = copy.copy(self._tracker), len(residuals)
-        offers, delay = np.empty((rows, len(tracker.current))), min(delay, rows)
+        history, delay = np.empty((rows, len(tracker.current))), min(delay, rows)
         for now in range(rows + delay):
             if now < rows:
-                offers[now] = tracker.current
+                history[now] = tracker.current
             if now >= delay and not np.isnan(residuals[now - delay]):
-                tracker.learn(residuals[now - delay], offers[now - delay])
+                tracker.learn(residuals[now - delay], history[now - delay])
         self._tracker = tracker
-        return Replay(prediction + offers[:, BIAS], prediction[:, None] + offers[:, :2])
+        return Replay(prediction + history[:, BIAS], prediction[:, None] + history[:, :2])
 
     def _residuals(self, X: Data, y: Data) -> tuple[Array, Array]:
         table = self._match_columns(X)

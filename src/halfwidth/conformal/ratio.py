@@ -19,7 +19,6 @@ from halfwidth.core.dispatch import seeded
 from halfwidth.core.encoding import Encoding
 from halfwidth.core.errors import InputError
 from halfwidth.core.frames import Column
-from halfwidth.core.state import Record
 
 FEWEST_TARGET_ROWS = 20
 MOST_ROWS = 10_000
@@ -30,7 +29,7 @@ _CANDIDATES = ((1, 1e-6), (1, 0.02), (1, 1.0), (2, 0.02), (2, 1.0))
 
 
 @dataclass(frozen=True, eq=False)
-class Logistic(Record):
+class Logistic:
     degree: int
     coefficients: Array
     intercept: float
@@ -59,22 +58,22 @@ def _terms(Z: Array, degree: int) -> Array:
     return np.hstack([Z, Z[:, left] * Z[:, right] / 2])
 
 
-def _log_odds(judge: Any, Z: Array) -> Array:
-    if isinstance(judge, Logistic):
-        return judge.log_odds(Z)
-    chances = floats(judge.predict_proba(Z)).clip(1e-6, 1)
+def _log_odds(classifier: Any, Z: Array) -> Array:
+    if isinstance(classifier, Logistic):
+        return classifier.log_odds(Z)
+    chances = floats(classifier.predict_proba(Z)).clip(1e-6, 1)
     return floats(np.log(chances[:, 1] / chances[:, 0]))
 
 
 @dataclass(frozen=True, eq=False)
-class EstimatedRatio(Record):
-    """Each of the `judges` left out one fold. `priors` are the log odds of its training rows."""
+class EstimatedRatio:
+    """Each of the `classifiers` left out one fold, and has `prior_log_odds` in its own rows."""
 
     encoding: Encoding
     centre: Array
     scale: Array
-    judges: list[Any]
-    priors: Array
+    classifiers: list[Any]
+    prior_log_odds: Array
 
     @classmethod
     def learn(
@@ -98,17 +97,19 @@ class EstimatedRatio(Record):
         Z, best = (X - centre) / scale, None
         used = in_target | np.isin(np.arange(len(X)), splits.subsample(len(old), MOST_ROWS, rng))
         seen = [used & (folds != k) for k in range(_FOLDS)]
-        priors = floats([np.log(in_target[rows].sum() / (~in_target[rows]).sum()) for rows in seen])
+        prior_log_odds = floats(
+            [np.log(in_target[rows].sum() / (~in_target[rows]).sum()) for rows in seen]
+        )
         for setting in _CANDIDATES if classifier is None else [None]:
-            judges = [
+            classifiers = [
                 seeded(classifier, rng).fit(Z[rows], in_target[rows])
                 if setting is None
                 else Logistic.learn(Z[rows], in_target[rows], *setting)
                 for rows in seen
             ]
-            candidate = cls(encoding, centre, scale, judges, priors)
+            candidate = cls(encoding, centre, scale, classifiers, prior_log_odds)
             logs = candidate._log_ratio(Z, folds)
-            odds = logs + priors.mean()
+            odds = logs + prior_log_odds.mean()
             loss = np.logaddexp(0, np.where(in_target, -odds, odds))[used].sum()
             # A freer model must be clearly better, since noise in the weights costs rows.
             if best is None or loss < best[0] - 2:
@@ -119,11 +120,13 @@ class EstimatedRatio(Record):
     def _log_ratio(self, Z: Array, folds: Index) -> Array:
         logs = np.empty(len(Z))
         for k in np.unique(folds):
-            logs[folds == k] = _log_odds(self.judges[k], Z[folds == k]) - self.priors[k]
+            logs[folds == k] = (
+                _log_odds(self.classifiers[k], Z[folds == k]) - self.prior_log_odds[k]
+            )
         return logs.clip(-100, 100)
 
     def __call__(self, table: Data) -> Array:
-        X = self.encoding.encode(self.encoding.read(table))
+        X = self.encoding.read(table).matrix
         return floats(np.exp(self._log_ratio((X - self.centre) / self.scale, _fold_of(X))))
 
 

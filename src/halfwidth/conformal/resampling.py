@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from halfwidth.conformal.rows import Rows
 from halfwidth.conformal.scores import Predictor
 from halfwidth.core import splits
 from halfwidth.core.arguments import check_count
 from halfwidth.core.arrays import Index, draw_seed
 from halfwidth.core.errors import InputError
+from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
 
 
@@ -26,7 +26,7 @@ def make_splits(cv: Any, rows: Rows, rng: np.random.Generator) -> list[Split]:
             raise InputError(f'cv must be a number of folds, "loo" or a splitter; got {cv!r}.')
         return splits.folds(rows.groups, check_count(cv, "cv", 2), rng)
     if hasattr(cv, "split"):
-        cv = cv.split(rows.table, rows.y, rows.groups if rows.grouped else None)
+        cv = cv.split(rows.X, rows.y, rows.groups if rows.grouped else None)
     made = [(np.asarray(fitting), np.asarray(held, dtype=np.intp)) for fitting, held in cv]
     if not are_resamples(made):
         made = [split for split in made if len(split[1])]

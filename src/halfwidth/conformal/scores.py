@@ -9,7 +9,6 @@ import numpy as np
 from halfwidth.core.arguments import Side, check_side
 from halfwidth.core.arrays import Array, Data, Index, Mask, spread
 from halfwidth.core.splits import group_weights
-from halfwidth.core.state import Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ class Tail:
 
 
 @dataclass(frozen=True, eq=False)
-class Scores(Record):
+class Scores:
     """How far each calibration row lay below and above its band. Inside, both are negative."""
 
     below: Array

@@ -8,7 +8,6 @@ from halfwidth.conformal.quantile import fewest_rows
 from halfwidth.core.arguments import DEFAULT_LEVEL
 from halfwidth.core.arrays import Array, Index
 from halfwidth.core.findings import Finding, percent
-from halfwidth.core.state import Record
 
 # Ordinary rows are outside a domain now and then.
 _USUAL_OUTSIDE = 0.1
@@ -23,7 +22,7 @@ def effective_size(weights: Array, groups: Index) -> float:
 
 
 @dataclass(frozen=True)
-class Overlap(Record):
+class Overlap:
     """`outside` is the share of the target beyond the data; None if the target is unknown."""
 
     effective: float

@@ -7,21 +7,21 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from halfwidth.conformal.base import Conformal, calibration_share
+from halfwidth.conformal.base import Conformal
 from halfwidth.conformal.calibration import Calibration
 from halfwidth.conformal.classes import Classes
-from halfwidth.conformal.difficulty import Conformity, Scaled
+from halfwidth.conformal.difficulty import Conformity, ScaledModel
 from halfwidth.conformal.distribution import ConformalPrediction, Predictive
-from halfwidth.conformal.rows import Rows
 from halfwidth.conformal.scores import Band, Scores
 from halfwidth.core.arguments import Side, check_level, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
-from halfwidth.core.dispatch import is_frozen
 from halfwidth.core.prediction import Prediction
+from halfwidth.core.rows import Rows
+from halfwidth.core.wrapper import Calibrator
 
 
 @dataclass(eq=False, repr=False)
-class SplitConformal(Conformal):
+class SplitConformal(Conformal, Calibrator):
     """Intervals and distributions around any regressor, from its errors on calibration rows.
 
     A new measurement falls inside with probability `level` or more, if it (or its group) is
@@ -52,6 +52,7 @@ class SplitConformal(Conformal):
         estimator_: The fitted estimator.
     """
 
+    _settings_with_columns = ("by", "embed", "difficulty")
     _fitted = ("_predictor", "_classes", "_calibration")
 
     estimator: Estimator
@@ -67,17 +68,6 @@ class SplitConformal(Conformal):
     calibration_size: float = 0.25
     random_state: Seed = None
 
-    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
-        """Fit the estimator on some groups, and calibrate on the others.
-
-        A `FrozenEstimator` is already fitted, so this is then `calibrate`.
-        """
-        if is_frozen(self.estimator):
-            return self.calibrate(X, y, groups)
-        rows, rng = self._rows(X, y, groups), generator(self.random_state)
-        fitting, held = rows.split(calibration_share(self.calibration_size), rng)
-        return self._calibrate(self._conformity().fit(self.estimator, fitting, rng), held, fitting)
-
     def calibrate(self, X: Data, y: Data, groups: Data = None, *, X_train: Data = None) -> Self:
         """Take the estimator as fitted, leave it untouched, and calibrate on these rows.
 
@@ -85,27 +75,33 @@ class SplitConformal(Conformal):
         An unfitted `difficulty` takes half of them to learn from. So does "distance", unless the
         estimator remembers its training inputs or they are given as `X_train`.
         """
-        conformity, rng = self._conformity(), generator(self.random_state)
-        settings = (self.by, self.embed, self.difficulty)
-        rows = self._unseen_rows(self.estimator, X, y, groups, settings)
+        rows, rng = self._unseen_rows(X, y, groups), generator(self.random_state)
         training = None if X_train is None else self._other_inputs(X_train, "X_train")
-        predictor, held = conformity.adopt(self.estimator, rows, training, rng)
-        return self._calibrate(predictor, held, held)
+        self._calibrate(*self._conformity().adopt(self.estimator, rows, training, rng), None, rng)
+        return self
+
+    def _train(self, fitting: Rows, rng: np.random.Generator) -> ScaledModel:
+        return self._conformity().fit(self.estimator, fitting, rng)
+
+    def _adopt(self, unseen: Rows, rng: np.random.Generator) -> tuple[ScaledModel, Rows]:
+        return self._conformity().adopt(self.estimator, unseen, None, rng)
 
     def _conformity(self) -> Conformity:
         return Conformity(
             self.conformity, self.difficulty, self.embed, self.n_neighbors, self.distance_offset
         )
 
-    def _calibrate(self, predictor: Scaled, held: Rows, binned: Rows) -> Self:
-        band, classes, labels = predictor.band(held.table), None, None
+    def _calibrate(
+        self, predictor: ScaledModel, held: Rows, fitting: Rows | None, rng: np.random.Generator
+    ) -> None:
+        band, classes, labels = predictor.band(held.X), None, None
         if self.by is not None or self.bins is not None:
-            classes = Classes.learn(self.by, self.bins, binned.table, predictor.mean(binned.table))
-            labels = classes.labels(held.table, band.high)
+            binned = (fitting or held).X
+            classes = Classes.learn(self.by, self.bins, binned, predictor.mean(binned))
+            labels = classes.labels(held.X, band.high)
         scores = Scores.of(band, held.y, held.groups)
         self._calibration = Calibration.of(scores, labels, bool(self.symmetric))
         self._predictor, self._classes = predictor, classes
-        return self
 
     @property
     def estimator_(self) -> Estimator:

@@ -17,7 +17,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from halfwidth.core.arrays import Array, floats
-from halfwidth.core.state import Record
 
 _RATES = np.array([1, 0.3, 0.1, 0.03, 0.01, 0.003])
 _SIZE_RATES = np.array([0.2, 0.01])
@@ -37,8 +36,8 @@ BIAS, _SIZE, _STEP, _AVERAGES = 4, 5, 6, slice(7, None)
 
 
 @dataclass(eq=False)
-class Tracker(Record):
-    """`gram` and `moments` are the regression for the mix. `offers` are the latest, oldest first.
+class Tracker:
+    """`gram` and `moments` are the regression for the mix. `history` are the latest, oldest first.
 
     `theta` is for the interval, the lower bound and the upper bound. `lag` is the longest recent
     delay, in measurements.
@@ -54,7 +53,7 @@ class Tracker(Record):
     theta: Array
     lag: float
     steps: int
-    offers: Array
+    history: Array
 
     @classmethod
     def start(cls, residuals: Array, level: float, floor: float) -> "Tracker":
@@ -71,18 +70,18 @@ class Tracker(Record):
             theta=np.zeros(3),
             lag=0.0,
             steps=0,
-            offers=np.empty((0, 7 + count)),
+            history=np.empty((0, 7 + count)),
         )
         tracker._offer()
         for residual in residuals[-max(_REMEMBERED, tracker._window) :]:
             tracker.learn(residual, tracker.current)
-        tracker.theta, tracker.steps, tracker.offers = np.zeros(3), 0, tracker.offers[:0]
+        tracker.theta, tracker.steps, tracker.history = np.zeros(3), 0, tracker.history[:0]
         tracker._offer()
         return tracker
 
     @property
     def current(self) -> Array:
-        return floats(self.offers[-1].copy())
+        return floats(self.history[-1].copy())
 
     @property
     def _window(self) -> int:
@@ -96,8 +95,8 @@ class Tracker(Record):
         ends = np.isfinite(issued)
         side = "both" if ends.all() else "lower" if ends[0] else "upper"
         places = [place for place in BOUNDS[side] if place is not None]
-        gaps = np.abs(self.offers[::-1, places] - issued[ends]).max(axis=1)
-        offer = floats(self.offers[-1 - gaps.argmin()].copy())
+        gaps = np.abs(self.history[::-1, places] - issued[ends]).max(axis=1)
+        offer = floats(self.history[-1 - gaps.argmin()].copy())
         # The allowance is for intervals that were rounded in a log.
         if gaps.min() > 0.02 * offer[_SIZE]:
             offer = self.current
@@ -120,7 +119,7 @@ class Tracker(Record):
         weight = size / max(_ORDINARY * size, abs(error))
         self.gram = _MEMORY * self.gram + weight * np.outer(averages / size, averages / size)
         self.moments = _MEMORY * self.moments + weight * residual / size * averages / size
-        now, usual = self.offers[-1, BIAS], self.offers[-1, _SIZE]
+        now, usual = self.history[-1, BIAS], self.history[-1, _SIZE]
         believed = min(max(residual, now - _LARGEST_STEP * usual), now + _LARGEST_STEP * usual)
         self.averages = self.averages + _RATES * (believed - self.averages)
         self.sizes = self.sizes + _SIZE_RATES * (
@@ -140,4 +139,4 @@ class Tracker(Record):
         down, up = (reach * math.sinh(theta) for theta in self.theta[1:])
         bounds = bias + size * floats([-half, half, scores[-rank] - down, scores[rank - 1] + up])
         offer = np.concatenate([bounds, [bias, size, self.steps], self.averages])
-        self.offers = np.concatenate([self.offers[-_REMEMBERED:], offer[None]])
+        self.history = np.concatenate([self.history[-_REMEMBERED:], offer[None]])

@@ -9,25 +9,25 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from halfwidth.conformal.base import Conformal, calibration_share
-from halfwidth.conformal.difficulty import Conformity, Scaled
+from halfwidth.conformal.base import Conformal
+from halfwidth.conformal.difficulty import Conformity, ScaledModel
 from halfwidth.conformal.quantile import needed_weight, thresholds, warn_unsupported
 from halfwidth.conformal.ratio import FEWEST_TARGET_ROWS, MOST_ROWS, EstimatedRatio
-from halfwidth.conformal.rows import Rows
 from halfwidth.conformal.scores import Scores, Tail, intervals
 from halfwidth.conformal.shift import Overlap, effective_size
 from halfwidth.core import frames, splits, vectors
-from halfwidth.core.arguments import Side, check_choice, check_level, generator
-from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed, draw_seed
-from halfwidth.core.dispatch import is_frozen
+from halfwidth.core.arguments import Side, check_choice, check_level
+from halfwidth.core.arrays import Array, Data, Estimator, Seed, draw_seed
 from halfwidth.core.errors import InputError, InputTypeError, warn
 from halfwidth.core.findings import Finding, counted, percent
 from halfwidth.core.frames import Column
+from halfwidth.core.rows import Rows
+from halfwidth.core.wrapper import Calibrator
 from halfwidth.domain.domain import Domain
 
 
 @dataclass(eq=False, repr=False)
-class WeightedConformal(Conformal):
+class WeightedConformal(Conformal, Calibrator):
     """Split conformal intervals for a target whose inputs are drawn otherwise than the data's.
 
     Each calibration row weighs as much as it is likelier in the target. With the true ratio, a
@@ -52,6 +52,7 @@ class WeightedConformal(Conformal):
         findings_: That in words, and whether the target lies where weighting cannot help.
     """
 
+    _settings_with_columns = ("ratio",)
     _fitted = (
         "_predictor",
         "_scores",
@@ -78,31 +79,19 @@ class WeightedConformal(Conformal):
         `X_target` holds inputs like those to be predicted, or those very inputs. A
         `FrozenEstimator` is already fitted, so this is then `calibrate`.
         """
-        if is_frozen(self.estimator):
-            return self.calibrate(X, y, groups, X_target=X_target)
-        rows, rng = self._rows(X, y, groups), generator(self.random_state)
-        share = calibration_share(self.calibration_size)
-        fitting, held = splits.random_split(rows.groups, share, rng)
-        predictor = self._conformity().fit(self.estimator, rows.take(fitting), rng)
-        others = fitting[splits.subsample(len(fitting), MOST_ROWS, rng)]
-        return self._calibrate(predictor, rows, held, others, X_target, rng)
+        return super().fit(X, y, groups)._weigh_toward(X_target)
 
     def calibrate(self, X: Data, y: Data, groups: Data = None, *, X_target: Data = None) -> Self:
         """Take the estimator as fitted, leave it untouched, and calibrate on these rows.
 
         They must be rows, and groups, that it has never seen.
         """
-        rows = self._unseen_rows(self.estimator, X, y, groups, [self.ratio])
-        rng, everything = generator(self.random_state), np.arange(len(rows))
-        predictor = self._conformity().adopt(self.estimator, rows, None, rng)[0]
-        return self._calibrate(predictor, rows, everything, everything[:0], X_target, rng)
+        return super().calibrate(X, y, groups)._weigh_toward(X_target)
 
     def toward(self, X_target: Data) -> Self:
         """A copy that is weighted toward another target. The estimator is not fitted again."""
         self._require_fitted()
-        aimed = copy.copy(self)
-        aimed._aim(X_target)
-        return aimed
+        return copy.copy(self)._weigh_toward(X_target)
 
     def _conformity(self) -> Conformity:
         if self.ratio is not None and not callable(self.ratio):
@@ -112,26 +101,25 @@ class WeightedConformal(Conformal):
         choices = ("absolute", "normalized", "relative")
         return Conformity(check_choice(self.conformity, "conformity", choices))
 
-    def _calibrate(
-        self,
-        predictor: Scaled,
-        rows: Rows,
-        held: Index,
-        others: Index,
-        X_target: Data,
-        rng: np.random.Generator,
-    ) -> Self:
-        """The inputs of the `others` help to tell the data from the target."""
-        own, source = rows.take(held), rows.take(np.append(held, others))
-        self._predictor, self._seed, self._estimate = predictor, draw_seed(rng), None
-        self._scores = Scores.of(predictor.band(own.table), own.y, own.groups)
-        self._source = None if sparse.issparse(source.table) else frames.columns(source.table)
-        self._source_groups = vectors.group_codes(source.groups, len(source))
-        self.weights_ = self._ratio(own.table)
-        self._aim(X_target)
-        return self
+    def _train(self, fitting: Rows, rng: np.random.Generator) -> ScaledModel:
+        return self._conformity().fit(self.estimator, fitting, rng)
 
-    def _aim(self, X_target: Data) -> None:
+    def _adopt(self, unseen: Rows, rng: np.random.Generator) -> tuple[ScaledModel, Rows]:
+        return self._conformity().adopt(self.estimator, unseen, None, rng)
+
+    def _calibrate(
+        self, predictor: ScaledModel, held: Rows, fitting: Rows | None, rng: np.random.Generator
+    ) -> None:
+        # The inputs of the fitting rows help to tell the data from the target.
+        source = [held] if fitting is None else [held, fitting.at_most(MOST_ROWS, rng)]
+        self._predictor, self._seed, self._estimate = predictor, draw_seed(rng), None
+        self._scores = Scores.of(predictor.band(held.X), held.y, held.groups)
+        self._source = None if sparse.issparse(held.X) else _joined_columns(source)
+        groups = np.concatenate([rows.groups for rows in source])
+        self._source_groups = vectors.group_codes(groups, len(groups))
+        self.weights_ = self._ratio(held.X)
+
+    def _weigh_toward(self, X_target: Data) -> Self:
         outside, groups = None, self._scores.groups
         if X_target is not None:
             source, target = self._source_and(X_target)
@@ -151,6 +139,7 @@ class WeightedConformal(Conformal):
         for finding in self._overlap.findings():
             if finding.severity == "warning":
                 warn(str(finding))
+        return self
 
     def _source_and(self, X_target: Data) -> tuple[list[Column], list[Column]]:
         table = self._other_inputs(X_target, "X_target")
@@ -219,6 +208,13 @@ class WeightedConformal(Conformal):
             return band.edge(tail.sign) + margin
 
         return intervals(tails, reach, len(own))
+
+
+def _joined_columns(parts: list[Rows]) -> list[Column]:
+    """A column is text in all the parts if it is in any."""
+    text = np.any([[c.dtype == object for c in frames.columns(p.X)] for p in parts], axis=0)
+    columns = (frames.columns(part.X, text.tolist()) for part in parts)
+    return [np.concatenate(pieces) for pieces in zip(*columns, strict=True)]
 
 
 def _frame(columns: list[Column]) -> Any:

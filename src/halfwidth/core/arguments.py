@@ -40,6 +40,11 @@ def check_count(value: Any, name: str, least: int) -> int:
     return int(value)
 
 
+def listed(setting: Any) -> list[Any]:
+    """The items of a setting that may be one item or several."""
+    return list(np.asarray(setting, dtype=object).ravel())
+
+
 def generator(random_state: Seed) -> np.random.Generator:
     """A generator for any kind of seed. NumPy's global one is never used."""
     if isinstance(random_state, np.random.RandomState):

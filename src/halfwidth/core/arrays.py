@@ -31,9 +31,11 @@ def chunks(rows: int, width: int, cells: int = CHUNK_CELLS) -> Iterator[slice]:
 
 
 def concatenated(parts: Sequence[_Rows]) -> _Rows:
-    """One dataclass of arrays, with the rows of all the parts in turn."""
-    first = parts[0]
-    return type(first)(*(np.concatenate([vars(p)[name] for p in parts]) for name in vars(first)))
+    """One dataclass whose arrays hold the rows of all the parts. Other fields are the first's."""
+    fields = vars(parts[0])
+    arrays = [name for name, value in fields.items() if isinstance(value, np.ndarray)]
+    joined = {name: np.concatenate([vars(part)[name] for part in parts]) for name in arrays}
+    return type(parts[0])(**fields | joined)
 
 
 def spread(values: Array) -> Array:

@@ -1,6 +1,6 @@
-"""What every fitted object shares: its columns, its state, and the regressor interface."""
+"""What every fitted object shares: its columns, and the regressor interface."""
 
-from typing import Any, ClassVar, Literal, Self, overload
+from typing import Any, ClassVar, Literal, overload
 
 import numpy as np
 from sklearn import exceptions
@@ -9,10 +9,10 @@ from sklearn.utils import column_or_1d
 
 from halfwidth.core import frames, vectors
 from halfwidth.core.arguments import Side
-from halfwidth.core.arrays import Array, Data, Index
+from halfwidth.core.arrays import Array, Data
 from halfwidth.core.errors import HalfwidthError, InputError, UnavailableError
 from halfwidth.core.prediction import Prediction
-from halfwidth.core.state import State
+from halfwidth.core.rows import Rows, checked_rows
 
 _COLUMNS = ("n_features_in_", "feature_names_in_")
 
@@ -22,7 +22,7 @@ class NotFittedError(HalfwidthError, exceptions.NotFittedError):  # type: ignore
 
 
 class Fittable(BaseEstimator):  # type: ignore[misc]
-    """An estimator that remembers its columns and can be saved."""
+    """An estimator that remembers its columns, and knows whether it is fitted."""
 
     _fitted: ClassVar[tuple[str, ...]] = ()
     """The attributes that `fit` sets. The estimator counts as fitted once it has them all."""
@@ -76,23 +76,6 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
             )
         return table
 
-    def _to_state(self) -> State:
-        fitted = None
-        if self.__sklearn_is_fitted__():
-            fitted = {name.strip("_"): getattr(self, name) for name in self._fitted}
-            fitted |= {"n_columns": self.n_features_in_, "columns": self._names()}
-        return {"settings": self.get_params(deep=False), "fitted": fitted}
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        model = cls(**state["settings"])
-        if (fitted := state["fitted"]) is not None:
-            model.__dict__.update({name: fitted[name.strip("_")] for name in cls._fitted})
-            model.n_features_in_ = fitted["n_columns"]
-            if fitted["columns"] is not None:
-                model.feature_names_in_ = np.array(fitted["columns"], dtype=object)
-        return model
-
 
 class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
     """A regressor. Subclasses give `fit` and `_mean`."""
@@ -100,7 +83,7 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
     # Without this, metadata routing would hand `groups` to a search's splitter alone.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    def _training_rows(self, X: Data, y: Data, groups: Data) -> tuple[Data, Array, Index]:
+    def _training_rows(self, X: Data, y: Data, groups: Data, y_std: Data = None) -> Rows:
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -110,8 +93,7 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
             raise InputError("y must hold one value for each row, and is a single number.")
         if target.ndim == 2 and target.shape[1] == 1:
             target = column_or_1d(target, warn=True)
-        rows = table.shape[0]
-        return table, vectors.finite(target, "y", rows), vectors.group_codes(groups, rows)
+        return checked_rows(table, vectors.finite(target, "y", table.shape[0]), groups, y_std=y_std)
 
     @overload
     def predict(self, X: Data, return_std: Literal[False] = False) -> Array: ...

@@ -1,6 +1,7 @@
 """Fitting and asking any scikit-learn model, through the pipelines and searches around it."""
 
 import inspect
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,10 @@ from sklearn.utils.validation import has_fit_parameter
 
 from halfwidth.core import vectors
 from halfwidth.core.arguments import Side
-from halfwidth.core.arrays import Array, Data, Estimator, Index, draw_seed
+from halfwidth.core.arrays import Array, Data, Estimator, draw_seed
 from halfwidth.core.errors import InputError, UnavailableError
-from halfwidth.core.frames import take_rows
 from halfwidth.core.prediction import Prediction
+from halfwidth.core.rows import Rows
 
 
 def predict_dist(model: Estimator, X: Data) -> Prediction:
@@ -25,7 +26,7 @@ def predict_dist(model: Estimator, X: Data) -> Prediction:
     A foreign model whose `predict` takes `return_std` counts as normal. Whether its std holds the
     noise is up to that model.
     """
-    model, X = reach(model, X)
+    model, X = innermost(model, X)
     if hasattr(model, "predict_dist") and isinstance(found := model.predict_dist(X), Prediction):
         return found
     if "return_std" in inspect.signature(model.predict).parameters:
@@ -40,11 +41,43 @@ def predict_interval(
     model: Estimator, X: Data, level: float | None = None, *, side: Side = "both"
 ) -> Array:
     """Intervals of shape (n, 2) from a model, also inside a `Pipeline` or a search."""
-    model, X = reach(model, X)
-    ask = getattr(model, "predict_interval", None)
-    if ask is not None and "level" in inspect.signature(ask).parameters:
-        return np.asarray(ask(X, level=level, **({} if side == "both" else {"side": side})))
+    model, X = innermost(model, X)
+    own = getattr(model, "predict_interval", None)
+    if own is not None and "level" in inspect.signature(own).parameters:
+        return np.asarray(own(X, level=level, **({} if side == "both" else {"side": side})))
     return predict_dist(model, X).interval(level, side=side)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What any model says about some rows. `prediction` is None if it gives intervals only."""
+
+    mean: Array
+    interval: Array
+    prediction: Prediction | None = None
+
+    @classmethod
+    def of(cls, prediction: Prediction, level: float) -> "Answer":
+        return cls(prediction.mean, prediction.interval(level), prediction)
+
+    @property
+    def claim(self) -> Prediction | Array:
+        """The most that a check can test."""
+        return self.interval if self.prediction is None else self.prediction
+
+
+def ask(model: Estimator, X: Data, level: float) -> Answer:
+    """The mean and interval from any model, and its distribution if it has one."""
+    if (prediction := distribution_or_none(model, X)) is not None:
+        return Answer.of(prediction, level)
+    return Answer(predict_mean(model, X), predict_interval(model, X, level))
+
+
+def distribution_or_none(model: Estimator, X: Data) -> Prediction | None:
+    try:
+        return predict_dist(model, X)
+    except UnavailableError:
+        return None
 
 
 def predict_mean(model: Estimator, X: Data) -> Array:
@@ -53,7 +86,7 @@ def predict_mean(model: Estimator, X: Data) -> Array:
     return vectors.finite(model.predict(X), name, X.shape[0])
 
 
-def reach(model: Estimator, X: Data) -> tuple[Estimator, Data]:
+def innermost(model: Estimator, X: Data) -> tuple[Estimator, Data]:
     """The regressor at the end, and X as that one sees it."""
     while isinstance(model := unwrapped(model), Pipeline):
         model, X = model[-1], model[:-1].transform(X)
@@ -93,16 +126,28 @@ def refuse_frozen(model: Estimator, owner: str) -> None:
         )
 
 
-def fit_copy(
-    model: Estimator, X: Data, y: Array, groups: Index | None, rows: Index, **per_row: Array
-) -> Estimator:
-    """Fit a clone on `rows`. `groups` and `per_row` go to whichever part of it takes them."""
-    extras = per_row if groups is None else {"groups": groups, **per_row}
-    routes = {name: route(model, name) for name in extras}
-    passed = {key: extras[name][rows] for name, key in routes.items() if key is not None}
-    copy = clone(model)
-    copy.fit(take_rows(X, rows), y[rows], **passed)
+def fit_copy(model: Estimator, rows: Rows, rng: np.random.Generator | None = None) -> Estimator:
+    """Fit a clone, with the groups and known errors that it takes. `rng` gives missing seeds."""
+    extras = known_errors(model, rows) | ({"groups": rows.groups} if rows.grouped else {})
+    passed = {key: values for name, values in extras.items() if (key := route(model, name))}
+    copy = clone(model) if rng is None else seeded(model, rng)
+    copy.fit(rows.X, rows.y, **passed)
     return copy
+
+
+def known_errors(model: Estimator, rows: Rows) -> dict[str, Array]:
+    """The errors that this model can take. Behind a transformer, x_std would be in wrong units."""
+    given = {"x_std": None if transforms_inputs(model) else rows.x_std, "y_std": rows.y_std}
+    return {name: std for name, std in given.items() if std is not None and route(model, name)}
+
+
+def transforms_inputs(model: Estimator) -> bool:
+    return last_step(model) is not unwrapped(model)
+
+
+def fitted_names(model: Estimator) -> list[str] | None:
+    names = getattr(model, "feature_names_in_", None)
+    return None if names is None else list(np.asarray(names).tolist())
 
 
 def route(model: Estimator, name: str) -> str | None:

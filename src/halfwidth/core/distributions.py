@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 from scipy import special
+from scipy.optimize import elementwise
 
 from halfwidth.core.arrays import Array, Index, chunks, floats
 from halfwidth.core.shapes import Normal, Shape, normal_mean_distance
@@ -103,27 +104,20 @@ class Mixture:
         return floats(found.reshape(own.shape[:-1]))
 
     def _solve(self, p: Array, low: Array, high: Array) -> Array:
-        """Regula falsi on the normal score of the cdf, which is nearly straight (Illinois rule)."""
+        """The root is sought in the normal score of the cdf, which is nearly a straight line."""
 
-        def excess(rows: Index, z: Array) -> Array:
-            share = self.take(rows).cdf(z).clip(1e-300, 1 - 1e-16)
-            return floats(special.ndtri(share) - special.ndtri(p[rows]))
+        def excess(z: Array, rows: Array) -> Array:
+            at = rows.astype(np.intp)
+            share = self.take(at).cdf(z).clip(1e-300, 1 - 1e-16)
+            return floats(special.ndtri(share) - special.ndtri(p[at]))
 
-        rows, ends = np.arange(len(p)), np.array([low, high])
-        values, last = np.array([excess(rows, end) for end in ends]), np.full(len(p), -1)
-        for step in range(120):
-            (a, b), (fa, fb) = ends[:, rows], values[:, rows]
-            # Late steps halve the bracket, which also finds a jump where a member has no spread.
-            share = np.divide(fa, fa - fb, out=np.full(len(a), 0.5), where=(fa < fb) & (step < 30))
-            z = a + share.clip(0, 1) * (b - a)
-            value = excess(rows, z)
-            side = (value > -1e-13).astype(int)
-            values[1 - side, rows] /= np.where(last[rows] == side, 2, 1)
-            ends[side, rows], values[side, rows], last[rows] = z, value, side
-            rows = rows[(np.abs(value) > 1e-13) & (b - a > 4e-16 * np.abs(b))]
-            if not len(rows):
-                break
-        return floats(ends[1])
+        found = elementwise.find_root(
+            excess, (low, high), args=(np.arange(len(p)),), tolerances={"fatol": 1e-13}
+        )
+        (below, above), (at_below, _) = found.bracket, found.f_bracket
+        # Where a member has no spread the cdf jumps, and the quantile is the top of the jump.
+        top = np.where(at_below > 0, below, above)
+        return floats(np.where(np.abs(found.f_x) <= 1e-13, found.x, top))
 
     def logpdf(self, z: Array) -> Array:
         terms = self._members().logpdf(z[..., None]) + np.log(self.weights)

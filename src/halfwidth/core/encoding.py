@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from halfwidth.core.arrays import Array, Data
+from halfwidth.core.arrays import Array, Data, Index
 from halfwidth.core.frames import Column, columns, gaps
-from halfwidth.core.state import Record
 
 MOST_CATEGORIES = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Encoding(Record):
+class Encoding:
     """What the training rows taught about each column.
 
     A text column becomes one 0/1 column for each of its commonest categories; a gap or any other
@@ -36,9 +36,9 @@ class Encoding(Record):
             medians.append(float(np.median(known)) if len(known) and not is_text else 0.0)
         return cls(categories, medians, [bool(gaps(column).any()) for column in training])
 
-    def read(self, table: Data) -> list[Column]:
-        """New rows' columns, each of the kind that it had in training."""
-        return columns(table, [names is not None for names in self.categories])
+    def read(self, table: Data) -> "Encoded":
+        """New rows, with each column read as the kind that it had in training."""
+        return Encoded(self, columns(table, [names is not None for names in self.categories]))
 
     def encode(self, table: Sequence[Column]) -> Array:
         encoded = []
@@ -51,6 +51,26 @@ class Encoding(Record):
             if self.had_gaps[j]:
                 encoded.append(gaps(column))
         return np.column_stack(encoded).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """Columns of numbers or text, gaps included, and the matrix that encodes them."""
+
+    encoding: Encoding
+    columns: list[Column]
+
+    @classmethod
+    def learn(cls, table: Data) -> "Encoded":
+        training = columns(table)
+        return cls(Encoding.learn(training), training)
+
+    @cached_property
+    def matrix(self) -> Array:
+        return self.encoding.encode(self.columns)
+
+    def take(self, rows: Index) -> "Encoded":
+        return Encoded(self.encoding, [column[rows] for column in self.columns])
 
 
 def _commonest(known: Column) -> list[str]:

@@ -66,6 +66,10 @@ def labels(names: Sequence[str] | None, count: int) -> list[str]:
     return [f"x{j}" for j in range(count)] if names is None else list(names)
 
 
+def labels_of(table: Data) -> list[str]:
+    return labels(column_names(table), table.shape[1])
+
+
 def quoted(names: Sequence[str], most: int = 12) -> str:
     shown = ", ".join(f'"{name}"' for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
@@ -91,7 +95,7 @@ def columns(table: Data, text: Sequence[bool] | None = None) -> list[Column]:
     Dates and durations become seconds.
     """
     result = []
-    for j, name in enumerate(labels(column_names(table), table.shape[1])):
+    for j, name in enumerate(labels_of(table)):
         series, where = _series(table, j), f'X, column "{name}"'
         is_text = _looks_like_text(series) if text is None else text[j]
         result.append(_as_text(series) if is_text else _as_numbers(series, where))
@@ -105,7 +109,7 @@ def gaps(column: Column) -> Mask:
 def numeric_matrix(table: Data) -> Array:
     """A new array of finite numbers, for models that take neither gaps nor text."""
     matrix = np.column_stack(columns(table, [False] * table.shape[1]))
-    for name, column in zip(labels(column_names(table), table.shape[1]), matrix.T, strict=True):
+    for name, column in zip(labels_of(table), matrix.T, strict=True):
         demand = "This model takes no gaps: fill it, drop the row, or use Surrogate."
         vectors.require(~np.isnan(column), column, f'X, column "{name}"', demand)
     return matrix

@@ -8,7 +8,6 @@ from scipy import special
 
 from halfwidth.core.arrays import Array, floats
 from halfwidth.core.errors import UnavailableError
-from halfwidth.core.state import Record
 
 LOG_ROOT_2PI = 0.5 * float(np.log(2 * np.pi))
 ROOT_PI = float(np.sqrt(np.pi))
@@ -85,7 +84,7 @@ class StudentT:
 
 
 @dataclass(frozen=True, eq=False)
-class Calibrated(Record):
+class Calibrated:
     """Z = g(U) for a standard normal U, where g joins the points (`scores`, `values`).
 
     Both rise strictly. The outer pieces of g run on for ever, so the tails are normal and every
@@ -142,7 +141,7 @@ class Calibrated(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class Empirical(Record):
+class Empirical:
     """Sorted `values`, with NumPy's linear quantiles between them. Ties leave it no density.
 
     Its mean and variance are those of the values themselves.

@@ -40,6 +40,13 @@ def random_split(groups: Index, share: float, rng: np.random.Generator) -> Split
     return split_by(np.isin(groups, order[: _held_out(share, len(order))]))
 
 
+def last_split(groups: Index, share: float) -> Split:
+    """Hold out the share of the groups that end last, and leave at least one on each side."""
+    require_two(groups)
+    latest = pd.unique(groups[::-1])
+    return split_by(np.isin(groups, latest[: _held_out(share, len(latest))]))
+
+
 def folds(groups: Index, count: int, rng: np.random.Generator) -> list[Split]:
     """Deal the groups at random into `count` folds, or one each if there are fewer."""
     order = _shuffled(groups, rng)

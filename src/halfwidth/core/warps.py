@@ -6,14 +6,13 @@ import numpy as np
 from scipy import special
 
 from halfwidth.core.arrays import Array, floats, spread
-from halfwidth.core.state import Record
 
 _LAYER = 0.01
 _REACH = 3.0
 
 
 @dataclass(frozen=True)
-class Warp(Record):
+class Warp:
     """Box and Cox's power of u = (y − `origin`) / `size`, with the tails folded inside the bounds.
 
     Beyond `bottom` and `top` (in u) the power runs on straight, so that a wide interval cannot

@@ -1,18 +1,19 @@
 """The bases of models that hold a user's model."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from halfwidth.core import frames, splits
-from halfwidth.core.arguments import check_share, generator
-from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
+from halfwidth.core import frames
+from halfwidth.core.arguments import check_share, generator, listed
+from halfwidth.core.arrays import Data, Estimator, Seed
 from halfwidth.core.base import Regressor
-from halfwidth.core.dispatch import fit_copy, is_frozen, predict_mean, seeded
+from halfwidth.core.dispatch import fit_copy, fitted_names, is_frozen
 from halfwidth.core.errors import InputError, InputTypeError
+from halfwidth.core.rows import Rows
 
 
 class Wrapper(Regressor):
@@ -39,26 +40,29 @@ class Wrapper(Regressor):
 
 
 class Calibrator(Wrapper):
-    """A wrapper that learns from a fitted model's errors on rows which that model has not seen."""
+    """A wrapper that learns from a fitted model's errors on rows which that model has not seen.
 
+    A subclass gives `_calibrate`. By default the predictor that it receives is the fitted
+    estimator; a subclass that needs more, such as a model of the errors' size, also overrides
+    `_train` and `_adopt`.
+    """
+
+    _settings_with_columns: ClassVar[tuple[str, ...]] = ()
+    """The settings that may read columns of X which the estimator does not."""
     calibration_size: float
     random_state: Seed
-    estimator_: Estimator
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         """Fit the estimator on some groups, and calibrate on the others.
 
         A `FrozenEstimator` is already fitted, so all the rows calibrate.
         """
-        if is_frozen(self.estimator):
-            return self.calibrate(X, y, groups)
-        table, target, codes = self._training_rows(X, y, groups)
+        if any(map(is_frozen, self._models())):
+            return Calibrator.calibrate(self, X, y, groups)
+        rows, rng = self._training_rows(X, y, groups), generator(self.random_state)
         share = check_share(self.calibration_size, "calibration_size", "0.25")
-        rng = generator(self.random_state)
-        fitting, held = splits.random_split(codes, share, rng)
-        given = None if groups is None else codes
-        self.estimator_ = fit_copy(seeded(self.estimator, rng), table, target, given, fitting)
-        self._calibrate(frames.take_rows(table, held), target[held], codes[held])
+        fitting, held = self._split(rows, share, rng)
+        self._calibrate(self._train(fitting, rng), held, fitting, rng)
         return self
 
     def calibrate(self, X: Data, y: Data, groups: Data = None) -> Self:
@@ -66,24 +70,48 @@ class Calibrator(Wrapper):
 
         They must be rows, and groups, that it has never seen. Refitting it voids the calibration.
         """
-        table = self._table(X)
-        if hasattr(self.estimator, "__sklearn_tags__"):
-            try:
-                check_is_fitted(self.estimator)
-            except NotFittedError as error:
-                raise InputError(
-                    "calibrate needs a fitted estimator. Fit it first, or call fit instead."
-                ) from error
-        names = getattr(self.estimator, "feature_names_in_", None)
-        if names is not None and frames.column_names(table) is not None:
-            table = frames.select(table, np.asarray(names).tolist())
-        table, target, codes = self._training_rows(table, y, groups)
-        self.estimator_ = self.estimator
-        self._calibrate(table, target, codes)
+        rows, rng = self._unseen_rows(X, y, groups), generator(self.random_state)
+        self._calibrate(*self._adopt(rows, rng), None, rng)
         return self
 
-    def _calibrate(self, table: Data, y: Array, groups: Index) -> None:
+    def _models(self) -> list[Estimator]:
+        return [self.estimator]
+
+    def _split(self, rows: Rows, share: float, rng: np.random.Generator) -> tuple[Rows, Rows]:
+        return rows.split(share, rng)
+
+    def _train(self, fitting: Rows, rng: np.random.Generator) -> Any:
+        return fit_copy(self.estimator, fitting, rng)
+
+    def _adopt(self, unseen: Rows, rng: np.random.Generator) -> tuple[Any, Rows]:
+        """The predictor around an estimator fitted elsewhere, and the rows left to calibrate."""
+        return self.estimator, unseen
+
+    def _calibrate(
+        self, predictor: Any, held: Rows, fitting: Rows | None, rng: np.random.Generator
+    ) -> None:
+        """Learn from the rows `held`. The predictor was trained on `fitting`, if that is known."""
         raise NotImplementedError
 
-    def _mean(self, table: Data) -> Array:
-        return predict_mean(self.estimator_, table)
+    def _unseen_rows(self, X: Data, y: Data, groups: Data) -> Rows:
+        """Rows with the fitted estimator's own columns, and any others that the settings read."""
+        table, models = self._table(X), self._models()
+        for model in models:
+            _require_fitted(model)
+        names, have = fitted_names(models[0]), frames.column_names(table)
+        if names is not None and have is not None:
+            for setting in (getattr(self, name) for name in self._settings_with_columns):
+                reads_any = callable(setting) or hasattr(setting, "fit")
+                names += have if reads_any else [c for c in listed(setting) if isinstance(c, str)]
+            table = frames.select(table, list(dict.fromkeys(names)))
+        return self._training_rows(table, y, groups)
+
+
+def _require_fitted(model: Estimator) -> None:
+    if hasattr(model, "__sklearn_tags__"):
+        try:
+            check_is_fitted(model)
+        except NotFittedError as error:
+            raise InputError(
+                "calibrate needs a fitted estimator. Fit it first, or call fit instead."
+            ) from error

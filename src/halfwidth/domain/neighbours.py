@@ -8,7 +8,6 @@ import numpy as np
 from halfwidth.core.arrays import Array, Index, chunks, floats, spread
 from halfwidth.core.frames import Column, gaps
 from halfwidth.core.splits import count_groups, subsample
-from halfwidth.core.state import Record
 
 _MOST_POINTS = 4000
 _FEWEST_GROUPS = 10
@@ -18,7 +17,7 @@ _ALLOWANCE = 1.25
 
 
 @dataclass(frozen=True, eq=False)
-class NeighbourRule(Record):
+class NeighbourRule:
     """Mahalanobis distance to the nearest training row, over the number columns without gaps.
 
     `limit` is a little above the distance that 99% of training rows have to another group.

@@ -11,7 +11,6 @@ import numpy as np
 
 from halfwidth.core.arrays import Array
 from halfwidth.core.frames import Column, gaps
-from halfwidth.core.state import Record
 
 _MOST_RATIO_COLUMNS = 10
 # A ratio with a column that comes near 0 has no range to speak of.
@@ -24,7 +23,7 @@ def margin(groups: int) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Range(Record):
+class Range:
     low: float
     high: float
     slack: float
@@ -40,7 +39,7 @@ class Range(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class ColumnRule(Record):
+class ColumnRule:
     """A text column has `categories`; a number column has a `range`, unless it was all gaps."""
 
     range: Range | None
@@ -79,7 +78,7 @@ def _digits(low: float, high: float) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class RatioRule(Record):
+class RatioRule:
     """The range of log(column `top` / column `bottom`), for two positive columns."""
 
     top: int

@@ -10,7 +10,6 @@ from halfwidth.core import splits
 from halfwidth.core.arrays import Array, Index, Mask, floats
 from halfwidth.core.encoding import Encoding
 from halfwidth.core.frames import Column, gaps
-from halfwidth.core.state import Record
 
 _MOST_ROWS = 1000
 _FEWEST_ROWS = 10
@@ -38,14 +37,14 @@ class Shift:
 
 
 @dataclass(frozen=True, eq=False)
-class Reference(Record):
+class Reference:
     """One row from each of many training groups.
 
-    `naming` lists the columns that tell the groups apart, and so find those of a batch.
+    `group_columns` lists the columns that tell the groups apart, and so find those of a batch.
     """
 
     table: list[Column]
-    naming: list[int]
+    group_columns: list[int]
 
     @classmethod
     def learn(cls, table: Sequence[Column], groups: Index) -> "Reference":
@@ -56,10 +55,10 @@ class Reference(Record):
         named = shared and splits.identical_rows([kept[j] for j in shared]).max() > 0.8 * len(rows)
         reference = cls(kept, shared if named else list(range(len(table))))
         distinct = _one_each(reference.groups_of(kept))
-        return cls([column[distinct] for column in kept], reference.naming)
+        return cls([column[distinct] for column in kept], reference.group_columns)
 
     def groups_of(self, table: Sequence[Column]) -> Index:
-        return splits.identical_rows([table[j] for j in self.naming])
+        return splits.identical_rows([table[j] for j in self.group_columns])
 
     def compare(self, table: Sequence[Column], groups: Index, labels: Sequence[str]) -> Shift:
         """A test of each column alone, and a classifier for what they show only together."""

@@ -26,7 +26,7 @@ class Climatology(DistributionRegressor):
         return tags
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
-        self._targets = np.sort(self._training_rows(X, y, groups)[1])
+        self._targets = np.sort(self._training_rows(X, y, groups).y)
         return self
 
     def _distribution(self, table: Data) -> Prediction:

@@ -1,7 +1,7 @@
 """Ensembles of any regressor, by seeds or by resampling."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,8 +12,8 @@ from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
 from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.dispatch import fit_copy, predict_mean, refuse_frozen, seeded
 from halfwidth.core.errors import warn
-from halfwidth.core.frames import take_rows
 from halfwidth.core.prediction import Prediction
+from halfwidth.core.rows import Rows
 from halfwidth.core.wrapper import Wrapper
 
 _NOISE_FOLDS = 5
@@ -51,30 +51,30 @@ class Ensemble(Wrapper, DistributionRegressor):
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         refuse_frozen(self.estimator, "Ensemble")
-        table, target, codes = self._training_rows(X, y, groups)
+        rows = self._training_rows(X, y, groups)
         count, rng = check_count(self.n_members, "n_members", 2), generator(self.random_state)
+        # Copies of a row in a resample must stay together in any split that the member makes.
+        rows = replace(rows, grouped=rows.grouped or self.bootstrap)
 
-        def member(rows: Index) -> Estimator:
-            # Copies of a row in a resample must stay together in any split that the member makes.
-            given = codes if self.bootstrap or groups is not None else None
-            return fit_copy(seeded(self.estimator, rng, overwrite=True), table, target, given, rows)
+        def member(bag: Index) -> Estimator:
+            return fit_copy(seeded(self.estimator, rng, overwrite=True), rows.take(bag))
 
-        everything = np.arange(len(target))
+        everything, codes = np.arange(len(rows)), rows.groups
         bags = [splits.resample(codes, rng) if self.bootstrap else everything for _ in range(count)]
-        self.estimators_ = [member(rows) for rows in bags]
-        if not self.bootstrap and self._alike(take_rows(table, everything[:64]), target[:64]):
+        self.estimators_ = [member(bag) for bag in bags]
+        if not self.bootstrap and self._alike(rows.take(everything[:64])):
             warn(
                 "The members predict alike, so their spread says nothing. "
                 "If the estimator has no random part, use bootstrap=True."
             )
         noise = None
         if self.add_noise:
-            unseen = [np.setdiff1d(everything, rows) for rows in bags]
-            judges = [pair for pair in zip(self.estimators_, unseen, strict=True) if len(pair[1])]
-            if not judges:
+            unseen = [np.setdiff1d(everything, bag) for bag in bags]
+            held_out = [pair for pair in zip(self.estimators_, unseen, strict=True) if len(pair[1])]
+            if not held_out:
                 folds = splits.folds(codes, _NOISE_FOLDS, rng) * _MEMBERS_PER_FOLD
-                judges = [(member(fitting), held) for fitting, held in folds]
-            noise = _unseen_error(judges, table, target)
+                held_out = [(member(fitting), held) for fitting, held in folds]
+            noise = _out_of_bag_error(held_out, rows)
         self.noise_ = noise
         return self
 
@@ -85,10 +85,10 @@ class Ensemble(Wrapper, DistributionRegressor):
     def _members(self, table: Data) -> Array:
         return np.array([predict_mean(model, table) for model in self.estimators_])
 
-    def _alike(self, table: Data, y: Array) -> bool:
+    def _alike(self, rows: Rows) -> bool:
         """Members that reproduce their training rows agree there, and may differ elsewhere."""
-        members = self._members(table)
-        return not np.ptp(members, 0).any() and not np.allclose(members[0], y, 1e-12, 0)
+        members = self._members(rows.X)
+        return not np.ptp(members, 0).any() and not np.allclose(members[0], rows.y, 1e-12, 0)
 
     def _distribution(self, table: Data) -> Prediction:
         members = self._members(table)
@@ -99,11 +99,11 @@ class Ensemble(Wrapper, DistributionRegressor):
         )
 
 
-def _unseen_error(judges: Sequence[tuple[Estimator, Index]], table: Data, y: Array) -> float:
+def _out_of_bag_error(held_out: Sequence[tuple[Estimator, Index]], rows: Rows) -> float:
     """The root mean square error of the mean of those models that did not see each row."""
-    total, votes = np.zeros(len(y)), np.zeros(len(y))
-    for model, rows in judges:
-        total[rows] += predict_mean(model, take_rows(table, rows))
-        votes[rows] += 1
-    judged = votes > 0
-    return float(np.sqrt(np.mean((y[judged] - total[judged] / votes[judged]) ** 2)))
+    total, counts = np.zeros((2, len(rows)))
+    for model, unseen in held_out:
+        total[unseen] += predict_mean(model, rows.take(unseen).X)
+        counts[unseen] += 1
+    tested = counts > 0
+    return float(np.sqrt(np.mean((rows.y[tested] - total[tested] / counts[tested]) ** 2)))

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from halfwidth.core import frames, vectors
+from halfwidth.core import frames
 from halfwidth.core.arguments import check_count, generator
 from halfwidth.core.arrays import Array, Data, Seed, floats
 from halfwidth.core.base import DistributionRegressor
@@ -43,17 +43,17 @@ class GaussianModel(DistributionRegressor):
         noise: float | None = None,
         centred: bool = True,
     ) -> Problem:
-        table, target, _ = self._training_rows(X, y, groups)
-        if max_rows is not None and len(target) > check_count(max_rows, "max_rows", 1):
+        rows = self._training_rows(X, y, groups, y_std)
+        if max_rows is not None and len(rows) > check_count(max_rows, "max_rows", 1):
             raise InputError(
-                f"{type(self).__name__} works on matrices of rows × rows, and {len(target):,} rows "
+                f"{type(self).__name__} works on matrices of rows × rows, and {len(rows):,} rows "
                 f"are more than its max_rows of {max_rows:,}. Use SparseGP, or raise max_rows."
             )
-        known = vectors.non_negative(0 if y_std is None else y_std, "y_std", len(target))
+        known = np.zeros(len(rows)) if rows.y_std is None else rows.y_std
         self.y_std_ = float(np.sqrt(np.mean(known**2)))
-        X, names = frames.numeric_matrix(table), self._names()
+        X, names = frames.numeric_matrix(rows.X), self._names()
         return Problem.pose(
-            self.kernel, noise, X, target, y_std=known, names=names, centred=centred
+            self.kernel, noise, X, rows.y, y_std=known, names=names, centred=centred
         )
 
     @property

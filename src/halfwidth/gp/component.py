@@ -7,12 +7,11 @@ import numpy as np
 
 from halfwidth.core.arrays import Array, floats
 from halfwidth.core.jets import Jet
-from halfwidth.core.state import Record
 from halfwidth.gp.posterior import Posterior
 
 
 @dataclass(frozen=True, eq=False)
-class Component(Record):
+class Component:
     """The noise variance is `noise_var`, plus the mean of exp(`log_noise`) if there is one."""
 
     posterior: Posterior

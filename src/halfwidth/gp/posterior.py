@@ -7,7 +7,6 @@ import numpy as np
 
 from halfwidth.core.arrays import Array, chunks, concatenated, floats
 from halfwidth.core.jets import Jet
-from halfwidth.core.state import Record
 from halfwidth.gp import likelihood
 from halfwidth.gp.kernels.base import ALL, Kernel
 from halfwidth.numerics import linalg
@@ -99,7 +98,7 @@ class Posterior:
 
 
 @dataclass(eq=False)
-class ExactPosterior(Posterior, Record):
+class ExactPosterior(Posterior):
     """`y` is measured from `offset`. The n × n factor is not saved, but worked out again."""
 
     kernel: Kernel
@@ -121,7 +120,7 @@ class ExactPosterior(Posterior, Record):
 
 
 @dataclass(eq=False)
-class RootPosterior(Posterior, Record):
+class RootPosterior(Posterior):
     """A posterior given outright: the explained covariance is k·root·rootᵀ·kᵀ."""
 
     kernel: Kernel

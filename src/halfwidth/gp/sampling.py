@@ -6,7 +6,6 @@ import numpy as np
 
 from halfwidth.core.arrays import Array, Index, floats
 from halfwidth.core.errors import warn
-from halfwidth.core.state import Record
 from halfwidth.gp.problem import Problem
 from halfwidth.numerics.nuts import Chains
 from halfwidth.numerics.optimize import Objective, Optimum, maximize
@@ -19,7 +18,7 @@ COMPONENTS = 64
 
 
 @dataclass(frozen=True)
-class Diagnostics(Record):
+class Diagnostics:
     """Whether an average over settings can be trusted.
 
     Attributes:

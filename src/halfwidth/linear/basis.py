@@ -11,14 +11,13 @@ import numpy as np
 from scipy import special
 
 from halfwidth.core.arrays import Array, Index, floats
-from halfwidth.core.state import Record
 
 # A column that varies by less than this share of its size holds only rounding.
 _ROUNDING = 8 * np.finfo(float).eps
 
 
 @dataclass(frozen=True, eq=False)
-class Basis(Record):
+class Basis:
     """`powers` is (terms, inputs): the constant, then `PolynomialFeatures`' order.
 
     An input that was constant has an infinite `scale`, so every term that holds it is zero.

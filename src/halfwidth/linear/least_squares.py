@@ -40,7 +40,7 @@ class LeastSquares(DistributionRegressor):
 
     _fitted = (
         "_solution",
-        "_rows",
+        "_n_rows",
         "noise_",
         "rank_",
         "intercept_",
@@ -54,8 +54,8 @@ class LeastSquares(DistributionRegressor):
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         """Fit to all rows. Terms that depend on each other give a warning."""
-        table, target, _ = self._training_rows(X, y, groups)
-        inputs, degree = frames.numeric_matrix(table), check_count(self.degree, "degree", 0)
+        rows, degree = self._training_rows(X, y, groups), check_count(self.degree, "degree", 0)
+        inputs, target = frames.numeric_matrix(rows.X), rows.y
         terms = math.comb(inputs.shape[1] + degree, degree)
         if terms > _MOST_TERMS:
             raise InputError(
@@ -74,7 +74,7 @@ class LeastSquares(DistributionRegressor):
         errors[np.isfinite(errors)] *= self.noise_
         self.intercept_, self.coef_ = float(values[0]), values[1:]
         self.intercept_std_, self.coef_std_ = float(errors[0]), errors[1:]
-        self._solution, self._rows, self.rank_ = solution, len(target), solution.rank
+        self._solution, self._n_rows, self.rank_ = solution, len(target), solution.rank
         if self.rank_ < terms:
             self._warn_of_dependence(terms)
         return self
@@ -82,7 +82,7 @@ class LeastSquares(DistributionRegressor):
     def _warn_of_dependence(self, terms: int) -> None:
         basis = self._solution.basis
         varying = ~basis.powers[:, np.isinf(basis.scale)].any(axis=1)
-        tangled = varying & (np.linalg.norm(self._solution.blind, axis=1) > 1e-8)
+        tangled = varying & (np.linalg.norm(self._solution.null_space, axis=1) > 1e-8)
         involved = basis.powers[tangled].any(axis=0) | np.isinf(basis.scale)
         names = [name for name, bad in zip(self._labels(), involved, strict=True) if bad]
         warn(
@@ -106,7 +106,7 @@ class LeastSquares(DistributionRegressor):
         return self._solution.mean(frames.numeric_matrix(table))
 
     def _distribution(self, table: Data) -> Prediction:
-        X, df = frames.numeric_matrix(table), self._rows - self.rank_
+        X, df = frames.numeric_matrix(table), self._n_rows - self.rank_
         mean, leverage, shape = self._solution.mean(X), self._solution.leverage(X), StudentT(df)
         noise, function, measurement = (
             LocationScale(mean, self.noise_ * np.sqrt(share), shape)

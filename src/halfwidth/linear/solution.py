@@ -6,24 +6,23 @@ import numpy as np
 from scipy import linalg
 
 from halfwidth.core.arrays import Array, chunks, floats
-from halfwidth.core.state import Record
 from halfwidth.linear.basis import Basis
 
 _EPSILON = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True, eq=False)
-class Solution(Record):
+class Solution:
     """With Φ the training rows' terms, Φ·`root` has orthonormal columns, one for each rank.
 
     So the coefficients' covariance is noise²·root·rootᵀ, and a row's leverage is |φ·root|². The
-    columns of `blind` are the combinations of coefficients that the rows cannot see.
+    columns of `null_space` are the combinations of coefficients that the rows cannot see.
     """
 
     basis: Basis
     coefficients: Array
     root: Array
-    blind: Array
+    null_space: Array
 
     @classmethod
     def solve(cls, basis: Basis, X: Array, y: Array) -> "Solution":
@@ -64,7 +63,7 @@ class Solution(Record):
         """
         expansion = self.basis.expansion()
         errors = np.linalg.norm(expansion @ self.root, axis=1)
-        unseen = np.linalg.norm(expansion @ self.blind, axis=1)
+        unseen = np.linalg.norm(expansion @ self.null_space, axis=1)
         unsettled = unseen > np.sqrt(_EPSILON) * np.linalg.norm(expansion, axis=1)
         # A constant input's terms vanish here, but each is a multiple of some lower term.
         constant, powers = np.isinf(self.basis.scale), self.basis.powers

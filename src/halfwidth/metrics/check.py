@@ -131,6 +131,6 @@ def _regions(X: Data, claims: Claims, groups: int) -> list[breakdowns.Region]:
     table = frames.as_table(X)
     if table.shape[0] != len(claims.kept):
         raise InputError(f"X has {table.shape[0]} rows, but y has {len(claims.kept)} values.")
-    names = frames.labels(frames.column_names(table), table.shape[1])
+    names = frames.labels_of(table)
     columns = [column[claims.kept] for column in frames.columns(table)]
     return breakdowns.input_regions(columns, names, groups)

@@ -13,6 +13,8 @@ from halfwidth.core.arrays import Array, Data, Index, Seed, floats, spread
 from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.findings import counted
+from halfwidth.core.rows import Rows
+from halfwidth.core.splits import Split
 from halfwidth.neural import sizing
 from halfwidth.neural.activations import ACTIVATIONS
 from halfwidth.neural.network import Networks
@@ -20,19 +22,6 @@ from halfwidth.neural.recipe import Design, Schedule
 
 _MOST_ROWS_KEPT = 5000
 _FEW_GROUPS = 10
-
-
-@dataclass(frozen=True)
-class Rows:
-    """All rows, the user's validation rows last, with each member's training and validation rows.
-
-    `y` is standardised.
-    """
-
-    X: Array
-    y: Array
-    groups: Index
-    splits: list[splits.Split]
 
 
 @dataclass(frozen=True)
@@ -48,7 +37,7 @@ class Head:
 class NetworkModel(DistributionRegressor):
     """Subclasses give `_head`, `_finish` and `_distribution`. docs/networks.md has the settings."""
 
-    _fitted: ClassVar[tuple[str, ...]] = ("_networks", "_seen", "n_steps_")
+    _fitted: ClassVar[tuple[str, ...]] = ("_networks", "_training_inputs", "n_steps_")
     _networks: Networks = field(init=False)
 
     hidden: Sequence[int] = (64, 64)
@@ -71,8 +60,9 @@ class NetworkModel(DistributionRegressor):
         """
         from halfwidth.neural.training import train
 
-        table, target, codes = self._training_rows(X, y, groups)
-        inputs, rng, head = frames.numeric_matrix(table), generator(self.random_state), self._head()
+        rows, rng = self._training_rows(X, y, groups), generator(self.random_state)
+        inputs, target, codes = frames.numeric_matrix(rows.X), rows.y, rows.groups
+        head = self._head()
         centre, scale = inputs.mean(axis=0), spread(inputs)
         offset, size = float(target.mean()), float(spread(target))
         if target.std() < size:
@@ -87,7 +77,7 @@ class NetworkModel(DistributionRegressor):
             parts = [(fitting, held) for fitting in self._bags(codes, rng)]
             inputs, target = np.vstack([inputs, more]), np.append(target, measured)
             codes = np.append(codes, held)
-        rows = Rows(inputs, (target - offset) / size, codes, parts)
+        rows = Rows(inputs, (target - offset) / size, codes)
         activation = check_choice(self.activation, "activation", ACTIVATIONS)
         sizes = (inputs.shape[1], *self._widths(), head.outputs)
         trained = train(
@@ -101,9 +91,9 @@ class NetworkModel(DistributionRegressor):
         )
         weights, biases = map(list, zip(*trained.layers, strict=True))
         self._networks = Networks(weights, biases, activation, centre, scale, offset, size)
-        self._finish(rows)
+        self._finish(rows, parts)
         seen, judged = (np.unique(np.concatenate(side)) for side in zip(*parts, strict=True))
-        self._seen = inputs[seen[splits.subsample(len(seen), _MOST_ROWS_KEPT, rng)]]
+        self._training_inputs = inputs[seen[splits.subsample(len(seen), _MOST_ROWS_KEPT, rng)]]
         self.n_steps_ = trained.steps
         if (count := splits.count_groups(codes[judged])) < _FEW_GROUPS:
             warn(
@@ -121,7 +111,7 @@ class NetworkModel(DistributionRegressor):
         return self._embedding(self._inputs(X))
 
     def _training_embedding(self) -> Array:
-        return self._embedding(self._seen)
+        return self._embedding(self._training_inputs)
 
     def _embedding(self, X: Array) -> Array:
         return floats(np.concatenate(self._networks.features(X), axis=1))
@@ -130,13 +120,16 @@ class NetworkModel(DistributionRegressor):
         return frames.numeric_matrix(self._match_columns(X))
 
     def _in_units(self, mean: Array) -> Array:
-        return self._networks.offset + self._networks.size * mean
+        return self._networks.offset + self._networks.target_scale * mean
 
     def _head(self) -> Head:
         raise NotImplementedError
 
-    def _finish(self, rows: Rows) -> None:
-        """Turn the trained networks into a model with error bars."""
+    def _finish(self, rows: Rows, parts: list[Split]) -> None:
+        """Turn the trained networks into a model with error bars.
+
+        `rows.y` is standardised, and `parts` are each member's training and validation rows.
+        """
         raise NotImplementedError
 
     def _mean_mix(self) -> Array:

@@ -9,8 +9,10 @@ from halfwidth.core import frames, splits
 from halfwidth.core.arguments import check_count
 from halfwidth.core.arrays import Array, Data, Index
 from halfwidth.core.prediction import Prediction
+from halfwidth.core.rows import Rows
+from halfwidth.core.splits import Split
 from halfwidth.neural import heads, sizing
-from halfwidth.neural.base import Head, NetworkModel, Rows
+from halfwidth.neural.base import Head, NetworkModel
 
 _POWERS = np.linspace(0, 1, 6)
 _FACTORS = np.geomspace(0.02, 4, 120)
@@ -65,14 +67,12 @@ class DeepEnsemble(NetworkModel):
             for _ in range(self.n_members)
         ]
 
-    def _own_splits(
-        self, groups: Index, share: float, rng: np.random.Generator
-    ) -> list[splits.Split]:
+    def _own_splits(self, groups: Index, share: float, rng: np.random.Generator) -> list[Split]:
         if self.bootstrap:
             return [splits.out_of_bag(groups, rng) for _ in range(self.n_members)]
         return splits.rotations(groups, share, self.n_members, rng)
 
-    def _finish(self, rows: Rows) -> None:
+    def _finish(self, rows: Rows, parts: list[Split]) -> None:
         """Fit noise = factor·(a member's variance)^power, judging each row by who did not see it.
 
         A power below 1 flattens variances that follow the training rows' chance scatter.
@@ -80,8 +80,8 @@ class DeepEnsemble(NetworkModel):
         self._noise: tuple[float, float] | None = None
         if not self.add_noise:
             return
-        unseen = np.zeros((len(rows.splits), len(rows.y)))
-        for k, (_, held) in enumerate(rows.splits):
+        unseen = np.zeros((len(parts), len(rows.y)))
+        for k, (_, held) in enumerate(parts):
             unseen[k, held] = 1
         at = np.flatnonzero(unseen.any(axis=0))
         votes, groups = unseen[:, at] / unseen[:, at].sum(axis=0), rows.groups[at]
@@ -104,4 +104,4 @@ class DeepEnsemble(NetworkModel):
             return Prediction.normal(means.mean(axis=0), model_var=means.var(axis=0, ddof=1))
         factor, power = self._noise
         variances = factor * heads.mean_and_variance(np, outputs)[1] ** power
-        return Prediction.mixture(means, self._networks.size * np.sqrt(variances))
+        return Prediction.mixture(means, self._networks.target_scale * np.sqrt(variances))

@@ -12,8 +12,10 @@ import numpy as np
 from halfwidth.core import frames, splits
 from halfwidth.core.arrays import Array, Data, chunks, floats
 from halfwidth.core.prediction import Prediction
+from halfwidth.core.rows import Rows
+from halfwidth.core.splits import Split
 from halfwidth.neural import heads, sizing
-from halfwidth.neural.base import Head, NetworkModel, Rows
+from halfwidth.neural.base import Head, NetworkModel
 
 # Ridges to try, as shares of the largest eigenvalue. Directions weaker than the least were never
 # trained, and validation rows would pick among them by chance.
@@ -80,8 +82,8 @@ class NeuralLinear(LastLayerModel):
 
     _fitted = (*LastLayerModel._fitted, "noise_")
 
-    def _finish(self, rows: Rows) -> None:
-        fitting, held = rows.splits[0]
+    def _finish(self, rows: Rows, parts: list[Split]) -> None:
+        fitting, held = parts[0]
         features, y = self._features(rows.X[fitting]), rows.y[fitting]
         spectrum = Spectrum.of(features)
         self.regularizer_ = ridge_by_evidence(spectrum, features, y)
@@ -90,7 +92,7 @@ class NeuralLinear(LastLayerModel):
         self._networks = self._networks.with_last_layer(last[None, :-1, None], last[None, -1:])
         mean, leverage = self._mean_and_leverage(rows.X[held])
         factor = sizing.variance_factor(rows.y[held] - mean, 1 + leverage, rows.groups[held])
-        self.noise_ = self._networks.size * float(np.sqrt(factor))
+        self.noise_ = self._networks.target_scale * float(np.sqrt(factor))
 
     def _distribution(self, table: Data) -> Prediction:
         mean, leverage = self._mean_and_leverage(frames.numeric_matrix(table))
@@ -128,8 +130,8 @@ class LLPR(LastLayerModel):
 
     _fitted = (*LastLayerModel._fitted, "scale_")
 
-    def _finish(self, rows: Rows) -> None:
-        fitting, held = rows.splits[0]
+    def _finish(self, rows: Rows, parts: list[Split]) -> None:
+        fitting, held = parts[0]
         spectrum, groups = Spectrum.of(self._features(rows.X[fitting])), rows.groups[held]
         error = rows.y[held] - self._networks.outputs(rows.X[held])[0, :, 0]
         squares = (self._features(rows.X[held]) @ spectrum.vectors) ** 2
@@ -139,7 +141,7 @@ class LLPR(LastLayerModel):
         self.regularizer_ = float(spectrum.ridges[best])
         self._root = spectrum.root(self.regularizer_)
         factor = sizing.variance_factor(error, leverages[best], groups)
-        self.scale_ = self._networks.size * float(np.sqrt(factor))
+        self.scale_ = self._networks.target_scale * float(np.sqrt(factor))
 
     def _distribution(self, table: Data) -> Prediction:
         mean, leverage = self._mean_and_leverage(frames.numeric_matrix(table))

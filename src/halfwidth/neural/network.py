@@ -6,17 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from halfwidth.core.arrays import Array, chunks, floats
-from halfwidth.core.state import Record
 from halfwidth.neural.activations import ACTIVATIONS
 
 _CACHE_CELLS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
-class Networks(Record):
+class Networks:
     """Members of one shape. `weights` are (members, before, after), `biases` (members, after).
 
-    They see (X − `centre`) / `scale`, and their outputs stand for (y − `offset`) / `size`.
+    They see (X − `centre`) / `scale`, and their outputs stand for (y − `offset`) / `target_scale`.
     """
 
     weights: list[Array]
@@ -25,7 +24,7 @@ class Networks(Record):
     centre: Array
     scale: Array
     offset: float
-    size: float
+    target_scale: float
 
     def features(self, X: Array) -> Array:
         """The last hidden layer, shape (members, n, width)."""
@@ -47,7 +46,7 @@ class Networks(Record):
                 slope = (slope * ACTIVATIONS[self.activation].slope(sums)) @ weights.mT
             return floats(slope.mean(axis=0, keepdims=True))
 
-        return floats(self._by_chunks(X, backwards)[0] * self.size / self.scale)
+        return floats(self._by_chunks(X, backwards)[0] * self.target_scale / self.scale)
 
     def with_last_layer(self, weights: Array, biases: Array) -> "Networks":
         return replace(

@@ -9,8 +9,10 @@ from halfwidth.core import frames
 from halfwidth.core.arguments import check_choice, check_count
 from halfwidth.core.arrays import Array, Data
 from halfwidth.core.prediction import Prediction
+from halfwidth.core.rows import Rows
+from halfwidth.core.splits import Split
 from halfwidth.neural import heads, sizing
-from halfwidth.neural.base import Head, NetworkModel, Rows
+from halfwidth.neural.base import Head, NetworkModel
 
 
 @dataclass(eq=False, repr=False)
@@ -59,8 +61,8 @@ class ShallowEnsemble(NetworkModel):
         count = self._networks.biases[-1].shape[1]
         return np.full(count, 1 / count)
 
-    def _finish(self, rows: Rows) -> None:
-        held = rows.splits[0][1]
+    def _finish(self, rows: Rows, parts: list[Split]) -> None:
+        held = parts[0][1]
         mean, variance = heads.committee(np, self._networks.outputs(rows.X[held])[0])
         factor = sizing.variance_factor(rows.y[held] - mean, variance, rows.groups[held])
         self.scale_ = float(np.sqrt(factor))

@@ -10,7 +10,7 @@ from halfwidth.core import dispatch, frames, reshaping
 from halfwidth.core.arguments import check_choice, check_count, generator
 from halfwidth.core.arrays import Array, Data, Mask, Seed, chunks, concatenated
 from halfwidth.core.distributions import Distribution
-from halfwidth.core.errors import InputError, InputTypeError, UnavailableError, warn
+from halfwidth.core.errors import InputError, InputTypeError, warn
 from halfwidth.core.input_errors import InputErrors, is_by_name
 from halfwidth.core.prediction import Prediction
 from halfwidth.numerics.quasi import normal_points
@@ -113,16 +113,13 @@ def _subject(given: Any, X: Data, x_std: Data, x_cov: Data) -> tuple[Subject, li
 
 
 def _has_spread(model: Any, table: Data) -> bool:
-    try:
-        dispatch.predict_dist(model, frames.take_rows(table, np.arange(1)))
-    except UnavailableError:
-        if hasattr(model, "predict_interval"):
-            warn(
-                f"{type(model).__name__} has intervals but no distribution, so this result holds "
-                "the inputs' part alone, without the model's own error."
-            )
-        return False
-    return True
+    found = dispatch.distribution_or_none(model, frames.take_rows(table, np.arange(1)))
+    if found is None and hasattr(model, "predict_interval"):
+        warn(
+            f"{type(model).__name__} has intervals but no distribution, so this result holds "
+            "the inputs' part alone, without the model's own error."
+        )
+    return found is not None
 
 
 def _parts(subject: Subject) -> list[slice]:

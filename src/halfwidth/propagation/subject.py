@@ -46,7 +46,7 @@ class Subject:
     @cached_property
     def readings(self) -> Array:
         """The columns that are in error, (n, r)."""
-        labels = frames.labels(frames.column_names(self.table), self.table.shape[1])
+        labels = frames.labels_of(self.table)
         columns = frames.columns(self.table)
         for j in self.errors.inputs:
             if columns[j].dtype == object:

@@ -5,12 +5,13 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from halfwidth.core.arguments import check_choice
-from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
+from halfwidth.core.arrays import Array, Data, Estimator, Seed
 from halfwidth.core.base import DistributionRegressor
-from halfwidth.core.dispatch import predict_dist
+from halfwidth.core.dispatch import predict_dist, predict_mean
 from halfwidth.core.distributions import LocationScale
 from halfwidth.core.errors import InputError
 from halfwidth.core.prediction import Prediction, stretch
+from halfwidth.core.rows import Rows
 from halfwidth.core.splits import group_weights
 from halfwidth.core.wrapper import Calibrator
 from halfwidth.recalibration.isotonic import isotonic_shape
@@ -44,10 +45,12 @@ class Recalibrated(Calibrator, DistributionRegressor):
     calibration_size: float = 0.25
     random_state: Seed = None
 
-    def _calibrate(self, table: Data, y: Array, groups: Index) -> None:
+    def _calibrate(
+        self, predictor: Estimator, held: Rows, fitting: Rows | None, rng: np.random.Generator
+    ) -> None:
         method = check_choice(self.method, "method", ["scale", "isotonic"])
-        prediction = predict_dist(self.estimator_, table)
-        error, std = y - prediction.mean, prediction.std
+        prediction, groups = predict_dist(predictor, held.X), held.groups
+        error, std = held.y - prediction.mean, prediction.std
         hopeless = np.isinf(std) | ((std == 0) & (error != 0))
         if hopeless.any():
             raise InputError(
@@ -57,6 +60,7 @@ class Recalibrated(Calibrator, DistributionRegressor):
         z = np.divide(error, std, out=np.zeros_like(std), where=std > 0)
         self.scale_ = float(np.sqrt(np.average(z**2, weights=group_weights(groups))))
         self._shape = isotonic_shape(z, groups) if method == "isotonic" else None
+        self.estimator_ = predictor
 
     def _distribution(self, table: Data) -> Prediction:
         prediction = predict_dist(self.estimator_, table)
@@ -69,4 +73,4 @@ class Recalibrated(Calibrator, DistributionRegressor):
         return prediction
 
     def _mean(self, table: Data) -> Array:
-        return super()._mean(table) if self._shape is None else self._distribution(table).mean
+        return predict_mean(self.estimator_, table) if self._shape is None else super()._mean(table)

@@ -1,8 +1,10 @@
 """The report: one HTML page that needs no other file, no script and no network."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -11,12 +13,15 @@ from matplotlib.axes import Axes
 import halfwidth
 from halfwidth.auditing.adapting import in_time_order
 from halfwidth.auditing.audit import Audit
-from halfwidth.core.arrays import Array
+from halfwidth.core.arrays import Array, Estimator
+from halfwidth.core.atomic import write_all
 from halfwidth.core.findings import counted, percent, score_text
 from halfwidth.metrics.check import Check
 from halfwidth.report import audit_plots, check_plots, time_plots, verdict
+from halfwidth.report.model_summary import model_summary
 from halfwidth.report.pictures import Picture, picture
-from halfwidth.report.portrait import Fitted, portrait
+from halfwidth.tables.dataset import Dataset
+from halfwidth.tables.output import to_json
 
 _MOST_COLUMNS_DRAWN = 10
 
@@ -32,19 +37,47 @@ class Tested:
     mean: Array | None
 
 
-def audit_page(
+def save_report(
     audit: Audit,
-    method: str,
+    path: str | os.PathLike[str],
     *,
-    target: str,
-    reading: Sequence[str],
-    assumptions: Mapping[str, str],
-    fitted: Fitted | None = None,
-) -> str:
-    """`reading` says what was read from the files; `assumptions` has a text for each method.
+    dataset: Dataset,
+    method: str | None = None,
+    model: Estimator = None,
+) -> None:
+    """Write an audit as the page that `halfwidth fit` makes, or its figures if `path` is .json.
 
-    `fitted` is the model that was saved, to be drawn.
+    Args:
+        dataset: What `read_dataset` returned for the audited rows.
+        method: The method that the verdict is about. If None, the first one in the audit.
+        model: That method fitted on all the rows, if it is to be drawn.
     """
+    method = audit.trials[0].method if method is None else method
+    audit.trial(method, audit.holdouts[0].name)
+    if Path(path).suffix.lower() == ".json":
+        write_all({Path(path): audit_figures(audit, method, dataset)})
+    else:
+        write_all({Path(path): audit_page(audit, method, dataset, model, {}).encode()})
+
+
+def audit_figures(audit: Audit, method: str, data: Dataset) -> bytes:
+    figures = {
+        "target": data.target,
+        "method": method,
+        "rows": audit.rows,
+        "groups": audit.groups,
+        "inputs": list(data.X.columns),
+        "level": audit.level,
+        "findings": audit.findings,
+        "results": audit.table,
+    }
+    return to_json(figures)
+
+
+def audit_page(
+    audit: Audit, method: str, data: Dataset, model: Estimator, assumptions: Mapping[str, str]
+) -> str:
+    """`model` is the fitted method, or None. `assumptions` has a text for each method, if known."""
     found = verdict.verdicts(audit, method)
     tested = [
         Tested(trial.holdout, trial.check, trial.y, trial.interval, trial.mean)
@@ -66,7 +99,7 @@ def audit_page(
             "picture": picture(
                 f"Coverage of each method on {holdout.name}",
                 partial(audit_plots.comparison, audit, holdout=holdout.name),
-                height=0.8 + 0.28 * len(assumptions),
+                height=0.8 + 0.28 * audit.table["method"].nunique(),
             ),
             "findings": [
                 f for f in audit.findings if f.holdout == holdout.name and f.method != method
@@ -79,13 +112,13 @@ def audit_page(
         tested,
         found,
         audit.level,
-        target=target,
-        reading=reading,
+        target=data.target,
+        reading=data.notes,
         audit=audit,
         method=method,
         general=[f for f in audit.findings if f.holdout is None and f.method in (None, method)],
         diagnoses=[f for f in audit.findings if f.holdout is None and f.method is not None],
-        portrait=None if fitted is None else portrait(fitted, audit.level, target),
+        summary=None if model is None else model_summary(model, data, audit.level, data.target),
         comparisons=comparisons,
         over_time=over_time,
         noise_text=verdict.noise_sentences(audit, noise.get(method), method),
@@ -96,7 +129,7 @@ def audit_page(
 
 def check_page(tested: Tested, *, target: str, reading: Sequence[str]) -> str:
     check = tested.check
-    found = [verdict.judge(check, tested.caption)]
+    found = [verdict.evaluate(check, tested.caption)]
     return _render(
         "check.html", [tested], found, check.level, target=target, reading=reading, check=check
     )

@@ -63,7 +63,7 @@ class Slice:
     def errors(self, X: Data, x_std: Data) -> Array:
         """Errors on the line. If they differ by row, the mean square of the nearest on it."""
         table = frames.as_table(X)
-        labels = frames.labels(frames.column_names(table), table.shape[1])
+        labels = frames.labels_of(table)
         std = standard_errors(x_std, labels, table.shape[0])
         if len(std) == 1:
             return floats(std[0])

@@ -19,7 +19,7 @@ class Verdict:
     findings: tuple[Finding, ...]
 
 
-def judge(check: Check, where: str, baseline: Check | None = None) -> Verdict:
+def evaluate(check: Check, where: str, baseline: Check | None = None) -> Verdict:
     """No finding is not enough for "Held": few rows give no finding whatever they show."""
     codes, misses = {finding.code for finding in check.findings}, 1 - check.level
     low, high = check.coverage_range
@@ -68,7 +68,7 @@ def verdicts(audit: Audit, method: str) -> list[Verdict]:
         if trial.check is None:
             found.append(Verdict("bad", "Failed", holdout.description, trial.error or "", ()))
         else:
-            found.append(judge(trial.check, holdout.description, audit.baseline[holdout.name]))
+            found.append(evaluate(trial.check, holdout.description, audit.baseline[holdout.name]))
     return found
 
 

@@ -1,4 +1,4 @@
-"""States as one JSON document, with arrays and foreign estimators as members beside it."""
+"""Values as one JSON document, with arrays and other libraries' estimators as files beside it."""
 
 import inspect
 import io
@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 
 from halfwidth.core import limits
 from halfwidth.core.errors import ModelFileError
-from halfwidth.storage import registry
 from halfwidth.storage.container import member_name
+from halfwidth.storage.records import Record, from_record, to_record
 
 _LIBRARIES = ("builtins", "numpy", "scipy", "sklearn")
 
@@ -37,11 +39,8 @@ class Encoder:
         return {"type": kind, "value": content}
 
     def _typed(self, value: Any) -> tuple[str, Any]:
-        from sklearn.frozen import FrozenEstimator
-        from sklearn.pipeline import Pipeline
-
-        if (name := registry.name_of(value)) is not None:
-            return name, {key: self.encode(item) for key, item in value._to_state().items()}
+        if (record := to_record(value)) is not None:
+            return record.kind, {key: self.encode(item) for key, item in record.fields.items()}
         if type(value) is tuple:
             return "tuple", self.encode(list(value))
         if type(value) is dict:
@@ -83,50 +82,43 @@ def _dump_foreign(value: Any) -> bytes:
         raise ModelFileError(f"The {type(value).__name__} cannot be saved: {error}") from error
 
 
-@dataclass
-class Decoder:
-    read: Callable[[str], bytes]
-    trusted: Sequence[str]
+def decode(node: Any, read: Callable[[str], bytes]) -> Any:
+    """Plain data and records. No object is built yet, so that a migration can still change them."""
+    if isinstance(node, list):
+        return [decode(item, read) for item in node]
+    if not isinstance(node, dict):
+        return node
+    builders: dict[str, Callable[[Any], Any]] = {
+        "float": float,
+        "tuple": tuple,
+        "dict": dict,
+        "cells": lambda cells: np.array(cells, dtype=object),
+        "array": lambda name: np.lib.format.read_array(io.BytesIO(read(name)), allow_pickle=False),
+        "pipeline": lambda steps: Record("pipeline", {"steps": steps}),
+        "frozen": lambda estimator: Record("frozen", {"estimator": estimator}),
+        "skops": lambda name: Record("skops", {"content": read(name)}),
+    }
+    kind, content = node["type"], node["value"]
+    if kind in builders:
+        return builders[kind](decode(content, read))
+    return Record(kind, {key: decode(item, read) for key, item in content.items()})
 
-    def decode(self, node: Any) -> Any:
-        from sklearn.frozen import FrozenEstimator
-        from sklearn.pipeline import Pipeline
 
-        if isinstance(node, list):
-            return [self.decode(item) for item in node]
-        if not isinstance(node, dict):
-            return node
-        builders: dict[str, Callable[[Any], Any]] = {
-            "float": float,
-            "tuple": tuple,
-            "dict": dict,
-            "cells": lambda cells: np.array(cells, dtype=object),
-            "array": lambda name: np.lib.format.read_array(
-                io.BytesIO(self.read(name)), allow_pickle=False
-            ),
-            "pipeline": Pipeline,
-            "frozen": FrozenEstimator,
-            "skops": self._load_foreign,
-        }
-        kind, content = node["type"], node["value"]
-        if kind in builders:
-            return builders[kind](self.decode(content))
-        try:
-            owner = registry.class_named(kind)
-        except KeyError as error:
-            raise ModelFileError(
-                f"it holds a {kind!r:.60}, which this halfwidth does not know. Upgrade halfwidth."
-            ) from error
-        return owner._from_state({key: self.decode(item) for key, item in content.items()})
+def build(record: Record, trusted: Sequence[str]) -> Any:
+    """The object of a record, be it ours or another library's."""
+    if record.kind == "skops":
+        return _load_foreign(record.fields["content"], trusted)
+    holder = {"pipeline": Pipeline, "frozen": FrozenEstimator}.get(record.kind)
+    return from_record(record) if holder is None else holder(**record.fields)
 
-    def _load_foreign(self, name: str) -> Any:
-        import skops.io
 
-        content = self.read(name)
-        needed = skops.io.get_untrusted_types(data=content)
-        if lacking := sorted(set(needed) - set(self.trusted)):
-            raise ModelFileError(
-                "it holds types from outside halfwidth, whose code would run. If you trust them, "
-                f"open it with halfwidth.load(path, trusted={[*self.trusted, *lacking]})."
-            )
-        return skops.io.loads(content, trusted=needed)
+def _load_foreign(content: bytes, trusted: Sequence[str]) -> Any:
+    import skops.io
+
+    needed = skops.io.get_untrusted_types(data=content)
+    if lacking := sorted(set(needed) - set(trusted)):
+        raise ModelFileError(
+            "it holds types from outside halfwidth, whose code would run. If you trust them, "
+            f"open it with halfwidth.load(path, trusted={[*trusted, *lacking]})."
+        )
+    return skops.io.loads(content, trusted=needed)

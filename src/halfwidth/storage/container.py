@@ -10,9 +10,9 @@ from typing import Any
 import halfwidth
 from halfwidth.core import limits
 from halfwidth.core.errors import ModelFileError
+from halfwidth.storage.migrations import VERSION
 
 FORMAT = "halfwidth-model"
-VERSION = 1
 _DOCUMENT = "model.json"
 _MODEL = "the model"
 

@@ -5,18 +5,25 @@ import os
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sklearn.exceptions import NotFittedError as ForeignNotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from halfwidth.core import frames
+from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.atomic import write_all
+from halfwidth.core.dispatch import fitted_names
 from halfwidth.core.errors import InputError, ModelFileError
 from halfwidth.domain.domain import Domain
-from halfwidth.storage.codec import Decoder, Encoder
+from halfwidth.storage.codec import Encoder, build, decode
 from halfwidth.storage.container import Container, seal
-from halfwidth.storage.fingerprints import Fingerprints
+from halfwidth.storage.fingerprints import Fingerprints, fingerprints
+from halfwidth.storage.migrations import migrated
+from halfwidth.storage.records import map_records
 
 
 @dataclass(frozen=True)
@@ -42,11 +49,17 @@ class Bundle:
 
     @property
     def columns(self) -> list[str] | None:
-        names = getattr(self.model, "feature_names_in_", None)
-        return None if names is None else list(names)
+        return fitted_names(self.model)
 
 
-def save(model: Estimator, path: str | os.PathLike[str], *, domain: Domain | None = None) -> None:
+def save(
+    model: Estimator,
+    path: str | os.PathLike[str],
+    *,
+    domain: Domain | None = None,
+    dataset: Any = None,
+    level: float | None = None,
+) -> None:
     """Save a fitted model. An earlier file at `path` stays whole if this fails.
 
     Our own models open in every later release. An estimator of another library inside a wrapper
@@ -55,13 +68,12 @@ def save(model: Estimator, path: str | os.PathLike[str], *, domain: Domain | Non
 
     Args:
         domain: Lets `halfwidth predict` flag rows outside the data. A `Surrogate` brings its own.
+        dataset: What `read_dataset` returned for the training rows. The file is then like one from
+            `halfwidth fit`: it has a domain, later tables are read by the same rules, and
+            `halfwidth check` recognises the training rows.
+        level: The coverage that the commands use unless they are given another.
     """
-    try:
-        check_is_fitted(model)
-    except (ForeignNotFittedError, TypeError) as error:
-        raise ModelFileError(f"Only a fitted model can be saved; got {model!r}.") from error
-    bundle = Bundle(model, getattr(model, "domain_", None) if domain is None else domain)
-    write_all({Path(path): pack(bundle)})
+    write_all({Path(path): pack(model, domain, dataset, level)})
 
 
 def load(path: str | os.PathLike[str], trusted: Sequence[str | type] = ()) -> Estimator:
@@ -74,10 +86,25 @@ def load(path: str | os.PathLike[str], trusted: Sequence[str | type] = ()) -> Es
     return unpack(Path(path), trusted).model
 
 
-def pack(bundle: Bundle) -> bytes:
+def pack(model: Estimator, domain: Domain | None, dataset: Any, level: float | None) -> bytes:
+    try:
+        check_is_fitted(model)
+    except (ForeignNotFittedError, TypeError) as error:
+        raise ModelFileError(f"Only a fitted model can be saved; got {model!r}.") from error
+    domain = domain or getattr(model, "domain_", None)
+    bundle = Bundle(model, domain, level=None if level is None else check_level(level))
+    if dataset is not None:
+        bundle = dataclasses.replace(
+            bundle,
+            domain=domain or Domain().fit(dataset.X, groups=dataset.groups),
+            target=dataset.target,
+            group_columns=dataset.group_columns,
+            fingerprints=fingerprints([*frames.columns(dataset.X), dataset.y]),
+            missing_codes=dataset.missing_codes,
+            date_columns=list(dataset.X.select_dtypes("datetime")),
+        )
     encoder = Encoder()
-    fields = {f.name: encoder.encode(getattr(bundle, f.name)) for f in dataclasses.fields(bundle)}
-    return seal({"columns": bundle.columns, **fields}, encoder.members)
+    return seal({"columns": bundle.columns, **encoder.encode(bundle)["value"]}, encoder.members)
 
 
 def unpack(path: Path, trusted: Sequence[str | type] = ()) -> Bundle:
@@ -101,9 +128,10 @@ def unpack(path: Path, trusted: Sequence[str | type] = ()) -> Bundle:
 
 
 def _read(container: Container, trusted: Sequence[str]) -> Bundle:
-    decode = Decoder(container.member, trusted).decode
-    bundle = Bundle(
-        **{f.name: decode(container.document[f.name]) for f in dataclasses.fields(Bundle)}
+    document = container.document
+    data = migrated(
+        decode({"type": "file", "value": document}, container.member), document["version"]
     )
+    bundle: Bundle = map_records(data, partial(build, trusted=trusted))
     check_is_fitted(bundle.model)
     return bundle

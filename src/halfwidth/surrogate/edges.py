@@ -8,43 +8,44 @@ from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 
 from halfwidth.core.arrays import Array, Index, Mask, draw_seed, spread
+from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
-from halfwidth.surrogate.sample import Sample
 from halfwidth.trees.forest import standardized
 
+# An edge is a fifth of the rows, and with ties at most two fifths, as in benchmarks/_edges.py.
 _SHARE, _LARGEST_SHARE = 0.2, 0.4
-_FEWEST_ROWS = 8
-_CLUSTERS = 6
+# Judgements: fewer rows leave too little to fit, and six clusters are each about an edge's size.
+_FEWEST_ROWS, _CLUSTERS = 8, 6
 
 
 def edge_splits(
-    sample: Sample, importance: Array, columns: int, rng: np.random.Generator
+    rows: Rows, importance: Array, columns: int, rng: np.random.Generator
 ) -> list[tuple[int, Split]]:
-    """Each with its direction, as a column of `Reach.steps`."""
-    if len(sample) < _FEWEST_ROWS:
+    """Each split comes with its direction, a column of `ExtrapolationDistance.distances`."""
+    if len(rows) < _FEWEST_ROWS:
         return []
-    X, width = sample.X, sample.X.shape[1]
+    X, width = rows.X.matrix, rows.X.matrix.shape[1]
     held = [
-        (j + side * width, _end(sign * X[:, j]))
-        for j in _leading(sample, importance)[:columns]
+        (j + side * width, _top_fifth(sign * X[:, j]))
+        for j in _leading_columns(rows, importance)[:columns]
         for side, sign in enumerate((-1, 1))
     ]
-    held += [(2 * width, rows) for rows in _clusters(X, importance, rng)][: columns // 2]
-    usable = ((way, rows) for way, rows in held if 0 < rows.mean() <= _LARGEST_SHARE)
-    found = ((way, _apart(rows, sample.groups, rng)) for way, rows in usable)
-    return [(way, split) for way, split in found if len(split[0]) > 2]
+    held += [(2 * width, edge) for edge in _clusters(X, importance, rng)][: columns // 2]
+    usable = ((direction, edge) for direction, edge in held if 0 < edge.mean() <= _LARGEST_SHARE)
+    found = ((direction, _split_at(edge, rows.groups, rng)) for direction, edge in usable)
+    return [(direction, split) for direction, split in found if len(split[0]) > 2]
 
 
-def _leading(sample: Sample, importance: Array) -> list[int]:
+def _leading_columns(rows: Rows, importance: Array) -> list[int]:
     """Columns of three values or more, by their rank correlation and their use to the trees."""
-    ranks = stats.rankdata(np.column_stack([sample.X, sample.y]), axis=0)
+    ranks = stats.rankdata(np.column_stack([rows.X.matrix, rows.y]), axis=0)
     ranks = (ranks - ranks.mean(axis=0)) / spread(ranks)
-    merit = np.abs(ranks[:, -1] @ ranks[:, :-1]) / len(sample) + importance
+    merit = np.abs(ranks[:, -1] @ ranks[:, :-1]) / len(rows) + importance
     order = np.argsort(-merit.round(9), kind="stable")
-    return [int(j) for j in order if len(np.unique(sample.X[:, j])) > 2]
+    return [int(j) for j in order if len(np.unique(rows.X.matrix[:, j])) > 2]
 
 
-def _end(values: Array) -> Mask:
+def _top_fifth(values: Array) -> Mask:
     """The top fifth. Where many rows tie at its border, only those above them."""
     border = np.quantile(values, 1 - _SHARE, method="higher")
     rows = values >= border
@@ -52,7 +53,7 @@ def _end(values: Array) -> Mask:
 
 
 def _clusters(X: Array, importance: Array, rng: np.random.Generator) -> Iterator[Mask]:
-    """The outermost first."""
+    """The rows of each k-means cluster, starting with the outermost."""
     from sklearn.cluster import KMeans
 
     points = standardized(X, X.mean(axis=0), spread(X)) * np.sqrt(importance)
@@ -65,9 +66,11 @@ def _clusters(X: Array, importance: Array, rng: np.random.Generator) -> Iterator
             yield rows
 
 
-def _apart(edge: Mask, groups: Index, rng: np.random.Generator) -> Split:
-    """No group on both sides. Where groups straddle the edge, some give up their inner rows to be
-    tested, and the others their outer rows to fit."""
+def _split_at(edge: Mask, groups: Index, rng: np.random.Generator) -> Split:
+    """A split with no group on both sides.
+
+    A group that straddles the edge is either tested on its outer rows, or fitted on its inner ones.
+    """
     inner = np.bincount(groups[~edge], minlength=groups.max() + 1)
     touching = rng.permutation(np.unique(groups[edge]))
     affordable = (np.cumsum(inner[touching]) <= _SHARE * inner.sum()) | (inner[touching] == 0)

@@ -1,97 +1,110 @@
-"""How errors grow outside the data, as learned from a rehearsal.
+"""How the width grows outside the data, as learned by holding out the edges of the training rows.
 
-At a distance D the 90% half-width h of the inside becomes √(h² + (rate·ramp(D))²). Errors were
-seen to rise quickly at an edge and slowly after it, and the ramp does likewise.
+At a distance D, the half-width h that would hold inside the data becomes √(h² + (rate·ramp(D))²),
+with ramp(D) = D / (D + onset) · (1 + D)^power. Errors rise quickly at an edge and slowly after it,
+and so does the ramp. The constants were chosen with benchmarks/surrogate_edges.py.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from halfwidth.core.arrays import Array, floats
-from halfwidth.core.state import Record
 
 LEVEL = 0.9
-_ONSET, _POWER = 0.05, 0.15
-# How much an edge's own rate counts beside that of all edges, since the next edge is a new one.
-_OWN = 0.85
-# Edges differ, and too narrow costs far more than too wide.
-_SAFETY = 1.25
-_FLOOR = 0.7
-# Between these distances, beyond any rehearsal, the model comes to know nothing.
-_FAR = (2.5, 8.0)
+"""The default coverage, at which the rates are learned."""
+# How much a direction's own rate counts beside the mean of all, since the next edge is a new one.
+_OWN_SHARE = 0.85
+# Edges differ, and an interval that is too narrow costs far more than one that is too wide.
+_SAFETY_FACTOR = 1.25
+# The least rate, as a share of the geometric mean of the usual half-width and the target's std.
+_LEAST_RATE = 0.7
+# The rates that are tried, in standard deviations of the target.
 _RATES = np.append(0, np.geomspace(1e-4, 4, 120))
-# The 90% half-width around a flat guess, in spreads of the target: at the edge, and for each step.
-_BLIND = (2.5, 1.645)
 
 
 @dataclass(frozen=True)
-class Edge:
-    """A rehearsal in the direction `way`, which is a column of `Reach.steps`, and its rows.
+class HeldOut:
+    """Predictions for rows that were held out, with each row's distance from the fitting rows.
 
-    `half` is the half-width that the inside alone would have given, and `flat` the trees' mean.
+    Attributes:
+        direction: The column of `ExtrapolationDistance.distances` that the split imitates.
+        fallback: The fallback member's mean.
+        half_width: What the error scale alone would have given.
+        weight: Each row's weight, such that every group counts alike.
     """
 
-    way: int
+    direction: int
     distance: Array
     mean: Array
-    flat: Array
+    fallback: Array
     error: Array
-    half: Array
-    mass: Array
-
-
-def _ramp(distance: Array) -> Array:
-    return floats(distance / (distance + _ONSET) * (1 + distance) ** _POWER)
-
-
-def _rate(edge: Edge, size: float) -> float:
-    """The one that gives this edge's rows the best interval score."""
-    halves = np.hypot(edge.half, size * _RATES[:, None] * _ramp(edge.distance))
-    scores = (halves + np.maximum(np.abs(edge.error) - halves, 0) / (1 - LEVEL)) @ edge.mass
-    return size * float(_RATES[scores.argmin()])
+    half_width: Array
+    weight: Array
 
 
 @dataclass(frozen=True, eq=False)
-class Growth(Record):
-    """A rate for each direction. `centre` and `size` are the target's mean and its spread."""
+class WidthGrowth:
+    """A rate for each direction, and the constants that turn it into a width.
+
+    Attributes:
+        fallback_member: A member whose prediction stays level beyond the data.
+        level: The coverage that half-widths stand for.
+        widest: The half-width that the steepest linear trend in the data could need around the
+            fallback, in target standard deviations: at the edge, and for each unit of distance.
+        prior_range: The distances between which the prior variance is phased in.
+    """
 
     rates: Array
-    centre: float
-    size: float
+    target_mean: float
+    target_std: float
+    fallback_member: str = "extra_trees"
+    level: float = LEVEL
+    onset: float = 0.05
+    power: float = 0.15
+    widest: tuple[float, float] = (2.5, 1.645)
+    prior_range: tuple[float, float] = (2.5, 8.0)
 
-    @classmethod
-    def learn(
-        cls, edges: Sequence[Edge], ways: int, half: float, centre: float, size: float
-    ) -> "Growth":
-        """`half` is the usual half-width inside. With no `edges`, errors reach `size` at once."""
-        squares = floats([_rate(edge, size) ** 2 for edge in edges])
-        pooled = float(squares.mean()) if edges else size**2
-        rates, rehearsed = np.full(ways, pooled), np.array([edge.way for edge in edges])
-        for way in np.unique(rehearsed):
-            rates[way] += _OWN * (squares[rehearsed == way].mean() - pooled)
-        # No rehearsal can show that the next step out is as easy as the last.
-        return cls(_SAFETY * np.sqrt(rates + _FLOOR**2 * half * size), centre, size)
+    def learned(self, edges: Sequence[HeldOut], usual_half_width: float) -> "WidthGrowth":
+        """With rates from these edges. Without any, errors reach the target's std at once."""
+        squares, std = floats([self._best_rate(edge) ** 2 for edge in edges]), self.target_std
+        pooled = float(squares.mean()) if edges else std**2
+        rates, tried = np.full(len(self.rates), pooled), np.array([e.direction for e in edges])
+        for direction in np.unique(tried):
+            rates[direction] += _OWN_SHARE * (squares[tried == direction].mean() - pooled)
+        # No rehearsal can show that the next step outward is as easy as the last.
+        least = _LEAST_RATE**2 * usual_half_width * std
+        return replace(self, rates=_SAFETY_FACTOR * np.sqrt(rates + least))
 
-    def added_half(self, steps: Array) -> Array:
-        squares = steps**2
-        total = np.maximum(squares.sum(axis=1), 1e-300)
-        return floats(np.sqrt(squares @ self.rates**2 / total) * _ramp(steps.max(axis=1)))
+    def _best_rate(self, edge: HeldOut) -> float:
+        """The rate that gives this edge's rows the best interval score."""
+        added = self.target_std * _RATES[:, None] * self._ramp(edge.distance)
+        halves = np.hypot(edge.half_width, added)
+        scores = halves + np.maximum(np.abs(edge.error) - halves, 0) / (1 - self.level)
+        return self.target_std * float(_RATES[(scores @ edge.weight).argmin()])
 
-    def restrained(
-        self, distance: Array, mean: Array, half: Array, flat: Array
+    def _ramp(self, distance: Array) -> Array:
+        return floats(distance / (distance + self.onset) * (1 + distance) ** self.power)
+
+    def widen(
+        self, distances: Array, mean: Array, half_width: Array, fallback: Array
     ) -> tuple[Array, Array]:
-        """The mean and the half-width, passing to a `flat` guess where that would be narrower.
+        """The mean and the half-width at these distances, shape (n, directions).
 
-        A GP on nearly exact data can swing by dozens of spreads just past an edge, and says so. No
-        more than the steepest plane through the data is to be feared there.
+        Just outside nearly exact data, a GP can swing wildly. Where the interval would be wider
+        than `widest`, we pass smoothly to the `fallback` prediction and to that width.
         """
-        kept = 1 / (1 + (half / (self.size * (_BLIND[0] + _BLIND[1] * distance))) ** 4)
-        outside = -np.expm1(-distance / _ONSET)
-        return mean + outside * (1 - kept) * (flat - mean), half * kept ** (outside / 4)
+        squares, distance = distances**2, distances.max(axis=1)
+        rate = np.sqrt(squares @ self.rates**2 / np.maximum(squares.sum(axis=1), 1e-300))
+        half = np.hypot(half_width, rate * self._ramp(distance))
+        widest = self.target_std * (self.widest[0] + self.widest[1] * distance)
+        kept, outside = 1 / (1 + (half / widest) ** 4), -np.expm1(-distance / self.onset)
+        return mean + outside * (1 - kept) * (fallback - mean), half * kept ** (outside / 4)
 
-    def ignorance(self, distance: Array, mean: Array) -> Array:
+    def prior_variance(self, distance: Array, mean: Array) -> Array:
         """Far out, enough variance to span both the training targets and the extrapolated mean."""
-        far = ((distance - _FAR[0]) / (_FAR[1] - _FAR[0])).clip(0, 1)
-        return floats((far**2 * (3 - 2 * far)) ** 2 * (self.size**2 + (mean - self.centre) ** 2))
+        start, end = self.prior_range
+        far = ((distance - start) / (end - start)).clip(0, 1)
+        prior = self.target_std**2 + (mean - self.target_mean) ** 2
+        return floats((far**2 * (3 - 2 * far)) ** 2 * prior)

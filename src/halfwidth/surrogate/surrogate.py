@@ -1,30 +1,30 @@
 """The default model."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import frames, splits
+from halfwidth.core import splits
 from halfwidth.core.arguments import check_count, generator
-from halfwidth.core.arrays import Data, Seed, draw_seed, spread
+from halfwidth.core.arrays import Array, Data, Seed, draw_seed, spread
 from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.distributions import Distribution, LocationScale, Mixture
-from halfwidth.core.encoding import Encoding
+from halfwidth.core.encoding import Encoded
 from halfwidth.core.errors import warn
 from halfwidth.core.prediction import Prediction
+from halfwidth.core.rows import Rows
 from halfwidth.core.warped import Warped
 from halfwidth.domain.domain import Domain
-from halfwidth.surrogate import form
-from halfwidth.surrogate.growth import Growth
-from halfwidth.surrogate.members import NAMES, Members
-from halfwidth.surrogate.plan import Plan
-from halfwidth.surrogate.reach import Reach
-from halfwidth.surrogate.rehearsal import Trainer, half_width, summary
-from halfwidth.surrogate.sample import Sample
+from halfwidth.surrogate import selection
+from halfwidth.surrogate.distance import ExtrapolationDistance
+from halfwidth.surrogate.effort import Effort
+from halfwidth.surrogate.growth import WidthGrowth
+from halfwidth.surrogate.rehearsal import CrossValidated, Refitter, summary
+from halfwidth.surrogate.training import fit_members
 
+# With fewer groups, not even two held-out errors are expected outside a 90% interval.
 _FEW_GROUPS = 20
 
 
@@ -58,12 +58,13 @@ class Surrogate(DistributionRegressor):
         domain_: A `Domain` of the training rows.
     """
 
-    _takes_text_and_gaps = True
+    _takes_text_and_gaps = _widens_for_gaps = True
     _fitted = (
         "_warp",
         "_members",
-        "_errors",
-        "_reach",
+        "weights_",
+        "_error_scale",
+        "_distance",
         "_growth",
         "_rehearsal",
         "domain_",
@@ -78,44 +79,39 @@ class Surrogate(DistributionRegressor):
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         """Fit on at least two groups. Without `groups`, each row is its own."""
-        table, target, codes = self._training_rows(X, y, groups)
-        folds, limits = check_count(self.cv, "cv", 2), form.limits(self.bounds, target)
-        splits.require_two(codes)
-        if (count := splits.count_groups(codes)) < _FEW_GROUPS:
-            unit = "rows" if groups is None else "groups"
+        given, folds = self._training_rows(X, y, groups), check_count(self.cv, "cv", 2)
+        bounds, rng = selection.bounds_in_force(self.bounds, given.y), generator(self.random_state)
+        splits.require_two(given.groups)
+        if (count := splits.count_groups(given.groups)) < _FEW_GROUPS:
+            unit = "groups" if given.grouped else "rows"
             warn(f"Only {count} {unit} to learn from and calibrate on: the error bars are rough.")
-        columns, rng = frames.columns(table), generator(self.random_state)
-        sample = Sample(Encoding.learn(columns), columns, target, codes)
-        self._warp, kernel = form.choose(sample, *limits, rng)
-        sample = replace(sample, y=self._warp.of_measurements(target))
-        trainer = Trainer(kernel, Plan.of(len(sample), self.quick), folds, self.n_jobs, rng)
-        self._errors, inside = trainer.inside(sample)
-        self._members = Members.fit(sample, kernel, trainer.plan, draw_seed(rng))
-        self._reach = Reach.learn(sample, self._members.importance, rng)
-
-        few, errors = sample.at_most(trainer.plan.rehearsed_rows, rng), self._errors
-        if not np.ptp(few.groups):
-            few = replace(few, groups=np.arange(len(few)))
-        if len(few) < len(sample):
-            # A sample's edges must be judged against that sample's own inside.
-            trainer = replace(trainer, plan=Plan.of(len(few), self.quick))
-            errors, inside = trainer.inside(few)
-        edges = trainer.outside(few, errors, self._members.importance)
-        learn = partial(
-            Growth.learn,
-            ways=2 * few.X.shape[1] + 1,
-            half=float(np.median(inside.half)),
-            centre=float(sample.y.mean()),
-            size=float(spread(sample.y)),
-        )
-        self._growth, self._rehearsal = learn(edges), summary(inside, edges, learn, self._warp)
-        self.domain_ = Domain().fit(table, groups=codes)
+        rows = replace(given, X=Encoded.learn(given.X))
+        self._warp, kernel = selection.choose_warp_and_kernel(rows, *bounds, rng)
+        rows = replace(rows, y=self._warp.of_measurements(rows.y))
+        refitter = Refitter(kernel, Effort.of(len(rows), self.quick), folds, self.n_jobs, rng)
+        inside = refitter.cross_validate(rows)
+        self.weights_, self._error_scale = inside.weights, inside.error_scale
+        self._members, importance = fit_members(rows, kernel, refitter.effort, draw_seed(rng))
+        self._distance = ExtrapolationDistance.learn(rows, importance, rng)
+        self._rehearse(rows, refitter, inside, importance)
+        self.domain_ = Domain().fit(given.X, groups=given.groups)
         return self
 
-    @property
-    def weights_(self) -> dict[str, float]:
-        self._require_fitted()
-        return dict(zip(NAMES, self._errors.weights.tolist(), strict=False))
+    def _rehearse(
+        self, rows: Rows, refitter: Refitter, inside: CrossValidated, importance: Array
+    ) -> None:
+        few = rows.at_most(refitter.effort.rehearsed_rows, refitter.rng)
+        if not np.ptp(few.groups):
+            few = replace(few, groups=np.arange(len(few)))
+        if len(few) < len(rows):
+            # A sample has larger errors everywhere, so its edges are compared with its own inside.
+            refitter = replace(refitter, effort=Effort.of(len(few), self.quick))
+            inside = refitter.cross_validate(few)
+        edges = refitter.hold_out_edges(few, inside, importance)
+        rates = np.zeros(2 * few.X.matrix.shape[1] + 1)
+        growth = WidthGrowth(rates, float(rows.y.mean()), float(spread(rows.y)))
+        self._growth = growth.learned(edges, float(np.median(inside.held_out.half_width)))
+        self._rehearsal = summary(inside.held_out, edges, growth, self._warp)
 
     @property
     def bounds_(self) -> tuple[float, float]:
@@ -128,21 +124,26 @@ class Surrogate(DistributionRegressor):
         return pd.DataFrame(self._rehearsal)
 
     def _distribution(self, table: Data) -> Prediction:
-        columns = self._members.encoding.read(table)
-        X, said = self._members.encoding.encode(columns), self._members.opinions(columns)
-        view, steps, shape = self._errors.inside(said, X), self._reach.steps(X), self._errors.shape
-        half = np.hypot(half_width(self._errors, view.variance), self._growth.added_half(steps))
-        distance = steps.max(axis=1)
-        mean, half = self._growth.restrained(distance, view.mean, half, said.flat)
-        distance[self.domain_._unprecedented(columns)] = np.inf
-        ignorance = self._growth.ignorance(distance, mean)
-        variance = (half / half_width(self._errors, 1)) ** 2 + ignorance
-        warp, std = self._warp, np.sqrt(variance)
+        inputs, scale, growth = self._members.encoding.read(table), self._error_scale, self._growth
+        members, distances = self._members.predict(inputs), self._distance.distances(inputs.matrix)
+        stacked = scale.stack(members, self.weights_, inputs.matrix)
+        inside_var, noise_var = scale.variances(members, stacked)
+        mean, half_width = growth.widen(
+            distances,
+            stacked.mean,
+            scale.half_width(inside_var, growth.level),
+            members.mean_of(growth.fallback_member),
+        )
+        distance = distances.max(axis=1)
+        distance[self.domain_._unprecedented(inputs.columns)] = np.inf
+        variance = (half_width / scale.half_width(1, growth.level)) ** 2
+        variance += growth.prior_variance(distance, mean)
+        warp, std, shape = self._warp, np.sqrt(variance), scale.shape
         distribution: Distribution
         if warp.is_straight:
             distribution = LocationScale(warp.backward(mean), warp.size * std, shape)
         else:
             inner = Mixture(mean[:, None], std[:, None], np.ones(1), shape)
             distribution = Warped(inner, warp)
-        total, share = distribution.moments()[1], np.minimum(view.noise_var / variance, 1)
+        total, share = distribution.moments()[1], np.minimum(noise_var / variance, 1)
         return Prediction(distribution, share * total, (1 - share) * total)

@@ -2,11 +2,10 @@
 
 from typing import Self
 
-from halfwidth.core import frames
 from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Array, Data, Seed, draw_seed
 from halfwidth.core.base import Regressor
-from halfwidth.core.encoding import Encoding
+from halfwidth.core.encoding import Encoded
 from halfwidth.trees.growing import grow_boosted_trees
 
 
@@ -20,11 +19,11 @@ class BoostedTrees(Regressor):
         self.random_state = random_state
 
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
-        table, target, _ = self._training_rows(X, y, groups)
-        columns, seed = frames.columns(table), draw_seed(generator(self.random_state))
-        self._encoding = Encoding.learn(columns)
-        self._forest = grow_boosted_trees(self._encoding.encode(columns), target, seed)
+        rows, seed = self._training_rows(X, y, groups), draw_seed(generator(self.random_state))
+        inputs = Encoded.learn(rows.X)
+        self._encoding = inputs.encoding
+        self._forest = grow_boosted_trees(inputs.matrix, rows.y, seed)
         return self
 
     def _mean(self, table: Data) -> Array:
-        return self._forest.predict(self._encoding.encode(self._encoding.read(table)))
+        return self._forest.predict(self._encoding.read(table).matrix)

@@ -7,24 +7,23 @@ import numpy as np
 
 from halfwidth.core.arrays import Array, Index, chunks, floats
 from halfwidth.core.errors import InputError
-from halfwidth.core.state import Record
 
 
 @dataclass(frozen=True)
 class Tree:
-    """Node 0 is the root. A row goes left if its `feature` is at most `number`.
+    """Node 0 is the root. A row goes left if its `feature` is at most `value`.
 
-    A leaf has the feature −1, and its `number` is its value.
+    A leaf has the feature −1, and its `value` is its value.
     """
 
     feature: Index
-    number: Array
+    value: Array
     left: Index
     right: Index
 
 
 @dataclass(frozen=True, eq=False)
-class Forest(Record):
+class Forest:
     """The nodes of all trees end to end, with each child given as a step forward from its parent.
 
     Splits are on (X − `centre`) / `scale` in single precision. The prediction is `offset` plus the
@@ -33,14 +32,14 @@ class Forest(Record):
 
     roots: Index
     feature: Index
-    number: Array
-    steps: Index
+    value: Array
+    child_offsets: Index
     centre: Array
     scale: Array
     offset: float
 
     def __post_init__(self) -> None:
-        if (self.steps[self.feature >= 0] < 1).any():
+        if (self.child_offsets[self.feature >= 0] < 1).any():
             raise InputError("A tree leads back on itself.")
 
     @classmethod
@@ -48,15 +47,17 @@ class Forest(Record):
         cls, trees: Sequence[Tree], centre: Array, scale: Array, offset: float, leaf_factor: float
     ) -> "Forest":
         feature = np.concatenate([tree.feature for tree in trees])
-        number = np.concatenate([tree.number for tree in trees])
-        steps = [
+        value = np.concatenate([tree.value for tree in trees])
+        child_offsets = [
             np.column_stack([t.left, t.right]) - np.arange(len(t.left))[:, None] for t in trees
         ]
         return cls(
             roots=np.cumsum([0, *(len(tree.feature) for tree in trees[:-1])]),
             feature=feature.astype(np.int32),
-            number=np.where(feature < 0, number * leaf_factor, number),
-            steps=(np.concatenate(steps) * (feature >= 0)[:, None]).astype(np.int32),
+            value=np.where(feature < 0, value * leaf_factor, value),
+            child_offsets=(np.concatenate(child_offsets) * (feature >= 0)[:, None]).astype(
+                np.int32
+            ),
             centre=centre,
             scale=scale,
             offset=offset,
@@ -77,17 +78,19 @@ class Forest(Record):
     def _leaves(self, X: Array) -> Array:
         nodes = np.tile(self.roots, len(X))
         row_start = np.repeat(np.arange(len(X)) * X.shape[1], len(self.roots))
-        walking, cells, steps = (
+        walking, cells, child_offsets = (
             np.flatnonzero(self.feature[nodes] >= 0),
             X.ravel(),
-            self.steps.ravel(),
+            self.child_offsets.ravel(),
         )
         while len(walking):
             at = nodes[walking]
-            at += steps[2 * at + (cells[row_start[walking] + self.feature[at]] > self.number[at])]
+            at += child_offsets[
+                2 * at + (cells[row_start[walking] + self.feature[at]] > self.value[at])
+            ]
             nodes[walking] = at
             walking = walking[self.feature[at] >= 0]
-        return floats(self.number[nodes].reshape(len(X), -1))
+        return floats(self.value[nodes].reshape(len(X), -1))
 
 
 def standardized(values: Array, centre: Array | float, scale: Array | float) -> Array:

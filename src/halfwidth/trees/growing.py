@@ -33,9 +33,9 @@ def grow_extra_trees(
         )
         nodes = grower.fit(inputs[rows], target[rows], check_input=False).tree_
         is_leaf = nodes.children_left < 0
-        number = np.where(is_leaf, nodes.value[:, 0, 0], nodes.threshold)
+        value = np.where(is_leaf, nodes.value[:, 0, 0], nodes.threshold)
         feature = np.where(is_leaf, -1, nodes.feature)
-        trees.append(Tree(feature, number, nodes.children_left, nodes.children_right))
+        trees.append(Tree(feature, value, nodes.children_left, nodes.children_right))
         importance += grower.feature_importances_
     return Forest.join(trees, centre, scale, offset, size / count), importance.clip(0) / count
 
@@ -89,5 +89,5 @@ def _flatten(root: dict[str, Any]) -> Tree:
         else:
             nodes.append((node["split_feature"], node["threshold"], len(queue), len(queue) + 1))
             queue += [node["left_child"], node["right_child"]]
-    feature, number, left, right = map(np.array, zip(*nodes, strict=True))
-    return Tree(feature, number.astype(float), left, right)
+    feature, value, left, right = map(np.array, zip(*nodes, strict=True))
+    return Tree(feature, value.astype(float), left, right)

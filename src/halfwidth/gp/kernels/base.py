@@ -11,7 +11,6 @@ from halfwidth.core import frames
 from halfwidth.core.arrays import Array, Data
 from halfwidth.core.errors import InputTypeError
 from halfwidth.core.jets import Jet
-from halfwidth.core.state import State
 from halfwidth.gp.kernels.local import Local, LocalProduct, LocalSum
 
 Pullback: TypeAlias = Callable[[Array], Array]
@@ -105,13 +104,6 @@ class Kernel(BaseEstimator):  # type: ignore[misc]
     def _has_corner(self) -> bool:
         """Whether k falls with the distance itself near 0, so that its functions have no slope."""
         return False
-
-    def _to_state(self) -> State:
-        return dict(self.get_params(deep=False))
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        return cls(**state)
 
 
 class _Combination(Kernel):

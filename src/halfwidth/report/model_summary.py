@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from halfwidth.core import dispatch, frames, names
-from halfwidth.core.arrays import Array, Data, Estimator
+from halfwidth.core.arrays import Data, Estimator
+from halfwidth.core.rows import Rows
 from halfwidth.report import model_plots, rehearsal_plots
 from halfwidth.report.drawing import plain
 from halfwidth.report.pictures import Picture, picture
@@ -18,17 +19,7 @@ _MOST_WITH_ERRORS = 4
 
 
 @dataclass(frozen=True)
-class Fitted:
-    """A model, its training rows, and their known `x_std` as `audit` takes it."""
-
-    model: Estimator
-    X: Data
-    y: Array
-    x_std: Data = None
-
-
-@dataclass(frozen=True)
-class Portrait:
+class ModelSummary:
     """`with_errors` alternates a band and the width that input error adds to it."""
 
     sliced: bool
@@ -37,25 +28,25 @@ class Portrait:
     rehearsal: list[Picture]
 
 
-def portrait(fitted: Fitted, level: float, target: str) -> Portrait:
-    model, X = fitted.model, fitted.X
-    labels = names.short(frames.labels(frames.column_names(X), X.shape[1]))
+def model_summary(model: Estimator, rows: Rows, level: float, target: str) -> ModelSummary:
+    X = rows.X
+    labels = names.short(frames.labels_of(X))
     order = _by_effect(model, X)
 
     def draw_band(j: int, x_std: Data, ax: Axes) -> None:
-        model_plots.band(model, X, fitted.y, ax, column=j, level=level, x_std=x_std)
+        model_plots.band(model, X, rows.y, ax, column=j, level=level, x_std=x_std)
         ax.set_ylabel(plain(names.short([target])[0], 36))
 
     bands = [picture(labels[j], partial(draw_band, j, None)) for j in order[:_MOST_SLICES]]
     # A plain model has taken the inputs' error for noise, and has no band for exact inputs.
     learned, with_errors = getattr(model, "x_std_", np.zeros(1)), []
     if learned.any():
-        x_std = learned if fitted.x_std is None else fitted.x_std
+        x_std = learned if rows.x_std is None else rows.x_std
         for j in sorted(order, key=lambda j: not learned[j])[:_MOST_WITH_ERRORS]:
             difference = partial(model_plots.added_width, model, X, x_std, column=j, level=level)
             with_errors.append(picture(labels[j], partial(draw_band, j, x_std)))
             with_errors.append(picture(f"{labels[j]}: the difference", difference))
-    return Portrait(X.shape[1] > 1, bands, with_errors, _rehearsal(model))
+    return ModelSummary(X.shape[1] > 1, bands, with_errors, _rehearsal(model))
 
 
 def _rehearsal(model: Estimator) -> list[Picture]:

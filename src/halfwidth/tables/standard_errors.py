@@ -7,20 +7,20 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from halfwidth.cli.flags import SIZE
 from halfwidth.core import names
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
+from halfwidth.tables.roles import SIZE
 from halfwidth.tables.table import Table
 
 _AMOUNT = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) *(%?)")
 
 
-def holders(x_std: Sequence[str], y_std: str | None, table: Table) -> list[str]:
+def error_columns(x_std: Sequence[str], y_std: str | None, table: Table) -> list[str]:
     """The columns that hold errors, and so are no inputs."""
     typed = [(_pair(spec, table.names)[1], "--x-std") for spec in x_std]
     typed += [] if y_std is None else [(y_std, "--y-std")]
-    return [name for size, flag in typed if (name := _holder(size, table, flag)) is not None]
+    return [name for size, flag in typed if (name := _column_named(size, table, flag)) is not None]
 
 
 def of_inputs(specs: Sequence[str], table: Table, X: pd.DataFrame, rows: Mask) -> pd.DataFrame:
@@ -34,9 +34,9 @@ def of_inputs(specs: Sequence[str], table: Table, X: pd.DataFrame, rows: Mask) -
             raise InputError(f'--x-std: "{name}" holds text, which has no standard error.')
         if X[name].dtype.kind == "M" and size.endswith("%"):
             raise InputError(f'--x-std: "{name}" holds dates. Give their error in seconds.')
-        holder = _holder(size, table, "--x-std")
-        if holder is not None and names.matches(holder, inputs, by_start=False):
-            raise InputError(f'--x-std: "{holder}" is an input, so it cannot hold the errors.')
+        column = _column_named(size, table, "--x-std")
+        if column is not None and names.matches(column, inputs, by_start=False):
+            raise InputError(f'--x-std: "{column}" is an input, so it cannot hold the errors.')
         errors[name] = of_readings(size, table, X[name], rows, "--x-std")
     return errors
 
@@ -44,9 +44,9 @@ def of_inputs(specs: Sequence[str], table: Table, X: pd.DataFrame, rows: Mask) -
 def of_readings(size: str, table: Table, readings: pd.Series, rows: Mask, flag: str) -> Array:
     """Zero where there is no reading."""
     needed = rows & readings.notna().to_numpy()
-    if (holder := _holder(size, table, flag)) is not None:
-        values = table.numbers(holder)
-        table.require(holder, ~needed | (values >= 0), "is no standard error. Give 0 or more.")
+    if (column := _column_named(size, table, flag)) is not None:
+        values = table.numbers(column)
+        table.require(column, ~needed | (values >= 0), "is no standard error. Give 0 or more.")
     else:
         amount = float(size.strip().removesuffix("%"))
         if not 0 <= amount < math.inf:
@@ -63,7 +63,7 @@ def _pair(spec: str, columns: Sequence[str]) -> tuple[str, str]:
     return next((cut for cut in cuts[::-1] if names.matches(cut[0], columns)), cuts[0])
 
 
-def _holder(size: str, table: Table, flag: str) -> str | None:
+def _column_named(size: str, table: Table, flag: str) -> str | None:
     if _AMOUNT.fullmatch(size.strip()):
         return None
     if _AMOUNT.fullmatch(size.strip().replace(",", ".")):

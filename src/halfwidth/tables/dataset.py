@@ -1,56 +1,80 @@
 """Giving each column of a table its role: target, group, input, or left out."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from halfwidth.cli import sizes
-from halfwidth.cli.options import Bounds, Roles
 from halfwidth.core import frames, names, splits
+from halfwidth.core.arguments import listed
 from halfwidth.core.arrays import Array, Data, Index, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import Column, quoted
+from halfwidth.core.rows import Rows, checked_rows
+from halfwidth.tables import standard_errors
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.roles import Roles
 from halfwidth.tables.table import Table
 
-_MISSING_CODES = {
-    -9.99,
-    -99.0,
-    -99.9,
-    -99.99,
-    -200.0,
-    -999.0,
-    -999.25,
-    -999.9,
-    -9999.0,
-    999.0,
-    9999.0,
-}
+# Codes that instruments and public data sets customarily write for a missing value.
+_MISSING_CODES = {-9.99, -99, -99.9, -99.99, -200, -999, -999.25, -999.9, -9999, 999, 9999}
 
 
-@dataclass(frozen=True)
-class Dataset:
-    """The rows with a target.
-
-    Attributes:
-        errors: `x_std` and `y_std`, as far as they were given.
-        others: The unused columns, if a hold-out may name them.
-    """
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Dataset(Rows):
+    """The rows that have a target, and what was decided about the columns. See `read_dataset`."""
 
     target: str
-    X: pd.DataFrame
-    y: Array
-    groups: Index
     group_columns: list[str]
-    errors: dict[str, Data]
-    others: dict[str, Column]
+    missing_codes: list[str]
     notes: list[str]
 
 
-def prepare(
-    table: Table, roles: Roles, bounds: Bounds, *, no_text_for: str | None, others: bool
+def read_dataset(
+    path: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    target: str,
+    *,
+    ignore: Sequence[str] = (),
+    group_by: str | None = None,
+    group_except: Sequence[str] = (),
+    x_std: Mapping[str, float | str] | None = None,
+    y_std: float | str | None = None,
+    **reading: Any,
+) -> Dataset:
+    """Read one file or several, and give each column its role, as `halfwidth fit` does.
+
+    Every column is an input unless an argument names it, or it is empty, numbers the rows, or has a
+    different text in most rows. Any unique start of a name will do. An error names the flag of the
+    command line, which is the argument of the same name here.
+
+    The result has the inputs `X`, the target `y`, the `groups`, and `x_std` and `y_std` if given,
+    all without the rows that lack a target. It also has the `target`'s full name, and `notes` on
+    what was read, left out and used.
+
+    Args:
+        ignore: Columns that are no inputs.
+        group_by: Rows with one value in this column form a group.
+        group_except: Rows that agree in all inputs but these form a group. With neither argument,
+            rows with the same inputs do.
+        x_std, y_std: Standard errors of inputs, by column, and of the target. Each is a number, a
+            percentage of the reading such as "2%", or the column that holds it.
+        reading: The options of `read_table`.
+    """
+    errors = [f"{name}={size}" for name, size in (x_std or {}).items()]
+    size = None if y_std is None else str(y_std)
+    roles = Roles(target, listed(ignore), group_by, listed(group_except), errors, size)
+    for key in reading.keys() & {"na", "text"}:
+        reading[key] = list(map(str, listed(reading[key])))
+    how = Reading(**reading)
+    return assign_roles(Table.read(list(map(os.fspath, listed(path))), how), how, roles)
+
+
+def assign_roles(
+    table: Table, reading: Reading, roles: Roles, no_text_for: str | None = None
 ) -> Dataset:
     """`no_text_for` names a method for whose sake columns of text are left out."""
     if roles.group_by is not None and roles.group_except:
@@ -58,14 +82,16 @@ def prepare(
     target = table.find(roles.target, "--target")
     label = None if roles.group_by is None else table.find(roles.group_by, "--group-by")
     ignored = [table.find(typed, "--ignore") for typed in roles.ignore]
-    holders = sizes.holders(roles.x_std, roles.y_std, table)
-    if target in (label, *ignored, *holders):
+    error_columns = standard_errors.error_columns(roles.x_std, roles.y_std, table)
+    if target in (label, *ignored, *error_columns):
         raise InputError(f'"{target}" is the target, so no other flag can name it.')
     y = table.numbers(target)
     kept = ~np.isnan(y)
     if kept.sum() < 2:
         raise InputError(f'{table.source}: "{target}" needs at least 2 measurements.')
-    for limit, beyond, flag in zip(bounds, (np.less, np.greater), ("--min", "--max"), strict=True):
+    for limit, beyond, flag in zip(
+        roles.bounds, (np.less, np.greater), ("--min", "--max"), strict=True
+    ):
         if limit is not None:
             table.require(
                 target, ~beyond(y, limit), f"is past {flag} {limit:g}. Correct one of them."
@@ -75,17 +101,17 @@ def prepare(
         notes.append(f"Left out {counted(int((~kept).sum()), 'row')} with no target.")
     if ignored:
         notes.append(f"Ignored {quoted(ignored)}.")
-    taken = {target, label, *ignored, *holders}
+    taken = {target, label, *ignored, *error_columns}
     inputs = usable(table, [name for name in table.names if name not in taken], notes)
     if no_text_for and (text := [name for name in inputs if table.kind(name) == "text"]):
         notes.append(f"Left out {quoted(text)}, since {no_text_for} takes no text.")
         inputs = [name for name in inputs if name not in text]
     if not inputs:
         raise InputError(f"{table.source} has no column left to use as an input. {' '.join(notes)}")
-    X = frame(table, inputs)
+    X = _frame(table, inputs)
     errors = _errors(table, roles, X, y)
     X = X[kept].reset_index(drop=True)
-    notes += [f'Target: "{target}".', f"Inputs: {_described(X)}.", *_doubts(X, y[kept], target)]
+    notes += [f'Target: "{target}".', f"Inputs: {_described(X)}.", *_warnings(X, y[kept], target)]
     if errors:
         given = [*roles.x_std, *[f"{target}={roles.y_std}"] * (roles.y_std is not None)]
         notes.append(f"Standard errors: {', '.join(given)}.")
@@ -99,12 +125,23 @@ def prepare(
         notes.append(f"Groups: {count:,}, each of rows with {rule}.")
     else:
         notes.append(f"Groups: each row is its own, since no two have {rule}.")
-    unused = [name for name in table.names if others and name not in (*inputs, target)]
-    rest = {name: _any_column(table, name)[kept] for name in unused}
-    return Dataset(target, X, y[kept], groups, keys, errors, rest, notes)
+    return Dataset(
+        **vars(checked_rows(X, y[kept], groups, **errors)),
+        target=target,
+        group_columns=keys,
+        missing_codes=list(reading.na),
+        notes=notes,
+    )
 
 
-def frame(table: Table, columns: Sequence[str]) -> pd.DataFrame:
+def unused_columns(table: Table, data: Dataset) -> dict[str, Column]:
+    """The columns that are neither input nor target, which a hold-out may still name."""
+    kept = ~np.isnan(table.numbers(data.target))
+    unused = (name for name in table.names if name not in (*data.X, data.target))
+    return {name: _any_column(table, name)[kept] for name in unused}
+
+
+def _frame(table: Table, columns: Sequence[str]) -> pd.DataFrame:
     """Text comes as categories, so that it stays text in whichever rows a split picks."""
     series = ((name, table.column(name)) for name in columns)
     return pd.DataFrame({n: s.astype("category") if s.dtype.kind == "O" else s for n, s in series})
@@ -113,9 +150,11 @@ def frame(table: Table, columns: Sequence[str]) -> pd.DataFrame:
 def _errors(table: Table, roles: Roles, X: pd.DataFrame, y: Array) -> dict[str, Data]:
     kept, errors = ~np.isnan(y), dict[str, Data]()
     if roles.x_std:
-        errors["x_std"] = sizes.of_inputs(roles.x_std, table, X, kept)[kept]
+        errors["x_std"] = standard_errors.of_inputs(roles.x_std, table, X, kept)[kept]
     if roles.y_std is not None:
-        errors["y_std"] = sizes.of_readings(roles.y_std, table, pd.Series(y), kept, "--y-std")[kept]
+        errors["y_std"] = standard_errors.of_readings(
+            roles.y_std, table, pd.Series(y), kept, "--y-std"
+        )[kept]
     return errors
 
 
@@ -126,8 +165,8 @@ def _group_columns(inputs: Sequence[str], excepting: Sequence[str]) -> tuple[lis
     return keys, "the same inputs" + f" but for {quoted(names.short(loose))}" * bool(loose)
 
 
-def _doubts(X: pd.DataFrame, y: Array, target: str) -> Iterator[str]:
-    """What is probably no measurement, though only its owner can know."""
+def _warnings(X: pd.DataFrame, y: Array, target: str) -> Iterator[str]:
+    """Notes on values that are probably no measurements, though only the user can know."""
     for name, column in [*X.select_dtypes("number").items(), (target, pd.Series(y))]:
         if name != target and len(y) > 5 and column[0] in (0, 1) and (np.diff(column) == 1).all():
             yield f'"{name}" counts up by one. If it numbers the rows, --ignore it.'

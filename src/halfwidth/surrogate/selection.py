@@ -1,4 +1,4 @@
-"""What is settled before the stack is fitted: the target's scale and bounds, and the kernel."""
+"""Model selection before the stack is fitted: the target's bounds and warp, and the kernel."""
 
 import numbers
 from dataclasses import replace
@@ -9,18 +9,20 @@ import numpy as np
 from halfwidth.core import vectors
 from halfwidth.core.arrays import Array, skewness
 from halfwidth.core.errors import InputError
+from halfwidth.core.rows import Rows
 from halfwidth.core.warps import Warp
-from halfwidth.surrogate.sample import Sample
-from halfwidth.surrogate.smoother import KERNELS, evidence
+from halfwidth.surrogate.copies import without_copies
+from halfwidth.surrogate.gp_member import KERNELS, log_evidence
 
-_JUDGING_ROWS = 350
-# A less plain form must be e³ = 20 times as likely.
-_DECISIVE = 3.0
-# A power changes little unless the largest measurement is this many times the smallest.
+# A budget of time, since each candidate costs a GP fit.
+_MOST_ROWS = 350
+# A less plain choice needs a Bayes factor of e³ = 20, "strong" in Kass and Raftery (1995).
+_LOG_BAYES_FACTOR = 3.0
+# A judgement: a power changes little unless the measurements span at least this ratio.
 _WIDE = 4.0
 
 
-def limits(bounds: Any, y: Array) -> tuple[float, float]:
+def bounds_in_force(bounds: Any, y: Array) -> tuple[float, float]:
     """The stated bounds. Without a lower one, a positive and clearly skewed target gets 0."""
     ends: Any = (None, None) if bounds is None else bounds
     if np.ndim(ends) != 1 or len(ends) != 2 or not all(map(_is_end, ends)):
@@ -38,25 +40,26 @@ def _is_end(end: Any) -> bool:
     return end is None or (isinstance(end, numbers.Real) and end == end)
 
 
-def choose(sample: Sample, low: float, high: float, rng: np.random.Generator) -> tuple[Warp, str]:
-    """The warp and the kernel, by a GP's marginal likelihood. `sample.y` is not yet warped."""
-    y, few = sample.y, sample.at_most(10 * _JUDGING_ROWS, rng).without_copies()
-    few = few.at_most(_JUDGING_ROWS, rng)
+def choose_warp_and_kernel(
+    rows: Rows, low: float, high: float, rng: np.random.Generator
+) -> tuple[Warp, str]:
+    """Each is chosen by a GP's marginal likelihood. `rows.y` is not yet warped."""
+    y, few = rows.y, without_copies(rows.at_most(10 * _MOST_ROWS, rng)).at_most(_MOST_ROWS, rng)
 
-    def support(warp: Warp, kernel: str) -> float:
+    def evidence(warp: Warp, kernel: str) -> float:
         warped = replace(few, y=warp.of_measurements(few.y))
-        return evidence(warped, kernel) + float(warp.log_slope(few.y).sum())
+        return log_evidence(warped, kernel) + float(warp.log_slope(few.y).sum())
 
     warp, kernel = Warp.learn(y, 1.0, low, high), KERNELS[0]
-    best = support(warp, kernel)
+    best = evidence(warp, kernel)
     if np.isfinite(low) and y.max() - low > _WIDE * (y.min() - low) and np.ptp(y):
         for power in (0.5, 0.0):
-            rival = Warp.learn(y, power, low, high)
-            if (found := support(rival, kernel)) < best + _DECISIVE:
+            candidate = Warp.learn(y, power, low, high)
+            if (found := evidence(candidate, kernel)) < best + _LOG_BAYES_FACTOR:
                 break
-            warp, best = rival, found
+            warp, best = candidate, found
     for smoother in KERNELS[1:]:
-        if (found := support(warp, smoother)) < best + _DECISIVE:
+        if (found := evidence(warp, smoother)) < best + _LOG_BAYES_FACTOR:
             break
         kernel, best = smoother, found
     return warp, kernel

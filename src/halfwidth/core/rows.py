@@ -1,0 +1,66 @@
+"""The one container in which checked rows are split and passed on."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from halfwidth.core import frames, splits, vectors
+from halfwidth.core.arrays import Array, Data, Index
+from halfwidth.core.encoding import Encoded
+from halfwidth.core.input_errors import standard_errors
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """All that is known about each row. A new field is split along with the others.
+
+    Attributes:
+        X: The inputs: a frame, an array, or `Encoded` columns.
+        y: The target.
+        groups: A number for each row's group.
+        grouped: Whether the groups were given. If not, each row is its own group, and a model
+            inside a wrapper is not told of them.
+        x_std, y_std: Known standard errors of the readings, shapes (n, d) and (n,), or None.
+    """
+
+    X: Data
+    y: Array
+    groups: Index
+    grouped: bool = False
+    x_std: Array | None = None
+    y_std: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Index) -> Self:
+        values = {field.name: getattr(self, field.name) for field in fields(Rows)}
+        return replace(self, **{name: _taken(value, rows) for name, value in values.items()})
+
+    def split(self, share: float, rng: np.random.Generator) -> tuple[Self, Self]:
+        """The remaining rows, and those of a random share of the groups."""
+        rest, held = splits.random_split(self.groups, share, rng)
+        return self.take(rest), self.take(held)
+
+    def at_most(self, count: int, rng: np.random.Generator) -> Self:
+        """A random sample of `count` rows, or all of them if there are no more."""
+        return self if len(self) <= count else self.take(splits.subsample(len(self), count, rng))
+
+
+def _taken(value: Any, rows: Index) -> Any:
+    if value is None or isinstance(value, bool):
+        return value
+    return value.take(rows) if isinstance(value, Encoded) else frames.take_rows(value, rows)
+
+
+def checked_rows(
+    table: Data, y: Array, groups: Data = None, x_std: Data = None, y_std: Data = None
+) -> Rows:
+    """Rows from a checked table and target, and the other arguments as a user gave them."""
+    count = table.shape[0]
+    if x_std is not None:
+        x_std = np.broadcast_to(standard_errors(x_std, frames.labels_of(table), count), table.shape)
+    if y_std is not None:
+        y_std = vectors.non_negative(y_std, "y_std", count)
+    return Rows(table, y, vectors.group_codes(groups, count), groups is not None, x_std, y_std)

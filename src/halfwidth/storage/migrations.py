@@ -1,0 +1,88 @@
+"""From each format version to the next, as functions from a record to a record.
+
+A step sees data only and imports no model, so it stays as it is however the code changes. It is
+called on every record, the innermost first.
+"""
+
+from typing import Any
+
+from halfwidth.storage.records import Record, map_records
+
+_NETWORK_MODELS = ("deep-ensemble", "shallow-ensemble", "neural-linear", "llpr")
+_RENAMED_IN_2 = {
+    "conformal.bags": {"unseen": "out_of_bag"},
+    "conformal.error-size": {"judge": "size_model"},
+    "conformal.estimated-ratio": {"judges": "classifiers", "priors": "prior_log_odds"},
+    "conformal.tracker": {"offers": "history"},
+    "domain.reference": {"naming": "group_columns"},
+    "forest": {"number": "value", "steps": "child_offsets"},
+    "least-squares.solution": {"blind": "null_space"},
+    "networks": {"size": "target_scale"},
+    "surrogate.growth": {"centre": "target_mean", "size": "target_std"},
+    "surrogate.reach": {"knees": "asinh_scales", "ordinary": "spacing"},
+    "surrogate.smoother": {"knees": "asinh_scales", "shared": "group_var"},
+}
+# What version 1 left to the code.
+_GROWTH_IN_1 = {
+    "fallback_member": "extra_trees",
+    "level": 0.9,
+    "onset": 0.05,
+    "power": 0.15,
+    "widest": (2.5, 1.645),
+    "prior_range": (2.5, 8.0),
+}
+_VARIANCE_FEATURES_IN_1 = ("constant", "local", "gp", "disagreement", "extra_trees", "networks")
+
+
+def _renamed(fields: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    return {names.get(key, key): value for key, value in fields.items()}
+
+
+def _from_1_to_2(record: Record) -> Record:
+    fields = _renamed(record.fields, _RENAMED_IN_2.get(record.kind, {}))
+    if record.kind in _NETWORK_MODELS and fields["fitted"]:
+        fields["fitted"] = _renamed(fields["fitted"], {"seen": "training_inputs"})
+    if record.kind == "surrogate" and fields["fitted"]:
+        fields["fitted"] = _surrogate_as_parts(fields["fitted"])
+    return Record(record.kind, fields)
+
+
+def _surrogate_as_parts(fitted: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 had five members in fixed places, and arrays in their order."""
+    old, errors = fitted["members"].fields, fitted["errors"].fields
+    models = {
+        "gp": Record("member.gp", old["gp"].fields),
+        "extra_trees": Record("member.forest", {"forest": old["extra_trees"], "averaged": True}),
+        "boosted_trees": Record(
+            "member.forest", {"forest": old["boosted_trees"], "averaged": False}
+        ),
+        "linear": Record("member.linear", {k: old[k] for k in ("centre", "slopes", "offset")}),
+    }
+    if old["networks"] is not None:
+        models["networks"] = Record("member.model", {"model": old["networks"]})
+    members = {"encoding": old["encoding"], "models": models, "fill_values": old["donors"]}
+    error_scale = {
+        "coefficients": dict(zip(_VARIANCE_FEATURES_IN_1, errors["mix"].tolist(), strict=False)),
+        "local_size": errors["local"],
+        "usual_size": errors["usual"],
+        "noise_member": "gp",
+        "shape": errors["shape"],
+    }
+    return {key: fitted[key] for key in ("warp", "rehearsal", "domain", "n_columns", "columns")} | {
+        "members": Record("surrogate.members", members),
+        "weights": dict(zip(models, errors["weights"].tolist(), strict=True)),
+        "error_scale": Record("surrogate.error-scale", error_scale),
+        "distance": Record("surrogate.distance", fitted["reach"].fields),
+        "growth": Record("surrogate.growth", fitted["growth"].fields | _GROWTH_IN_1),
+    }
+
+
+_STEPS = [_from_1_to_2]
+VERSION = len(_STEPS) + 1
+
+
+def migrated(data: Any, version: int) -> Any:
+    """Data of this format version, as data of the current one."""
+    for step in _STEPS[version - 1 :]:
+        data = map_records(data, step)
+    return data

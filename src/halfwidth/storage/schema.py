@@ -1,0 +1,277 @@
+"""What a model file stores: each kind of object, and the keys that it has in the file.
+
+This is the only place that ties the file to the code. A class may move and an attribute may be
+renamed, by changing its entry here. A change to a kind or a key is a new format version, and needs
+a step in `migrations.py`. docs/model-format.md says what each key means.
+"""
+
+import importlib
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`home` is the class, and `attributes` maps each key in the file to the attribute it fills.
+
+    An estimator also has `settings`, which are its constructor's public arguments. Any other class
+    is built by passing its attributes to its constructor.
+    """
+
+    home: str
+    attributes: dict[str, str]
+    settings: tuple[str, ...] | None = None
+
+    def load_class(self) -> Any:
+        """Imported only now, so that opening one model does not import all the others."""
+        module, _, name = self.home.rpartition(".")
+        return getattr(importlib.import_module(f"halfwidth.{module}"), name)
+
+
+def _part(home: str, keys: str = "", /, **renamed: str) -> Kind:
+    """`keys` are named like their attributes, and each of `renamed` is key="attribute"."""
+    return Kind(home, {key: key for key in keys.split()} | renamed)
+
+
+def _estimator(home: str, settings: str = "", /, **fitted: str) -> Kind:
+    return Kind(home, fitted, tuple(settings.split()))
+
+
+_GP = {"components": "_components", "y_std": "y_std_"}
+_NOISY_GP = _GP | {"x_std": "x_std_"}
+_TRUE_INPUTS = _NOISY_GP | {"true_inputs": "true_inputs_", "true_inputs_std": "true_inputs_std_"}
+_KERNEL = "amplitude columns fixed bounds"
+_NETWORK = {"networks": "_networks", "training_inputs": "_training_inputs", "n_steps": "n_steps_"}
+_LAST_LAYER = _NETWORK | {"root": "_root", "regularizer": "regularizer_"}
+_TRAINING = (
+    "hidden activation max_steps batch_size learning_rate weight_decay validation_size random_state"
+)
+_CALIBRATOR = "estimator calibration_size random_state"
+_CONFORMITY = "conformity embed n_neighbors distance_offset difficulty symmetric"
+
+KINDS = {
+    # The file as a whole, and parts that several models share.
+    "file": _part(
+        "storage.model_file.Bundle",
+        "model domain target level group_columns fingerprints missing_codes date_columns",
+    ),
+    "encoding": _part("core.encoding.Encoding", "categories medians had_gaps"),
+    "calibrated-shape": _part("core.shapes.Calibrated", "scores values"),
+    "warp": _part("core.warps.Warp", "power origin size bottom top low high low_layer high_layer"),
+    "forest": _part("trees.forest.Forest", "roots feature value child_offsets centre scale offset"),
+    # The domain.
+    "domain": _estimator(
+        "domain.domain.Domain",
+        rules="_rules",
+        ratios="_ratios",
+        neighbours="_neighbours",
+        reference="_reference",
+    ),
+    "domain.column": _part("domain.ranges.ColumnRule", "range categories had_gaps"),
+    "domain.range": _part("domain.ranges.Range", "low high slack"),
+    "domain.ratio": _part("domain.ranges.RatioRule", "top bottom range"),
+    "domain.neighbours": _part(
+        "domain.neighbours.NeighbourRule", "columns centre scale whitening points limit"
+    ),
+    "domain.reference": _part("domain.shift.Reference", "table group_columns"),
+    # The default model.
+    "surrogate": _estimator(
+        "surrogate.surrogate.Surrogate",
+        "bounds quick cv n_jobs random_state",
+        warp="_warp",
+        members="_members",
+        weights="weights_",
+        error_scale="_error_scale",
+        distance="_distance",
+        growth="_growth",
+        rehearsal="_rehearsal",
+        domain="domain_",
+    ),
+    "surrogate.members": _part("surrogate.members.Members", "encoding models fill_values"),
+    "member.gp": _part("surrogate.gp_member.GPMember", "gp columns asinh_scales group_var"),
+    "member.forest": _part("surrogate.members.ForestMember", "forest averaged"),
+    "member.linear": _part("surrogate.members.LinearMember", "centre slopes offset"),
+    "member.model": _part("surrogate.members.ModelMember", "model"),
+    "surrogate.error-scale": _part(
+        "surrogate.error_scale.ErrorScale",
+        "coefficients local_size usual_size noise_member shape",
+    ),
+    "surrogate.distance": _part(
+        "surrogate.distance.ExtrapolationDistance", "asinh_scales low high weights points spacing"
+    ),
+    "surrogate.growth": _part(
+        "surrogate.growth.WidthGrowth",
+        "rates target_mean target_std fallback_member level onset power widest prior_range",
+    ),
+    # Gaussian processes.
+    "gp": _estimator(
+        "gp.exact.GaussianProcess",
+        "kernel noise optimize normalize n_restarts max_rows random_state",
+        **_GP,
+    ),
+    "sparse-gp": _estimator(
+        "gp.sparse.SparseGP",
+        "kernel n_inducing method noise optimize normalize random_state",
+        log_marginal_likelihood="log_marginal_likelihood_",
+        **_GP,
+    ),
+    "heteroscedastic-gp": _estimator(
+        "gp.varying.model.HeteroscedasticGP",
+        "kernel method n_draws max_rows random_state",
+        diagnostics="diagnostics_",
+        **_GP,
+    ),
+    "bayesian-gp": _estimator(
+        "gp.bayesian.BayesianGP",
+        "kernel x_std method n_draws max_rows random_state",
+        diagnostics="diagnostics_",
+        **_TRUE_INPUTS,
+    ),
+    "noisy-input-gp": _estimator(
+        "gp.noisy.model.NoisyInputGP", "kernel x_std max_rows random_state", **_NOISY_GP
+    ),
+    "variational-gp": _estimator(
+        "gp.noisy.variational.VariationalGP",
+        "kernel x_std n_inducing max_rows random_state",
+        **_TRUE_INPUTS,
+    ),
+    "gp.component": _part("gp.component.Component", "posterior noise_var log_noise weight"),
+    "gp.exact-posterior": _part("gp.posterior.ExactPosterior", "kernel X y noise_var offset"),
+    "gp.root-posterior": _part("gp.posterior.RootPosterior", "kernel X alpha root offset"),
+    "gp.diagnostics": _part(
+        "gp.sampling.Diagnostics", "method effective_draws r_hat divergences converged"
+    ),
+    "kernel.rbf": _part("gp.kernels.stationary.RBF", f"length_scale {_KERNEL}"),
+    "kernel.matern": _part("gp.kernels.stationary.Matern", f"length_scale nu {_KERNEL}"),
+    "kernel.rational-quadratic": _part(
+        "gp.kernels.stationary.RationalQuadratic", f"length_scale alpha {_KERNEL}"
+    ),
+    "kernel.periodic": _part("gp.kernels.periodic.Periodic", f"length_scale period {_KERNEL}"),
+    "kernel.linear": _part("gp.kernels.linear.Linear", f"length_scale origin {_KERNEL}"),
+    "kernel.group-offset": _part("gp.kernels.offset.GroupOffset", _KERNEL),
+    "kernel.sum": _part("gp.kernels.base.Sum", "left right"),
+    "kernel.product": _part("gp.kernels.base.Product", "left right"),
+    # Networks.
+    "deep-ensemble": _estimator(
+        "neural.deep.DeepEnsemble",
+        f"n_members bootstrap add_noise {_TRAINING}",
+        noise="_noise",
+        **_NETWORK,
+    ),
+    "shallow-ensemble": _estimator(
+        "neural.shallow.ShallowEnsemble", f"n_members loss {_TRAINING}", scale="scale_", **_NETWORK
+    ),
+    "neural-linear": _estimator(
+        "neural.last_layer.NeuralLinear", _TRAINING, noise="noise_", **_LAST_LAYER
+    ),
+    "llpr": _estimator("neural.last_layer.LLPR", _TRAINING, scale="scale_", **_LAST_LAYER),
+    "networks": _part(
+        "neural.network.Networks", "weights biases activation centre scale offset target_scale"
+    ),
+    # Least squares, trees and ensembles.
+    "least-squares": _estimator(
+        "linear.least_squares.LeastSquares",
+        "degree",
+        solution="_solution",
+        rows="_n_rows",
+        noise="noise_",
+        rank="rank_",
+        intercept="intercept_",
+        coef="coef_",
+        intercept_std="intercept_std_",
+        coef_std="coef_std_",
+    ),
+    "least-squares.basis": _part("linear.basis.Basis", "powers centre scale"),
+    "least-squares.solution": _part(
+        "linear.solution.Solution", "basis coefficients root null_space"
+    ),
+    "boosted-trees": _estimator(
+        "trees.boosting.BoostedTrees", "random_state", encoding="_encoding", forest="_forest"
+    ),
+    "climatology": _estimator("ensembles.climatology.Climatology", targets="_targets"),
+    "ensemble": _estimator(
+        "ensembles.ensemble.Ensemble",
+        "estimator n_members bootstrap add_noise random_state",
+        estimators="estimators_",
+        noise="noise_",
+    ),
+    # Wrappers that calibrate.
+    "recalibrated": _estimator(
+        "recalibration.recalibrated.Recalibrated",
+        f"method {_CALIBRATOR}",
+        estimator="estimator_",
+        scale="scale_",
+        shape="_shape",
+    ),
+    "split-conformal": _estimator(
+        "conformal.split.SplitConformal",
+        f"by bins {_CONFORMITY} {_CALIBRATOR}",
+        predictor="_predictor",
+        classes="_classes",
+        calibration="_calibration",
+    ),
+    "cross-conformal": _estimator(
+        "conformal.cross.CrossConformal",
+        f"estimator cv method n_resamples n_jobs random_state {_CONFORMITY}",
+        fits="_fits",
+    ),
+    "conformal-quantile": _estimator(
+        "conformal.cqr.ConformalQuantile",
+        f"level symmetric cv n_jobs {_CALIBRATOR}",
+        fits="_fits",
+        level="level_",
+    ),
+    "online-conformal": _estimator(
+        "conformal.online.OnlineConformal",
+        f"level {_CALIBRATOR}",
+        estimator="estimator_",
+        tracker="_tracker",
+    ),
+    "weighted-conformal": _estimator(
+        "conformal.weighted.WeightedConformal",
+        f"ratio classifier conformity {_CALIBRATOR}",
+        predictor="_predictor",
+        scores="_scores",
+        source="_source",
+        source_groups="_source_groups",
+        seed="_seed",
+        estimate="_estimate",
+        overlap="_overlap",
+        weights="weights_",
+    ),
+    "conformal.scores": _part("conformal.scores.Scores", "below above groups"),
+    "conformal.calibration": _part(
+        "conformal.calibration.Calibration", "scores classes labels symmetric"
+    ),
+    "conformal.classes": _part("conformal.classes.Classes", "by edges"),
+    "conformal.scaled": _part("conformal.difficulty.ScaledModel", "model difficulty"),
+    "conformal.constant": _part("conformal.difficulty.Constant"),
+    "conformal.relative": _part("conformal.difficulty.Relative", "floor"),
+    "conformal.own-spread": _part("conformal.difficulty.OwnSpread", "floor"),
+    "conformal.error-size": _part("conformal.difficulty.ErrorSize", "size_model unit floor"),
+    "conformal.distance": _part("conformal.latent.Distance", "embed points neighbours offset"),
+    "conformal.folds": _part("conformal.fits.Folds", "members scores folds"),
+    "conformal.bags": _part("conformal.fits.Bags", "members scores folds out_of_bag"),
+    "conformal.left-out": _part(
+        "conformal.closed_form.LeaveOneGroupOut", "model X y folds conformity"
+    ),
+    "conformal.quantile-models": _part("conformal.bands.QuantileModels", "models"),
+    "conformal.around-model": _part("conformal.bands.AroundModel", "model errors"),
+    "conformal.error-quantiles": _part(
+        "conformal.quantile_trees.ErrorQuantiles", "encoding forests"
+    ),
+    "conformal.tracker": _part(
+        "conformal.tracker.Tracker",
+        "level floor averages gram moments sizes scores theta lag steps history",
+    ),
+    "conformal.estimated-ratio": _part(
+        "conformal.ratio.EstimatedRatio", "encoding centre scale classifiers prior_log_odds"
+    ),
+    "conformal.logistic": _part("conformal.ratio.Logistic", "degree coefficients intercept"),
+    "conformal.overlap": _part("conformal.shift.Overlap", "effective groups grouped outside"),
+}
+_NAMES = {f"halfwidth.{kind.home}": name for name, kind in KINDS.items()}
+
+
+def name_of(value: object) -> str | None:
+    return _NAMES.get(f"{type(value).__module__}.{type(value).__qualname__}")

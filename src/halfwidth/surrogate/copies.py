@@ -1,0 +1,36 @@
+"""Rows that are exact copies of one another, target included. They are not replicates."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from halfwidth.core.arrays import Index
+from halfwidth.core.rows import Rows
+from halfwidth.core.splits import identical_rows
+
+# A judgement: with fewer distinct settings than this share of the distinct rows, the table has real
+# replicates, and equal rows in it are taken for chance.
+_FEW_REPLICATES = 0.8
+
+
+def without_copies(rows: Rows) -> Rows:
+    """The first of each set of copies. The others would tell a GP that there is no noise."""
+    copies = identical_rows([*rows.X.columns, rows.y])
+    return rows.take(np.sort(np.unique(copies, return_index=True)[1]))
+
+
+def groups_with_copies_joined(rows: Rows) -> Index:
+    """The groups, joined wherever one holds a copy of another's row.
+
+    If a row were held out while its copy was fitted, its error would be nearly zero, and the error
+    bars would learn to collapse at the training rows.
+    """
+    copies = identical_rows([*rows.X.columns, rows.y])
+    distinct, count = copies.max() + 1, rows.groups.max() + 1
+    settings = identical_rows(rows.X.columns).max() + 1
+    if distinct == len(rows) or settings < _FEW_REPLICATES * distinct:
+        return rows.groups
+    links = (np.ones(len(rows)), (rows.groups, count + copies))
+    graph = sparse.coo_array(links, shape=(count + distinct,) * 2)
+    joined = csgraph.connected_components(graph, directed=False)[1][rows.groups]
+    return np.asarray(joined, dtype=np.intp) if np.ptp(joined) else rows.groups

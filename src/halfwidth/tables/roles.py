@@ -1,0 +1,19 @@
+"""What a user says that the columns are for. Nothing heavy is imported, since `--help` needs it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+SIZE = "a number, a percentage of the reading such as 2%, or the column that holds it"
+
+
+@dataclass(frozen=True)
+class Roles:
+    """See `read_dataset`. Names are as they were typed, and each of `x_std` is COLUMN=SIZE."""
+
+    target: str
+    ignore: Sequence[str] = ()
+    group_by: str | None = None
+    group_except: Sequence[str] = ()
+    x_std: Sequence[str] = ()
+    y_std: str | None = None
+    bounds: tuple[float | None, float | None] = (None, None)
