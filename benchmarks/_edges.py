@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 import halfwidth as hw
 
 # The design of `Surrogate` was chosen on the first half, and on `further_sets`. One step,
-# `Growth.restrained`, answers a failure on naval, so naval is no blind test.
+# the fallback in `WidthGrowth.widen`, answers a failure on naval, so naval is no blind test.
 DESIGN = ("concrete", "energy", "kin8nm", "wine")
 UNSEEN = ("naval", "power", "protein", "yacht")
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from file_layout import layout
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
@@ -87,6 +88,12 @@ def _skewed():
     return _surrogate(X.assign(dose=1e-5 * np.exp(5e3 * X["dose"])), np.exp(y - 10))
 
 
+def _with_ratios():
+    """The domain keeps the ratio of two columns only if both are well above zero."""
+    X, y = table(40)
+    return hw.Surrogate(quick=True, random_state=0).fit(X.assign(dose=X["dose"] + 1e-4), y)
+
+
 def _weighted_toward_a_target():
     X, y = table(120)
     model = hw.WeightedConformal(hw.LeastSquares(), calibration_size=0.5, random_state=0)
@@ -105,6 +112,7 @@ CASES = _small_methods() | {
     "surrogate-text-and-gaps": _with_text_and_gaps,
     "surrogate-bounds": _with_bounds,
     "surrogate-skewed": _skewed,
+    "surrogate-ratios": _with_ratios,
     "surrogate-many-rows": lambda: _surrogate(*table(2100, levels=3)),
     "weighted-toward-target": _weighted_toward_a_target,
     "frozen-pipeline": _frozen_pipeline,
@@ -147,14 +155,17 @@ def written_version():
 
 
 def add_missing_files(folder):
+    """A case gets a file if it has none of any version, or if its layout is new to this one."""
     folder.mkdir(parents=True, exist_ok=True)
     record = folder / "answers.json"
     recorded = json.loads(record.read_text()) if record.exists() else {}
-    for name in CASES:
-        path = folder / f"{name}.hw"
-        if not path.exists():
-            save(name, path)
-        if name not in recorded:
+    for name in (name for name in CASES if name not in recorded):
+        path, known = folder / f"{name}.hw", set().union(*map(layout, folder.glob("*.hw")))
+        has_file = any(SAVED.glob(f"*/{name}.hw"))
+        save(name, path)
+        if has_file and layout(path) <= known:
+            path.unlink()
+        else:
             recorded[name] = answers(hw.load(path))
     lines = (f"{json.dumps(name)}: {json.dumps(found)}" for name, found in recorded.items())
     record.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -8,6 +8,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from halfwidth.cli.app import main
 
@@ -40,6 +41,16 @@ def batches(count, seed=0):
 
 def covered(y, interval):
     return np.mean((interval[:, 0] <= y) & (y <= interval[:, 1]))
+
+
+def exact_coverage(interval, truth, noise):
+    """The chance of holding a new measurement, averaged over rows whose truth is known."""
+    return np.diff(stats.norm.cdf(interval, truth[:, None], np.reshape(noise, (-1, 1)))).mean()
+
+
+def coverage_tolerance(*counts, level=0.9):
+    """Three standard errors of a coverage, from the numbers of groups that calibrate and test."""
+    return 3 * np.sqrt(level * (1 - level) * sum(1 / count for count in counts))
 
 
 def halfwidth(*arguments):

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
-from support import covered, plant
+from support import coverage_tolerance, exact_coverage, plant
 
 import halfwidth as hw
 from halfwidth.core.base import Regressor
@@ -29,9 +29,9 @@ X, y = plant(60)
 NEW, NEW_Y = plant(200, seed=1)
 
 
-def fresh(name):
+def fresh(name, seed=0):
     model = clone(MODELS[name])
-    return model.set_params(random_state=0) if "random_state" in model.get_params() else model
+    return model.set_params(random_state=seed) if "random_state" in model.get_params() else model
 
 
 @functools.cache
@@ -49,12 +49,28 @@ def test_passes_scikit_learns_checks(name):
     assert is_regressor(fresh(name))
 
 
-def test_intervals_are_ordered_and_roughly_cover(name):
+def test_intervals_are_ordered_and_for_90_percent_by_default(name):
     interval = fitted(name).predict_interval(NEW)
     assert interval.shape == (len(NEW), 2)
     assert (interval[:, 0] <= interval[:, 1]).all()
-    assert covered(NEW_Y, interval) > 0.7
     np.testing.assert_array_equal(interval, fitted(name).predict_interval(NEW, 0.9))
+
+
+def test_intervals_and_bounds_cover_what_they_say_where_every_assumption_holds(name):
+    """On a plane with normal noise, coverage is exact, so only the training rows leave an error.
+
+    Every method sizes its error bars on at least a fifth of them.
+    """
+    tables, rows, slopes, noise = 10, 200, [1, -0.5], 0.3
+    new, found = np.random.default_rng(99).uniform(size=(300, 2)), []
+    for seed in range(tables):
+        rng = np.random.default_rng(seed)
+        inputs = rng.uniform(size=(rows, 2))
+        model = fresh(name, seed).fit(inputs, inputs @ slopes + noise * rng.normal(size=rows))
+        bounds = (model.predict_interval(new, side=side) for side in ("both", "lower", "upper"))
+        found.append([exact_coverage(bound, new @ slopes, noise) for bound in bounds])
+    tolerance = coverage_tolerance(tables * rows / 5)
+    np.testing.assert_allclose(np.mean(found, axis=0), 0.9, atol=tolerance)
 
 
 def test_a_level_in_percent_is_refused(name):
@@ -66,7 +82,6 @@ def test_a_one_sided_bound_leaves_the_other_end_open(name):
     lower, upper = (fitted(name).predict_interval(NEW, side=side) for side in ("lower", "upper"))
     assert np.isposinf(lower[:, 1]).all()
     assert np.isneginf(upper[:, 0]).all()
-    assert min(covered(NEW_Y, lower), covered(NEW_Y, upper)) > 0.65
 
 
 def test_mean_std_interval_and_parts_come_from_one_distribution(name):
@@ -137,9 +152,9 @@ def test_groups_may_be_any_labels(name):
 def test_groups_reach_the_model_inside_a_search(name, monkeypatch):
     seen, original = [], Regressor._training_rows
 
-    def spy(self, X, y, groups):
+    def spy(self, X, y, groups, *known, **named):
         seen.append(groups is not None)
-        return original(self, X, y, groups)
+        return original(self, X, y, groups, *known, **named)
 
     monkeypatch.setattr(Regressor, "_training_rows", spy)
     with sklearn.config_context(enable_metadata_routing=True):

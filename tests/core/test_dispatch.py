@@ -10,6 +10,7 @@ from support import plant
 
 import halfwidth as hw
 from halfwidth.core.dispatch import fit_copy
+from halfwidth.core.rows import checked_rows
 
 X, y = plant(40)
 
@@ -36,10 +37,10 @@ def test_return_std_counts_as_a_normal_distribution():
 
 @pytest.mark.parametrize("routing", [False, True])
 def test_groups_reach_a_pipelines_last_step_and_a_searchs_splitter(routing):
-    groups, rows = np.arange(40) // 4, np.arange(8, 40)
+    rows = checked_rows(X, y, np.arange(40) // 4).take(np.arange(8, 40))
     with sklearn.config_context(enable_metadata_routing=routing):
-        fitted = fit_copy(make_pipeline(StandardScaler(), KeepsGroups()), X, y, groups, rows)
-        search = fit_copy(GridSearchCV(Ridge(), {}, cv=GroupKFold(2)), X, y, groups, rows)
-        fit_copy(make_pipeline(StandardScaler(), Ridge()), X, y, groups, rows)
-    np.testing.assert_array_equal(fitted[-1].groups_, groups[rows])
+        fitted = fit_copy(make_pipeline(StandardScaler(), KeepsGroups()), rows)
+        search = fit_copy(GridSearchCV(Ridge(), {}, cv=GroupKFold(2)), rows)
+        fit_copy(make_pipeline(StandardScaler(), Ridge()), rows)
+    np.testing.assert_array_equal(fitted[-1].groups_, np.arange(8, 40) // 4)
     assert search.n_splits_ == 2

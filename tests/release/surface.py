@@ -89,7 +89,7 @@ def contents(name, value):
 
 
 def fitted_attributes():
-    for path in (kept_models.SAVED / "v1").glob("*.hw"):
+    for path in kept_models.SAVED.glob("*/*.hw"):
         model = hw.load(path)
         for own in dir(model):
             if own.endswith("_") and not own.startswith("_"):

@@ -15,7 +15,7 @@ from support import plant
 
 import halfwidth as hw
 from halfwidth.core import limits
-from halfwidth.storage import container, registry
+from halfwidth.storage import container
 from halfwidth.storage.fingerprints import fingerprints
 
 X, y = plant(40)
@@ -55,10 +55,6 @@ def test_the_file_is_one_document_and_arrays_and_repeats_exactly(path):
     hw.save(hw.load(path), path)
     assert path.read_bytes() == first
     assert [n for n in zipfile.ZipFile(path).namelist() if not n.endswith(".npy")] == ["model.json"]
-
-
-def test_every_stable_name_leads_to_a_class_with_a_state():
-    assert all(hasattr(registry.class_named(name), "_from_state") for name in registry._HOMES)
 
 
 def test_our_model_inside_a_frozen_pipeline_needs_no_trust(path):

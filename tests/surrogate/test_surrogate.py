@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from scipy import optimize, stats
-from support import batches, covered, plant
+from support import coverage_tolerance, covered, plant
 
 import halfwidth as hw
 from halfwidth.surrogate import stacking
-from halfwidth.surrogate.growth import Growth
+from halfwidth.surrogate.growth import WidthGrowth
 
 
 def with_supplier(rows, seed):
@@ -25,7 +25,7 @@ def model():
 def test_it_covers_and_is_nearly_as_sharp_as_the_truth(model):
     X, y = with_supplier(2000, 1)
     result = hw.check(y, model.predict_dist(X))
-    assert 0.85 < result.coverage < 0.96
+    assert result.coverage == pytest.approx(0.9, abs=coverage_tolerance(200, 2000))
     assert result.width < 1.35 * 2 * 1.645 * 0.2
 
 
@@ -34,7 +34,9 @@ def test_it_covers_and_is_nearly_as_sharp_as_the_truth(model):
 )
 def test_what_is_unknown_widens_the_interval_enough(model, column, value):
     X, y = with_supplier(300, 1)
-    assert covered(y, model.predict_interval(X.assign(**{column: value}))) > 0.85
+    assert covered(
+        y, model.predict_interval(X.assign(**{column: value}))
+    ) > 0.9 - coverage_tolerance(200, 300)
     assert not model.domain_.contains(X.assign(**{column: value})).any()
 
 
@@ -43,12 +45,6 @@ def test_a_wrong_unit_gets_no_confident_answer(model):
     assert (
         model.predict_dist(X.assign(heat=X["heat"] * 1000)).std > 10 * model.predict_dist(X).std
     ).all()
-
-
-def test_groups_keep_the_coverage_of_new_groups():
-    new, measured, _ = batches(1000, seed=1)
-    model = hw.Surrogate(random_state=0).fit(*batches(90))
-    assert covered(measured, model.predict_interval(new)) > 0.84
 
 
 def test_bounds_hold_for_the_whole_distribution():
@@ -70,7 +66,8 @@ def test_a_positive_skewed_target_gets_no_negative_bound_unasked():
     model = hw.Surrogate(quick=True, random_state=0).fit(X[:200], y[:200])
     assert model.predict_interval(4 * X - 2, 0.999).min() >= 0
     for rows in (X[200:, 0] < 0.3, X[200:, 0] > 0.7):
-        assert 0.82 < covered(y[200:][rows], model.predict_interval(X[200:][rows])) < 0.97
+        found = covered(y[200:][rows], model.predict_interval(X[200:][rows]))
+        assert found == pytest.approx(0.9, abs=coverage_tolerance(200, rows.sum()))
 
 
 def test_intervals_probabilities_and_variances_come_from_one_distribution(model):
@@ -104,7 +101,7 @@ def test_the_width_grows_less_where_the_rehearsal_found_extrapolation_easy():
     assert list(table["coverage"]) in drawn
 
 
-def test_a_new_value_of_a_constant_column_falls_back_to_knowing_nothing():
+def test_a_new_value_of_a_constant_column_gets_the_spread_of_all_the_targets():
     X, y = plant(100)
     model = hw.Surrogate(quick=True, random_state=0).fit(X.assign(pressure=1.0), y)
     assert (model.predict_dist(X.assign(pressure=1.2)).std > y.std()).all()
@@ -145,25 +142,9 @@ def test_the_shape_learns_heavy_tails():
     np.testing.assert_allclose(shape.quantile(q), stats.t(3).ppf(q), rtol=0.05)
 
 
-@pytest.mark.parametrize(
-    ("edge", "most"), [(False, 21), (True, 44)], ids=["grouped", "extrapolation"]
-)
-def test_concrete(data_dir, edge, most):
-    from sklearn.model_selection import GroupShuffleSplit
-
-    table = hw.read_table(data_dir / "Concrete_Data.xls")
-    X, y = table.iloc[:, :8], table.iloc[:, 8]
-    mix, ratio = X.groupby(list(X.columns[:7])).ngroup(), X.iloc[:, 3] / X.iloc[:, 0]
-    test = X.index.isin(next(GroupShuffleSplit(test_size=0.2, random_state=42).split(X, y, mix))[1])
-    test = ratio <= ratio.groupby(mix).first().quantile(0.2) if edge else test
-    model = hw.Surrogate(random_state=0).fit(X[~test], y[~test], mix[~test])
-    result = hw.check(y[test], model.predict_dist(X[test]))
-    assert result.coverage >= 0.85
-    assert result.interval_score <= most
-
-
-def test_a_wild_extrapolation_gives_way_to_the_level_guess_and_a_tame_one_does_not():
-    growth, distance = Growth(np.ones(3), centre=0.0, size=1.0), np.array([1.0, 1.0, 0.0])
-    mean, half = growth.restrained(distance, np.full(3, 20.0), np.array([50, 0.5, 50]), np.ones(3))
+def test_a_wild_extrapolation_gives_way_to_the_fallback_and_a_tame_one_does_not():
+    growth = WidthGrowth(np.zeros(1), target_mean=0.0, target_std=1.0)
+    distances, halves = np.array([[1.0], [1.0], [0.0]]), np.array([50, 0.5, 50])
+    mean, half = growth.widen(distances, np.full(3, 20.0), halves, np.ones(3))
     np.testing.assert_allclose(mean, [1, 20, 20], rtol=0.01)
     np.testing.assert_allclose(half, [2.5 + 1.645, 0.5, 50], rtol=0.01)

@@ -15,7 +15,9 @@ Estimator: TypeAlias = Any
 """Any scikit-learn regressor, pipeline or search."""
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
-CHUNK_CELLS = 1 << 20
+# Work on many rows goes in chunks of about this many numbers: 8 MB to bound the memory, or 512 kB
+# to stay within a core's cache. Neither changes a result.
+CHUNK_CELLS, CACHE_CELLS = 1 << 20, 1 << 16
 _Rows = TypeVar("_Rows")
 
 
@@ -42,6 +44,7 @@ def spread(values: Array) -> Array:
     """A positive scale for each column: its standard deviation, or its size if it is constant."""
     size = np.abs(values).max(axis=0)
     std = values.std(axis=0)
+    # Rounding alone gives a constant column a standard deviation of a few units in the last place.
     varies = std > 8 * np.finfo(float).eps * size
     return floats(np.where(varies, std, np.where(size > 0, size, 1.0)))
 

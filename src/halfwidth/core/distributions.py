@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 from scipy.optimize import elementwise
 
-from halfwidth.core.arrays import Array, Index, chunks, floats
+from halfwidth.core.arrays import CACHE_CELLS, Array, Index, chunks, floats
 from halfwidth.core.shapes import Normal, Shape, normal_mean_distance
 
 
@@ -92,13 +92,13 @@ class Mixture:
         return np.minimum(self._members().sf(z[..., None]) @ self.weights, 1)
 
     def quantile(self, p: Array) -> Array:
-        """Between the lowest and the highest of the members' own quantiles."""
+        """A mixture's quantile lies between the lowest and the highest of its members' own."""
         own = self._members().quantile(p[..., None])
         shares = np.broadcast_to(p, own.shape[:-1]).ravel()
         low, high = own.min(axis=-1).ravel(), own.max(axis=-1).ravel()
         found = np.where(shares == 0, low, high)
         unsettled = np.flatnonzero((low < high) & (shares > 0) & (shares < 1))
-        for part in chunks(len(unsettled), len(self.weights), 1 << 16):
+        for part in chunks(len(unsettled), len(self.weights), CACHE_CELLS):
             at = unsettled[part]
             found[at] = self.take(at % len(self.means))._solve(shares[at], low[at], high[at])
         return floats(found.reshape(own.shape[:-1]))
@@ -149,19 +149,20 @@ def _mean_distance(mean: Array, std: Array) -> Array:
 
 
 def crps_by_quadrature(distribution: Distribution, z: Array) -> Array:
-    """The score at the mean c, plus the integral of 2F − 1 from c to z.
+    """The CRPS at z, as that at the mean c plus the integral of 2F − 1 from c to z.
 
-    Gauss–Legendre nodes are spread by sinh, which keeps them dense where F changes.
+    The 32 Gauss–Legendre nodes are spread by sinh, which keeps them dense where the cdf F changes
+    and carries them out to sinh 4 = 27 standard deviations.
     """
     centre, variance = distribution.moments()
     size = np.sqrt(variance)
-    reach = np.arcsinh((z - centre) / np.where(size > 0, size, 1))
+    span = np.arcsinh((z - centre) / np.where(size > 0, size, 1))
     score = np.abs(z - centre)
     for node, weight in zip(*special.roots_sh_legendre(32), strict=True):
-        out, along = 4 * node, reach * node
+        out, along = 4 * node, span * node
         below = distribution.cdf(centre - size * np.sinh(out))
         above = distribution.sf(centre + size * np.sinh(out))
-        between = distribution.cdf(centre + size * np.sinh(along)) - (reach > 0)
+        between = distribution.cdf(centre + size * np.sinh(along)) - (span > 0)
         tails = 4 * np.cosh(out) * (below**2 + above**2)
-        score = score + weight * size * (tails + 2 * reach * np.cosh(along) * between)
+        score = score + weight * size * (tails + 2 * span * np.cosh(along) * between)
     return floats(score)

@@ -10,12 +10,13 @@ import pandas as pd
 from halfwidth.core.arrays import Array, Data, Index
 from halfwidth.core.frames import Column, columns, gaps
 
+# A judgement: each category adds a column, and rarer ones have too few rows to learn from.
 MOST_CATEGORIES = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """What the training rows taught about each column.
+    """One-hot encoding and median imputation, as learned from the training rows.
 
     A text column becomes one 0/1 column for each of its commonest categories; a gap or any other
     category is all zeros. A gap in a number column becomes the median, and where training had

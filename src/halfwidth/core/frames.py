@@ -122,7 +122,7 @@ def _series(table: Data, j: int) -> pd.Series:
 
 
 def _looks_like_text(series: pd.Series) -> bool:
-    """Mostly numbers with a few stray words is a typo, which `_as_numbers` then names."""
+    """A few words among numbers are typing errors, which `_as_numbers` goes on to name."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         return True
     if series.dtype.kind not in "OUST":

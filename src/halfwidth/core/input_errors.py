@@ -39,10 +39,11 @@ class InputErrors:
         std = np.sqrt(np.abs(np.einsum("nii->ni", cov)))
         divisor = np.where(std > 0, std, 1)
         unit = cov / divisor[:, :, None] / divisor[:, None, :]
-        sound = np.abs(unit - unit.mT).max(axis=(1, 2), initial=0) < 1e-6
-        sound &= np.linalg.eigvalsh(unit).min(axis=1, initial=0) > -1e-6
-        if not sound.all():
-            where = f", row {sound.argmin()}" if len(cov) > 1 else ""
+        # The tolerance admits a correlation matrix that was rounded to about seven digits.
+        valid = np.abs(unit - unit.mT).max(axis=(1, 2), initial=0) < 1e-6
+        valid &= np.linalg.eigvalsh(unit).min(axis=1, initial=0) > -1e-6
+        if not valid.all():
+            where = f", row {valid.argmin()}" if len(cov) > 1 else ""
             raise InputError(
                 f"x_cov{where} is no covariance matrix: it must be symmetric, with no negative "
                 "variance in any direction."

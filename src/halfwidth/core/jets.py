@@ -1,4 +1,4 @@
-"""Values with their first and second derivatives by some inputs, and their arithmetic."""
+"""Second-order jets: values with their gradients and Hessians, for forward differentiation."""
 
 from dataclasses import dataclass
 
@@ -28,11 +28,8 @@ class Jet:
         return self + other.times(-1)
 
     def __mul__(self, other: "Jet") -> "Jet":
-        u, v, cross = (
-            self.value[:, None],
-            other.value[:, None],
-            _outer(self.gradient, other.gradient),
-        )
+        u, v = self.value[:, None], other.value[:, None]
+        cross = _outer(self.gradient, other.gradient)
         hessian = u[..., None] * other.hessian + v[..., None] * self.hessian + cross + cross.mT
         return Jet(self.value * other.value, u * other.gradient + v * self.gradient, hessian)
 

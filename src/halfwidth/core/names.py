@@ -7,6 +7,9 @@ from collections.abc import Callable, Sequence
 from halfwidth.core.errors import InputError
 from halfwidth.core.frames import quoted
 
+# Judgements: the characters that fit on a plot's axis, and the likeness of a name with one typo.
+_LONG_NAME, _LIKENESS = 24, 0.7
+
 
 def fold(name: str) -> str:
     """A name without its case and spacing. An underscore counts as a space."""
@@ -17,7 +20,7 @@ def short(names: Sequence[str]) -> list[str]:
     """Names for sentences and plots: a long one loses its brackets if that leaves it distinct."""
     stems = [re.split(r"[(\[]", name)[0].strip() for name in names]
     return [
-        stem if len(name) > 24 and stem and stems.count(stem) == 1 else name
+        stem if len(name) > _LONG_NAME and stem and stems.count(stem) == 1 else name
         for name, stem in zip(names, stems, strict=True)
     ]
 
@@ -41,6 +44,6 @@ def resolve(typed: str, names: Sequence[str], where: str, noun: str = "column") 
     if found:
         raise InputError(f'{where}: "{typed}" could mean {quoted(found)}. Type more of the name.')
     starts = {fold(name)[: len(fold(typed)) + 1]: name for name in names}
-    close = difflib.get_close_matches(fold(typed), starts, n=1, cutoff=0.7)
+    close = difflib.get_close_matches(fold(typed), starts, n=1, cutoff=_LIKENESS)
     hint = f'Did you mean "{starts[close[0]]}"?' if close else f"There are {quoted(names)}."
     raise InputError(f'{where}: there is no {noun} "{typed}". {hint}')

@@ -1,4 +1,4 @@
-"""The one kind of claim that every method makes."""
+"""The predictive distribution, which is the one kind of claim that every method makes."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -122,6 +122,7 @@ class Prediction:
     def sample(self, size: int = 1, random_state: Seed = None) -> Array:
         """Draws of shape (size, n), independent between rows."""
         uniform = generator(random_state).random((check_count(size, "size", 0), len(self)))
+        # A uniform draw can be exactly 0, whose quantile is infinite.
         return self._distribution.quantile(np.maximum(uniform, 2.0**-54))
 
     def latent(self) -> "Prediction":

@@ -1,7 +1,7 @@
 """New distributions from old: widened, pooled over draws, and joined.
 
-Each keeps the shape of what it is given where it knows how, and otherwise goes by the mean and
-variance, as for a normal.
+Each function keeps the shape of the distribution that it is given, where it can. Otherwise it uses
+the normal distribution with the same mean and variance.
 """
 
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from halfwidth.core.distributions import Distribution, LocationScale, Mixture
 from halfwidth.core.shapes import Normal, Standardized
 from halfwidth.core.warped import Warped
 
+# A judgement: enough components for a mixture's outer quantiles, and few enough to solve quickly.
 MEMBERS = 64
 
 
@@ -33,7 +34,7 @@ def as_mixture(distribution: Distribution) -> Mixture:
 
 
 def widened(distribution: Distribution, mean: Array, own: Array, added: Array) -> Distribution:
-    """Moved to `mean`, stretched to the variance `own`, and with independent error `added`."""
+    """Move it to `mean`, stretch it to the variance `own`, and add an error of variance `added`."""
     if isinstance(distribution, Warped):
         return distribution.matched(mean, own + added)
     mixture, (old_mean, old) = as_mixture(distribution), distribution.moments()

@@ -83,6 +83,7 @@ def subsample(rows: int, most: int, rng: np.random.Generator) -> Index:
 
 
 def _held_out(share: float, count: int) -> int:
+    # Rounding first keeps a product such as 0.28 × 25 from coming out just above 7.
     return min(int(np.ceil(round(share * count, 9))), count - 1)
 
 

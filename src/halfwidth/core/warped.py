@@ -1,4 +1,4 @@
-"""Distributions that are skewed or bounded: a plain one, seen through a `Warp`."""
+"""Distributions that are skewed or bounded: an unbounded one, transformed by a `Warp`."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from halfwidth.core.arrays import Array, Index, chunks, floats
+from halfwidth.core.arrays import CACHE_CELLS, Array, Index, chunks, floats
 from halfwidth.core.distributions import Mixture, crps_by_quadrature
 from halfwidth.core.shapes import normal_pdf
 from halfwidth.core.warps import Warp
 
+# Normal scores at steps of 0.2, out to where 7e-8 of the probability is left.
 _SCORES = np.linspace(-5.4, 5.4, 55)
 _WEIGHTS = normal_pdf(_SCORES) / normal_pdf(_SCORES).sum()
 
@@ -24,13 +25,13 @@ class Warped:
 
     @cached_property
     def _moments(self) -> tuple[Array, Array]:
-        """By the trapezoid rule, with standardised nodes: exact where the warp is straight."""
+        """By the trapezoid rule. Its nodes are standardised, so it is exact for a linear warp."""
         inner, nodes = self.inner, self.inner.shape.quantile(special.ndtr(_SCORES))
         nodes = nodes - nodes @ _WEIGHTS
         nodes /= np.sqrt(nodes**2 @ _WEIGHTS)
         weights = np.outer(inner.weights, _WEIGHTS).ravel()
         mean, variance = np.empty((2, len(inner.means)))
-        for rows in chunks(len(mean), len(weights), 1 << 16):
+        for rows in chunks(len(mean), len(weights), CACHE_CELLS):
             t = inner.means[rows, :, None] + inner.stds[rows, :, None] * nodes
             y = self.warp.backward(t.reshape(len(t), -1))
             mean[rows] = y @ weights
@@ -70,7 +71,11 @@ class Warped:
         return self.matched(mean, variance * factor**2)
 
     def matched(self, mean: Array, variance: Array) -> "Warped":
-        """Moved and stretched before the warp to these moments, as far as the bounds allow."""
+        """Shift and stretch `inner` until y has these moments, as far as the bounds allow.
+
+        Each row is its own problem in two unknowns, which may have no solution. SciPy's batched
+        solvers take one unknown, so this is a damped Gauss–Newton iteration on all rows at once.
+        """
         std = np.sqrt(variance)
 
         def miss(found: Warped) -> Array:
@@ -78,7 +83,7 @@ class Warped:
             return floats(np.column_stack([now - mean, np.sqrt(spread) - std]))
 
         found = self
-        for _ in range(8):  # Newton's method, with steps kept short.
+        for _ in range(8):
             gap = miss(found)
             if (np.abs(gap) <= 1e-8 * std[:, None]).all():
                 break

@@ -1,4 +1,4 @@
-"""A rising map between a target and an unbounded scale on which its errors are symmetric."""
+"""A monotone transformation of a target, to an unbounded scale where its errors are symmetric."""
 
 from dataclasses import dataclass
 
@@ -7,17 +7,19 @@ from scipy import special
 
 from halfwidth.core.arrays import Array, floats, spread
 
-_LAYER = 0.01
-_REACH = 3.0
+# Judgements. A boundary layer is this share of the gap between the bound and the nearest
+# measurement, and the power holds from that share of the smallest u to three times the largest.
+_LAYER, _POWER_RANGE = 0.01, 3.0
 
 
 @dataclass(frozen=True)
 class Warp:
-    """Box and Cox's power of u = (y − `origin`) / `size`, with the tails folded inside the bounds.
+    """The Box–Cox transformation of u = (y − `origin`) / `size`, kept within two bounds.
 
-    Beyond `bottom` and `top` (in u) the power runs on straight, so that a wide interval cannot
-    explode. What would pass `low` or `high` is squeezed into a thin layer inside it; no other
-    quantile moves, so coverage is kept. A layer of 0 puts that probability on the bound itself.
+    Where u is below `bottom` or above `top`, the curve continues as its tangent, so that a wide
+    interval cannot explode. Values that would pass `low` or `high` are compressed into a thin layer
+    inside that bound. No other quantile moves, so coverage is kept. If the layer's thickness is 0,
+    that probability lies on the bound itself.
     """
 
     power: float
@@ -38,16 +40,16 @@ class Warp:
         if power != 1:
             origin = low if y.min() > low else low - float(np.quantile(y[y > low] - low, 0.1))
         u = (y - origin) / size
-        ends = (_LAYER * float(u.min()), _REACH * float(u.max())) if power != 1 else (1.0, 1.0)
-        return cls(power, origin, size, *ends, low, high, *layers)
+        ends = (_LAYER * float(u.min()), _POWER_RANGE * float(u.max()))
+        return cls(power, origin, size, *((1.0, 1.0) if power == 1 else ends), low, high, *layers)
 
     @property
-    def is_straight(self) -> bool:
+    def is_linear(self) -> bool:
         return self.power == 1 and self.low == -np.inf and self.high == np.inf
 
     def forward(self, y: Array) -> Array:
         """Below the bounds it is −∞, and from the upper one on +∞, as a cdf needs."""
-        u = (self._unfolded(y)[0] - self.origin) / self.size
+        u = (self._expanded(y)[0] - self.origin) / self.size
         curved = u.clip(self.bottom, self.top)
         return floats(
             special.boxcox(curved, self.power) + (u - curved) * curved ** (self.power - 1)
@@ -57,33 +59,33 @@ class Warp:
         on_curve = t.clip(*special.boxcox([self.bottom, self.top], self.power))
         curved = special.inv_boxcox(on_curve, self.power)
         y = self.origin + self.size * (curved + (t - on_curve) * curved ** (1 - self.power))
-        return -_folded(-_folded(y, self.low, self.low_layer), -self.high, self.high_layer)
+        return -_compressed(-_compressed(y, self.low, self.low_layer), -self.high, self.high_layer)
 
     def log_slope(self, y: Array) -> Array:
-        """Of `forward`, strictly inside the bounds."""
-        unfolded, log_slope = self._unfolded(y)
-        curved = ((unfolded - self.origin) / self.size).clip(self.bottom, self.top)
+        """The logarithm of the slope of `forward`, for values strictly inside the bounds."""
+        expanded, log_slope = self._expanded(y)
+        curved = ((expanded - self.origin) / self.size).clip(self.bottom, self.top)
         return floats(log_slope + (self.power - 1) * np.log(curved) - np.log(self.size))
 
     def of_measurements(self, y: Array) -> Array:
         """`forward`, but finite for a measurement that lies on the upper bound."""
         return self.forward(np.minimum(y, np.nextafter(self.high, -np.inf)))
 
-    def _unfolded(self, y: Array) -> tuple[Array, Array]:
-        mirrored, upper_slope = _unfolded(-floats(y), -self.high, self.high_layer)
-        unfolded, lower_slope = _unfolded(-mirrored, self.low, self.low_layer)
-        return np.where(y >= self.high, np.inf, unfolded), upper_slope + lower_slope
+    def _expanded(self, y: Array) -> tuple[Array, Array]:
+        mirrored, upper_slope = _expanded(-floats(y), -self.high, self.high_layer)
+        expanded, lower_slope = _expanded(-mirrored, self.low, self.low_layer)
+        return np.where(y >= self.high, np.inf, expanded), upper_slope + lower_slope
 
 
-def _folded(y: Array, low: float, layer: float) -> Array:
+def _compressed(y: Array, low: float, layer: float) -> Array:
     """A hyperbola that leaves the line y smoothly at low + layer, and never reaches `low`."""
     if layer == 0 or low == -np.inf:
         return np.maximum(y, low)
     return np.where(y - low < layer, low + layer / (2 - np.minimum((y - low) / layer, 1)), y)
 
 
-def _unfolded(y: Array, low: float, layer: float) -> tuple[Array, Array]:
-    """The inverse of `_folded`, and the log of its slope."""
+def _expanded(y: Array, low: float, layer: float) -> tuple[Array, Array]:
+    """The inverse of `_compressed`, and the log of its slope."""
     if layer == 0 or low == -np.inf:
         return np.where(y < low, -np.inf, y), np.zeros_like(y)
     depth = ((y - low) / layer).clip(1e-100, 1)

@@ -15,6 +15,7 @@ from halfwidth.core.frames import Column
 
 Fingerprints: TypeAlias = NDArray[np.uint64]
 
+# Of a double's 52 bits of mantissa, this leaves 30.
 _DROPPED_BITS = 22
 
 
@@ -39,7 +40,7 @@ def _texts(column: Column) -> Fingerprints:
 
 
 def _mixed(state: Fingerprints) -> Fingerprints:
-    """SplitMix64's step: each bit of the result depends on every bit of the state."""
+    """A step of SplitMix64, after which each bit depends on every bit of the state."""
     state = state + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)

@@ -14,8 +14,9 @@ from halfwidth.trees.forest import standardized
 
 # An edge is a fifth of the rows, and with ties at most two fifths, as in benchmarks/_edges.py.
 _SHARE, _LARGEST_SHARE = 0.2, 0.4
-# Judgements: fewer rows leave too little to fit, and six clusters are each about an edge's size.
-_FEWEST_ROWS, _CLUSTERS = 8, 6
+# Judgements: fewer rows leave too little to fit, six clusters are each about an edge's size, and a
+# cluster with a smaller share of the rows is a few outliers.
+_FEWEST_ROWS, _CLUSTERS, _LEAST_SHARE = 8, 6, 0.05
 
 
 def edge_splits(
@@ -62,7 +63,7 @@ def _clusters(X: Array, importance: Array, rng: np.random.Generator) -> Iterator
         warnings.simplefilter("ignore", ConvergenceWarning)
         found = KMeans(_CLUSTERS, n_init=1, random_state=draw_seed(rng)).fit(points)
     for k in np.argsort(-np.linalg.norm(found.cluster_centers_, axis=1)):
-        if (rows := found.labels_ == k).mean() >= 0.05:
+        if (rows := found.labels_ == k).mean() >= _LEAST_SHARE:
             yield rows
 
 

@@ -1,4 +1,4 @@
-"""How much work a fit does. These are budgets of time: see benchmarks/surrogate_limits.py."""
+"""How much work a fit does. These are judgements of what it may cost: see benchmarks/scale.py."""
 
 from dataclasses import dataclass
 

@@ -22,7 +22,7 @@ from halfwidth.surrogate.effort import MANY_ROWS, Effort
 from halfwidth.trees.growing import grow_extra_trees
 
 KERNELS = ("matern32", "matern52", "rbf")
-# Budgets of time, checked by benchmarks/scale.py.
+# Judgements of what a fit may cost. benchmarks/scale.py measures the time.
 _MOST_ROWS, _MOST_COLUMNS = 20_000, 30
 # Groups are numbered from 0, so this one shares an offset with no training row.
 _NEW_GROUP = -1.0

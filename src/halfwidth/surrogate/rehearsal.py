@@ -1,4 +1,4 @@
-"""Refitting the members without some rows: random folds for the inside, edges for the outside."""
+"""Cross-validation of the stack: on random folds for the inside, and on edges for the outside."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

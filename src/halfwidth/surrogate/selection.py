@@ -27,6 +27,7 @@ def bounds_in_force(bounds: Any, y: Array) -> tuple[float, float]:
     ends: Any = (None, None) if bounds is None else bounds
     if np.ndim(ends) != 1 or len(ends) != 2 or not all(map(_is_end, ends)):
         raise InputError(f"bounds must be two numbers or None, such as (0, None); got {bounds!r}.")
+    # √(6 / n) is the standard error of a normal sample's skewness, and 0.3 is a judgement.
     skewed = skewness(y) > max(0.3, (6 / len(y)) ** 0.5) and 0 <= _WIDE * y.min() < y.max()
     low = (0.0 if skewed else -np.inf) if ends[0] is None else float(ends[0])
     high = np.inf if ends[1] is None else float(ends[1])

@@ -32,19 +32,20 @@ _FEW_GROUPS = 20
 class Surrogate(DistributionRegressor):
     """A stack of models, calibrated on folds of groups, and widened outside the data.
 
-    Inside the data, its error bars come from errors on groups that the members had not seen.
-    For the outside it rehearses: it refits without the edges of its own rows, and learns how fast
-    its errors grow in each direction. Both are evidence, and no guarantee. No rehearsal can
-    foresee a change of regime beyond the data, so ask `domain_` before trusting a row.
+    Inside the data, its error bars come from cross-validated errors on groups that the members had
+    not seen. For the outside, it is refitted without the edges of its own rows and tested on them,
+    which shows how fast its errors grow in each direction. That test is called the rehearsal. Both
+    are evidence, and no guarantee. No such test can foresee a change of regime beyond the data, so
+    ask `domain_` before trusting a row.
 
     It takes text columns and gaps. A gap widens the interval. Far outside, at a new category, or
-    at a new value of a column that was constant, it falls back towards knowing nothing.
+    at a new value of a column that was constant, it widens to span the training targets.
 
     Args:
         bounds: The least and the most that can be measured, such as (0, None). The whole
             distribution keeps within them. Without a lower one, a positive target with a long
             upper tail gets 0; `(-np.inf, None)` forbids that.
-        quick: Fewer and smaller members and rehearsals.
+        quick: Fewer and smaller members, and fewer edges held out.
         cv: The number of random folds.
         n_jobs: How many folds to fit at once, as in joblib.
         random_state: Seeds the folds and the members.
@@ -140,7 +141,7 @@ class Surrogate(DistributionRegressor):
         variance += growth.prior_variance(distance, mean)
         warp, std, shape = self._warp, np.sqrt(variance), scale.shape
         distribution: Distribution
-        if warp.is_straight:
+        if warp.is_linear:
             distribution = LocationScale(warp.backward(mean), warp.size * std, shape)
         else:
             inner = Mixture(mean[:, None], std[:, None], np.ones(1), shape)

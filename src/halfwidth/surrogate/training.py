@@ -14,7 +14,7 @@ from halfwidth.trees.growing import grow_boosted_trees, grow_extra_trees
 
 # A judgement: enough imputations to give a gap's standard deviation to about 15%.
 _IMPUTATIONS = 24
-# Budgets that keep a fit on a million rows to a few minutes (benchmarks/scale.py).
+# Judgements of what a fit may cost. benchmarks/scale.py measures the time.
 _MOST_CELLS, _FEWEST_ROWS, _MOST_STEPS = 4_000_000, 20_000, 30_000
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from halfwidth.core import frames, names, splits
 from halfwidth.core.arguments import listed
 from halfwidth.core.arrays import Array, Data, Index, Mask
-from halfwidth.core.errors import InputError
+from halfwidth.core.errors import InputError, InputTypeError
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import Column, quoted
 from halfwidth.core.rows import Rows, checked_rows
@@ -64,6 +64,10 @@ def read_dataset(
             percentage of the reading such as "2%", or the column that holds it.
         reading: The options of `read_table`.
     """
+    if unknown := sorted(reading.keys() - vars(Reading()).keys()):
+        raise InputTypeError(f"read_dataset has no argument {quoted(unknown)}.")
+    if not isinstance(x_std, Mapping | None):
+        raise InputTypeError(f'x_std must name its columns, as in {{"heat": 2}}; got {x_std!r}.')
     errors = [f"{name}={size}" for name, size in (x_std or {}).items()]
     size = None if y_std is None else str(y_std)
     roles = Roles(target, listed(ignore), group_by, listed(group_except), errors, size)

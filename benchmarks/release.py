@@ -1,0 +1,63 @@
+"""Does a fresh fit give what it gave in a release? The argument is that release's commit.
+
+Both versions run here, with the same seeds, since an optimiser's last digits differ between
+machines. A better fit may differ on purpose; a change that only tidies the code must not.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+from _common import data_path, show
+
+ROOT = Path(__file__).resolve().parent.parent
+RELEASE = "8aeda3e"
+TABLES = {"Concrete_Data.xls": 8, "ENB2012_data.xlsx": 8, "winequality-red.csv": 11}
+
+
+def all_answers():
+    sys.path.append(str(ROOT / "tests"))
+    import kept_models
+
+    import halfwidth as hw
+
+    warnings.simplefilter("ignore", hw.HalfwidthWarning)
+    found = {name: kept_models.answers(kept_models.fitted(name)) for name in kept_models.CASES}
+    for name, inputs in TABLES.items():
+        table = hw.read_table(data_path(name))
+        X, y = table.iloc[:, :inputs], table.iloc[:, inputs]
+        p = hw.Surrogate(random_state=0).fit(X[::2], y[::2]).predict_dist(X[1::2] * 1.1)
+        found[name] = {"mean": p.mean.tolist(), "interval": p.interval().tolist()}
+    return found
+
+
+def answers_of(source):
+    command, paths = [sys.executable, __file__, "--answers"], {"PYTHONPATH": str(source)}
+    done = subprocess.run(command, env=os.environ | paths, stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout)
+
+
+def largest_change(old, new):
+    old, new = (np.concatenate([np.ravel(found[key]) for key in old]) for found in (old, new))
+    differs = (old != new) & ~(np.isnan(old) & np.isnan(new))
+    return np.max(np.abs(new[differs] / old[differs] - 1), initial=0)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--answers"]:
+        print(json.dumps(all_answers()))
+        sys.exit()
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(
+            ["git", "archive", *(sys.argv[1:] or [RELEASE])], cwd=ROOT
+        )
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        before = answers_of(Path(folder) / "src")
+    after = answers_of(ROOT / "src")
+    rows = [{"case": name, "change": largest_change(before[name], after[name])} for name in before]
+    show("The largest relative change in any answer", sorted(rows, key=lambda row: row["change"]))
