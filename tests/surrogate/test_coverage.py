@@ -40,20 +40,24 @@ def test_with_thousands_of_rows_it_covers_in_each_region_and_is_nearly_as_sharp_
 
 
 def test_new_groups_are_covered_though_the_rows_of_a_group_are_nearly_copies():
-    tables, count, found = 4, 60, []
+    tables, count, found, widths = 4, 60, [], []
     for seed in range(SEED, SEED + tables):
         rng, groups = np.random.default_rng(seed), np.repeat(np.arange(count), 5)
         X, new = rng.uniform(size=(count, 2))[groups], rng.uniform(size=(500, 2))
         y = 3 * X[:, 0] + rng.normal(size=count)[groups] + 0.1 * rng.normal(size=len(groups))
         model = hw.Surrogate(quick=True, random_state=seed).fit(X, y, groups)
         found.append(exact_coverage(model.predict_interval(new), 3 * new[:, 0], np.hypot(1, 0.1)))
+        widths.append(model.rehearsal_["width"][0])
     assert np.mean(found) == pytest.approx(0.9, abs=coverage_tolerance(tables * count))
+    # If a fold parted a group, the held-out errors would be smaller than the groups' own scatter.
+    least = 1 - 3 / np.sqrt(2 * tables * count)
+    assert np.mean(widths) > least * 2 * stats.norm.ppf(0.95)
 
 
 def test_rows_just_beyond_the_data_are_covered_where_the_truth_is_rough():
     """Each table has a truth of its own, a broken line with a kink at every tenth of the range."""
     found = []
-    for seed in range(SEED, SEED + 12):
+    for seed in range(SEED, SEED + 30):
         rng, knots = np.random.default_rng(seed), np.linspace(0, 1.2, 13)
         heights, x, new = rng.normal(size=13).cumsum(), rng.uniform(size=150), knots[-2:]
         y = np.interp(x, knots, heights) + 0.05 * rng.normal(size=len(x))
