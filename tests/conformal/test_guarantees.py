@@ -26,16 +26,16 @@ def mean_and_allowance(values):
     return np.mean(values), 3 * stats.sem(values)
 
 
-@pytest.mark.parametrize(("rows", "level"), [(9, 0.9), (14, 0.9), (25, 0.8)])
-def test_split_coverage_lies_between_the_level_and_one_rank_more(rows, level):
+@pytest.mark.parametrize(("rows", "level", "rank"), [(9, 0.9, 9), (14, 0.9, 14), (25, 0.8, 21)])
+def test_split_coverage_is_the_level_rounded_up_to_a_whole_rank(rows, level, rank):
     scores = np.random.default_rng(0).exponential(size=(4000, rows))
     mean, allowance = mean_and_allowance(stats.expon.cdf([threshold(s, level) for s in scores]))
-    assert level - allowance <= mean <= level + 1 / (rows + 1) + allowance
+    assert mean == pytest.approx(rank / (rows + 1), abs=allowance)
 
 
 @pytest.mark.parametrize(("cv", "draws"), [("loo", 1000), (4, 2000), ("bootstrap", 1000)])
 @pytest.mark.filterwarnings("ignore::halfwidth.HalfwidthWarning")
-def test_the_plus_methods_miss_at_most_twice_as_often_around_an_unstable_fit(cv, draws):
+def test_the_plus_methods_reach_the_level_around_an_unstable_fit(cv, draws):
     """As many inputs as rows, so that leaving one row out changes the fit greatly."""
     rng, shares = np.random.default_rng(0), []
     for seed in range(draws):
@@ -44,7 +44,8 @@ def test_the_plus_methods_miss_at_most_twice_as_often_around_an_unstable_fit(cv,
         model = hw.CrossConformal(Line(), cv, n_resamples=10, random_state=seed).fit(X[:12], y[:12])
         lower, upper = model.predict_interval(X[12:], 0.8).T
         shares.append(np.mean((lower <= y[12:]) & (y[12:] <= upper)))
-    assert 0.6 <= np.mean(shares) < 0.95
+    # Only 0.6 is guaranteed, but here that would pass intervals that are far too narrow.
+    assert 0.8 <= np.mean(shares) < 0.95
 
 
 def test_a_new_group_is_covered_though_large_groups_are_the_easy_ones():
@@ -57,7 +58,7 @@ def test_a_new_group_is_covered_though_large_groups_are_the_easy_ones():
             limit = threshold(scores, 0.9, groups=labels)
             found.append(stats.halfnorm.cdf(limit, scale=[1, 3]).mean())
     mean, allowance = mean_and_allowance(by_groups)
-    assert 0.9 - allowance <= mean <= 0.95
+    assert mean == pytest.approx(0.9, abs=allowance)
     assert np.mean(by_rows) < 0.8
 
 

@@ -14,7 +14,7 @@ DRIFTS = {
     "none": NOISE[400:],
     "ramp": NOISE[400:] + 30 * TIME,
     "jump": NOISE[400:] + 50 * (TIME > 0.5),
-    "louder": NOISE[400:] * (1 + 20 * TIME),
+    "growing-noise": NOISE[400:] * (1 + 20 * TIME),
     "bursts": NOISE[400:] * np.where(np.arange(4000) % 200 < 40, 10, 1),
 }
 
@@ -28,7 +28,7 @@ def started():
 def test_the_long_run_coverage_holds_with_finite_intervals(drift, delay):
     interval = started().replay(X[400:], DRIFTS[drift], delay=delay).interval
     assert np.isfinite(interval).all()
-    assert covered(DRIFTS[drift], interval) == pytest.approx(0.9, abs=0.02)
+    assert covered(DRIFTS[drift], interval) == pytest.approx(0.9, abs=0.01)
 
 
 def test_a_bias_is_corrected_and_not_merely_covered():

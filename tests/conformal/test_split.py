@@ -73,7 +73,7 @@ def test_groups_keep_the_coverage_of_new_groups_where_rows_do_not(wrapper):
     inputs, target, groups = batches(600)
     new, measured, _ = batches(1500, seed=1)
     model = wrapper(KNeighborsRegressor(1), random_state=0)
-    assert covered(measured, model.fit(inputs, target, groups).predict_interval(new)) > 0.86
+    assert 0.86 < covered(measured, model.fit(inputs, target, groups).predict_interval(new)) < 0.97
     assert covered(measured, model.fit(inputs, target).predict_interval(new)) < 0.5
 
 

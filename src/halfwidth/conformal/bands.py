@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.base import clone
 
+from halfwidth.conformal.columns import point_prediction
 from halfwidth.conformal.quantile_trees import ErrorQuantiles
-from halfwidth.conformal.residuals import (
-    out_of_fold_residuals,
-    point_prediction,
-)
+from halfwidth.conformal.resampling import out_of_fold_residuals
 from halfwidth.conformal.scores import Band, Predictor
 from halfwidth.core.arrays import Array, Data, Estimator
 from halfwidth.core.dispatch import fit_copy
@@ -17,7 +15,7 @@ from halfwidth.core.rows import Rows
 
 
 def _between(one: Array, other: Array) -> Band:
-    """Quantile models fitted apart can cross."""
+    """The ends are sorted, since quantile models that were fitted separately can cross."""
     return Band(np.minimum(one, other), np.maximum(one, other), np.ones(len(one)))
 
 
@@ -44,13 +42,6 @@ class AroundModel:
     model: Estimator
     errors: ErrorQuantiles
 
-    @classmethod
-    def learn(
-        cls, model: Estimator, rows: Rows, errors: Rows, level: float, rng: np.random.Generator
-    ) -> "AroundModel":
-        """`errors` are those of `rows`, by fits that did not see them."""
-        return cls(model, ErrorQuantiles.learn(errors, rows.y - errors.y, level, rng))
-
     def mean(self, table: Data) -> Array:
         return point_prediction(self.model, table)
 
@@ -65,11 +56,9 @@ def fit_band(
     if isinstance(estimator, list | tuple):
         return QuantileModels([fit_copy(model, fitting, rng) for model in estimator])
     if (setting := quantile_setting(estimator)) is None:
-        model, errors = (
-            fit_copy(estimator, fitting, rng),
-            out_of_fold_residuals(estimator, fitting, rng),
-        )
-        return AroundModel.learn(model, fitting, errors, level, rng)
+        model = fit_copy(estimator, fitting, rng)
+        errors = out_of_fold_residuals(estimator, fitting, rng).y
+        return AroundModel(model, ErrorQuantiles.learn(fitting, errors, level, rng))
     quantiles = ((1 - level) / 2, (1 + level) / 2, 0.5)
     copies = [clone(estimator).set_params(**{setting: quantile}) for quantile in quantiles]
     return QuantileModels([fit_copy(copy, fitting, rng) for copy in copies])

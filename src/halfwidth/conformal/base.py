@@ -1,4 +1,4 @@
-"""What the conformal wrappers share: their tags, and how they read other inputs."""
+"""The base class of the conformal wrappers."""
 
 from typing import Any
 
@@ -6,16 +6,28 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
 
-from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import Data
+from halfwidth.core.arguments import Side, check_level
+from halfwidth.core.arrays import Array, Data
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import percent
 from halfwidth.core.wrapper import Wrapper
 
 
 class Conformal(Wrapper):
+    def predict_interval(
+        self, X: Data, level: float | None = None, *, side: Side = "both"
+    ) -> Array:
+        """Intervals for a new measurement, shape (n, 2). `level` is the coverage.
+
+        If None it is 0.9, or the wrapper's own `level` if it has that setting.
+        """
+        return self._intervals(self._match_columns(X), level, side)
+
+    def _intervals(self, table: Data, level: float | None, side: Side) -> Array:
+        raise NotImplementedError
+
     def __sklearn_tags__(self) -> Any:
-        """Every model that reads the inputs must take gaps or text, for the wrapper to."""
+        """The wrapper takes gaps or text only if every model that reads the inputs does."""
         tags = super().__sklearn_tags__()
         for part in (getattr(self, name, None) for name in ("embed", "difficulty")):
             if hasattr(part, "__sklearn_tags__") and not isinstance(part, type):
@@ -31,7 +43,7 @@ class Conformal(Wrapper):
             raise InputError(f"In {name}: {error}") from error
 
     def _in_training_order(self, X: Data) -> Data:
-        """An array takes the training names, since a setting may point to a column by name."""
+        """An array is given the training names, since a setting may point to a column by name."""
         table, names = super()._in_training_order(X), self._names()
         if names is None or not isinstance(table, np.ndarray):
             return table

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.conformal.quantile import thresholds, warn_unsupported
-from halfwidth.conformal.scores import Band, Scores, Tail, intervals
+from halfwidth.conformal.scores import Band, Scores, intervals
 from halfwidth.core.arguments import Side
 from halfwidth.core.arrays import Array, Index
 from halfwidth.core.frames import Column, quoted
@@ -39,20 +39,16 @@ class Calibration:
     def intervals(
         self, band: Band, classes: Index, labels: Sequence[str | None], level: float, side: Side
     ) -> Array:
-        """For new rows, whose `classes` are positions in their own `labels`."""
-        margins, lacking = {-1: np.empty(len(labels)), 1: np.empty(len(labels))}, {}
+        """Intervals for new rows, the i-th of which has the class `labels[classes[i]]`."""
+        tails, unbounded = self.scores.tails(level, side, self.symmetric), {}
+        margins = {tail.sign: np.empty(len(labels)) for tail in tails}
         for k, label in enumerate(labels):
             own = self.of_class(label)
             for tail in own.tails(level, side, self.symmetric):
                 margins[tail.sign][k] = thresholds(tail.scores, own.weights, tail.level, 1.0)
                 if np.isinf(margins[tail.sign][k]):
-                    lacking[str(label)] = own.weights
-        tails = self.scores.tails(level, side, self.symmetric)
-        if lacking:
-            names = "" if self.labels is None else f"the class {quoted(list(lacking))}"
-            warn_unsupported(tails[0].level, max(lacking.values(), key=np.sum), names)
-
-        def reach(tail: Tail) -> Array:
-            return band.edge(tail.sign) + band.scale * margins[tail.sign][classes]
-
-        return intervals(tails, reach, len(classes))
+                    unbounded[str(label)] = own.weights
+        if unbounded:
+            names = "" if self.labels is None else f"the class {quoted(list(unbounded))}"
+            warn_unsupported(tails[0].level, max(unbounded.values(), key=np.sum), names)
+        return intervals({sign: band.bound(sign, own[classes]) for sign, own in margins.items()})

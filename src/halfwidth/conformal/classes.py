@@ -1,4 +1,4 @@
-"""The classes that calibrate apart (Mondrian conformal prediction)."""
+"""Mondrian conformal prediction: classes of rows, each with its own calibration."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,14 +16,14 @@ from halfwidth.core.frames import Column
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """The values of `by`, or of the prediction if that is None; with `edges`, ranges of them."""
+    """A row's class is its value of `by` (if None, its prediction), binned at any `edges`."""
 
     by: Any
     edges: Array | None
 
     @classmethod
     def learn(cls, by: Any, bins: int | None, table: Data, prediction: Array) -> "Classes":
-        """Ranges that hold equal shares of these rows."""
+        """With `bins`, place the edges so that the bins hold equal shares of these rows."""
         if bins is None:
             return cls(by, None)
         values, count = _numbers(by, table, prediction), check_count(bins, "bins", 2)

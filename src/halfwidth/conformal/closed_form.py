@@ -12,27 +12,28 @@ import numpy as np
 
 from halfwidth.conformal.fits import Fits
 from halfwidth.conformal.plus import order_statistic
-from halfwidth.conformal.scores import Band, Scores, Tail, intervals, scale_floor
+from halfwidth.conformal.scores import Band, Bounds, Scores, Tail, scale_floor
 from halfwidth.conformal.smoothers import Smoother, as_smoother
 from halfwidth.core import frames
 from halfwidth.core.arrays import Array, Data, Estimator, Index, chunks, floats
 from halfwidth.core.dispatch import predict_dist, predict_mean
 
-# A few large groups are cheaper to refit than their blocks are to invert.
+# A judgement: beyond this size, refitting is cheaper than inverting each group's block of M.
 _LARGEST_GROUP = 500
-# A group that alone determines a coefficient has a singular block.
+# A group that alone determines a coefficient has a singular block. This is a judgement of how near
+# to singular a block may be: inverting it keeps about nine of sixteen digits.
 _LEAST_PRECISION = 1e-7
 
 
 class NoClosedFormError(Exception):
-    """These rows or settings need refits after all."""
+    """The closed form does not apply, so the model must be refitted without each group."""
 
 
 @dataclass(eq=False)
 class LeaveOneGroupOut(Fits):
-    """`model` was fitted on all of X and y, whose rows are in the order of their groups `folds`.
+    """`model` was fitted on all of X and y, whose rows are sorted by their groups, `folds`.
 
-    The rest is not saved, but worked out again.
+    Only the constructor's arguments are saved. The rest is recomputed when a file is opened.
     """
 
     model: Estimator
@@ -51,23 +52,23 @@ class LeaveOneGroupOut(Fits):
         y, L = self.y - self._offset, smoother.loadings
         self._coefficients, self._constant = L @ y, L.sum(axis=1)
         if smoother.projection:
-            # A solver that cut off weak directions did not do the least squares assumed here.
+            # A gap beyond rounding means that the model's solver dropped weak directions.
             gap = predict_mean(self.model, self.X) - self._offset - self._coefficients @ L
             if np.abs(gap).max() > 10 * self._floor + 1e-12 * np.abs(self.y).max():
                 raise NoClosedFormError
         # Leaving a group out also moves the mean that the model is centred on.
-        moved = smoother.centred * (y.sum() - np.bincount(self.folds, y)) / (len(y) - sizes)
-        pulls = smoother.precision_times(y)
-        pulls -= moved[self.folds] * smoother.precision_times(np.ones(len(y)))
-        errors, variances, self._roots = _blocks(smoother, pulls, self._starts, sizes)
-        self._shifts = np.vstack([-np.add.reduceat(L * errors, self._starts, axis=1), moved])
+        mean_shifts = smoother.centred * (y.sum() - np.bincount(self.folds, y)) / (len(y) - sizes)
+        M_y = smoother.precision_times(y)
+        M_y -= mean_shifts[self.folds] * smoother.precision_times(np.ones(len(y)))
+        errors, variances, self._roots = _blocks(smoother, M_y, self._starts, sizes)
+        self._shifts = np.vstack([-np.add.reduceat(L * errors, self._starts, axis=1), mean_shifts])
         self._noise = np.ones(len(sizes))
         if smoother.projection and self.conformity == "normalized":
-            spare = len(y) - sizes - len(L) - 2
-            if spare.min() < 1:
+            df = len(y) - sizes - len(L) - 2
+            if df.min() < 1:
                 raise NoClosedFormError
             # The variance of Student's t is the sum of squares over two fewer degrees of freedom.
-            self._noise = (pulls @ pulls - np.bincount(self.folds, pulls * errors)).clip(0) / spare
+            self._noise = (M_y @ M_y - np.bincount(self.folds, M_y * errors)).clip(0) / df
         centre = self.y - errors
         scale = self._scale(centre, variances * self._noise[self.folds])
         self.scores = Scores(-errors / scale, errors / scale, self.folds)
@@ -79,7 +80,7 @@ class LeaveOneGroupOut(Fits):
         return floats(np.maximum(size, self._floor))
 
     def _features(self, X: Array) -> tuple[Array, Array]:
-        """The whole fit's prediction, and the rows that turn `_shifts` into each fit's change."""
+        """The full fit's prediction, and U such that U·`_shifts` is each refit's change in it."""
         U = self._smoother.features(X)
         return self._offset + U @ self._coefficients, np.column_stack([U, 1 - U @ self._constant])
 
@@ -99,38 +100,39 @@ class LeaveOneGroupOut(Fits):
             variance = (own[:, None] + added) * self._noise
         return Band(centre, centre, self._scale(centre, variance))
 
-    def _chunks(self, rows: int) -> Sequence[slice]:
-        return list(chunks(rows, len(self.y)))
+    @property
+    def _width(self) -> int:
+        return len(self.y)
 
-    def _plus(self, table: Data, tails: Sequence[Tail], weights: Array, needed: float) -> Array:
-        """One row moves a fit but little, so only scores near the threshold can decide it."""
+    def _plus(self, table: Data, tails: Sequence[Tail], weights: Array, needed: float) -> Bounds:
+        """Leaving a group out moves a fit little, so only scores near the threshold can matter."""
         if self.conformity != "absolute":
             return super()._plus(table, tails, weights, needed)
         whole, U = self._features(frames.numeric_matrix(table))
         longest = np.linalg.norm(U[:, :-1], axis=1).max()
         sizes = longest * np.linalg.norm(self._shifts[:-1], axis=0)
-        slack = (sizes + np.abs(U[:, -1]).max() * np.abs(self._shifts[-1]))[self.folds]
+        largest_shift = (sizes + np.abs(U[:, -1]).max() * np.abs(self._shifts[-1]))[self.folds]
 
-        def reach(tail: Tail) -> Array:
-            least, most = tail.scores - slack, tail.scores + slack
+        def bound(tail: Tail) -> Array:
+            least, most = tail.scores - largest_shift, tail.scores + largest_shift
             below = most < order_statistic(least, weights, needed)
             near = ~below & (least <= order_statistic(most, weights, needed))
             candidates = U @ (tail.sign * self._shifts[:, self.folds[near]]) + tail.scores[near]
             rest = needed - weights[below].sum()
             return tail.sign * whole + order_statistic(candidates, weights[near], rest)
 
-        return intervals(tails, reach, len(whole))
+        return {tail.sign: bound(tail) for tail in tails}
 
 
 def _blocks(
-    smoother: Smoother, pulls: Array, starts: Index, sizes: Index
+    smoother: Smoother, M_y: Array, starts: Index, sizes: Index
 ) -> tuple[Array, Array, Array]:
-    """For each group: M_bb⁻¹ times its `pulls`, the diagonal of M_bb⁻¹, and L_b·M_bb^(−1/2)."""
+    """For each group: M_bb⁻¹ times (M y)_b, the diagonal of M_bb⁻¹, and L_b·M_bb^(−1/2)."""
     diagonal = smoother.precision_diagonal()
     least = _LEAST_PRECISION if smoother.projection else 0.0
     if diagonal.min() <= least:
         raise NoClosedFormError
-    errors, variances = pulls / diagonal, 1 / diagonal
+    errors, variances = M_y / diagonal, 1 / diagonal
     roots = smoother.loadings * np.sqrt(variances)
     for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
         rows = slice(start, start + size)
@@ -138,6 +140,6 @@ def _blocks(
         if values[0] <= max(least, 1e-12 * values[-1]):
             raise NoClosedFormError
         root = vectors / np.sqrt(values)
-        errors[rows], variances[rows] = root @ (root.T @ pulls[rows]), (root**2).sum(axis=1)
+        errors[rows], variances[rows] = root @ (root.T @ M_y[rows]), (root**2).sum(axis=1)
         roots[:, rows] = smoother.loadings[:, rows] @ root
     return errors, variances, roots

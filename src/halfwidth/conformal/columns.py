@@ -1,4 +1,4 @@
-"""Columns that a setting points to, by name or by position."""
+"""A wrapper's table may have more columns than its model reads. These pick out each part."""
 
 import numbers
 from typing import Any
@@ -8,11 +8,23 @@ from sklearn.utils import _safe_indexing
 
 from halfwidth.core import frames
 from halfwidth.core.arguments import listed
-from halfwidth.core.arrays import Data
+from halfwidth.core.arrays import Array, Data, Estimator
+from halfwidth.core.dispatch import fitted_names, predict_mean
 from halfwidth.core.errors import InputError
 
 
+def own_columns(model: Estimator, table: Data) -> Data:
+    """The table without the columns that only the wrapper uses, such as a class or an embedding."""
+    names = None if frames.column_names(table) is None else fitted_names(model)
+    return table if names is None else frames.select(table, names)
+
+
+def point_prediction(model: Estimator, table: Data) -> Array:
+    return predict_mean(model, own_columns(model, table))
+
+
 def pick_columns(table: Data, setting: Any, name: str) -> Data:
+    """The columns that a setting points to, by name or by position."""
     names, width, positions = frames.column_names(table), table.shape[1], []
     for column in listed(setting):
         if isinstance(column, str) and column in (names or ()):

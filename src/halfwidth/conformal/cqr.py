@@ -1,5 +1,6 @@
 """Conformalized quantile regression (Romano, Patterson and Candès, 2019)."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
@@ -9,13 +10,9 @@ import numpy as np
 
 from halfwidth.conformal import resampling
 from halfwidth.conformal.bands import AroundModel, QuantileModels, fit_band
-from halfwidth.conformal.base import (
-    Conformal,
-    require_own_level,
-)
+from halfwidth.conformal.base import Conformal, require_own_level
 from halfwidth.conformal.fits import Folds
-from halfwidth.conformal.quantile_trees import default_model
-from halfwidth.conformal.residuals import residuals
+from halfwidth.conformal.quantile_trees import ErrorQuantiles
 from halfwidth.conformal.scores import Predictor
 from halfwidth.core import frames
 from halfwidth.core.arguments import Side, check_level, generator
@@ -24,6 +21,7 @@ from halfwidth.core.dispatch import is_frozen
 from halfwidth.core.errors import InputError, InputTypeError
 from halfwidth.core.rows import Rows
 from halfwidth.core.wrapper import Calibrator
+from halfwidth.trees.boosting import BoostedTrees
 
 
 @dataclass(eq=False, repr=False)
@@ -35,18 +33,16 @@ class ConformalQuantile(Conformal, Calibrator):
     That is an average over inputs and calibration sets, and extrapolation or drift voids it.
 
     Args:
-        estimator: A quantile regressor or a pipeline that ends in one, fitted for both quantiles
-            and the median. Or a list of models: lower, upper and, if wanted, median. Or any other
-            regressor, in which case shallow trees learn the quantiles of its errors on rows that
-            it has not seen. None is boosted trees, taken in that last way. `calibrate` gives half
-            of its rows to those trees.
+        estimator: A quantile regressor, or a pipeline that ends in one, is fitted for both
+            quantiles and the median. A list gives the models for the lower quantile, the upper and,
+            optionally, the median. For any other regressor, shallow trees learn the quantiles of
+            its errors on unseen rows, and `calibrate` gives them half of its rows. None means
+            boosted trees, treated in that last way.
         level: The coverage that it is fitted for. It gives no other.
-        symmetric: If False, each end calibrates alone and misses half as often.
-        cv: None for one split. Folds, as in `CrossConformal`, use every row for both purposes and
-            have its weaker guarantee.
-        calibration_size: The share of the groups that `fit` keeps for calibration.
+        cv: None makes one split. Folds, as in `CrossConformal`, use every row both to fit and to
+            calibrate, and have that method's weaker guarantee.
+        symmetric, calibration_size, random_state: As in `SplitConformal`.
         n_jobs: How many folds to fit at once, as in joblib.
-        random_state: Seeds the split, and the estimator if it has no seed.
     """
 
     _fitted = ("_fits", "level_")
@@ -61,14 +57,17 @@ class ConformalQuantile(Conformal, Calibrator):
     random_state: Seed = None
 
     def __sklearn_tags__(self) -> Any:
-        tags = _Holding(next(iter(self._models()), None)).__sklearn_tags__()
+        # `estimator` may be None or a list, so the tags are those of the first actual model.
+        single = copy.copy(self)
+        single.estimator = next(iter(self._models()), None)
+        tags = Conformal.__sklearn_tags__(single)
         tags.input_tags.sparse = False
         return tags
 
     def _models(self) -> list[Estimator]:
         if isinstance(self.estimator, list | tuple):
             return list(self.estimator)
-        return [default_model() if self.estimator is None else self.estimator]
+        return [BoostedTrees() if self.estimator is None else self.estimator]
 
     def _table(self, X: Data) -> Data:
         models, several = self._models(), isinstance(self.estimator, list | tuple)
@@ -85,11 +84,11 @@ class ConformalQuantile(Conformal, Calibrator):
         if self.cv is None or any(map(is_frozen, self._models())):
             return super().fit(X, y, groups)
         rows, rng = self._training_rows(X, y, groups), generator(self.random_state)
-        made = resampling.make_splits(self.cv, rows, rng)
-        if resampling.are_resamples(made):
+        splits = resampling.make_splits(self.cv, rows, rng)
+        if resampling.are_resamples(splits):
             raise InputError("cv must hold out every row exactly once, as KFold does.")
-        members = resampling.fit_each(self._band_fitter(), rows, made, rng, self.n_jobs)
-        self._fits = Folds.calibrate(members, [rows.take(held) for _, held in made])
+        members = resampling.fit_each(self._band_fitter(), rows, splits, rng, self.n_jobs)
+        self._fits = Folds.calibrate(members, [rows.take(held) for _, held in splits])
         self.level_ = check_level(self.level)
         return self
 
@@ -107,7 +106,8 @@ class ConformalQuantile(Conformal, Calibrator):
         if len(models) > 1:
             return QuantileModels(models), unseen
         spare, held = unseen.split(0.5, rng)
-        return AroundModel.learn(models[0], spare, residuals(models[0], spare), level, rng), held
+        errors = resampling.residuals(models[0], spare).y
+        return AroundModel(models[0], ErrorQuantiles.learn(spare, errors, level, rng)), held
 
     def _calibrate(
         self, predictor: Predictor, held: Rows, fitting: Rows | None, rng: np.random.Generator
@@ -117,17 +117,6 @@ class ConformalQuantile(Conformal, Calibrator):
     def _mean(self, table: Data) -> Array:
         return self._fits.mean(table)
 
-    def predict_interval(
-        self, X: Data, level: float | None = None, *, side: Side = "both"
-    ) -> Array:
-        """Intervals for a new measurement, shape (n, 2), at the level that it was fitted for."""
-        table = self._match_columns(X)
+    def _intervals(self, table: Data, level: float | None, side: Side) -> Array:
         require_own_level(level, self.level_, "ConformalQuantile")
         return self._fits.intervals(table, self.level_, side, symmetric=self.symmetric)
-
-
-class _Holding(Conformal):
-    """Lends its tags to a wrapper whose `estimator` setting is not itself one model."""
-
-    def __init__(self, estimator: Estimator) -> None:
-        self.estimator = estimator

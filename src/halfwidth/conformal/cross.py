@@ -24,18 +24,17 @@ from halfwidth.core.rows import Rows
 class CrossConformal(Conformal):
     """Conformal intervals in which every row both fits and calibrates.
 
-    For exchangeable rows or groups, coverage is at least 1 − 2·(1 − level), for CV+ less a term
-    that shrinks with the data, and is usually near `level`. Extrapolation or drift voids that, and
-    so does tuning the estimator on the same rows. `predict` gives the mean of the fits.
+    For exchangeable rows or groups, coverage is usually near `level`. The guarantee is only
+    1 − 2·(1 − level), from which CV+ loses a term that shrinks with more data. Extrapolation, drift
+    or tuning the estimator on the same rows voids it. `predict` gives the mean of the fits.
 
     Args:
-        estimator: Any scikit-learn regressor or pipeline.
         cv: A number of folds of groups (CV+). "loo" leaves out each group in turn (the
             jackknife+), from one fit if the estimator is least squares, ridge, or a Gaussian
             process with every setting given. "bootstrap" is the jackknife+ after bootstrap. A
-            splitter or a list of splits must part no group, and either hold out each row once or
-            draw with replacement.
-        conformity, embed, n_neighbors, distance_offset, difficulty, symmetric: As in
+            splitter or a list of splits must keep each group whole, and either hold out each row
+            once or draw with replacement.
+        estimator, conformity, embed, n_neighbors, distance_offset, difficulty, symmetric: As in
             `SplitConformal`.
         method: "minmax" spans all the fits' intervals. It is wider, and with "loo" and the
             absolute score it guarantees `level` itself.
@@ -67,29 +66,27 @@ class CrossConformal(Conformal):
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         refuse_frozen(self.estimator, "CrossConformal")
         rows, rng = self._training_rows(X, y, groups), generator(self.random_state)
-        conformity = Conformity(
-            self.conformity, self.difficulty, self.embed, self.n_neighbors, self.distance_offset
-        )
+        conformity = Conformity.of(self)
         check_choice(self.method, "method", ("plus", "minmax"))
-        word = self.cv if isinstance(self.cv, str) else None
-        if word is not None:
-            check_choice(word, "cv, unless it is a number or a splitter,", ("loo", "bootstrap"))
-        if word == "loo" and (closed := self._closed_form(rows, rng)) is not None:
+        scheme = self.cv if isinstance(self.cv, str) else None
+        if scheme is not None:
+            check_choice(scheme, "cv, unless it is a number or a splitter,", ("loo", "bootstrap"))
+        if scheme == "loo" and (closed := self._closed_form(rows, rng)) is not None:
             self._fits = closed
             return self
-        if word == "bootstrap":
-            made = resampling.resamples(rows.groups, self.n_resamples, rng)
+        if scheme == "bootstrap":
+            splits = resampling.resamples(rows.groups, self.n_resamples, rng)
         else:
-            made = resampling.make_splits(self.cv, rows, rng)
-        bagged = word == "bootstrap" or resampling.are_resamples(made)
+            splits = resampling.make_splits(self.cv, rows, rng)
+        bagged = scheme == "bootstrap" or resampling.are_resamples(splits)
         # Copies of a row in a resample must stay together in any split that the model makes.
         rows = replace(rows, grouped=rows.grouped or bagged)
         fit = partial(conformity.fit, self.estimator)
-        members = resampling.fit_each(fit, rows, made, rng, self.n_jobs)
+        members = resampling.fit_each(fit, rows, splits, rng, self.n_jobs)
         if bagged:
-            self._fits = Bags.of_resamples(members, made, rows)
+            self._fits = Bags.of_resamples(members, splits, rows)
         else:
-            self._fits = Folds.calibrate(members, [rows.take(held) for _, held in made])
+            self._fits = Folds.calibrate(members, [rows.take(held) for _, held in splits])
         return self
 
     def _closed_form(self, rows: Rows, rng: np.random.Generator) -> LeaveOneGroupOut | None:
@@ -102,7 +99,7 @@ class CrossConformal(Conformal):
             X = frames.numeric_matrix(frames.as_table(ordered.X))
         except InputError:
             return None
-        # A kernel of ours may name its columns. Other models would warn of arrays ever after.
+        # Our kernels may need column names. Other models, fitted on a frame, would warn of arrays.
         ours = hasattr(self.estimator, "_match_columns")
         model = fit_copy(self.estimator, ordered if ours else replace(ordered, X=X), rng)
         try:
@@ -113,19 +110,13 @@ class CrossConformal(Conformal):
     @property
     def estimators_(self) -> list[Estimator]:
         self._require_fitted()
-        fits = self._fits
-        return (
-            [fits.model] if isinstance(fits, LeaveOneGroupOut) else [m.model for m in fits.members]
-        )
+        if isinstance(self._fits, LeaveOneGroupOut):
+            return [self._fits.model]
+        return [member.model for member in self._fits.members]
 
     def _mean(self, table: Data) -> Array:
         return self._fits.mean(table)
 
-    def predict_interval(
-        self, X: Data, level: float | None = None, *, side: Side = "both"
-    ) -> Array:
-        """Intervals for a new measurement, shape (n, 2). `level` is the coverage, 0.9 if None."""
-        table, minmax = self._match_columns(X), self.method == "minmax"
-        return self._fits.intervals(
-            table, check_level(level), side, symmetric=self.symmetric, minmax=minmax
-        )
+    def _intervals(self, table: Data, level: float | None, side: Side) -> Array:
+        level, minmax = check_level(level), self.method == "minmax"
+        return self._fits.intervals(table, level, side, symmetric=self.symmetric, minmax=minmax)

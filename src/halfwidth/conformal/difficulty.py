@@ -1,4 +1,4 @@
-"""How hard a row is: the scale that its residual is divided by."""
+"""Normalized conformal scores: each residual is divided by an estimate of its difficulty."""
 
 import numbers
 from dataclasses import dataclass, replace
@@ -6,38 +6,30 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from halfwidth.conformal import latent
+from halfwidth.conformal.columns import own_columns, point_prediction
 from halfwidth.conformal.latent import Distance
-from halfwidth.conformal.residuals import (
-    out_of_fold_residuals,
-    own_columns,
-    point_prediction,
-    residuals,
-)
+from halfwidth.conformal.resampling import out_of_fold_residuals, residuals
 from halfwidth.conformal.scores import Band, scale_floor
 from halfwidth.core import vectors
 from halfwidth.core.arguments import check_choice, check_count
 from halfwidth.core.arrays import Array, Data, Estimator
-from halfwidth.core.dispatch import (
-    distribution_or_none,
-    fit_copy,
-    is_frozen,
-)
+from halfwidth.core.dispatch import distribution_or_none, fit_copy, is_frozen, last_step
 from halfwidth.core.errors import InputError, InputTypeError, UnavailableError
+from halfwidth.core.protocols import HasEmbedding
 from halfwidth.core.rows import Rows
 
-# A learned size can come out near zero or below. This share of the mean error is the least.
+# A learned size can be zero or less, so it is kept above this share of the mean error. A judgement.
 _LEAST_LEARNED = 0.1
 
 
 class Difficulty(Protocol):
-    def locate(self, model: Estimator, table: Data) -> tuple[Array, Array]:
+    def mean_and_scale(self, model: Estimator, table: Data) -> tuple[Array, Array]:
         """The model's prediction, and a positive scale."""
 
 
 @dataclass(frozen=True)
 class Constant:
-    def locate(self, model: Estimator, table: Data) -> tuple[Array, Array]:
+    def mean_and_scale(self, model: Estimator, table: Data) -> tuple[Array, Array]:
         return point_prediction(model, table), np.ones(table.shape[0])
 
 
@@ -45,7 +37,7 @@ class Constant:
 class Relative:
     floor: float
 
-    def locate(self, model: Estimator, table: Data) -> tuple[Array, Array]:
+    def mean_and_scale(self, model: Estimator, table: Data) -> tuple[Array, Array]:
         mean = point_prediction(model, table)
         return mean, np.maximum(np.abs(mean), self.floor)
 
@@ -54,7 +46,7 @@ class Relative:
 class OwnSpread:
     floor: float
 
-    def locate(self, model: Estimator, table: Data) -> tuple[Array, Array]:
+    def mean_and_scale(self, model: Estimator, table: Data) -> tuple[Array, Array]:
         if (prediction := distribution_or_none(model, own_columns(model, table))) is None:
             raise UnavailableError(
                 f'conformity="normalized" needs a spread, and {type(model).__name__} gives none. '
@@ -72,15 +64,7 @@ class ErrorSize:
     unit: float
     floor: float
 
-    @classmethod
-    def learn(
-        cls, size_model: Estimator, errors: Rows, floor: float, rng: np.random.Generator
-    ) -> "ErrorSize":
-        unit = max(float(np.abs(errors.y).mean()), floor)
-        fitted = fit_copy(size_model, replace(errors, y=np.abs(errors.y) / unit), rng)
-        return cls(fitted, unit, _LEAST_LEARNED * unit)
-
-    def locate(self, model: Estimator, table: Data) -> tuple[Array, Array]:
+    def mean_and_scale(self, model: Estimator, table: Data) -> tuple[Array, Array]:
         if hasattr(self.size_model, "predict"):
             size = point_prediction(self.size_model, table)
         else:
@@ -90,7 +74,7 @@ class ErrorSize:
 
 @dataclass(frozen=True, eq=False)
 class ScaledModel:
-    """A fitted model, and how hard each row is for it."""
+    """A fitted model, with the estimate of difficulty that scales its intervals."""
 
     model: Estimator
     difficulty: Difficulty
@@ -99,19 +83,24 @@ class ScaledModel:
         return point_prediction(self.model, table)
 
     def band(self, table: Data) -> Band:
-        centre, scale = self.difficulty.locate(self.model, table)
+        centre, scale = self.difficulty.mean_and_scale(self.model, table)
         return Band(centre, centre, scale)
 
 
 @dataclass(frozen=True)
 class Conformity:
-    """A wrapper's settings for its score. Nothing here learns from a row that will calibrate."""
+    """The settings of a conformity score. It never learns from a row that will calibrate."""
 
     name: str
     difficulty: Any = None
     embed: Any = None
     n_neighbors: int = 10
     distance_offset: float = 1.0
+
+    @classmethod
+    def of(cls, wrapper: Any) -> "Conformity":
+        distance = wrapper.embed, wrapper.n_neighbors, wrapper.distance_offset
+        return cls(wrapper.conformity, wrapper.difficulty, *distance)
 
     def __post_init__(self) -> None:
         check_choice(self.name, "conformity", ("absolute", "normalized", "relative", "distance"))
@@ -134,38 +123,37 @@ class Conformity:
         return hasattr(self.difficulty, "fit") and not is_frozen(self.difficulty)
 
     def fit(self, estimator: Estimator, fitting: Rows, rng: np.random.Generator) -> ScaledModel:
-        model, floor = fit_copy(estimator, fitting, rng), scale_floor(fitting.y)
-        if self.name == "distance":
-            return ScaledModel(model, self._distance(model, fitting.X, rng))
-        if self._learns_errors:
-            errors = out_of_fold_residuals(estimator, fitting, rng)
-            return ScaledModel(model, ErrorSize.learn(self.difficulty, errors, floor, rng))
-        return ScaledModel(model, self._given(floor))
+        model = fit_copy(estimator, fitting, rng)
+        errors = out_of_fold_residuals(estimator, fitting, rng) if self._learns_errors else None
+        return ScaledModel(model, self._learn(model, fitting.X, errors, fitting.y, rng))
 
     def adopt(
         self, model: Estimator, unseen: Rows, training: Data, rng: np.random.Generator
     ) -> tuple[ScaledModel, Rows]:
-        """For a model fitted elsewhere, on `training` if known. Also the rows left to calibrate."""
-        floor = scale_floor(unseen.y)
-        if self.name == "distance":
-            if training is None and not (self.embed is None and latent.remembers(model)):
-                # Rows drawn like the training rows show as well where those were dense.
-                spare, unseen = unseen.split(0.5, rng)
-                training = spare.X
-            return ScaledModel(model, self._distance(model, training, rng)), unseen
+        """Scale a model fitted elsewhere, on `training` if known. Also return the unused rows."""
+        errors, held = None, unseen
+        keeps_inputs = self.embed is None and isinstance(last_step(model), HasEmbedding)
+        if self.name == "distance" and training is None and not keeps_inputs:
+            # Rows from the same distribution show just as well where the training rows were dense.
+            spare, held = unseen.split(0.5, rng)
+            training = spare.X
         if self._learns_errors:
-            spare, unseen = unseen.split(0.5, rng)
-            sizes = ErrorSize.learn(self.difficulty, residuals(model, spare), floor, rng)
-            return ScaledModel(model, sizes), unseen
-        return ScaledModel(model, self._given(floor)), unseen
+            spare, held = unseen.split(0.5, rng)
+            errors = residuals(model, spare)
+        return ScaledModel(model, self._learn(model, training, errors, unseen.y, rng)), held
 
-    def _distance(self, model: Estimator, training: Data, rng: np.random.Generator) -> Distance:
-        offset = self.distance_offset
-        return Distance.learn(model, self.embed, training, self.n_neighbors, offset, rng)
-
-    def _given(self, floor: float) -> Difficulty:
+    def _learn(
+        self, model: Estimator, X: Data, errors: Rows | None, y: Array, rng: np.random.Generator
+    ) -> Difficulty:
+        if self.name == "distance":
+            return Distance.learn(model, self.embed, X, self.n_neighbors, self.distance_offset, rng)
+        floor = scale_floor(y)
+        if errors is not None:
+            unit = max(float(np.abs(errors.y).mean()), floor)
+            fitted = fit_copy(self.difficulty, replace(errors, y=np.abs(errors.y) / unit), rng)
+            return ErrorSize(fitted, unit, _LEAST_LEARNED * unit)
         if self.difficulty is not None:
-            # A function's sizes need not be in the units of y, so y sets no floor for them.
+            # A function's sizes need not be in the units of y, so a large y must not raise them.
             return ErrorSize(self.difficulty, 1.0, min(floor, 1e-8))
         if self.name == "absolute":
             return Constant()

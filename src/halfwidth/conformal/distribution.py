@@ -22,25 +22,26 @@ from halfwidth.core.prediction import Prediction
 from halfwidth.core.shapes import Calibrated
 
 
-class Ranked(Calibrated):
-    """A knot at every calibration score. Scores may tie, and there is no density to speak of."""
+class ScoreDistribution(Calibrated):
+    """The distribution of calibration scores, with a knot at each. Ties leave it no density."""
 
     @classmethod
-    def of(cls, calibration: Scores) -> "Ranked":
+    def of(cls, calibration: Scores) -> "ScoreDistribution":
         order = np.argsort(calibration.above)
         values, weights = calibration.above[order], calibration.weights[order]
         scores = special.ndtri((np.cumsum(weights) + (1 - weights) / 2) / (weights.sum() + 1))
-        # Each tail is that of a normal wide enough to have produced the outermost score.
-        reach = np.abs(values[[0, -1]] - np.median(values)) / np.maximum(abs(scores[[0, -1]]), 1)
+        # Each tail is that of a normal wide enough to have produced the outermost score. The tiny
+        # floors only keep its width positive in floating point when all the scores are equal.
+        stds = np.abs(values[[0, -1]] - np.median(values)) / np.maximum(abs(scores[[0, -1]]), 1)
         size = max(values.std(), 1e-9 * np.abs(values).max(), 1e-100)
-        low, high = np.maximum(reach, size)
+        low, high = np.maximum(stds, size)
         return cls(
             np.concatenate([[scores[0] - 1], scores, [scores[-1] + 1]]),
             np.concatenate([[values[0] - low], values, [values[-1] + high]]),
         )
 
     def moments(self) -> tuple[float, float]:
-        """About the model's own prediction, which calibration does not move."""
+        """The moments about the model's own prediction, which calibration does not move."""
         mean, variance = super().moments()
         return 0.0, variance + mean**2
 
@@ -69,7 +70,7 @@ class Predictive:
     scale: Array
     classes: Index
     labels: Sequence[str | None]
-    shapes: Sequence[Ranked]
+    shapes: Sequence[ScoreDistribution]
     calibration: Calibration
 
     @classmethod
@@ -81,7 +82,7 @@ class Predictive:
             raise UnavailableError(
                 f"No calibration row is of the class {quoted(new)}, so it has no distribution."
             )
-        shapes = [Ranked.of(own) for own in scores]
+        shapes = [ScoreDistribution.of(own) for own in scores]
         return cls(band.high, band.scale, classes, labels, shapes, calibration)
 
     def _by_class(self, method: str, argument: Array) -> Array:

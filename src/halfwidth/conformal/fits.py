@@ -1,14 +1,14 @@
 """Models that each left some rows out, and the intervals that they give together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from halfwidth.conformal.plus import order_statistic, plus_quantile
 from halfwidth.conformal.quantile import needed_weight, warn_unsupported
-from halfwidth.conformal.scores import Band, Predictor, Scores, Tail, intervals
+from halfwidth.conformal.scores import Band, Bounds, Predictor, Scores, Tail, intervals
 from halfwidth.core.arguments import Side
 from halfwidth.core.arrays import Array, Data, Index, Mask, chunks, concatenated, floats
 from halfwidth.core.errors import InputError, warn
@@ -39,30 +39,26 @@ class Fits:
         if needed is None:
             warn_unsupported(tails[0].level, weights)
             return np.tile([-np.inf, np.inf], (len(rows), 1))
-        work, parts = self._minmax if minmax else self._plus, list(self._chunks(len(rows)))
+        bounds, parts = self._minmax if minmax else self._plus, list(chunks(len(rows), self._width))
         tables = [table] if len(parts) == 1 else (take_rows(table, rows[p]) for p in parts)
-        return np.concatenate([work(part, tails, weights, needed) for part in tables])
+        return np.concatenate([intervals(bounds(part, tails, weights, needed)) for part in tables])
 
-    def _chunks(self, rows: int) -> Sequence[slice]:
-        return list(chunks(rows, int(self.folds.max()) + 1))
+    @property
+    def _width(self) -> int:
+        """How many numbers `bands` holds at once for each new row."""
+        return int(self.folds.max()) + 1
 
-    def _plus(self, table: Data, tails: Sequence[Tail], weights: Array, needed: float) -> Array:
+    def _plus(self, table: Data, tails: Sequence[Tail], weights: Array, needed: float) -> Bounds:
+        band, folds = self.bands(table), self.folds
+        return {
+            t.sign: plus_quantile(t.scores, weights, folds, band.edge(t.sign), band.scale, needed)
+            for t in tails
+        }
+
+    def _minmax(self, table: Data, tails: Sequence[Tail], weights: Array, needed: float) -> Bounds:
         band = self.bands(table)
-
-        def reach(tail: Tail) -> Array:
-            edge = band.edge(tail.sign)
-            return plus_quantile(tail.scores, weights, self.folds, edge, band.scale, needed)
-
-        return intervals(tails, reach, table.shape[0])
-
-    def _minmax(self, table: Data, tails: Sequence[Tail], weights: Array, needed: float) -> Array:
-        band = self.bands(table)
-
-        def reach(tail: Tail) -> Array:
-            margin = order_statistic(tail.scores, weights, needed)
-            return floats((band.edge(tail.sign) + band.scale * margin).max(axis=1))
-
-        return intervals(tails, reach, table.shape[0])
+        margins = {tail.sign: order_statistic(tail.scores, weights, needed) for tail in tails}
+        return {sign: band.bound(sign, margin).max(axis=1) for sign, margin in margins.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +86,9 @@ class Folds(Fits):
 
 @dataclass(frozen=True, eq=False)
 class Bags(Folds):
-    """Models of resamples. A group's fit is the mean of those that did not see it.
+    """The jackknife+ after bootstrap: a group's fit is the mean of the models that did not see it.
 
-    `out_of_bag` is (groups, members).
+    `out_of_bag` marks those models, and has the shape (groups, members).
     """
 
     out_of_bag: Mask
@@ -108,22 +104,22 @@ class Bags(Folds):
                 band, out_of_bag[rows.groups[held], k] = member.band(rows.take(held).X), True
                 centre[held] += band.high
                 scale[held] += band.scale
-        votes = out_of_bag.sum(axis=1)
-        if not votes.any():
+        counts = out_of_bag.sum(axis=1)
+        if not counts.any():
             raise InputError("No resample left a group out. Add groups, or raise n_resamples.")
-        if not votes.all():
+        if not counts.all():
             warn(
-                f"Every resample drew {counted(int((votes == 0).sum()), 'group')}, which "
+                f"Every resample drew {counted(int((counts == 0).sum()), 'group')}, which "
                 "therefore cannot calibrate. Raise n_resamples."
             )
-        judged = np.flatnonzero(votes[rows.groups])
-        groups = rows.groups[judged]
-        centre, scale = (total[judged] / votes[groups] for total in (centre, scale))
-        scores = Scores.of(Band(centre, centre, scale), rows.y[judged], groups)
+        scored = np.flatnonzero(counts[rows.groups])
+        groups = rows.groups[scored]
+        centre, scale = (total[scored] / counts[groups] for total in (centre, scale))
+        scores = Scores.of(Band(centre, centre, scale), rows.y[scored], groups)
         folds = np.unique(groups, return_inverse=True)[1]
-        return cls(list(members), scores, folds, out_of_bag[votes > 0])
+        return cls(list(members), scores, folds, out_of_bag[counts > 0])
 
     def bands(self, table: Data) -> Band:
         own, shares = super().bands(table), self.out_of_bag.T / self.out_of_bag.sum(axis=1)
         centre = own.high @ shares
-        return replace(own, low=centre, high=centre, scale=own.scale @ shares)
+        return Band(centre, centre, own.scale @ shares)

@@ -7,19 +7,16 @@ import numpy as np
 from scipy import sparse, special
 from sklearn.neighbors import NearestNeighbors
 
-from halfwidth.conformal.columns import pick_columns
-from halfwidth.conformal.residuals import (
-    own_columns,
-    point_prediction,
-)
+from halfwidth.conformal.columns import own_columns, pick_columns, point_prediction
 from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arrays import Array, Data, Estimator, floats
 from halfwidth.core.dispatch import innermost, last_step, seeded
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.protocols import HasEmbedding
 
+# Judgements that bound the cost: the training rows kept, and those that set the usual distance.
 _MOST_POINTS = 20_000
-_PROBES = 1000
+_MOST_SAMPLED = 1000
 _ACTIVATIONS = {
     "identity": floats,
     "logistic": special.expit,
@@ -61,13 +58,13 @@ class Distance:
                 embed = seeded(embed, rng).fit(training)
             kept = splits.subsample(training.shape[0], _MOST_POINTS, rng)
             points = embedding(model, embed, frames.take_rows(training, kept))
-        bare = cls(embed, points, min(neighbours, len(points)), 0.0)
-        probes = points[splits.subsample(len(points), _PROBES, rng)]
+        no_offset = cls(embed, points, min(neighbours, len(points)), 0.0)
+        sample = points[splits.subsample(len(points), _MOST_SAMPLED, rng)]
         # A training row is its own nearest neighbour, which a new row is not.
-        others = bare._nearest(probes, min(neighbours + 1, len(points)))[:, 1:]
+        others = no_offset._nearest(sample, min(neighbours + 1, len(points)))[:, 1:]
         usual = float(others.mean()) if others.size else 0.0
         usual = usual or float(points.std(axis=0).max()) or 1.0
-        return replace(bare, offset=max(offset, 1e-8) * usual)
+        return replace(no_offset, offset=max(offset, 1e-8) * usual)
 
     def _nearest(self, new: Array, count: int) -> Array:
         # The search expands the squares, which loses digits far from the origin.
@@ -75,14 +72,14 @@ class Distance:
         search = NearestNeighbors(n_neighbors=count).fit(self.points - centre)
         return floats(search.kneighbors(new - centre)[0])
 
-    def locate(self, model: Estimator, table: Data) -> tuple[Array, Array]:
+    def mean_and_scale(self, model: Estimator, table: Data) -> tuple[Array, Array]:
         mean = point_prediction(model, table)
         nearest = self._nearest(embedding(model, self.embed, table), self.neighbours)
         return mean, self.offset + nearest.mean(axis=1)
 
 
 def embedding(model: Estimator, embed: Any, table: Data) -> Array:
-    """Shape (n, k): from `embed` as a transformer, a function or columns, or else the model."""
+    """Latent coordinates (n, k), from `embed` (a transformer, function or columns) or the model."""
     found: Data
     if embed is None:
         found = _hidden_layer(*innermost(model, own_columns(model, table)))
@@ -100,12 +97,8 @@ def embedding(model: Estimator, embed: Any, table: Data) -> Array:
     return points.reshape(len(points), -1)
 
 
-def remembers(model: Estimator) -> bool:
-    return isinstance(last_step(model), HasEmbedding)
-
-
 def _hidden_layer(model: Estimator, X: Data) -> Array:
-    """The last one, of our networks or of any with scikit-learn's public weights."""
+    """The last hidden layer of one of our networks, or of one with scikit-learn's attributes."""
     if isinstance(model, HasEmbedding):
         return model.predict_embedding(X)
     if not hasattr(model, "coefs_") or getattr(model, "activation", None) not in _ACTIVATIONS:

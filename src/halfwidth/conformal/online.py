@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from halfwidth.conformal.base import Conformal, require_own_level
+from halfwidth.conformal.columns import point_prediction
 from halfwidth.conformal.quantile import fewest_rows
-from halfwidth.conformal.residuals import point_prediction
 from halfwidth.conformal.tracker import BIAS, BOUNDS, Tracker
 from halfwidth.core import splits, vectors
 from halfwidth.core.arguments import Side, check_count, check_level, check_side
@@ -22,7 +22,7 @@ from halfwidth.core.wrapper import Calibrator
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """What stood for each row before its measurement was known: `mean` (n,), `interval` (n, 2)."""
+    """Each row's `mean` (n,) and `interval` (n, 2), as issued before its measurement arrived."""
 
     mean: Array
     interval: Array
@@ -30,7 +30,7 @@ class Replay:
 
 @dataclass(eq=False, repr=False)
 class OnlineConformal(Conformal, Calibrator):
-    """Intervals for a soft sensor on a drifting plant. They move and resize as measurements come.
+    """Intervals for a soft sensor on a drifting plant. They move and resize with each `update`.
 
     Whatever the process does, if its errors stay bounded, the share of measurements that fall
     inside the intervals issued for them tends to `level` or more. That is an average over time: it
@@ -47,7 +47,7 @@ class OnlineConformal(Conformal, Calibrator):
 
     Attributes:
         estimator_: The fitted estimator.
-        bias_: What `predict` now adds to the estimator's prediction.
+        bias_: What `predict` currently adds to the estimator's prediction.
         n_updates_: How many measurements it has taken in since calibration.
     """
 
@@ -73,21 +73,22 @@ class OnlineConformal(Conformal, Calibrator):
                 f"starts from {counted(len(held), 'row')}. It is too narrow until more arrive."
             )
         errors = held.y - point_prediction(predictor, held.X)
+        # The floor is a judgement, and only keeps the width of a perfect model above zero.
         self._tracker = Tracker.start(errors, level, 1e-6 * float(spread(held.y)))
         self.estimator_ = predictor
 
     def update(self, X: Data, y: Data, issued: Data = None) -> Self:
         """Take in measurements, in the order of their arrival. A missing one (NaN) is passed over.
 
-        `issued` holds the interval that `predict_interval` gave for each row at the time. Leave it
-        out only if there has been no `update` since: it then means the intervals given now.
+        `issued` holds the interval that `predict_interval` gave for each row at the time. If left
+        out, the current intervals are assumed, which is right only if no `update` came in between.
         """
         prediction, residuals = self._residuals(X, y)
-        bounds = None if issued is None else _intervals(issued, len(residuals))
-        tracker, standing = copy.copy(self._tracker), self._tracker.current
+        bounds = None if issued is None else _checked_intervals(issued, len(residuals))
+        tracker, current = copy.copy(self._tracker), self._tracker.current
         for row in np.flatnonzero(~np.isnan(residuals)):
-            offer = standing if bounds is None else tracker.recall(bounds[row] - prediction[row])
-            tracker.learn(residuals[row], offer)
+            forecast = current if bounds is None else tracker.recall(bounds[row] - prediction[row])
+            tracker.learn(residuals[row], forecast)
         self._tracker = tracker
         return self
 
@@ -128,18 +129,14 @@ class OnlineConformal(Conformal, Calibrator):
     def _mean(self, table: Data) -> Array:
         return predict_mean(self.estimator_, table) + self.bias_
 
-    def predict_interval(
-        self, X: Data, level: float | None = None, *, side: Side = "both"
-    ) -> Array:
-        """Intervals as of the latest `update`, shape (n, 2), at the level that it tracks."""
-        table = self._match_columns(X)
+    def _intervals(self, table: Data, level: float | None, side: Side) -> Array:
         require_own_level(level, self._tracker.level, "OnlineConformal")
-        offer, (low, high) = self._tracker.current, BOUNDS[check_side(side)]
-        ends = [-np.inf if low is None else offer[low], np.inf if high is None else offer[high]]
+        latest, (low, high) = self._tracker.current, BOUNDS[check_side(side)]
+        ends = [-np.inf if low is None else latest[low], np.inf if high is None else latest[high]]
         return predict_mean(self.estimator_, table)[:, None] + floats(ends)
 
 
-def _intervals(issued: Data, rows: int) -> Array:
+def _checked_intervals(issued: Data, rows: int) -> Array:
     bounds = np.atleast_2d(vectors.numbers(issued, "issued"))
     if bounds.shape != (rows, 2):
         raise InputError(

@@ -1,8 +1,8 @@
 """The CV+ quantile, without the matrix of all training rows against all new rows.
 
-For a new row, each training row of fold k offers the candidate centre[k] + scale[k]·score. Within
-a fold the candidates are in the order of the scores, so counting those below a value is a search.
-A few searches come close to the wanted candidate from below, and a merge of the folds walks to it.
+The bound for a new row is a weighted order statistic of candidates, centre[k] + scale[k]·score, one
+for each training row of each fold k. Within a fold they are in the order of the scores, so a binary
+search counts those below a value. A few searches come close from below, and a k-way merge finishes.
 """
 
 from dataclasses import dataclass
@@ -13,9 +13,10 @@ import numpy as np
 from halfwidth.conformal.quantile import running_weight
 from halfwidth.core.arrays import Array, Index, chunks, floats
 
-# Searching costs about as much as this many candidates in each fold, so smaller folds are sorted.
+# Judgements that affect only the speed, which benchmarks/conformal_speed.py measures. Small folds
+# are sorted outright, the search leaves a few candidates to the merge, and a chunk fits the cache.
 _SMALL_FOLD = 8
-_LONGEST_WALK = 6
+_LONGEST_MERGE = 6
 _CACHE_CELLS = 1 << 16
 
 
@@ -24,7 +25,7 @@ def plus_quantile(
 ) -> Array:
     """For each new row, the smallest candidate with `needed` weight at or below it.
 
-    `centre` and `scale` are (rows, folds). `folds` gives each score's column, and misses none.
+    `centre` and `scale` are (rows, folds). `folds` gives each score's column, and all are used.
     """
     rows, count = centre.shape
     if len(scores) <= _SMALL_FOLD * count:
@@ -33,11 +34,11 @@ def plus_quantile(
             for r in chunks(rows, len(scores), _CACHE_CELLS)
         ]
         return np.concatenate(parts)
-    ladders = _Ladders.of(scores, weights, folds)
+    ordered = _SortedFolds.of(scores, weights, folds)
     found = np.empty(rows)
     for part in chunks(rows, count, max(_CACHE_CELLS, 1000 * count)):
         at, by = centre[part].T.copy(), scale[part].T.copy()
-        found[part] = _walk(ladders, _approach(ladders, at, by, needed), at, by, needed)
+        found[part] = _merge(ordered, _search(ordered, at, by, needed), at, by, needed)
     return found
 
 
@@ -52,11 +53,11 @@ def order_statistic(candidates: Array, weights: Array, needed: float) -> Array:
 
 
 @dataclass(frozen=True)
-class _Ladders:
-    """Each fold's distinct scores in order and then infinity, end to end from `starts`.
+class _SortedFolds:
+    """`values` holds each fold's distinct scores in order and then infinity, from its `starts` on.
 
-    `below` is the weight of the fold's scores before each. `pooled` and `ranks` are all the scores
-    in one order, and the weight up to each.
+    `below` is the weight of the fold's scores before each value. `pooled` is the scores of all the
+    folds sorted together, and `ranks` is their cumulative weight.
     """
 
     values: Array
@@ -66,7 +67,7 @@ class _Ladders:
     ranks: Array
 
     @classmethod
-    def of(cls, scores: Array, weights: Array, folds: Index) -> "_Ladders":
+    def of(cls, scores: Array, weights: Array, folds: Index) -> "_SortedFolds":
         values, below, order = [], [], np.argsort(scores)
         # Small integers are sorted in linear time.
         labels = folds[order].astype(np.min_scalar_type(folds.max()))
@@ -81,41 +82,42 @@ class _Ladders:
 
     def search(self, limits: Array) -> Index:
         """Where each fold's first score above its limit is. Both are (folds, rows)."""
-        places = np.empty(limits.shape, dtype=np.intp)
+        positions = np.empty(limits.shape, dtype=np.intp)
         for k, (start, end) in enumerate(pairwise(self.starts.tolist())):
-            places[k] = self.values[start : end - 1].searchsorted(limits[k], "right")
-        places += self.starts[:-1, None]
-        return places
+            positions[k] = self.values[start : end - 1].searchsorted(limits[k], "right")
+        positions += self.starts[:-1, None]
+        return positions
 
 
-def _approach(ladders: _Ladders, centre: Array, scale: Array, needed: float) -> Index:
-    """Places on the ladders, shape (folds, rows), with a little less than `needed` weight below.
+def _search(ordered: _SortedFolds, centre: Array, scale: Array, needed: float) -> Index:
+    """Positions in `ordered`, shape (folds, rows), with a little less than `needed` weight below.
 
-    The first guesses take the folds to agree, which is nearly true of most models. Later ones
-    interpolate in a bracket and halve it in turn, which ends whatever the folds and ties.
+    The first four guesses assume that the folds predict alike, as they nearly do for most models.
+    Later ones mix interpolation with bisection, which converges whatever the folds and ties. The
+    merge is exact from any start below the answer, so these counts of steps affect only the speed.
     """
-    (count, total), starts = centre.shape, ladders.starts[:, None]
+    (count, total), starts = centre.shape, ordered.starts[:, None]
     found, rows = np.repeat(starts[:-1], total, axis=1), np.arange(total)
-    slack = _LONGEST_WALK * ladders.ranks[-1] / len(ladders.ranks)
+    slack = _LONGEST_MERGE * ordered.ranks[-1] / len(ordered.ranks)
     target = max(needed - slack / 2, needed / 2)
-    # For the low and the high end of each bracket: its value, the weight and the places below it.
+    # Each end of a bracket holds its value, the weight below it, and the sum of its positions.
     low, high = np.zeros((2, 3, total))
-    low[0], low[2] = (centre + scale * ladders.values[starts[:-1]]).min(axis=0), starts[:-1].sum()
-    high[0] = (centre + scale * ladders.values[starts[1:] - 2]).max(axis=0)
-    high[1], high[2] = ladders.ranks[-1], (starts[1:] - 1).sum()
+    low[0], low[2] = (centre + scale * ordered.values[starts[:-1]]).min(axis=0), starts[:-1].sum()
+    high[0] = (centre + scale * ordered.values[starts[1:] - 2]).max(axis=0)
+    high[1], high[2] = ordered.ranks[-1], (starts[1:] - 1).sum()
     aim = np.full(total, target)
     for step in range(200):
         guess = (low[0] + high[0]) / 2
         if step < 4:
-            score = np.interp(aim, ladders.ranks, ladders.pooled)
-            hoped = centre.mean(axis=0) + scale.mean(axis=0) * score
-            guess = np.where((low[0] < hoped) & (hoped < high[0]), hoped, guess)
+            score = np.interp(aim, ordered.ranks, ordered.pooled)
+            from_pooled = centre.mean(axis=0) + scale.mean(axis=0) * score
+            guess = np.where((low[0] < from_pooled) & (from_pooled < high[0]), from_pooled, guess)
         elif step % 3:
             guess = low[0] + (high[0] - low[0]) * (target - low[1]) / (high[1] - low[1])
-        places = ladders.search((guess - centre) / scale)
-        tried = np.array([guess, ladders.below[places].sum(axis=0), places.sum(axis=0)])
+        positions = ordered.search((guess - centre) / scale)
+        tried = np.array([guess, ordered.below[positions].sum(axis=0), positions.sum(axis=0)])
         short = tried[1] < needed
-        found[:, rows[short]] = places[:, short]
+        found[:, rows[short]] = positions[:, short]
         low, high = np.where(short, tried, low), np.where(short, high, tried)
         far = np.flatnonzero((needed - low[1] > slack) & (high[2] - low[2] > count + 1))
         if not len(far):
@@ -125,20 +127,25 @@ def _approach(ladders: _Ladders, centre: Array, scale: Array, needed: float) -> 
     return found
 
 
-def _walk(ladders: _Ladders, places: Index, centre: Array, scale: Array, needed: float) -> Array:
-    """Take each row's least remaining candidate until the weight suffices."""
-    total = places.shape[1]
-    ahead = (centre + scale * ladders.values[places]).T.copy()
-    lacking = needed - ladders.below[places].sum(axis=0)
-    left = (ladders.starts[1:] - 1).sum() - places.sum(axis=0)
+def _merge(
+    ordered: _SortedFolds, positions: Index, centre: Array, scale: Array, needed: float
+) -> Array:
+    """Pass over each row's candidates in ascending order until their weight reaches `needed`."""
+    total = positions.shape[1]
+    ahead = (centre + scale * ordered.values[positions]).T.copy()
+    lacking = needed - ordered.below[positions].sum(axis=0)
+    left = (ordered.starts[1:] - 1).sum() - positions.sum(axis=0)
     found, rows = np.empty(total), np.arange(total)
-    centre, scale, places = centre.ravel(), scale.ravel(), places.ravel()
+    centre, scale, positions = centre.ravel(), scale.ravel(), positions.ravel()
     while len(rows):
         fold = ahead.take(rows, axis=0).argmin(axis=1)
         at = fold * total + rows
-        found[rows], place = ahead[rows, fold], places[at] + 1
-        places[at], ahead[rows, fold] = place, centre[at] + scale[at] * ladders.values[place]
-        lacking, left = lacking - (ladders.below[place] - ladders.below[place - 1]), left - 1
+        found[rows], position = ahead[rows, fold], positions[at] + 1
+        positions[at], ahead[rows, fold] = (
+            position,
+            centre[at] + scale[at] * ordered.values[position],
+        )
+        lacking, left = lacking - (ordered.below[position] - ordered.below[position - 1]), left - 1
         going = np.flatnonzero((lacking > 0) & (left > 0))
         rows, lacking, left = rows[going], lacking[going], left[going]
     return found

@@ -1,4 +1,4 @@
-"""The one conformal quantile."""
+"""The conformal quantile of calibration scores, which every wrapper uses."""
 
 import math
 
@@ -11,7 +11,7 @@ from halfwidth.core.errors import InputError, warn
 from halfwidth.core.findings import percent
 from halfwidth.core.splits import group_weights
 
-# 75 × 0.68 is 51, but just above it in floating point. Weight this close to enough is enough.
+# 75 × 0.68 is 51, but just above it in floating point. This factor forgives such rounding.
 _ROUNDING = 1 - 1e-12
 
 
@@ -62,7 +62,7 @@ def thresholds(scores: Array, weights: Array, level: float, test_weight: Array |
 
 
 def running_weight(weights: Array) -> Array:
-    """Cumulative sums along the last axis, whose rounding stays far below the allowance."""
+    """Cumulative sums on the last axis, in extended precision to stay well within `_ROUNDING`."""
     return floats(np.cumsum(weights, axis=-1, dtype=np.longdouble))
 
 

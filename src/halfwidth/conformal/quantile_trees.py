@@ -5,16 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from halfwidth.core import frames
-from halfwidth.core.arrays import Array, Data, Estimator, draw_seed
+from halfwidth.core.arrays import Array, Data, draw_seed
 from halfwidth.core.encoding import Encoded, Encoding
 from halfwidth.core.rows import Rows
-from halfwidth.trees.boosting import BoostedTrees
 from halfwidth.trees.forest import Forest
 from halfwidth.trees.growing import grow_quantile_trees
-
-
-def default_model() -> Estimator:
-    return BoostedTrees()
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +21,12 @@ class ErrorQuantiles:
 
     @classmethod
     def learn(
-        cls, errors: Rows, prediction: Array, level: float, rng: np.random.Generator
+        cls, rows: Rows, errors: Array, level: float, rng: np.random.Generator
     ) -> "ErrorQuantiles":
-        inputs, tail = Encoded.learn(frames.as_table(errors.X)), (1 - level) / 2
-        X = np.column_stack([inputs.matrix, prediction])
-        forests = [grow_quantile_trees(X, errors.y, q, draw_seed(rng)) for q in (tail, 1 - tail)]
+        """The `errors` of these rows must come from fits that did not see them."""
+        inputs, tail = Encoded.learn(frames.as_table(rows.X)), (1 - level) / 2
+        X = np.column_stack([inputs.matrix, rows.y - errors])
+        forests = [grow_quantile_trees(X, errors, q, draw_seed(rng)) for q in (tail, 1 - tail)]
         return cls(inputs.encoding, forests)
 
     def predict(self, table: Data, prediction: Array) -> list[Array]:

@@ -1,7 +1,7 @@
-"""How much likelier a row is in the target than in the source, from a cross-fitted classifier.
+"""The density ratio of target to source inputs, estimated by a cross-fitted classifier.
 
-No row is weighed by a classifier that saw it. A source row's fold is its group's. Any other row's
-fold follows from its values, so that holds for the target's rows whenever they come back.
+No row is weighted by a classifier that saw it. Source rows are assigned to folds by group. Other
+rows are assigned by a hash of their values, so a target row returns to its fold when predicted.
 """
 
 import warnings
@@ -20,11 +20,14 @@ from halfwidth.core.encoding import Encoding
 from halfwidth.core.errors import InputError
 from halfwidth.core.frames import Column
 
+# Judgements: the fewest rows that leave each fold a few, and the most that keep the fits quick.
 FEWEST_TARGET_ROWS = 20
 MOST_ROWS = 10_000
 _FOLDS = 5
+# A judgement: beyond this many columns (78 products), degree 2 takes only their squares.
 _MOST_PAIRED = 12
-# Degree and inverse penalty. Degree 1 is exact for a moved normal, and 2 for any normal.
+# Degree and inverse penalty. Degree 1 is exact for a shifted normal, and 2 for any normal. The
+# penalties are judgements, of which the first gives nearly equal weights.
 _CANDIDATES = ((1, 1e-6), (1, 0.02), (1, 1.0), (2, 0.02), (2, 1.0))
 
 
@@ -35,13 +38,14 @@ class Logistic:
     intercept: float
 
     @classmethod
-    def learn(cls, Z: Array, in_target: Mask, degree: int, freedom: float) -> "Logistic":
+    def learn(cls, Z: Array, in_target: Mask, degree: int, C: float) -> "Logistic":
         terms = _terms(Z, degree)
+        # Newton's method is the quicker for few terms. Where to change over is a judgement.
         solver = "newton-cholesky" if terms.shape[1] < 40 else "lbfgs"
         with warnings.catch_warnings():
-            # A fit that stops early is judged on held-out rows like any other.
+            # A fit that stops early is scored on held-out rows like any other.
             warnings.simplefilter("ignore", ConvergenceWarning)
-            model = LogisticRegression(C=freedom, solver=solver).fit(terms, in_target)
+            model = LogisticRegression(C=C, solver=solver).fit(terms, in_target)
         return cls(degree, model.coef_[0], float(model.intercept_[0]))
 
     def log_odds(self, Z: Array) -> Array:
@@ -67,7 +71,7 @@ def _log_odds(classifier: Any, Z: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class EstimatedRatio:
-    """Each of the `classifiers` left out one fold, and has `prior_log_odds` in its own rows."""
+    """Each classifier left out one fold. `prior_log_odds` are the odds among the rows it saw."""
 
     encoding: Encoding
     centre: Array
@@ -111,7 +115,7 @@ class EstimatedRatio:
             logs = candidate._log_ratio(Z, folds)
             odds = logs + prior_log_odds.mean()
             loss = np.logaddexp(0, np.where(in_target, -odds, odds))[used].sum()
-            # A freer model must be clearly better, since noise in the weights costs rows.
+            # Noisy weights waste rows, so a more flexible model must gain 2 nats (a judgement).
             if best is None or loss < best[0] - 2:
                 best = loss, candidate, logs
         assert best is not None
@@ -120,9 +124,9 @@ class EstimatedRatio:
     def _log_ratio(self, Z: Array, folds: Index) -> Array:
         logs = np.empty(len(Z))
         for k in np.unique(folds):
-            logs[folds == k] = (
-                _log_odds(self.classifiers[k], Z[folds == k]) - self.prior_log_odds[k]
-            )
+            rows = folds == k
+            logs[rows] = _log_odds(self.classifiers[k], Z[rows]) - self.prior_log_odds[k]
+        # The limits only keep the weights and their squares finite.
         return logs.clip(-100, 100)
 
     def __call__(self, table: Data) -> Array:
@@ -131,7 +135,10 @@ class EstimatedRatio:
 
 
 def _fold_of(X: Array) -> Index:
-    """A hash of each row in single precision, so that a trip through a text file keeps it."""
+    """A multiplicative hash of each row, by 2⁶⁴ over the golden ratio.
+
+    It reads single precision, so that a row keeps its fold after a trip through a text file.
+    """
     mixed = np.zeros(len(X), dtype=np.uint64)
     for bits in (X.clip(-1e38, 1e38).astype(np.float32) + np.float32(0)).T.copy().view(np.uint32):
         mixed = (mixed ^ bits) * np.uint64(0x9E3779B97F4A7C15)

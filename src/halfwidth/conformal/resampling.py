@@ -1,24 +1,30 @@
-"""What `cv` means: the splits, and a fit for each."""
+"""Cross-validation and bootstrap splits, a fit for each, and residuals on held-out rows."""
 
 import numbers
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
+from halfwidth.conformal.columns import point_prediction
 from halfwidth.conformal.scores import Predictor
 from halfwidth.core import splits
 from halfwidth.core.arguments import check_count
-from halfwidth.core.arrays import Index, draw_seed
+from halfwidth.core.arrays import Estimator, Index, draw_seed
+from halfwidth.core.dispatch import fit_copy
 from halfwidth.core.errors import InputError
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
 
+# A judgement: these residuals only train a second model, and each fold costs one more fit.
+_INNER_FOLDS = 3
+
 
 def make_splits(cv: Any, rows: Rows, rng: np.random.Generator) -> list[Split]:
-    """Folds that hold out every row once; or, from the user's own splitter, resamples."""
+    """Folds that hold out every row once. A user's own splitter may give resamples instead."""
     if isinstance(cv, str) and cv == "loo":
         return splits.folds(rows.groups, len(rows), rng)
     if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
@@ -27,28 +33,28 @@ def make_splits(cv: Any, rows: Rows, rng: np.random.Generator) -> list[Split]:
         return splits.folds(rows.groups, check_count(cv, "cv", 2), rng)
     if hasattr(cv, "split"):
         cv = cv.split(rows.X, rows.y, rows.groups if rows.grouped else None)
-    made = [(np.asarray(fitting), np.asarray(held, dtype=np.intp)) for fitting, held in cv]
-    if not are_resamples(made):
-        made = [split for split in made if len(split[1])]
-        tested = np.sort(np.concatenate([[], *(held for _, held in made)]))
+    pairs = [(np.asarray(fitting), np.asarray(held, dtype=np.intp)) for fitting, held in cv]
+    if not are_resamples(pairs):
+        pairs = [split for split in pairs if len(split[1])]
+        tested = np.sort(np.concatenate([[], *(held for _, held in pairs)]))
         if not np.array_equal(tested, np.arange(len(rows))):
             raise InputError(
                 "cv must hold out every row exactly once, as KFold does, or draw with replacement."
             )
-    if any(np.isin(rows.groups[held], rows.groups[fitting]).any() for fitting, held in made):
+    if any(np.isin(rows.groups[held], rows.groups[fitting]).any() for fitting, held in pairs):
         raise InputError("cv parts a group. Give the number of folds, or use GroupKFold.")
-    return made
+    return pairs
 
 
-def are_resamples(made: Sequence[Split]) -> bool:
-    return any(np.bincount(fitting, minlength=1).max() > 1 for fitting, _ in made)
+def are_resamples(pairs: Sequence[Split]) -> bool:
+    return any(np.bincount(fitting, minlength=1).max() > 1 for fitting, _ in pairs)
 
 
 def resamples(groups: Index, expected: int, rng: np.random.Generator) -> list[Split]:
-    """About `expected` resamples of the groups, each with the rows that it leaves out.
+    """About `expected` bootstrap resamples of the groups, each with the rows that it leaves out.
 
-    The guarantee needs a random number of them: as many as would have missed the new group, had
-    it been among those drawn from (Kim, Xu and Barber, 2020).
+    The guarantee needs their number to be binomial: it counts the resamples that would have missed
+    a new group, had that group been among those drawn from (Kim, Xu and Barber, 2020).
     """
     splits.require_two(groups)
     count, everything = splits.count_groups(groups), np.arange(len(groups))
@@ -61,7 +67,7 @@ def resamples(groups: Index, expected: int, rng: np.random.Generator) -> list[Sp
 def fit_each(
     fit: Callable[[Rows, np.random.Generator], Predictor],
     rows: Rows,
-    made: Sequence[Split],
+    pairs: Sequence[Split],
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> list[Predictor]:
@@ -71,5 +77,18 @@ def fit_each(
         return fit(rows.take(fitting), np.random.default_rng(seed))
 
     # Arrays travel inside the partial: Dask would scatter a bare one, and lose it with its worker.
-    jobs = [delayed(partial(one, fitting))(draw_seed(rng)) for fitting, _ in made]
+    jobs = [delayed(partial(one, fitting))(draw_seed(rng)) for fitting, _ in pairs]
     return list(Parallel(n_jobs)(jobs))
+
+
+def residuals(fitted: Estimator, rows: Rows) -> Rows:
+    """The same rows, with y − prediction as their target, for a model of the errors to fit."""
+    return replace(rows, y=rows.y - point_prediction(fitted, rows.X))
+
+
+def out_of_fold_residuals(model: Estimator, rows: Rows, rng: np.random.Generator) -> Rows:
+    """As `residuals`, but each from a copy of the model that did not see the row's group."""
+    errors = np.empty(len(rows))
+    for fitting, held in splits.folds(rows.groups, _INNER_FOLDS, rng):
+        errors[held] = residuals(fit_copy(model, rows.take(fitting), rng), rows.take(held)).y
+    return replace(rows, y=errors)

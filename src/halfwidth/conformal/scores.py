@@ -1,8 +1,7 @@
 """Conformity scores: how far a measurement lies outside a band, in units of the band's scale."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -10,12 +9,15 @@ from halfwidth.core.arguments import Side, check_side
 from halfwidth.core.arrays import Array, Data, Index, Mask, spread
 from halfwidth.core.splits import group_weights
 
+# For a sign of −1 or 1, the upper bound of sign·y at each row.
+Bounds: TypeAlias = dict[int, Array]
+
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """What a model says before calibration. For a point prediction, `low` is `high`.
+    """A model's output before calibration. For a point prediction, `low` equals `high`.
 
-    An interval is [low − scale·threshold, high + scale·threshold].
+    The calibrated interval is [low − scale·threshold, high + scale·threshold].
     """
 
     low: Array
@@ -23,8 +25,11 @@ class Band:
     scale: Array
 
     def edge(self, sign: int) -> Array:
-        """The upper edge of sign·y."""
+        """The upper edge for sign·y, so that a lower bound on y is an upper bound on −y."""
         return self.high if sign > 0 else -self.low
+
+    def bound(self, sign: int, threshold: Array) -> Array:
+        return self.edge(sign) + self.scale * threshold
 
 
 class Predictor(Protocol):
@@ -34,7 +39,7 @@ class Predictor(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Tail:
-    """The upper bound of sign·y takes the `level` threshold of these scores."""
+    """One end of an interval: the upper bound of sign·y, at the `level` quantile of `scores`."""
 
     sign: int
     scores: Array
@@ -71,11 +76,10 @@ class Scores:
         return [Tail(-1, self.below, (1 + level) / 2), Tail(1, self.above, (1 + level) / 2)]
 
 
-def intervals(tails: Sequence[Tail], reach: Callable[[Tail], Array], rows: int) -> Array:
-    """Shape (n, 2), from each tail's upper bound of sign·y. An end without a tail is infinite."""
-    bounds = np.tile([-np.inf, np.inf], (rows, 1))
-    for tail in tails:
-        bounds[:, int(tail.sign > 0)] = tail.sign * reach(tail)
+def intervals(upper_bounds: Bounds) -> Array:
+    """The intervals, shape (n, 2). An end that has no bound is infinite."""
+    lower, upper = -upper_bounds.get(-1, np.inf), upper_bounds.get(1, np.inf)
+    bounds = np.column_stack(np.broadcast_arrays(lower, upper))
     # Ends that cross leave an empty set, which any one point contains.
     crossed = bounds[:, 0] > bounds[:, 1]
     bounds[crossed] = bounds[crossed].mean(axis=1, keepdims=True)
@@ -83,5 +87,5 @@ def intervals(tails: Sequence[Tail], reach: Callable[[Tail], Array], rows: int) 
 
 
 def scale_floor(y: Array) -> float:
-    """The least spread to divide by, so that a spread of 0 gives a finite score."""
+    """The least scale to divide by, so that scores stay finite: about √ε of the spread of y."""
     return 1e-8 * float(spread(y))

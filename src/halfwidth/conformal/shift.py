@@ -1,4 +1,4 @@
-"""What weighting toward a target costs, and where it cannot help."""
+"""Findings on importance weights: the effective sample size, and extrapolation."""
 
 from dataclasses import dataclass
 
@@ -9,14 +9,15 @@ from halfwidth.core.arguments import DEFAULT_LEVEL
 from halfwidth.core.arrays import Array, Index
 from halfwidth.core.findings import Finding, percent
 
-# Ordinary rows are outside a domain now and then.
+# Judgements. A few ordinary rows always fall outside a domain, and an interval from barely enough
+# rows to be finite varies greatly between samples.
 _USUAL_OUTSIDE = 0.1
 _FEW = 3 * fewest_rows(DEFAULT_LEVEL)
 _CURE = "Measure some rows there, and calibrate on them."
 
 
 def effective_size(weights: Array, groups: Index) -> float:
-    """Kish's: how many groups of equal weight would give a mean as precise."""
+    """Kish's effective sample size: how many equally weighted groups give a mean as precise."""
     totals = np.bincount(groups, weights / weights.max()) if weights.any() else np.zeros(1)
     return float(totals.sum() ** 2 / ((totals**2).sum() or 1))
 

@@ -1,7 +1,8 @@
-"""Models whose prediction is linear in the targets, seen in one form."""
+"""Linear smoothers: models whose prediction is linear in the training targets."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 from sklearn.linear_model import LinearRegression, Ridge
@@ -9,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from halfwidth.core.arrays import Array, Estimator, floats
+from halfwidth.core.dispatch import innermost, last_step
 from halfwidth.core.protocols import HasFixedCovariance, HasHatMatrix
 
 
@@ -20,13 +22,13 @@ class Smoother:
     `projection` such as least squares, and LᵀL for a Gaussian process.
     """
 
-    features: Any
+    features: Callable[[Array], Array]
     loadings: Array
     centred: bool
     projection: bool
 
-    def precision(self, rows: Any) -> Array:
-        """The block of these rows."""
+    def precision(self, rows: slice) -> Array:
+        """The diagonal block of the precision matrix for these rows."""
         product = self.loadings[:, rows].T @ self.loadings[:, rows]
         return floats(np.eye(len(product)) - product if self.projection else product)
 
@@ -40,31 +42,13 @@ class Smoother:
 
 
 def may_be_smoother(estimator: Estimator, *, with_spread: bool) -> bool:
-    """Whether it is worth a fit to find out."""
+    """Whether the closed form may apply. Only after a fit can `as_smoother` say for certain."""
     if isinstance(estimator, HasHatMatrix | HasFixedCovariance):
         return True
-    return not with_spread and _is_scikit_linear(estimator)
-
-
-def as_smoother(model: Estimator, X: Array) -> Smoother | None:
-    """For a model fitted on X. None if a refit without some rows would change its settings."""
-    if isinstance(model, HasFixedCovariance):
-        if (found := model._whitening()) is None:
-            return None
-        return Smoother(model._whitened_covariance, *found, projection=False)
-    hat = model if isinstance(model, HasHatMatrix) else _ScikitHat(model, X)
-    centred = getattr(_steps(model)[-1], "fit_intercept", True)
-    return Smoother(hat._hat_root, hat._hat_root(X).T, centred, projection=True)
-
-
-def _steps(model: Estimator) -> list[Any]:
-    return [step for _, step in model.steps] if type(model) is Pipeline else [model]
-
-
-def _is_scikit_linear(model: Estimator) -> bool:
-    """scikit-learn's classes cannot declare our protocols, so these few are known by name."""
-    *before, last = _steps(model)
-    if type(last) not in (LinearRegression, Ridge) or last.positive:
+    # scikit-learn's classes cannot declare our protocols, so these few are known by name.
+    is_pipeline = type(estimator) is Pipeline
+    *before, last = [step for _, step in estimator.steps] if is_pipeline else [estimator]
+    if with_spread or type(last) not in (LinearRegression, Ridge) or last.positive:
         return False
     if type(last) is Ridge and last.solver not in ("auto", "cholesky", "svd"):
         return False
@@ -77,22 +61,28 @@ def _is_scikit_linear(model: Estimator) -> bool:
     )
 
 
-class _ScikitHat:
-    def __init__(self, model: Estimator, X: Array) -> None:
-        *self.before, last = _steps(model)
-        terms = self._terms(X)
-        self.centre = terms.mean(axis=0) * last.fit_intercept
-        self.constant = last.fit_intercept / np.sqrt(len(X))
-        _, values, vectors = np.linalg.svd(terms - self.centre, full_matrices=False)
-        penalty = float(np.ravel(getattr(last, "alpha", 0))[0])
-        kept = values > values[0] * max(terms.shape) * np.finfo(float).eps
-        self.root = vectors[kept].T / np.sqrt(values[kept] ** 2 + penalty)
+def as_smoother(model: Estimator, X: Array) -> Smoother | None:
+    """The smoother of a model fitted on X. None if a refit would change the model's settings."""
+    if isinstance(model, HasFixedCovariance):
+        if (found := model._whitening()) is None:
+            return None
+        return Smoother(model._whitened_covariance, *found, projection=False)
+    root = model._hat_root if isinstance(model, HasHatMatrix) else _scikit_hat_root(model, X)
+    centred = getattr(last_step(model), "fit_intercept", True)
+    return Smoother(root, root(X).T, centred, projection=True)
 
-    def _terms(self, X: Array) -> Array:
-        for step in self.before:
-            X = step.transform(X)
-        return X
 
-    def _hat_root(self, X: Array) -> Array:
-        varying = (self._terms(X) - self.centre) @ self.root
-        return np.column_stack([np.full(len(X), self.constant), varying])
+def _scikit_hat_root(model: Estimator, X: Array) -> Callable[[Array], Array]:
+    """What `HasHatMatrix` asks for, from scikit-learn's least squares or ridge fitted on X."""
+    last, terms = innermost(model, X)
+    centre, constant = terms.mean(axis=0) * last.fit_intercept, last.fit_intercept / np.sqrt(len(X))
+    _, values, vectors = np.linalg.svd(terms - centre, full_matrices=False)
+    penalty = float(np.ravel(getattr(last, "alpha", 0))[0])
+    # This is the tolerance of NumPy's matrix_rank.
+    kept = values > values[0] * max(terms.shape) * np.finfo(float).eps
+    root = vectors[kept].T / np.sqrt(values[kept] ** 2 + penalty)
+    return partial(_hat_root, model, centre, constant, root)
+
+
+def _hat_root(model: Estimator, centre: Array, constant: float, root: Array, X: Array) -> Array:
+    return np.column_stack([np.full(len(X), constant), (innermost(model, X)[1] - centre) @ root])

@@ -20,8 +20,31 @@ from halfwidth.core.rows import Rows
 from halfwidth.core.wrapper import Calibrator
 
 
+class ScaledConformal(Conformal, Calibrator):
+    """Split conformal prediction around one model, whose residuals are scaled by a difficulty."""
+
+    _predictor: ScaledModel
+
+    def _conformity(self) -> Conformity:
+        raise NotImplementedError
+
+    def _train(self, fitting: Rows, rng: np.random.Generator) -> ScaledModel:
+        return self._conformity().fit(self.estimator, fitting, rng)
+
+    def _adopt(self, unseen: Rows, rng: np.random.Generator) -> tuple[ScaledModel, Rows]:
+        return self._conformity().adopt(self.estimator, unseen, None, rng)
+
+    @property
+    def estimator_(self) -> Estimator:
+        self._require_fitted()
+        return self._predictor.model
+
+    def _mean(self, table: Data) -> Array:
+        return self._predictor.mean(table)
+
+
 @dataclass(eq=False, repr=False)
-class SplitConformal(Conformal, Calibrator):
+class SplitConformal(ScaledConformal):
     """Intervals and distributions around any regressor, from its errors on calibration rows.
 
     A new measurement falls inside with probability `level` or more, if it (or its group) is
@@ -31,19 +54,19 @@ class SplitConformal(Conformal, Calibrator):
 
     Args:
         estimator: Any scikit-learn regressor or pipeline.
-        conformity: What the width is in proportion to. "absolute": nothing. "normalized": the
-            estimator's own standard deviation, or `difficulty`. "relative": the prediction.
-            "distance": the distance from the training rows in a latent space.
-        by: A column of X, or a function of X, whose values are classes that calibrate apart.
+        conformity: The width is constant ("absolute"), or in proportion to the estimator's own
+            standard deviation or `difficulty` ("normalized"), to the prediction ("relative"), or
+            to the distance from the training rows in a latent space ("distance").
+        by: A column of X, or a function of X, whose values are classes to calibrate separately.
         bins: Makes this many classes of equal size, from ranges of `by` or else of the prediction.
         embed: The latent space: a function of X, columns of X, or a transformer to be fitted on
             the training rows. If None, the network's last hidden layer.
-        n_neighbors: The distance is the mean of those to this many training rows.
-        distance_offset: How many usual distances to add to each, as room for noise. 0 is the
-            score of Hu et al. (2022), which grows faster far away and is wider on noisy data.
+        n_neighbors: A row's distance is its mean distance to this many nearest training rows.
+        distance_offset: Room for noise, added to each distance in multiples of the usual one. 0 is
+            the score of Hu et al. (2022), which grows faster far away and is wider on noisy data.
         difficulty: A regressor that learns the size of the errors, from rows that do not
             calibrate. A function of X, or a frozen regressor, is taken to give that size already.
-        symmetric: If False, each end calibrates alone and misses half as often. That follows
+        symmetric: If False, each end is calibrated separately, for half of the misses. That follows
             skewed errors and takes twice the calibration rows.
         calibration_size: The share of the groups that `fit` keeps for calibration.
         random_state: Seeds the split, and the estimator if it has no seed.
@@ -80,16 +103,8 @@ class SplitConformal(Conformal, Calibrator):
         self._calibrate(*self._conformity().adopt(self.estimator, rows, training, rng), None, rng)
         return self
 
-    def _train(self, fitting: Rows, rng: np.random.Generator) -> ScaledModel:
-        return self._conformity().fit(self.estimator, fitting, rng)
-
-    def _adopt(self, unseen: Rows, rng: np.random.Generator) -> tuple[ScaledModel, Rows]:
-        return self._conformity().adopt(self.estimator, unseen, None, rng)
-
     def _conformity(self) -> Conformity:
-        return Conformity(
-            self.conformity, self.difficulty, self.embed, self.n_neighbors, self.distance_offset
-        )
+        return Conformity.of(self)
 
     def _calibrate(
         self, predictor: ScaledModel, held: Rows, fitting: Rows | None, rng: np.random.Generator
@@ -103,34 +118,23 @@ class SplitConformal(Conformal, Calibrator):
         self._calibration = Calibration.of(scores, labels, bool(self.symmetric))
         self._predictor, self._classes = predictor, classes
 
-    @property
-    def estimator_(self) -> Estimator:
-        self._require_fitted()
-        return self._predictor.model
-
-    def predict_interval(
-        self, X: Data, level: float | None = None, *, side: Side = "both"
-    ) -> Array:
-        """Intervals for a new measurement, shape (n, 2). `level` is the coverage, 0.9 if None."""
-        placed = self._place(self._match_columns(X))
-        return self._calibration.intervals(*placed, check_level(level), side)
+    def _intervals(self, table: Data, level: float | None, side: Side) -> Array:
+        return self._calibration.intervals(*self._bands(table), check_level(level), side)
 
     def predict_dist(self, X: Data) -> Prediction:
         """The conformal predictive distribution: the prediction plus the calibration errors.
 
-        On average over new rows its chances are right to 1 / (n + 1), for n calibration rows, so
-        smaller ones are guesses. `mean` is the estimator's prediction, `std` the root mean square
-        error about it, and `interval` is `predict_interval`. There is no density.
+        With n calibration rows, its probabilities are right to 1 / (n + 1) on average over new
+        rows, so smaller ones are guesses. `mean` is the estimator's prediction, `std` the root mean
+        square error about it, and `interval` is `predict_interval`. There is no density.
         """
         return self._distribution(self._match_columns(X))
 
-    def _mean(self, table: Data) -> Array:
-        return self._predictor.mean(table)
-
     def _distribution(self, table: Data) -> Prediction:
-        return ConformalPrediction(Predictive.of(self._calibration, *self._place(table)))
+        return ConformalPrediction(Predictive.of(self._calibration, *self._bands(table)))
 
-    def _place(self, table: Data) -> tuple[Band, Index, Sequence[str | None]]:
+    def _bands(self, table: Data) -> tuple[Band, Index, Sequence[str | None]]:
+        """The uncalibrated band, and each row's class as a position in a list of labels."""
         band = self._predictor.band(table)
         if self._classes is None:
             return band, np.zeros(table.shape[0], dtype=np.intp), [None]

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from halfwidth.conformal.base import Conformal
 from halfwidth.conformal.difficulty import Conformity, ScaledModel
 from halfwidth.conformal.quantile import needed_weight, thresholds, warn_unsupported
 from halfwidth.conformal.ratio import FEWEST_TARGET_ROWS, MOST_ROWS, EstimatedRatio
-from halfwidth.conformal.scores import Scores, Tail, intervals
+from halfwidth.conformal.scores import Scores, intervals
 from halfwidth.conformal.shift import Overlap, effective_size
+from halfwidth.conformal.split import ScaledConformal
 from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arguments import Side, check_choice, check_level
 from halfwidth.core.arrays import Array, Data, Estimator, Seed, draw_seed
@@ -22,34 +22,31 @@ from halfwidth.core.errors import InputError, InputTypeError, warn
 from halfwidth.core.findings import Finding, counted, percent
 from halfwidth.core.frames import Column
 from halfwidth.core.rows import Rows
-from halfwidth.core.wrapper import Calibrator
 from halfwidth.domain.domain import Domain
 
 
 @dataclass(eq=False, repr=False)
-class WeightedConformal(Conformal, Calibrator):
-    """Split conformal intervals for a target whose inputs are drawn otherwise than the data's.
+class WeightedConformal(ScaledConformal):
+    """Split conformal intervals for a target whose inputs are distributed unlike the data's.
 
-    Each calibration row weighs as much as it is likelier in the target. With the true ratio, a
+    Each calibration row is weighted by the density ratio of target to data. With the true ratio, a
     measurement from the target falls inside with probability `level` or more. An estimated ratio
-    makes that approximate. It is void if y depends otherwise on the inputs there, or if the target
-    lies where the data do not: a row that outweighs the calibration rows gets infinite bounds.
+    makes that approximate. It is void if y depends differently on the inputs there, or if the
+    target lies beyond the data: a row that outweighs the calibration rows gets infinite bounds.
 
     Args:
-        estimator: Any scikit-learn regressor or pipeline.
+        estimator, calibration_size, random_state: As in `SplitConformal`.
         ratio: A function of X: the target's density over the data's, up to a constant factor.
-            If None, it is estimated from `X_target`. Until there is one, all rows weigh alike.
-        classifier: What estimates it, from scaled and encoded inputs; it needs `predict_proba`.
+            If None, it is estimated from `X_target`. Until that is given, all weights are equal.
+        classifier: Estimates the ratio from scaled and encoded inputs, and needs `predict_proba`.
             If None, a logistic regression of the first or second degree, whichever predicts better.
         conformity: "absolute", "normalized" or "relative", as in `SplitConformal`.
-        calibration_size: The share of the groups that `fit` keeps for calibration.
-        random_state: Seeds the splits, and the estimator if it has no seed.
 
     Attributes:
         estimator_: The fitted estimator.
         weights_: The ratio at each calibration row.
         effective_size_: How many equally weighted calibration rows, or groups, those are worth.
-        findings_: That in words, and whether the target lies where weighting cannot help.
+        findings_: Reports that size, and whether the target lies where weighting cannot help.
     """
 
     _settings_with_columns = ("ratio",)
@@ -101,12 +98,6 @@ class WeightedConformal(Conformal, Calibrator):
         choices = ("absolute", "normalized", "relative")
         return Conformity(check_choice(self.conformity, "conformity", choices))
 
-    def _train(self, fitting: Rows, rng: np.random.Generator) -> ScaledModel:
-        return self._conformity().fit(self.estimator, fitting, rng)
-
-    def _adopt(self, unseen: Rows, rng: np.random.Generator) -> tuple[ScaledModel, Rows]:
-        return self._conformity().adopt(self.estimator, unseen, None, rng)
-
     def _calibrate(
         self, predictor: ScaledModel, held: Rows, fitting: Rows | None, rng: np.random.Generator
     ) -> None:
@@ -122,7 +113,7 @@ class WeightedConformal(Conformal, Calibrator):
     def _weigh_toward(self, X_target: Data) -> Self:
         outside, groups = None, self._scores.groups
         if X_target is not None:
-            source, target = self._source_and(X_target)
+            source, target = self._source_and_target(X_target)
             rng = np.random.default_rng(self._seed)
             if self.ratio is None:
                 self._estimate, ratios = EstimatedRatio.learn(
@@ -130,18 +121,19 @@ class WeightedConformal(Conformal, Calibrator):
                 )
                 self.weights_ = ratios[: len(groups)]
             domain = Domain().fit(_frame(source), groups=self._source_groups)
-            asked = _frame(target).iloc[splits.subsample(len(target[0]), MOST_ROWS, rng)]
-            outside = float(1 - domain.contains(asked).mean())
+            sample = _frame(target).iloc[splits.subsample(len(target[0]), MOST_ROWS, rng)]
+            outside = float(1 - domain.contains(sample).mean())
         if not self.weights_.any():
             raise InputError("ratio(X) is 0 at every calibration row, so none can calibrate.")
-        size, count = effective_size(self._mass(), groups), splits.count_groups(groups)
+        size = effective_size(self.weights_ * self._scores.weights, groups)
+        count = splits.count_groups(groups)
         self._overlap = Overlap(size, count, count < len(groups), outside)
         for finding in self._overlap.findings():
             if finding.severity == "warning":
                 warn(str(finding))
         return self
 
-    def _source_and(self, X_target: Data) -> tuple[list[Column], list[Column]]:
+    def _source_and_target(self, X_target: Data) -> tuple[list[Column], list[Column]]:
         table = self._other_inputs(X_target, "X_target")
         if self._source is None or sparse.issparse(table):
             raise InputTypeError("X_target needs dense data. Give ratio= alone for sparse rows.")
@@ -152,18 +144,10 @@ class WeightedConformal(Conformal, Calibrator):
             )
         return self._source, frames.columns(table, [c.dtype == object for c in self._source])
 
-    def _mass(self) -> Array:
-        return self.weights_ * self._scores.weights
-
     def _ratio(self, table: Data) -> Array:
         if self.ratio is not None:
             return vectors.non_negative(self.ratio(table), "ratio(X)", table.shape[0])
         return np.ones(table.shape[0]) if self._estimate is None else self._estimate(table)
-
-    @property
-    def estimator_(self) -> Estimator:
-        self._require_fitted()
-        return self._predictor.model
 
     @property
     def effective_size_(self) -> float:
@@ -179,15 +163,9 @@ class WeightedConformal(Conformal, Calibrator):
         """The weight of each new row, on the scale of `weights_`."""
         return self._ratio(self._match_columns(X))
 
-    def _mean(self, table: Data) -> Array:
-        return self._predictor.mean(table)
-
-    def predict_interval(
-        self, X: Data, level: float | None = None, *, side: Side = "both"
-    ) -> Array:
-        """Intervals for a new measurement, shape (n, 2). `level` is the coverage, 0.9 if None."""
-        table, level = self._match_columns(X), check_level(level)
-        band, own, mass = self._predictor.band(table), self._ratio(table), self._mass()
+    def _intervals(self, table: Data, level: float | None, side: Side) -> Array:
+        level, band = check_level(level), self._predictor.band(table)
+        own, mass = self._ratio(table), self.weights_ * self._scores.weights
         tails = self._scores.tails(level, side, symmetric=True)
         if self.ratio is None and self._estimate is None:
             warn(
@@ -203,15 +181,11 @@ class WeightedConformal(Conformal, Calibrator):
                     f"For {unbounded:,} of {counted(len(own), 'row')}, too few calibration rows "
                     f"are like it for weighting to help, so the {percent(level)} bound is infinite."
                 )
-
-        def reach(tail: Tail) -> Array:
-            return band.edge(tail.sign) + margin
-
-        return intervals(tails, reach, len(own))
+        return intervals({tail.sign: band.edge(tail.sign) + margin for tail in tails})
 
 
 def _joined_columns(parts: list[Rows]) -> list[Column]:
-    """A column is text in all the parts if it is in any."""
+    """The columns of all the parts, end to end. A column that is text in any is text in all."""
     text = np.any([[c.dtype == object for c in frames.columns(p.X)] for p in parts], axis=0)
     columns = (frames.columns(part.X, text.tolist()) for part in parts)
     return [np.concatenate(pieces) for pieces in zip(*columns, strict=True)]
