@@ -59,7 +59,7 @@ def test_the_gradient_matches_finite_differences(name, settings):
 def test_the_users_validation_rows_size_the_error_bars(name):
     rows, measured = plant(300, seed=2, noise=1.0)
     model = small(name).fit(X, y, X_val=rows.iloc[:, ::-1], y_val=measured)
-    assert np.sqrt(np.mean(model.predict_dist(NEW).std ** 2)) == pytest.approx(1, rel=0.25)
+    assert np.sqrt(np.mean(model.predict_dist(NEW).std ** 2)) == pytest.approx(1, rel=0.15)
 
 
 def test_a_deep_ensemble_follows_noise_that_grows():
@@ -80,7 +80,7 @@ def test_the_spread_alone_is_no_prediction_interval(bootstrap):
     whole = small("deep-ensemble", bootstrap=bootstrap).fit(X, y)
     spread = small("deep-ensemble", bootstrap=bootstrap, add_noise=False).fit(X, y)
     assert covered(NEW_Y, spread.predict_interval(NEW)) < 0.6
-    assert covered(NEW_Y, whole.predict_interval(NEW)) > 0.85
+    assert covered(NEW_Y, whole.predict_interval(NEW)) == pytest.approx(0.9, abs=0.05)
     assert spread.predict_dist(NEW).noise_var is None
 
 

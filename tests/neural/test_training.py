@@ -38,7 +38,7 @@ def test_training_stops_early_on_pure_noise_and_claims_that_noise():
     assert model.predict_dist(X).std.mean() == pytest.approx(noise.std(), rel=0.15)
 
 
-def test_no_member_trains_on_a_group_that_judges_it(monkeypatch):
+def test_no_member_trains_on_a_group_that_validates_it(monkeypatch):
     groups, seen, original = np.arange(len(y)) // 4, [], training.train
 
     def spy(*arguments):

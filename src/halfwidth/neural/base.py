@@ -1,9 +1,9 @@
 """What the four networks share: their settings, their validation rows, and one way to train."""
 
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -15,29 +15,22 @@ from halfwidth.core.errors import InputError, warn
 from halfwidth.core.findings import counted
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
-from halfwidth.neural import sizing
-from halfwidth.neural.activations import ACTIVATIONS
+from halfwidth.neural.architecture import ACTIVATIONS, Architecture, Head
 from halfwidth.neural.network import Networks
-from halfwidth.neural.recipe import Design, Schedule
 
+# A judgement: enough training rows for latent distances, while the saved file stays small.
 _MOST_ROWS_KEPT = 5000
+# A judgement: a std from K groups has an error of about 1 / √(2K), over 20% for fewer than this.
 _FEW_GROUPS = 10
-
-
-@dataclass(frozen=True)
-class Head:
-    """What a model asks of the trainer: how many outputs, how to read them, and the loss."""
-
-    outputs: int
-    read: Callable[[Any, Any], tuple[Any, Any]]
-    loss: str
 
 
 @dataclass(eq=False, repr=False)
 class NetworkModel(DistributionRegressor):
-    """Subclasses give `_head`, `_finish` and `_distribution`. docs/networks.md has the settings."""
+    """Subclasses give `_head`, `_fit_variance` and `_distribution`. See docs/networks.md."""
 
     _fitted: ClassVar[tuple[str, ...]] = ("_networks", "_training_inputs", "n_steps_")
+    # The mean is the average of these outputs.
+    _mean_outputs: ClassVar[slice] = slice(1)
     _networks: Networks = field(init=False)
 
     hidden: Sequence[int] = (64, 64)
@@ -53,12 +46,12 @@ class NetworkModel(DistributionRegressor):
     def fit(
         self, X: Data, y: Data, X_val: Data = None, y_val: Data = None, *, groups: Data = None
     ) -> Self:
-        """Train on some rows. Stop, and size the error bars, on others.
+        """Train on some rows, and use validation rows to stop early and to size the error bars.
 
         Those are `X_val` and `y_val` if given, which must share no group with X. Otherwise they
-        are `validation_size` of the groups. Having been used so, they are no test rows.
+        are `validation_size` of the groups. Since the fit depends on them, they cannot test it.
         """
-        from halfwidth.neural.training import train
+        from halfwidth.neural import compiled, training
 
         rows, rng = self._training_rows(X, y, groups), generator(self.random_state)
         inputs, target, codes = frames.numeric_matrix(rows.X), rows.y, rows.groups
@@ -66,36 +59,31 @@ class NetworkModel(DistributionRegressor):
         centre, scale = inputs.mean(axis=0), spread(inputs)
         offset, size = float(target.mean()), float(spread(target))
         if target.std() < size:
-            # A constant target. Whatever the network has left of its random start must not show.
+            # The target is constant. A tiny scale hides what is left of the random initial weights.
             size *= 1e-9
         if X_val is None and y_val is None:
             share = check_share(self.validation_size, "validation_size", "0.2")
-            parts = self._own_splits(codes, share, rng)
+            parts = self._validation_splits(codes, share, rng)
         else:
             more, measured = self._validation_rows(X_val, y_val)
             held = len(target) + np.arange(len(measured))
-            parts = [(fitting, held) for fitting in self._bags(codes, rng)]
+            parts = [(fitting, held) for fitting in self._member_rows(codes, rng)]
             inputs, target = np.vstack([inputs, more]), np.append(target, measured)
             codes = np.append(codes, held)
         rows = Rows(inputs, (target - offset) / size, codes)
         activation = check_choice(self.activation, "activation", ACTIVATIONS)
-        sizes = (inputs.shape[1], *self._widths(), head.outputs)
-        trained = train(
-            Design(sizes, activation, head.read, head.loss),
-            self._schedule(max(len(fitting) for fitting, _ in parts)),
-            sizing.scale_free_nll,
-            (inputs - centre) / scale,
-            rows.y,
-            parts,
-            rng,
-        )
-        weights, biases = map(list, zip(*trained.layers, strict=True))
+        network = Architecture((inputs.shape[1], *self._widths(), head.outputs), activation, head)
+        schedule = compiled.schedule(*self._adamw(max(len(fitting) for fitting, _ in parts)))
+        batch_size = check_count(self.batch_size, "batch_size", 1)
+        X = (inputs - centre) / scale
+        layers, steps = training.train(network, schedule, batch_size, X, rows.y, parts, rng)
+        weights, biases = map(list, zip(*layers, strict=True))
         self._networks = Networks(weights, biases, activation, centre, scale, offset, size)
-        self._finish(rows, parts)
-        seen, judged = (np.unique(np.concatenate(side)) for side in zip(*parts, strict=True))
+        self._fit_variance(rows, parts)
+        seen, validated = (np.unique(np.concatenate(side)) for side in zip(*parts, strict=True))
         self._training_inputs = inputs[seen[splits.subsample(len(seen), _MOST_ROWS_KEPT, rng)]]
-        self.n_steps_ = trained.steps
-        if (count := splits.count_groups(codes[judged])) < _FEW_GROUPS:
+        self.n_steps_ = steps
+        if (count := splits.count_groups(codes[validated])) < _FEW_GROUPS:
             warn(
                 f"The error bars were sized on {counted(count, 'validation group')}, so they are "
                 "rough. With so few rows, a GaussianProcess or LeastSquares is the better model."
@@ -104,7 +92,7 @@ class NetworkModel(DistributionRegressor):
 
     def predict_gradient(self, X: Data) -> Array:
         """The slope of the mean by each input, in the user's units. Shape (n, d)."""
-        return self._networks.gradient(self._inputs(X), self._mean_mix())
+        return self._networks.gradient(self._inputs(X), self._mean_outputs)
 
     def predict_embedding(self, X: Data) -> Array:
         """The last hidden layer, of all members side by side. Shape (n, members × width)."""
@@ -125,21 +113,19 @@ class NetworkModel(DistributionRegressor):
     def _head(self) -> Head:
         raise NotImplementedError
 
-    def _finish(self, rows: Rows, parts: list[Split]) -> None:
+    def _fit_variance(self, rows: Rows, parts: list[Split]) -> None:
         """Turn the trained networks into a model with error bars.
 
         `rows.y` is standardised, and `parts` are each member's training and validation rows.
         """
         raise NotImplementedError
 
-    def _mean_mix(self) -> Array:
-        """The weight of each output in the mean."""
-        return floats(np.eye(self._networks.biases[-1].shape[1])[0])
-
-    def _own_splits(self, groups: Index, share: float, rng: np.random.Generator) -> list[Any]:
+    def _validation_splits(
+        self, groups: Index, share: float, rng: np.random.Generator
+    ) -> list[Split]:
         return [splits.random_split(groups, share, rng)]
 
-    def _bags(self, groups: Index, rng: np.random.Generator) -> list[Index]:
+    def _member_rows(self, groups: Index, rng: np.random.Generator) -> list[Index]:
         """Each member's training rows, when the user brings the validation rows."""
         return [np.arange(len(groups))]
 
@@ -158,12 +144,12 @@ class NetworkModel(DistributionRegressor):
             raise InputError(f"hidden must list widths, such as (64, 64); got {self.hidden!r}.")
         return [check_count(width, "Each width in hidden", 1) for width in widths]
 
-    def _schedule(self, rows: int) -> Schedule:
+    def _adamw(self, rows: int) -> tuple[int, float, float]:
         rate, decay = self.learning_rate, self.weight_decay
         if not isinstance(rate, numbers.Real) or not 0 < rate < np.inf:
             raise InputError(f"learning_rate must be a positive number; got {rate!r}.")
         if not isinstance(decay, numbers.Real) or not 0 <= decay < np.inf:
             raise InputError(f"weight_decay must be a number, 0 or more; got {decay!r}.")
+        # The default is a judgement, which benchmarks/networks_uci.py runs on small and large data.
         steps = int(150 * np.sqrt(rows)) if self.max_steps is None else self.max_steps
-        batch = check_count(self.batch_size, "batch_size", 1)
-        return Schedule(check_count(steps, "max_steps", 1), batch, float(rate), float(decay))
+        return check_count(steps, "max_steps", 1), float(rate), float(decay)

@@ -11,9 +11,12 @@ from halfwidth.core.arrays import Array, Data, Index
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
-from halfwidth.neural import heads, sizing
-from halfwidth.neural.base import Head, NetworkModel
+from halfwidth.neural import sizing
+from halfwidth.neural.architecture import Head, mean_and_variance, mean_only
+from halfwidth.neural.base import NetworkModel
 
+# The grid for the noise is a judgement. The powers run from constant noise to the members' own, and
+# the factors, in steps of 5%, lie around the one that would explain the whole error as noise.
 _POWERS = np.linspace(0, 1, 6)
 _FACTORS = np.geomspace(0.02, 4, 120)
 
@@ -23,7 +26,7 @@ class DeepEnsemble(NetworkModel):
     """Networks from random starts, each with a mean and a variance: a mixture of normals.
 
     The members' variances are the noise, and their disagreement is the model's part. Each member
-    holds out different groups, on which it stops and the noise is sized. There is no guarantee:
+    holds out different groups, for early stopping and to size the noise. There is no guarantee:
     beyond the data, members can agree and all be wrong.
 
     Args:
@@ -58,22 +61,24 @@ class DeepEnsemble(NetworkModel):
     def _head(self) -> Head:
         check_count(self.n_members, "n_members", 2)
         if self.add_noise:
-            return Head(2, heads.mean_and_variance, "nll")
-        return Head(1, heads.mean_only, "squared")
+            return Head(2, mean_and_variance, "nll")
+        return Head(1, mean_only, "squared")
 
-    def _bags(self, groups: Index, rng: np.random.Generator) -> list[Index]:
+    def _member_rows(self, groups: Index, rng: np.random.Generator) -> list[Index]:
         return [
             splits.resample(groups, rng) if self.bootstrap else np.arange(len(groups))
             for _ in range(self.n_members)
         ]
 
-    def _own_splits(self, groups: Index, share: float, rng: np.random.Generator) -> list[Split]:
+    def _validation_splits(
+        self, groups: Index, share: float, rng: np.random.Generator
+    ) -> list[Split]:
         if self.bootstrap:
             return [splits.out_of_bag(groups, rng) for _ in range(self.n_members)]
         return splits.rotations(groups, share, self.n_members, rng)
 
-    def _finish(self, rows: Rows, parts: list[Split]) -> None:
-        """Fit noise = factor·(a member's variance)^power, judging each row by who did not see it.
+    def _fit_variance(self, rows: Rows, parts: list[Split]) -> None:
+        """Fit noise = factor·variance^power, predicting each row by the members that held it out.
 
         A power below 1 flattens variances that follow the training rows' chance scatter.
         """
@@ -84,18 +89,18 @@ class DeepEnsemble(NetworkModel):
         for k, (_, held) in enumerate(parts):
             unseen[k, held] = 1
         at = np.flatnonzero(unseen.any(axis=0))
-        votes, groups = unseen[:, at] / unseen[:, at].sum(axis=0), rows.groups[at]
-        means, variances = heads.mean_and_variance(np, self._networks.outputs(rows.X[at]))
-        error, weights = rows.y[at] - (votes * means).sum(axis=0), splits.group_weights(groups)
+        shares, groups = unseen[:, at] / unseen[:, at].sum(axis=0), rows.groups[at]
+        means, variances = mean_and_variance(np, self._networks.outputs(rows.X[at]))
+        error, weights = rows.y[at] - (shares * means).sum(axis=0), splits.group_weights(groups)
         disagreement, best = means.var(axis=0), (np.inf, 1.0, 1.0)
         for power in _POWERS:
-            shape = (votes * variances**power).sum(axis=0)
+            shape = (shares * variances**power).sum(axis=0)
             alone = sizing.variance_factor(error, shape, groups)
             for factor in alone * _FACTORS:
                 total = factor * shape + disagreement
                 nll = float(weights @ (error**2 / total + np.log(total)))
                 best = min(best, (nll, float(factor), float(power)))
-        self._noise = best[1] * sizing.allowance(groups), best[2]
+        self._noise = best[1] * sizing.student_inflation(groups), best[2]
 
     def _distribution(self, table: Data) -> Prediction:
         outputs = self._networks.outputs(frames.numeric_matrix(table))
@@ -103,5 +108,5 @@ class DeepEnsemble(NetworkModel):
         if self._noise is None:
             return Prediction.normal(means.mean(axis=0), model_var=means.var(axis=0, ddof=1))
         factor, power = self._noise
-        variances = factor * heads.mean_and_variance(np, outputs)[1] ** power
+        variances = factor * mean_and_variance(np, outputs)[1] ** power
         return Prediction.mixture(means, self._networks.target_scale * np.sqrt(variances))

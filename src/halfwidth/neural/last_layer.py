@@ -4,57 +4,44 @@ With Φ the training rows' features and a column of ones, both rest on the lever
 φᵀ(ΦᵀΦ + ridge·I)⁻¹φ. One eigendecomposition of ΦᵀΦ gives it for every ridge.
 """
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from halfwidth.core import frames, splits
-from halfwidth.core.arrays import Array, Data, chunks, floats
+from halfwidth.core.arrays import Array, Data, chunks
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
-from halfwidth.neural import heads, sizing
-from halfwidth.neural.base import Head, NetworkModel
+from halfwidth.neural import sizing
+from halfwidth.neural.architecture import Head, mean_only
+from halfwidth.neural.base import NetworkModel
 
-# Ridges to try, as shares of the largest eigenvalue. Directions weaker than the least were never
-# trained, and validation rows would pick among them by chance.
+# Ridges to try, as shares of the largest eigenvalue. The least is a judgement: weaker directions
+# were never trained, and validation rows would pick among them by chance.
 _RIDGES = np.geomspace(1e-9, 1, 55)
 
 
-@dataclass(frozen=True)
-class Spectrum:
-    """ΦᵀΦ = vectors·diag(values)·vectorsᵀ."""
-
-    values: Array
-    vectors: Array
-
-    @classmethod
-    def of(cls, features: Array) -> "Spectrum":
-        values, vectors = np.linalg.eigh(features.T @ features)
-        return cls(np.maximum(values, 0), vectors)
-
-    @property
-    def ridges(self) -> Array:
-        return floats(self.values[-1] * _RIDGES)
-
-    def root(self, ridge: float) -> Array:
-        """R such that a row's leverage is |φR|²."""
-        return floats(self.vectors / np.sqrt(self.values + ridge))
+def _spectrum(features: Array) -> tuple[Array, Array, Array]:
+    """The eigenvalues and eigenvectors of ΦᵀΦ, and a column of the ridges to try."""
+    values, vectors = np.linalg.eigh(features.T @ features)
+    return np.maximum(values, 0), vectors, values[-1] * _RIDGES[:, None]
 
 
 class LastLayerModel(NetworkModel):
+    """`_root` is a matrix R such that a row's leverage is |φR|²."""
+
     _fitted: ClassVar[tuple[str, ...]] = (*NetworkModel._fitted, "_root", "regularizer_")
     _root: Array
 
     def _head(self) -> Head:
-        return Head(1, heads.mean_only, "squared")
+        return Head(1, mean_only, "squared")
 
     def _features(self, X: Array) -> Array:
         return np.column_stack([self._networks.features(X)[0], np.ones(len(X))])
 
     def _mean_and_leverage(self, X: Array) -> tuple[Array, Array]:
-        """The mean, in standardised units."""
+        """The mean is in standardised units."""
         last = np.append(self._networks.weights[-1], self._networks.biases[-1])
         mean, leverage = np.empty((2, len(X)))
         for rows in chunks(len(X), len(last)):
@@ -68,7 +55,7 @@ class NeuralLinear(LastLayerModel):
 
     The variance is noise²·(1 + leverage). The prior maximises the evidence of the training rows,
     and the noise comes from validation rows. It assumes one size of noise, and takes the learned
-    features as right, so beyond the data it is usually far too sure. There is no guarantee.
+    features as right, so beyond the data it is usually overconfident. There is no guarantee.
 
     Args:
         hidden, activation, max_steps, batch_size, learning_rate, weight_decay, validation_size,
@@ -82,14 +69,20 @@ class NeuralLinear(LastLayerModel):
 
     _fitted = (*LastLayerModel._fitted, "noise_")
 
-    def _finish(self, rows: Rows, parts: list[Split]) -> None:
+    def _fit_variance(self, rows: Rows, parts: list[Split]) -> None:
         fitting, held = parts[0]
         features, y = self._features(rows.X[fitting]), rows.y[fitting]
-        spectrum = Spectrum.of(features)
-        self.regularizer_ = ridge_by_evidence(spectrum, features, y)
-        self._root = spectrum.root(self.regularizer_)
+        values, vectors, ridges = _spectrum(features)
+        # −2·log evidence for each ridge, with the noise at its best. The floor is for rounding.
+        explained = ((vectors.T @ (features.T @ y)) ** 2 / (values + ridges)).sum(axis=1)
+        misfit = len(y) * np.log(np.maximum(y @ y - explained, 1e-12 * len(y)))
+        best = np.argmin(misfit + np.log1p(values / ridges).sum(axis=1))
+        self.regularizer_ = float(ridges[best, 0])
+        self._root = vectors / np.sqrt(values + self.regularizer_)
+        # The posterior mean takes the place of the trained last layer.
         last = self._root @ (self._root.T @ (features.T @ y))
-        self._networks = self._networks.with_last_layer(last[None, :-1, None], last[None, -1:])
+        self._networks.weights[-1] = last[None, :-1, None]
+        self._networks.biases[-1] = last[None, -1:]
         mean, leverage = self._mean_and_leverage(rows.X[held])
         factor = sizing.variance_factor(rows.y[held] - mean, 1 + leverage, rows.groups[held])
         self.noise_ = self._networks.target_scale * float(np.sqrt(factor))
@@ -100,15 +93,6 @@ class NeuralLinear(LastLayerModel):
         return Prediction.normal(
             self._in_units(mean), noise_var=noise_var, model_var=noise_var * leverage
         )
-
-
-def ridge_by_evidence(spectrum: Spectrum, features: Array, y: Array) -> float:
-    """The ridge under which y is likeliest, with the noise at its best for each."""
-    ridges, projected = spectrum.ridges[:, None], spectrum.vectors.T @ (features.T @ y)
-    unexplained = y @ y - (projected**2 / (spectrum.values + ridges)).sum(axis=1)
-    complexity = np.log1p(spectrum.values / ridges).sum(axis=1)
-    cost = len(y) * np.log(np.maximum(unexplained, 1e-12 * len(y))) + complexity
-    return float(ridges[cost.argmin(), 0])
 
 
 class LLPR(LastLayerModel):
@@ -130,17 +114,17 @@ class LLPR(LastLayerModel):
 
     _fitted = (*LastLayerModel._fitted, "scale_")
 
-    def _finish(self, rows: Rows, parts: list[Split]) -> None:
+    def _fit_variance(self, rows: Rows, parts: list[Split]) -> None:
         fitting, held = parts[0]
-        spectrum, groups = Spectrum.of(self._features(rows.X[fitting])), rows.groups[held]
+        values, vectors, ridges = _spectrum(self._features(rows.X[fitting]))
         error = rows.y[held] - self._networks.outputs(rows.X[held])[0, :, 0]
-        squares = (self._features(rows.X[held]) @ spectrum.vectors) ** 2
-        leverages = (1 / (spectrum.values + spectrum.ridges[:, None])) @ squares.T
-        weights = splits.group_weights(groups)
+        squares = (self._features(rows.X[held]) @ vectors) ** 2
+        leverages = (1 / (values + ridges)) @ squares.T
+        weights = splits.group_weights(rows.groups[held])
         best = np.argmin([sizing.scale_free_nll(error, own, weights) for own in leverages])
-        self.regularizer_ = float(spectrum.ridges[best])
-        self._root = spectrum.root(self.regularizer_)
-        factor = sizing.variance_factor(error, leverages[best], groups)
+        self.regularizer_ = float(ridges[best, 0])
+        self._root = vectors / np.sqrt(values + self.regularizer_)
+        factor = sizing.variance_factor(error, leverages[best], rows.groups[held])
         self.scale_ = self._networks.target_scale * float(np.sqrt(factor))
 
     def _distribution(self, table: Data) -> Prediction:

@@ -1,13 +1,14 @@
 """Trained networks as plain arrays: their outputs, last hidden layer and slopes, in NumPy."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from halfwidth.core.arrays import Array, chunks, floats
-from halfwidth.neural.activations import ACTIVATIONS
+from halfwidth.neural.architecture import ACTIVATIONS
 
+# A judgement that affects only the speed: this many numbers fit a processor's cache.
 _CACHE_CELLS = 1 << 16
 
 
@@ -35,23 +36,16 @@ class Networks:
         weights, biases = self.weights[-1], self.biases[-1][:, None]
         return self._by_chunks(X, lambda rows: self._hidden(rows)[1] @ weights + biases)
 
-    def gradient(self, X: Array, mix: Array) -> Array:
-        """The slope of the members' mean of outputs·`mix`, in the user's units. Shape (n, d)."""
+    def gradient(self, X: Array, outputs: slice) -> Array:
+        """The gradient (n, d), in the user's units, of the mean over these outputs and members."""
 
         def backwards(rows: Array) -> Array:
-            slope = (self.weights[-1] @ mix)[:, None]
-            for sums, weights in zip(
-                self._hidden(rows)[0][::-1], self.weights[-2::-1], strict=True
-            ):
+            slope, layers = self.weights[-1][..., outputs].mean(-1)[:, None], self._hidden(rows)[0]
+            for sums, weights in zip(layers[::-1], self.weights[-2::-1], strict=True):
                 slope = (slope * ACTIVATIONS[self.activation].slope(sums)) @ weights.mT
             return floats(slope.mean(axis=0, keepdims=True))
 
         return floats(self._by_chunks(X, backwards)[0] * self.target_scale / self.scale)
-
-    def with_last_layer(self, weights: Array, biases: Array) -> "Networks":
-        return replace(
-            self, weights=[*self.weights[:-1], weights], biases=[*self.biases[:-1], biases]
-        )
 
     def _hidden(self, X: Array) -> tuple[list[Array], Array]:
         """Each hidden layer before its activation, and the last one after it."""

@@ -11,13 +11,14 @@ from halfwidth.core.arrays import Array, Data
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
-from halfwidth.neural import heads, sizing
-from halfwidth.neural.base import Head, NetworkModel
+from halfwidth.neural import sizing
+from halfwidth.neural.architecture import Head, committee
+from halfwidth.neural.base import NetworkModel
 
 
 @dataclass(eq=False, repr=False)
 class ShallowEnsemble(NetworkModel):
-    """One network with many outputs, trained so that their spread is the error of their mean.
+    """One network with many outputs, trained so that their spread matches their mean's error.
 
     The spread stands for the whole error of a new measurement, and cannot be split into noise and
     model. It is rescaled on validation rows. There is no guarantee, least of all beyond the data.
@@ -34,6 +35,7 @@ class ShallowEnsemble(NetworkModel):
     """
 
     _fitted = (*NetworkModel._fitted, "scale_")
+    _mean_outputs = slice(None)
 
     n_members: int = 32
     _: KW_ONLY
@@ -55,15 +57,11 @@ class ShallowEnsemble(NetworkModel):
 
     def _head(self) -> Head:
         loss = check_choice(self.loss, "loss", ("crps", "nll"))
-        return Head(check_count(self.n_members, "n_members", 2), heads.committee, loss)
+        return Head(check_count(self.n_members, "n_members", 2), committee, loss)
 
-    def _mean_mix(self) -> Array:
-        count = self._networks.biases[-1].shape[1]
-        return np.full(count, 1 / count)
-
-    def _finish(self, rows: Rows, parts: list[Split]) -> None:
+    def _fit_variance(self, rows: Rows, parts: list[Split]) -> None:
         held = parts[0][1]
-        mean, variance = heads.committee(np, self._networks.outputs(rows.X[held])[0])
+        mean, variance = committee(np, self._networks.outputs(rows.X[held])[0])
         factor = sizing.variance_factor(rows.y[held] - mean, variance, rows.groups[held])
         self.scale_ = float(np.sqrt(factor))
 
