@@ -38,7 +38,7 @@ def test_the_noise_comes_from_unseen_rows_though_members_fit_theirs_exactly(boot
 
 def test_the_bootstrap_resamples_whole_groups():
     model = hw.Ensemble(KNeighborsRegressor(1), bootstrap=True, random_state=0)
-    assert model.fit(*batches(200)).noise_ > 1
+    assert 1 < model.fit(*batches(200)).noise_ < 1.5
 
 
 def test_members_that_cannot_differ_are_pointed_out():

@@ -14,7 +14,7 @@ from halfwidth.core.shapes import Empirical
 class Climatology(DistributionRegressor):
     """Predicts the training targets' own quantiles (NumPy's linear ones), whatever the inputs.
 
-    It covers by width alone, so it is the baseline that every method must beat. It has no density.
+    Its intervals cover only by being wide, so every method should beat it. It has no density.
     """
 
     _takes_text_and_gaps = True

@@ -16,6 +16,7 @@ from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
 from halfwidth.core.wrapper import Wrapper
 
+# A judgement: ten more fits double the default cost, and average two predictions of each row.
 _NOISE_FOLDS = 5
 _MEMBERS_PER_FOLD = 2
 
@@ -24,7 +25,7 @@ _MEMBERS_PER_FOLD = 2
 class Ensemble(Wrapper, DistributionRegressor):
     """Several fits of one regressor: a normal distribution from their mean and spread (ddof=1).
 
-    The spread sees how the fits vary, and misses what they all get wrong. There is no guarantee.
+    The spread shows how the fits vary, but not the errors that they share. There is no guarantee.
 
     Args:
         estimator: Any scikit-learn regressor or pipeline. Each member gets its own seed.
@@ -62,7 +63,7 @@ class Ensemble(Wrapper, DistributionRegressor):
         everything, codes = np.arange(len(rows)), rows.groups
         bags = [splits.resample(codes, rng) if self.bootstrap else everything for _ in range(count)]
         self.estimators_ = [member(bag) for bag in bags]
-        if not self.bootstrap and self._alike(rows.take(everything[:64])):
+        if not self.bootstrap and self._identical(rows):
             warn(
                 "The members predict alike, so their spread says nothing. "
                 "If the estimator has no random part, use bootstrap=True."
@@ -85,8 +86,9 @@ class Ensemble(Wrapper, DistributionRegressor):
     def _members(self, table: Data) -> Array:
         return np.array([predict_mean(model, table) for model in self.estimators_])
 
-    def _alike(self, rows: Rows) -> bool:
-        """Members that reproduce their training rows agree there, and may differ elsewhere."""
+    def _identical(self, rows: Rows) -> bool:
+        """Whether the members agree on 64 rows (a judgement), other than by interpolating them."""
+        rows = rows.take(np.arange(min(len(rows), 64)))
         members = self._members(rows.X)
         return not np.ptp(members, 0).any() and not np.allclose(members[0], rows.y, 1e-12, 0)
 

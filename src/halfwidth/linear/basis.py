@@ -5,14 +5,14 @@ and are not, so the fit keeps its digits.
 """
 
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy import special
+from sklearn.preprocessing import PolynomialFeatures
 
 from halfwidth.core.arrays import Array, Index, floats
 
-# A column that varies by less than this share of its size holds only rounding.
+# A column that varies by less than this share of its size holds only rounding, as in `spread`.
 _ROUNDING = 8 * np.finfo(float).eps
 
 
@@ -29,16 +29,11 @@ class Basis:
 
     @classmethod
     def learn(cls, X: Array, degree: int) -> "Basis":
-        inputs = X.shape[1]
-        powers = [
-            np.bincount(np.array(factors, dtype=np.intp), minlength=inputs)
-            for order in range(degree + 1)
-            for factors in combinations_with_replacement(range(inputs), order)
-        ]
+        powers = PolynomialFeatures(degree).fit(X).powers_
         centre = X.mean(axis=0)
         varies = np.ptp(X, axis=0) > _ROUNDING * np.abs(centre)
-        reach = np.abs(X - centre).max(axis=0)
-        return cls(np.array(powers), centre, np.where(varies, reach, np.inf))
+        radius = np.abs(X - centre).max(axis=0)
+        return cls(powers, centre, np.where(varies, radius, np.inf))
 
     def __len__(self) -> int:
         return len(self.powers)

@@ -7,7 +7,7 @@ import numpy as np
 
 from halfwidth.core import frames
 from halfwidth.core.arguments import check_count
-from halfwidth.core.arrays import Array, Data, chunks
+from halfwidth.core.arrays import Array, Data
 from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.distributions import LocationScale
 from halfwidth.core.errors import InputError, warn
@@ -17,6 +17,7 @@ from halfwidth.core.shapes import StudentT
 from halfwidth.linear.basis import Basis
 from halfwidth.linear.solution import Solution
 
+# A judgement: at this size each square matrix of terms takes 200 MB.
 _MOST_TERMS = 5000
 
 
@@ -31,7 +32,7 @@ class LeastSquares(DistributionRegressor):
         degree: The highest total power, with all products of inputs up to it.
 
     Attributes:
-        intercept_, coef_: In `PolynomialFeatures`' order, less the constant.
+        intercept_, coef_: The constant term, and the others in `PolynomialFeatures`' order.
         intercept_std_, coef_std_: Their standard errors; infinite where the rows cannot tell one
             term from others.
         noise_: The residual standard deviation.
@@ -82,8 +83,9 @@ class LeastSquares(DistributionRegressor):
     def _warn_of_dependence(self, terms: int) -> None:
         basis = self._solution.basis
         varying = ~basis.powers[:, np.isinf(basis.scale)].any(axis=1)
-        tangled = varying & (np.linalg.norm(self._solution.null_space, axis=1) > 1e-8)
-        involved = basis.powers[tangled].any(axis=0) | np.isinf(basis.scale)
+        # The null space has columns of length 1, in which entries below about √ε are rounding.
+        dependent = varying & (np.linalg.norm(self._solution.null_space, axis=1) > 1e-8)
+        involved = basis.powers[dependent].any(axis=0) | np.isinf(basis.scale)
         names = [name for name, bad in zip(self._labels(), involved, strict=True) if bad]
         warn(
             f"The fit is rank deficient: only {self.rank_} of its {terms} terms are independent, "
@@ -93,11 +95,8 @@ class LeastSquares(DistributionRegressor):
 
     def predict_gradient(self, X: Data) -> Array:
         """The slope of the mean by each input, in the user's units. Shape (n, d)."""
-        inputs, solution = frames.numeric_matrix(self._match_columns(X)), self._solution
-        blocks = chunks(len(inputs), len(solution.basis))
-        return np.vstack(
-            [solution.basis.gradient(inputs[r], solution.coefficients) for r in blocks]
-        )
+        inputs = frames.numeric_matrix(self._match_columns(X))
+        return self._solution.gradient(inputs)
 
     def _hat_root(self, X: Data) -> Array:
         return self._solution.whiten(frames.numeric_matrix(X))

@@ -1,11 +1,12 @@
 """Least squares by Householder QR, with no normal equations and no ridge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
 
-from halfwidth.core.arrays import Array, chunks, floats
+from halfwidth.core.arrays import Array, chunks
 from halfwidth.linear.basis import Basis
 
 _EPSILON = float(np.finfo(float).eps)
@@ -13,10 +14,10 @@ _EPSILON = float(np.finfo(float).eps)
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """With Φ the training rows' terms, Φ·`root` has orthonormal columns, one for each rank.
+    """With Φ the training rows' terms, Φ·`root` has orthonormal columns, as many as Φ's rank.
 
     So the coefficients' covariance is noise²·root·rootᵀ, and a row's leverage is |φ·root|². The
-    columns of `null_space` are the combinations of coefficients that the rows cannot see.
+    columns of `null_space` are the combinations of coefficients that the rows do not determine.
     """
 
     basis: Basis
@@ -29,6 +30,7 @@ class Solution:
         """Factor [Φ y] a block of rows at a time; the triangle's singular values give the rank."""
         count, offset = len(basis), y.mean()
         triangle = np.zeros((count + 1, count + 1))
+        # The size of a block is a judgement: large beside the triangle, and small in memory.
         for rows in chunks(len(y), 1, max(8 * count, 1 << 14)):
             block = np.column_stack([basis.terms(X[rows]), y[rows] - offset])
             triangle = linalg.qr(np.vstack([block, triangle]), mode="r")[0][: count + 1]
@@ -46,31 +48,33 @@ class Solution:
         return int(self.root.shape[1])
 
     def mean(self, X: Array) -> Array:
-        parts = [self.basis.terms(X[r]) @ self.coefficients for r in self._blocks(X)]
-        return floats(np.concatenate(parts))
+        return self._by_blocks(X, lambda rows: self.basis.terms(rows) @ self.coefficients)
+
+    def gradient(self, X: Array) -> Array:
+        return self._by_blocks(X, lambda rows: self.basis.gradient(rows, self.coefficients))
 
     def leverage(self, X: Array) -> Array:
-        return floats(np.concatenate([(self.whiten(X[r]) ** 2).sum(1) for r in self._blocks(X)]))
+        return self._by_blocks(X, lambda rows: (self.whiten(rows) ** 2).sum(axis=1))
 
     def whiten(self, X: Array) -> Array:
         """Rows whose products are the entries of the hat matrix. Shape (n, rank)."""
         return self.basis.terms(X) @ self.root
 
     def raw_coefficients(self) -> tuple[Array, Array]:
-        """Those of the raw inputs' terms, and their standard errors at a noise of 1.
+        """The coefficients of the raw inputs' terms, and their standard errors at a noise of 1.
 
-        The error of one that the rows do not determine is infinite.
+        A coefficient that the rows do not determine has an infinite standard error.
         """
         expansion = self.basis.expansion()
         errors = np.linalg.norm(expansion @ self.root, axis=1)
-        unseen = np.linalg.norm(expansion @ self.null_space, axis=1)
-        unsettled = unseen > np.sqrt(_EPSILON) * np.linalg.norm(expansion, axis=1)
+        in_null_space = np.linalg.norm(expansion @ self.null_space, axis=1)
+        undetermined = in_null_space > np.sqrt(_EPSILON) * np.linalg.norm(expansion, axis=1)
         # A constant input's terms vanish here, but each is a multiple of some lower term.
         constant, powers = np.isinf(self.basis.scale), self.basis.powers
         aliased = (powers[:, constant] > 0).any(axis=1)
         if self.basis.centre[constant].any():
             aliased |= powers.sum(axis=1) < powers.max()
-        return expansion @ self.coefficients, np.where(unsettled | aliased, np.inf, errors)
+        return expansion @ self.coefficients, np.where(undetermined | aliased, np.inf, errors)
 
-    def _blocks(self, X: Array) -> list[slice]:
-        return list(chunks(len(X), len(self.basis)))
+    def _by_blocks(self, X: Array, work: Callable[[Array], Array]) -> Array:
+        return np.concatenate([work(X[rows]) for rows in chunks(len(X), len(self.basis))])

@@ -1,8 +1,8 @@
 """Isotonic recalibration (Kuleshov, Fenner and Ermon, 2018), as a whole distribution.
 
 The paper maps each claimed probability to the share of calibration rows that fell at or below it.
-That map is a staircase: it has no density, and nothing lies beyond its last step. Here it is joined
-by straight pieces between normal scores, and the outer pieces run on.
+That map is a step function, which gives no density and no tails. Here it is piecewise linear on the
+scale of normal scores instead, and its outer pieces are extended without end.
 """
 
 import numpy as np
@@ -12,8 +12,9 @@ from halfwidth.core.arrays import Array, Index
 from halfwidth.core.shapes import Calibrated
 from halfwidth.core.splits import count_groups, group_weights
 
-# The outermost knots keep this many groups beyond them, so that one outlier does not set a tail.
-_BEYOND = 2
+# Judgements. The outer knots have this many groups beyond them, or a fifth if that is less, so that
+# one outlier does not set a tail. No piece is flatter than this share of the overall slope.
+_GROUPS_BEYOND = 2
 _LEAST_SLOPE = 0.01
 
 
@@ -23,7 +24,8 @@ def isotonic_shape(z: Array, groups: Index) -> Calibrated:
     weights = group_weights(groups)[order]
     # For n single rows these are i / (n + 1), the chance that a new one falls below the i-th.
     shares = (np.cumsum(weights) - weights / 2 + 0.5) / (count + 1)
-    edge = -special.ndtri(min(_BEYOND / (count + 1), 0.2))
+    edge = -special.ndtri(min(_GROUPS_BEYOND / (count + 1), 0.2))
+    # The number of pieces grows as the cube root of the sample, like the bins of a histogram.
     scores = np.linspace(-edge, edge, 1 + round(count ** (1 / 3)))
     values = np.interp(special.ndtr(scores), shares, z[order])
     overall = (values[-1] - values[0]) / (2 * edge) or float(np.sqrt(np.mean(z**2))) or 1.0

@@ -28,9 +28,8 @@ class Recalibrated(Calibrator, DistributionRegressor):
         estimator: A regressor with `predict_dist`, or whose `predict` takes `return_std`.
         method: "scale" multiplies the standard deviations by one factor. "isotonic" keeps each
             row's mean and std as a location and a scale, and learns the shape: bias, skew and
-            tails. It wants a hundred calibration groups or more, and leaves the variance unsplit.
-        calibration_size: The share of the groups that `fit` keeps for calibration.
-        random_state: Seeds the split, and the estimator if it has no seed.
+            tails. It needs about 100 calibration groups, and gives no `noise_var` or `model_var`.
+        calibration_size, random_state: As in `SplitConformal`.
 
     Attributes:
         estimator_: The fitted estimator.
@@ -51,10 +50,10 @@ class Recalibrated(Calibrator, DistributionRegressor):
         method = check_choice(self.method, "method", ["scale", "isotonic"])
         prediction, groups = predict_dist(predictor, held.X), held.groups
         error, std = held.y - prediction.mean, prediction.std
-        hopeless = np.isinf(std) | ((std == 0) & (error != 0))
-        if hopeless.any():
+        unscalable = np.isinf(std) | ((std == 0) & (error != 0))
+        if unscalable.any():
             raise InputError(
-                f"The estimator's std is {std[hopeless][0]:g} on {hopeless.sum()} calibration "
+                f"The estimator's std is {std[unscalable][0]:g} on {unscalable.sum()} calibration "
                 "rows, which no factor can mend. Give it a noise term, or use SplitConformal."
             )
         z = np.divide(error, std, out=np.zeros_like(std), where=std > 0)

@@ -13,7 +13,7 @@ from halfwidth.core.errors import InputError
 class Tree:
     """Node 0 is the root. A row goes left if its `feature` is at most `value`.
 
-    A leaf has the feature −1, and its `value` is its value.
+    A leaf has the feature −1, and its `value` is its prediction.
     """
 
     feature: Index
@@ -48,16 +48,13 @@ class Forest:
     ) -> "Forest":
         feature = np.concatenate([tree.feature for tree in trees])
         value = np.concatenate([tree.value for tree in trees])
-        child_offsets = [
-            np.column_stack([t.left, t.right]) - np.arange(len(t.left))[:, None] for t in trees
-        ]
+        gaps = [np.column_stack([t.left, t.right]) - np.arange(len(t.left))[:, None] for t in trees]
+        child_offsets = np.concatenate(gaps) * (feature >= 0)[:, None]
         return cls(
             roots=np.cumsum([0, *(len(tree.feature) for tree in trees[:-1])]),
             feature=feature.astype(np.int32),
             value=np.where(feature < 0, value * leaf_factor, value),
-            child_offsets=(np.concatenate(child_offsets) * (feature >= 0)[:, None]).astype(
-                np.int32
-            ),
+            child_offsets=child_offsets.astype(np.int32),
             centre=centre,
             scale=scale,
             offset=offset,
@@ -70,6 +67,7 @@ class Forest:
         """The prediction and, for a forest that averages its trees, the variance among them."""
         inputs, count = standardized(X, self.centre, self.scale), len(self.roots)
         mean, variance = np.empty((2, len(X)))
+        # The size of a chunk is a judgement, meant to fit a processor's cache.
         for rows in chunks(len(X), count, 1 << 16):
             leaves = self._leaves(inputs[rows])
             mean[rows], variance[rows] = leaves.sum(axis=1), leaves.var(axis=1)
@@ -78,21 +76,17 @@ class Forest:
     def _leaves(self, X: Array) -> Array:
         nodes = np.tile(self.roots, len(X))
         row_start = np.repeat(np.arange(len(X)) * X.shape[1], len(self.roots))
-        walking, cells, child_offsets = (
-            np.flatnonzero(self.feature[nodes] >= 0),
-            X.ravel(),
-            self.child_offsets.ravel(),
-        )
+        cells, child_offsets = X.ravel(), self.child_offsets.ravel()
+        walking = np.flatnonzero(self.feature[nodes] >= 0)
         while len(walking):
             at = nodes[walking]
-            at += child_offsets[
-                2 * at + (cells[row_start[walking] + self.feature[at]] > self.value[at])
-            ]
+            goes_right = cells[row_start[walking] + self.feature[at]] > self.value[at]
+            at += child_offsets[2 * at + goes_right]
             nodes[walking] = at
             walking = walking[self.feature[at] >= 0]
         return floats(self.value[nodes].reshape(len(X), -1))
 
 
 def standardized(values: Array, centre: Array | float, scale: Array | float) -> Array:
-    """Rounded to single precision, so that the rounding of a change of units breaks no tie."""
+    """Z-scores, rounded and within single precision, so that a change of units breaks no tie."""
     return np.round((values - centre) / scale, 9).clip(-1e30, 1e30).astype(np.float32).astype(float)

@@ -1,4 +1,8 @@
-"""Growing forests with scikit-learn and LightGBM, which are needed only here."""
+"""Growing forests with scikit-learn and LightGBM, which are needed only here.
+
+The settings are judgements, meant to need no tuning: small tables get smaller and fewer boosted
+trees, so as not to overfit. benchmarks/surrogate_standard.py and conformal_widths.py use them.
+"""
 
 from typing import Any
 
@@ -11,7 +15,7 @@ from halfwidth.trees.forest import Forest, Tree, standardized
 # These keep a tree to about 20,000 nodes, and its growing to a fraction of a second.
 _ROWS_FOR_EACH_LEAF_ROW, _MOST_ROWS_IN_A_TREE, _MOST_COLUMNS_TRIED = 15_000, 60_000, 40
 # A leaf should hold about this many rows beyond the quantile that it estimates.
-_BEYOND = 2
+_ROWS_BEYOND_QUANTILE = 2
 
 
 def grow_extra_trees(
@@ -62,7 +66,9 @@ def grow_quantile_trees(X: Array, y: Array, quantile: float, seed: int) -> Fores
         "alpha": quantile,
         "learning_rate": 0.08,
         "num_leaves": int(np.clip(np.sqrt(rows) / 8, 2, 16)),
-        "min_data_in_leaf": int(max(_BEYOND / min(quantile, 1 - quantile), np.sqrt(rows))),
+        "min_data_in_leaf": int(
+            max(_ROWS_BEYOND_QUANTILE / min(quantile, 1 - quantile), np.sqrt(rows))
+        ),
         "extra_trees": True,
         "seed": seed,
     }
