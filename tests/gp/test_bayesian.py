@@ -15,10 +15,10 @@ GRID = np.linspace(0, 1, 9)[:, None]
 @pytest.fixture(scope="module")
 def by_grid():
     """The predictive distribution of ten points, summed over a grid of the three settings."""
-    problem = Problem.pose("rbf", None, *sine(10))
+    problem = Problem.from_data("rbf", None, *sine(10))
     prior, logs, means, stds = Prior.for_few_rows(problem), [], [], []
     for z in itertools.product(np.linspace(-3.2, 3.2, 19), repeat=3):
-        theta = prior.centre + prior.width * z
+        theta = prior.centre + prior.std * z
         posterior = problem.posterior(theta)
         mean, variance, _ = posterior.moments(GRID)
         logs.append(posterior.factored.log_likelihood + stats.norm.logpdf(z).sum())
@@ -59,5 +59,5 @@ def test_covariance_and_draws_agree_with_the_mixture():
     std = model.predict_dist(GRID).std
     np.testing.assert_allclose(np.diag(model.predict_cov(GRID, noise=True)), std**2)
     np.testing.assert_allclose(
-        model.sample_functions(GRID, 20_000, 0, noise=True).std(axis=0), std, rtol=0.05
+        model.sample_functions(GRID, 20_000, 0, noise=True).std(axis=0), std, rtol=0.025
     )

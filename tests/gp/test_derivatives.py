@@ -36,10 +36,10 @@ def test_closed_forms_match_finite_differences(model):
             return getattr(model.predict_dist(rows), name)
 
         jet = model._jets(NEW, inputs)[k]
-        bends = slopes_of(lambda rows, k=k: model._jets(rows, inputs)[k].gradient, NEW)
+        curvatures = slopes_of(lambda rows, k=k: model._jets(rows, inputs)[k].gradient, NEW)
         np.testing.assert_allclose(jet.value, value(NEW), atol=1e-9)
         np.testing.assert_allclose(jet.gradient, slopes_of(value, NEW)[:, inputs], atol=1e-6)
-        np.testing.assert_allclose(jet.hessian, bends[..., inputs], atol=1e-5)
+        np.testing.assert_allclose(jet.hessian, curvatures[..., inputs], atol=1e-5)
 
 
 def test_a_kernel_with_corners_has_no_gradient():

@@ -26,14 +26,14 @@ KERNELS = [
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=repr)
 def test_the_likelihoods_gradient_matches_finite_differences(kernel):
-    problem = Problem.pose(kernel, None, X.round({"heat": 0}).to_numpy(), y, y_std=y / 100)
+    problem = Problem.from_data(kernel, None, X.round({"heat": 0}).to_numpy(), y, y_std=y / 100)
     assert_gradient(problem.objective(), problem.start)
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=repr)
 def test_the_diagonal_is_the_matrixs(kernel):
     inputs = X.to_numpy()
-    resolved = Problem.pose(kernel, None, inputs, y).kernel
+    resolved = Problem.from_data(kernel, None, inputs, y).kernel
     np.testing.assert_allclose(resolved._diagonal(inputs)[0], np.diag(resolved(inputs)), rtol=1e-9)
 
 

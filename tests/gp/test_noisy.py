@@ -18,7 +18,7 @@ def start(learned, inputs=3):
     table, target = plant(14)
     A = table.to_numpy()[:, :inputs]
     known = None if learned else np.linspace(0.05, 0.2, 14)[:, None] * A.std(axis=0)
-    problem = Problem.pose(Matern() + Linear(), None, A, target, y_std=target / 100)
+    problem = Problem.from_data(Matern() + Linear(), None, A, target, y_std=target / 100)
     return slopes.fit_slopes(problem, known, np.random.default_rng(0))
 
 
@@ -26,7 +26,7 @@ def start(learned, inputs=3):
 @pytest.mark.parametrize("inputs", [1, 3])
 def test_each_objective_knows_its_gradient(learned, inputs):
     fit, rng = start(learned, inputs), np.random.default_rng(0)
-    shared, cells = len(fit.theta) + fit.noisy.unknowns, 14 * inputs
+    shared, cells = len(fit.theta) + fit.noisy.n_learned, 14 * inputs
     assert_gradient(slopes._objective(fit.noisy, fit.slopes**2), 0.3 * rng.normal(size=shared))
     assert_gradient(sampled.Density.around(fit)[0], 0.3 * rng.normal(size=shared + cells))
     variational = bound.Bound(fit.noisy, fit.noisy.problem.X[:6], np.full((14, inputs), 0.7))
@@ -34,14 +34,14 @@ def test_each_objective_knows_its_gradient(learned, inputs):
 
 
 def test_the_bound_lies_just_below_the_evidence_when_the_errors_are_small():
-    problem = Problem.pose("rbf", 0.3, X[:12], y[:12])
+    problem = Problem.from_data("rbf", 0.3, X[:12], y[:12])
     noisy, ones = (
-        slopes.Noisy(problem, [0], np.full((12, 1), 0.02), learned=False),
+        slopes.NoisyProblem(problem, [0], np.full((12, 1), 0.02), learned=False),
         np.ones((12, 1)),
     )
     variational, rng = bound.Bound(noisy, X[:12], ones), np.random.default_rng(0)
     value = variational(
-        variational.pack(bound.Beliefs(problem.start, np.empty(0), 0 * ones, 0 * ones))
+        variational.pack(bound.Parameters(problem.start, np.empty(0), 0 * ones, 0 * ones))
     )[0]
     covariances = (problem.kernel(X[:12] + 0.02 * rng.normal(size=(12, 1))) for _ in range(300))
     evidence = np.mean(
@@ -58,7 +58,8 @@ def test_the_square_waves_error_is_told_from_its_noise(build, x_std, tmp_path):
     assert model.x_std_ == pytest.approx([0.3], rel=0.3)
     assert model.noise_ == pytest.approx(0.05, rel=0.4)
     p = hw.propagate(model, NEW, x_std=model.x_std_, method="taylor1")
-    assert 0.88 < covered(NEW_Y, p.interval(0.95)) < 0.99
+    # A scale learned from 100 rows is off by about 7%, which moves the coverage by about 0.015.
+    assert covered(NEW_Y, p.interval(0.95)) == pytest.approx(0.95, abs=0.03)
     assert -p.logpdf(NEW_Y).mean() < -0.6
     if hasattr(model, "true_inputs_"):
         error = model.true_inputs_[:, 0] - TRUE

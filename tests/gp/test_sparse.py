@@ -11,7 +11,7 @@ from halfwidth.gp.sparse_bound import SparseFit
 from halfwidth.kernels import RBF, Linear, Matern
 
 X, y = plant(90)
-NEW, NEW_Y = plant(500, seed=1)
+NEW = plant(500, seed=1)[0]
 METHODS = pytest.mark.parametrize("method", ["vfe", "fitc"])
 
 
@@ -28,7 +28,7 @@ def test_with_every_row_inducing_it_is_the_exact_model(method):
 @METHODS
 def test_the_objective_and_posterior_are_the_textbooks(method):
     A, new, target = X.to_numpy(), NEW.to_numpy()[:9], y - y.mean()
-    kernel, noise = Problem.pose(Matern(), None, A, y).kernel, np.linspace(0.05, 0.3, 90)
+    kernel, noise = Problem.from_data(Matern(), None, A, y).kernel, np.linspace(0.05, 0.3, 90)
     Z = A[:12]
     Kzz, Kzx, Kzn = kernel(Z), kernel(Z, A), kernel(Z, new)
     Q = Kzx.T @ np.linalg.solve(Kzz, Kzx)
@@ -51,25 +51,30 @@ def test_the_objective_and_posterior_are_the_textbooks(method):
 @METHODS
 @pytest.mark.parametrize("kernel", [RBF(), Matern() + Linear()], ids=repr)
 def test_the_gradient_matches_finite_differences(method, kernel):
-    problem = Problem.pose(kernel, None, X.to_numpy(), y, y_std=y / 100)
+    problem = Problem.from_data(kernel, None, X.to_numpy(), y, y_std=y / 100)
     assert_gradient(hw.SparseGP(method=method)._objective(problem, problem.X[:12]), problem.start)
 
 
 def test_many_rows_need_no_rows_by_inducing_array():
     many, target = plant(60_000)
     tracemalloc.start()
-    model = hw.SparseGP(n_inducing=100, noise=0.2, optimize=False).fit(many, target)
+    # 100 points leave almost none of an RBF's variance, so the coverage should be the nominal one.
+    model = hw.SparseGP("rbf", n_inducing=100, noise=0.2, optimize=False).fit(many, target)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 60_000 * 100 * 8 / 2
-    assert covered(NEW_Y, model.predict_interval(NEW)) == pytest.approx(0.9, abs=0.04)
+    new, truth = plant(10_000, seed=1)
+    assert covered(truth, model.predict_interval(new)) == pytest.approx(0.9, abs=0.01)
 
 
 @METHODS
 def test_it_learns_the_noise(method):
-    model = hw.SparseGP(n_inducing=40, method=method).fit(*plant(2000))
-    assert model.noise_ == pytest.approx(0.2, rel=0.08)
-    assert model.inducing_points_.shape[1] == 3
+    table, target = plant(2000)
+    model = hw.SparseGP(n_inducing=40, method=method).fit(table, target)
+    assert model.noise_ == pytest.approx(0.2, rel=0.05)
+    chosen = set(map(tuple, model.inducing_points_))
+    assert 0 < len(chosen) == len(model.inducing_points_) <= 40
+    assert chosen <= set(map(tuple, table.to_numpy()))
 
 
 @pytest.mark.parametrize("seed", range(3))

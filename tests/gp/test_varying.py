@@ -18,7 +18,7 @@ def growing(x):
 
 def small_pair():
     X, y = sine(15, noise=growing)
-    return Pair.of(Problem.pose(None, None, X, y, y_std=np.full(15, 0.01)))
+    return Pair.of(Problem.from_data(None, None, X, y, y_std=np.full(15, 0.01)))
 
 
 @pytest.mark.parametrize(
@@ -62,11 +62,11 @@ def test_the_bound_is_the_papers_and_knows_its_gradient():
         - divergence
         + pair.g_prior.log_density(pair.g.start)
     )
-    assert bound.Bound(pair)(point)[0] == pytest.approx(expected, abs=1e-4)
+    assert bound.bound(pair, point)[0] == pytest.approx(expected, abs=1e-4)
     np.testing.assert_allclose(
-        bound.Bound(pair).estimate(point).g, -3 + mean - np.diag(cov) / 2, atol=1e-6
+        bound.estimate_at(pair, point).g, -3 + mean - np.diag(cov) / 2, atol=1e-6
     )
-    assert_gradient(bound.Bound(pair), point)
+    assert_gradient(lambda at: bound.bound(pair, at), point)
 
 
 def test_the_sampled_density_knows_its_gradient():

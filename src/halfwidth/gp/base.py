@@ -1,7 +1,8 @@
-"""What every Gaussian process offers. Each is a weighted average of components, often of one."""
+"""The base of all Gaussian process models. Each is a mixture of components, often of just one."""
 
 import copy
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import add
 from typing import ClassVar, Self
@@ -15,33 +16,28 @@ from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.jets import Jet
 from halfwidth.core.prediction import Prediction, mixture_of_parts
-from halfwidth.gp import uncertain_rows
+from halfwidth.gp import moment_matching
 from halfwidth.gp.component import Component
 from halfwidth.gp.kernels.base import Kernel, Reference
 from halfwidth.gp.kernels.stationary import as_kernel
 from halfwidth.gp.problem import Problem
 from halfwidth.numerics.linalg import draw_normal
 
+# The covariance of this many rows takes 800 MB, which is judged the most to allocate unasked.
 MOST_JOINT_ROWS = 10_000
 
 
+@dataclass(eq=False, repr=False)
 class GaussianModel(DistributionRegressor):
-    """Subclasses pose a problem with `_pose`, and set `_components`."""
+    """A subclass's `fit` checks its arguments with `_training_problem`, and sets `_components`."""
 
     _fitted: ClassVar[tuple[str, ...]] = ("_components", "y_std_")
-    kernel: Kernel | str | None
-    _components: list[Component]
 
-    def _pose(
-        self,
-        X: Data,
-        y: Data,
-        y_std: Data,
-        groups: Data,
-        *,
-        max_rows: int | None = None,
-        noise: float | None = None,
-        centred: bool = True,
+    kernel: Kernel | str | None = None
+    _components: list[Component] = field(init=False)
+
+    def _training_problem(
+        self, X: Data, y: Data, y_std: Data, groups: Data, max_rows: int | None
     ) -> Problem:
         rows = self._training_rows(X, y, groups, y_std)
         if max_rows is not None and len(rows) > check_count(max_rows, "max_rows", 1):
@@ -51,14 +47,16 @@ class GaussianModel(DistributionRegressor):
             )
         known = np.zeros(len(rows)) if rows.y_std is None else rows.y_std
         self.y_std_ = float(np.sqrt(np.mean(known**2)))
-        X, names = frames.numeric_matrix(rows.X), self._names()
-        return Problem.pose(
-            self.kernel, noise, X, rows.y, y_std=known, names=names, centred=centred
-        )
+        return self._problem(frames.numeric_matrix(rows.X), rows.y, known)
+
+    def _problem(self, X: Array, y: Array, y_std: Array | None = None) -> Problem:
+        """A model without the settings `noise` and `normalize` fits its noise and centres y."""
+        noise, centred = getattr(self, "noise", None), getattr(self, "normalize", True)
+        return Problem.from_data(self.kernel, noise, X, y, y_std, self._names(), centred=centred)
 
     @property
     def kernel_(self) -> Kernel:
-        """The fitted kernel, in the units of the data. Of an average, a typical one."""
+        """The fitted kernel, in the units of the data. A mixture gives its most typical one."""
         self._require_fitted()
         return self._components[0].posterior.kernel
 
@@ -66,9 +64,8 @@ class GaussianModel(DistributionRegressor):
     def noise_(self) -> float:
         """The noise's standard deviation: its root mean square over the training inputs."""
         self._require_fitted()
-        return float(
-            np.sqrt(self._average([c.noise(c.posterior.X).mean() for c in self._components]))
-        )
+        variances = [c.noise(c.posterior.X).mean() for c in self._components]
+        return float(np.sqrt(self._average(variances)))
 
     def _average(self, values: Sequence[Array | np.float64]) -> Array:
         return floats(sum(c.weight * v for c, v in zip(self._components, values, strict=True)))
@@ -81,9 +78,8 @@ class GaussianModel(DistributionRegressor):
         return self._with_gradient(frames.numeric_matrix(table), ())[0]
 
     def _with_gradient(self, X: Array, inputs: Sequence[int]) -> tuple[Prediction, Array]:
-        means, variances, gradients = zip(
-            *(c.posterior.moments(X, inputs) for c in self._components), strict=True
-        )
+        moments = [c.posterior.moments(X, inputs) for c in self._components]
+        means, variances, gradients = zip(*moments, strict=True)
         noises = [c.noise(X) + self.y_std_**2 for c in self._components]
         if len(means) == 1:
             prediction = Prediction.normal(means[0], noise_var=noises[0], model_var=variances[0])
@@ -146,13 +142,12 @@ class GaussianModel(DistributionRegressor):
         return draw_normal(np.full(len(points), mean), kernel._matrix(points, points), size, rng)
 
     def _has_slopes(self) -> bool:
-        return not self.kernel_._has_corner()
+        return self.kernel_._is_differentiable()
 
     def _jets(self, X: Array, inputs: Sequence[int]) -> tuple[Jet, Jet, Jet]:
         def average(jets: Sequence[Jet]) -> Jet:
-            return reduce(
-                add, (j.times(c.weight) for c, j in zip(self._components, jets, strict=True))
-            )
+            pairs = zip(self._components, jets, strict=True)
+            return reduce(add, (jet.times(component.weight) for component, jet in pairs))
 
         own = [c.posterior.jets(X, inputs) for c in self._components]
         mean = average([m for m, _ in own])
@@ -161,7 +156,7 @@ class GaussianModel(DistributionRegressor):
         return mean, noise, average([v + (m - mean) * (m - mean) for m, v in own])
 
     def _exact_moments(self, X: Array, covariance: Array) -> tuple[Array, Array, Array, Array]:
-        mean, noise, model, inputs = uncertain_rows.moments(self._components, X, covariance)
+        mean, noise, model, inputs = moment_matching.moments(self._components, X, covariance)
         return mean, noise + self.y_std_**2, model, inputs
 
     def _without_known_error(self) -> Self:
@@ -171,7 +166,7 @@ class GaussianModel(DistributionRegressor):
 
 
 def require_slopes(kernel: Kernel) -> None:
-    if kernel._has_corner():
+    if not kernel._is_differentiable():
         raise UnavailableError("A Matérn kernel with nu=0.5 has no slope. Use nu=1.5 or smoother.")
 
 

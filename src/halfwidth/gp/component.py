@@ -1,4 +1,4 @@
-"""One Gaussian process in a model's average of them: a posterior and its noise."""
+"""One Gaussian process of a mixture: its posterior, its noise and its weight."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""The silent failures of a plain Gaussian process, each noticed from its training rows."""
+"""Tests of a plain Gaussian process's assumptions, on its own training rows.
+
+Every threshold is a judgement, between missing a failure and raising a false alarm.
+benchmarks/gp_failures.py measures how often the tests fire, on failures and on healthy data.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -13,15 +17,17 @@ from halfwidth.gp.posterior import ExactPosterior
 from halfwidth.gp.problem import Problem
 from halfwidth.gp.search import search
 from halfwidth.metrics.replicates import noise_too_low, replicates
-from halfwidth.numerics import linalg
 
-_FALSE_ALARMS = 0.04
+_SIGNIFICANCE = 0.04
+# Tests that refit use at most this many rows, which keeps them as quick as a few small fits.
 _MOST_REFITTED_ROWS = 600
 _AVERAGE = "Use BayesianGP, which averages over the settings."
 
 
 @dataclass(frozen=True)
 class Case:
+    """A fitted model, with what the tests need to refit it and to name its columns."""
+
     problem: Problem
     fitted: ExactPosterior
     groups: Index
@@ -43,14 +49,13 @@ def _varying_noise(case: Case) -> Finding | None:
     fitted, rows = case.fitted, len(case.fitted.y)
     if rows < 12:
         return None
-    precision = linalg.full_inverse(fitted.factored.factor).diagonal()
-    sizes = np.abs(fitted.alpha) / np.sqrt(precision)
+    sizes = np.abs(fitted.alpha) / np.sqrt(fitted.precision().diagonal())
     candidates = [*fitted.X.T, fitted.mean(fitted.X)]
-    chances = [_chance_of_no_trend(sizes, values) for values in candidates]
-    best = int(np.argmin(chances))
+    p_values = [_trend_p_value(sizes, values) for values in candidates]
+    best = int(np.argmin(p_values))
     order = np.argsort(candidates[best], kind="stable")
     thirds = floats([np.mean(sizes[part] ** 2) for part in np.array_split(order, 3)]) ** 0.5
-    if chances[best] * len(chances) > _FALSE_ALARMS or thirds.max() <= 1.4 * thirds.min():
+    if p_values[best] * len(p_values) > _SIGNIFICANCE or thirds.max() <= 1.4 * thirds.min():
         return None
     column = case.labels[best] if best < len(case.labels) else None
     along = "the predictions" if column is None else f'"{column}"'
@@ -60,13 +65,13 @@ def _varying_noise(case: Case) -> Finding | None:
         f"The noise varies: errors in the {where[thirds.argmax()]} third of "
         f"{along} are {figure(ratio)} times those in the {where[thirds.argmin()]}. "
         "One noise level makes intervals too narrow there, and too wide elsewhere.",
-        numbers={"ratio": float(ratio), "p_value": chances[best] * len(chances)},
+        numbers={"ratio": float(ratio), "p_value": p_values[best] * len(p_values)},
         cure="Use HeteroscedasticGP.",
         column=column,
     )
 
 
-def _chance_of_no_trend(sizes: Array, values: Array) -> float:
+def _trend_p_value(sizes: Array, values: Array) -> float:
     basis = np.vander(stats.rankdata(values) / len(values), 3)
     weights, _, rank, _ = np.linalg.lstsq(basis, sizes)
     total, left = ((sizes - sizes.mean()) ** 2).sum(), ((sizes - basis @ weights) ** 2).sum()
@@ -76,31 +81,25 @@ def _chance_of_no_trend(sizes: Array, values: Array) -> float:
 
 
 def _shrinking(case: Case) -> Finding | None:
-    """A smooth truth's length scale shrinks at first too, so a rough kernel must also win."""
+    """A smooth function's length scale can shrink too, so a rough kernel must also fit better."""
     problem, kernel = case.problem, case.problem.kernel
-    lengths = problem.named("length_scale")
+    lengths = problem.positions("length_scale")
     if not isinstance(kernel, Stationary) or not len(lengths) or len(problem.y) < 30:
         return None
-    problem = problem.on(splits.subsample(len(problem.y), _MOST_REFITTED_ROWS, case.rng))
+    problem = problem.take(splits.subsample(len(problem.y), _MOST_REFITTED_ROWS, case.rng))
     rows, whole = len(problem.y), search(problem, 0, case.rng)[0]
-    rough = Problem.pose(
-        Matern(nu=0.5, columns=kernel.columns),
-        problem.noise,
-        problem.X,
-        problem.y,
-        y_std=np.sqrt(problem.known_var),
-        centred=False,
+    rough_kernel, known = Matern(nu=0.5, columns=kernel.columns), np.sqrt(problem.known_var)
+    rough = Problem.from_data(
+        rough_kernel, problem.noise, problem.X, problem.y, known, centred=False
     )
     rough = replace(rough, scale=problem.scale)
     if search(rough, 0, case.rng)[0].value < whole.value + 1:
         return None
     parts = np.array_split(case.rng.permutation(rows), 4)
-    early = np.median([search(problem.on(part), 0, case.rng)[0].at for part in parts], axis=0)
+    early = np.median([search(problem.take(part), 0, case.rng)[0].at for part in parts], axis=0)
     j = int(whole.at[lengths].argmin())
-    before, now = (
-        np.atleast_1d(problem.settings(at)[0].get_params()["length_scale"])[j]
-        for at in (early, whole.at)
-    )
+    kernels = (problem.kernel_at(early), problem.kernel_at(whole.at))
+    before, now = (np.atleast_1d(k.get_params()["length_scale"])[j] for k in kernels)
     if now > 0.8 * before:
         return None
     positions = kernel._positions(problem.X)
@@ -118,20 +117,19 @@ def _shrinking(case: Case) -> Finding | None:
 
 
 def _too_many_inputs(case: Case) -> Finding | None:
-    """With a length scale for each of many inputs, the fit explains noise: refits expose that."""
+    """A length scale for each of many inputs can overfit, which cross-validated coverage shows."""
     (rows, inputs), problem = case.problem.X.shape, case.problem
     if inputs < 4 or rows >= min(10 * inputs, _MOST_REFITTED_ROWS) or case.groups.max() < 4:
         return None
     inside = np.empty(rows, dtype=bool)
     for fitting, held in splits.folds(case.groups, 5, case.rng):
-        part = problem.on(fitting)
+        part = problem.take(fitting)
         theta = search(part, 0, case.rng)[0].at
         mean, variance, _ = part.posterior(theta).moments(problem.X[held])
-        variance += problem.known_var[held] + part.settings(theta)[1] ** 2
-        inside[held] = (problem.y[held] + problem.offset - mean) ** 2 <= special.chdtri(
-            1, 0.1
-        ) * variance
-    if special.bdtr(inside.sum(), rows, 0.9) > _FALSE_ALARMS / 2:
+        variance += problem.known_var[held] + part.noise_at(theta) ** 2
+        residual = problem.y[held] + problem.offset - mean
+        inside[held] = residual**2 <= special.chdtri(1, 0.1) * variance
+    if special.bdtr(inside.sum(), rows, 0.9) > _SIGNIFICANCE / 2:
         return None
     return Finding(
         "too_many_inputs",
@@ -157,27 +155,21 @@ def _few_points(case: Case) -> Finding | None:
 
 
 def _rivals(case: Case) -> Finding | None:
-    """An optimum that the data hardly tell from the fitted one, but that predicts otherwise."""
+    """Look for another optimum of nearly the same likelihood, but with a very different noise."""
     problem, fitted = case.problem, case.fitted
     if len(problem.y) > 150:
         return None
-    value, noise = (
-        problem.unit_free(fitted.factored.log_likelihood),
-        np.sqrt(fitted.noise_var.mean()),
-    )
+    value = problem.unit_free(fitted.factored.log_likelihood)
+    noise = float(np.sqrt(fitted.noise_var.mean()))
     for optimum in search(problem, 8, case.rng):
-        other = np.sqrt(problem.posterior(optimum.at).noise_var.mean())
-        matters = max(noise, other) > max(1.7 * min(noise, other), 0.02 * spread(problem.y))
+        other = float(np.sqrt(problem.noise_var(optimum.at).mean()))
+        matters = max(noise, other) > max(1.7 * min(noise, other), 0.02 * float(spread(problem.y)))
         if optimum.value > value - 2 and matters:
             return Finding(
                 "rival_optima",
                 f"The data support two readings about equally: a noise of {figure(noise)} and one "
                 f"of {figure(other)}. The intervals assume the first.",
-                numbers={
-                    "noise": float(noise),
-                    "rival_noise": float(other),
-                    "log_odds": value - optimum.value,
-                },
+                numbers={"noise": noise, "rival_noise": other, "log_odds": value - optimum.value},
                 cure=_AVERAGE,
             )
     return None

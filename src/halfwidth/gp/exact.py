@@ -1,32 +1,30 @@
 """The exact Gaussian process."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from halfwidth.core import frames, vectors
 from halfwidth.core.arguments import check_count, generator
 from halfwidth.core.arrays import Array, Data, Seed
+from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
 from halfwidth.core.prediction import Prediction
 from halfwidth.gp import diagnoses
 from halfwidth.gp.base import GaussianModel
-from halfwidth.gp.component import Component
-from halfwidth.gp.kernels.base import Kernel
-from halfwidth.gp.leave_out import leave_out
 from halfwidth.gp.posterior import ExactPosterior
-from halfwidth.gp.problem import Problem
 from halfwidth.gp.search import search
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class GaussianProcess(GaussianModel):
     """An exact Gaussian process with one noise level, tuned by its marginal likelihood.
 
     Its intervals hold if the kernel suits the function and the noise is normal and the same
-    everywhere. They leave out the uncertainty of the settings, which matters with few rows.
-    `diagnose` tests all three.
+    everywhere. They leave out the uncertainty of the settings (hyperparameters), which matters with
+    few rows. `diagnose` tests the kernel, the noise and the number of rows.
 
     Args:
         kernel: A kernel, or "rbf", "matern32" or "matern52" (the default) for that kernel with
@@ -44,8 +42,6 @@ class GaussianProcess(GaussianModel):
         jitter_: The variance added to the diagonal to make it factor; nearly always 0.
     """
 
-    kernel: Kernel | str | None = None
-    _: KW_ONLY
     noise: float | None = None
     optimize: bool = True
     normalize: bool = True
@@ -59,12 +55,10 @@ class GaussianProcess(GaussianModel):
         `y_std` is each row's known measurement error, on top of `noise`. A new measurement is then
         taken to be as good as the average one: its variance is noise_² + y_std_².
         """
-        problem = self._pose(
-            X, y, y_std, groups, max_rows=self.max_rows, noise=self.noise, centred=self.normalize
-        )
+        problem = self._training_problem(X, y, y_std, groups, self.max_rows)
         restarts, rng = check_count(self.n_restarts, "n_restarts", 0), generator(self.random_state)
         theta = search(problem, restarts, rng)[0].at if self.optimize else problem.start
-        self._components = [Component(problem.posterior(theta), problem.settings(theta)[1] ** 2)]
+        self._components = [problem.component(theta)]
         return self
 
     @property
@@ -85,26 +79,35 @@ class GaussianProcess(GaussianModel):
     def leave_one_out(self, groups: Data = None) -> Prediction:
         """Each training row's prediction from all other rows, or from all other groups.
 
-        It is a closed form, with no refits. The settings stay as fitted on all rows, which
-        flatters it a little if the rows are few.
+        It is a closed form with no refits (Rasmussen and Williams, 2006, section 5.4.2). The
+        settings stay as fitted on all rows, which makes it a little optimistic if the rows are few.
         """
-        codes = vectors.group_codes(groups, len(self._posterior.y))
-        return leave_out(self._posterior, codes, centred=self.normalize)
+        fitted, y = self._posterior, self._posterior.y
+        codes = vectors.group_codes(groups, len(y))
+        sizes = np.bincount(codes)
+        if len(sizes) < 2:
+            raise InputError("Leaving rows out takes at least 2 rows, in different groups.")
+        # With P = C⁻¹, a left-out block b has the residuals P_bb⁻¹·(P y)_b and covariance P_bb⁻¹.
+        # The shift moves the prior mean to that of the remaining rows, as a refit would.
+        P = fitted.precision()
+        shift = self.normalize * (y.sum() - np.bincount(codes, y)) / (len(y) - sizes)
+        alpha = fitted.alpha - shift[codes] * P.sum(axis=1)
+        variance = 1 / P.diagonal()
+        residual = alpha * variance
+        for rows in pd.Series(codes).groupby(codes).indices.values():
+            if len(rows) > 1:
+                block = np.linalg.inv(P[np.ix_(rows, rows)])
+                residual[rows], variance[rows] = block @ alpha[rows], block.diagonal()
+        mean, model_var = fitted.offset + y - residual, np.maximum(variance - fitted.noise_var, 0)
+        return Prediction.normal(mean, noise_var=fitted.noise_var, model_var=model_var)
 
     def _whitening(self) -> tuple[Array, bool] | None:
         fitted = self._posterior
-        # Posed on other data, only a kernel whose settings are all given comes out the same.
-        other = Problem.pose(
-            self.kernel,
-            self.noise,
-            2 * fitted.X + 1,
-            2 * np.ptp(fitted.y) * np.arange(len(fitted.y)),
-            names=self._names(),
-            centred=self.normalize,
-        )
+        # A kernel takes nothing from the data if other data give the same one, at about 50 rows.
+        other = self._problem(2 * fitted.X + 1, 2 * np.ptp(fitted.y) * np.arange(len(fitted.y)))
         probe = fitted.X[:: len(fitted.X) // 50 + 1]
-        posed, own = (k._matrix(probe, probe) for k in (other.kernel, fitted.kernel))
-        same = np.allclose(posed, own, rtol=1e-9, atol=0)
+        theirs, own = (k._matrix(probe, probe) for k in (other.kernel, fitted.kernel))
+        same = np.allclose(theirs, own, rtol=1e-9, atol=0)
         if not same or self.noise is None or (self.optimize and other.free) or self.jitter_:
             return None
         return fitted.whiten(np.eye(len(fitted.y))).T, self.normalize
@@ -120,15 +123,7 @@ class GaussianProcess(GaussianModel):
         """
         fitted = self._posterior
         known = np.sqrt(np.maximum(fitted.noise_var - self._components[0].noise_var, 0))
-        problem = Problem.pose(
-            self.kernel,
-            self.noise,
-            fitted.X,
-            fitted.y + fitted.offset,
-            y_std=known,
-            names=self._names(),
-            centred=self.normalize,
-        )
+        problem = self._problem(fitted.X, fitted.y + fitted.offset, known)
         codes, rng = vectors.group_codes(groups, len(known)), generator(self.random_state)
         case = diagnoses.Case(problem, fitted, codes, self._labels(), rng)
         return diagnoses.run(case, settings_were_fitted=self.optimize and bool(problem.free))

@@ -14,7 +14,11 @@ from halfwidth.core.shapes import LOG_ROOT_2PI
 from halfwidth.gp.kernels.base import Kernel, Pullback
 from halfwidth.numerics import linalg
 
-_STRIP_CELLS = 1 << 15
+# A strip holds about 256 kB, to fit a core's cache. Its height is limited because the square on the
+# diagonal is computed whole. These are judgements, which benchmarks/gp_likelihood.py times.
+CACHE_CELLS = 1 << 15
+_FEWEST_ROWS, _MOST_ROWS = 16, 72
+_TRIANGLE = np.triu(np.ones((_MOST_ROWS, _MOST_ROWS))) - np.eye(_MOST_ROWS) / 2
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,10 @@ class Factored:
 
 @dataclass(frozen=True)
 class Gradient:
-    """The log likelihood, with its gradient by the kernel's log settings and by each row's noise
-    variance, and on request by the entries of some columns of X."""
+    """The log likelihood, and its gradient by log settings, noise variances and columns of X."""
 
     value: float
-    kernel: Array
+    settings: Array
     noise: Array
     inputs: Array
 
@@ -39,7 +42,7 @@ class Gradient:
 def _strips(n: int) -> Iterator[tuple[int, int]]:
     start = 0
     while start < n:
-        stop = min(start + max(_STRIP_CELLS // (n - start), 16), start + 72, n)
+        stop = min(start + max(CACHE_CELLS // (n - start), _FEWEST_ROWS), start + _MOST_ROWS, n)
         yield start, stop
         start = stop
 
@@ -53,7 +56,7 @@ def factorize(
     pullbacks: dict[tuple[int, int], Pullback] | None = None,
     space: Array | None = None,
 ) -> Factored:
-    """Factor C. `pullbacks` collects each strip's; `space` is an n × n array to work in."""
+    """Factor C. `pullbacks` receives each strip's pullback, and `space` is an n × n work array."""
     n = len(X)
     matrix, blocks = np.zeros((n, n)) if space is None else space, kernel._blocks(X, X)
 
@@ -94,8 +97,5 @@ def with_gradient(
     if inputs:
         # A row of X is in both a row and a column of K, which again cancels the half.
         W = np.outer(alpha, alpha) - linalg.mirrored(inverse)
-        by_inputs = kernel._local(X, X).gradient(W, inputs)
+        by_inputs = kernel._derivatives(X, X).gradient(W, inputs)
     return Gradient(fit.log_likelihood, floats(np.sum(parts, axis=0)), by_noise, by_inputs)
-
-
-_TRIANGLE = np.triu(np.ones((72, 72))) - np.eye(72) / 2

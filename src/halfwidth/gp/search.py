@@ -1,6 +1,7 @@
-"""Finding the best settings: screen some starts, climb, and look again if the result is suspect.
+"""Maximising the marginal likelihood, which often has several optima, from screened starts.
 
-Many rows are approached through subsamples, so that the dearest climb starts near its top.
+A large data set starts from the optimum of a subsample, so that few costly steps are left. All the
+numbers here are judgements. benchmarks/gp_fit.py compares the optima with scikit-learn's.
 """
 
 import numpy as np
@@ -10,20 +11,21 @@ from halfwidth.core.splits import subsample
 from halfwidth.gp.problem import Problem
 from halfwidth.numerics.optimize import Optimum, maximize
 
-# Factors on the starting length scales and noise.
+# Each start is a pair of factors, on the default length scales and on the default noise.
 _SMOOTH_STARTS = ((1, 1), (0.4, 1), (2.5, 0.3), (1, 0.3))
 _WIGGLY_STARTS = ((0.15, 0.3), (0.04, 0.3), (0.01, 0.3))
+# With few rows, local optima are common and cheap to find, so three starts are optimised.
 _FEW_ROWS = 60
 _SUBSAMPLE_ROWS = 200
 # The likelihood is flat along a very long length scale, so more rows could not pull it back.
 _LONGEST_CARRIED_OVER = np.log(5.0)
 
 
-def climb(problem: Problem, start: Array) -> Optimum:
+def local_optimum(problem: Problem, start: Array) -> Optimum:
     rows = len(problem.y)
     tolerance = float(np.clip(rows * 2e-6, 1e-5, 2e-3))
-    objective, size = problem.objective(), max(rows / 4, 4)
-    return maximize(objective, start, problem.bounds, size=size, tolerance=tolerance)
+    objective, curvature = problem.objective(), max(rows / 4, 4)
+    return maximize(objective, start, problem.bounds, curvature=curvature, tolerance=tolerance)
 
 
 def search(problem: Problem, restarts: int, rng: np.random.Generator) -> list[Optimum]:
@@ -33,8 +35,8 @@ def search(problem: Problem, restarts: int, rng: np.random.Generator) -> list[Op
     if rows == 1 or not problem.free:
         return [Optimum(problem.start, 0.0)]
     if rows > 2 * _SUBSAMPLE_ROWS:
-        smaller = problem.on(subsample(rows, max(rows // 3, _SUBSAMPLE_ROWS), rng))
-        theta, lengths = search(smaller, restarts, rng)[0].at, problem.named("length_scale")
+        smaller = problem.take(subsample(rows, max(rows // 3, _SUBSAMPLE_ROWS), rng))
+        theta, lengths = search(smaller, restarts, rng)[0].at, problem.positions("length_scale")
         cap = np.maximum(problem.start[lengths], _LONGEST_CARRIED_OVER)
         theta[lengths] = np.minimum(theta[lengths], cap)
         starts = [theta]
@@ -43,35 +45,32 @@ def search(problem: Problem, restarts: int, rng: np.random.Generator) -> list[Op
     else:
         screened = _screen(problem, _SMOOTH_STARTS + _WIGGLY_STARTS)[:3]
         starts = [s.at for s in screened] + _random_starts(problem, restarts, rng)
-    optima = _best_first([climb(problem, start) for start in starts])
-    if rows > _FEW_ROWS and _mostly_noise(problem, optima[0].at):
-        # What looks like noise may be a function too quick for the starts, or for the subsample.
+    optima = _best_first([local_optimum(problem, start) for start in starts])
+    if rows > _FEW_ROWS and problem.noise_at(optima[0].at) > 0.35 * problem.scale:
+        # So much noise may really be a function that varies faster than the starts assumed.
         rival = _screen(problem, _WIGGLY_STARTS)[0]
+        # The new start is not yet optimised, so it may lag by a margin that grows with the rows.
         if rival.value > optima[0].value - 5 - 0.02 * rows:
-            optima.append(climb(problem, rival.at))
+            optima.append(local_optimum(problem, rival.at))
     return _best_first(optima)
 
 
 def _best_first(optima: list[Optimum]) -> list[Optimum]:
-    # Rounded, so that between equal optima the earlier start wins in any units.
+    # Rounding lets the earlier start win a tie, whatever the units of the data.
     return sorted(optima, key=lambda optimum: -round(optimum.value, 3))
 
 
-def _mostly_noise(problem: Problem, theta: Array) -> bool:
-    return problem.settings(theta)[1] > 0.35 * problem.scale
-
-
 def _screen(problem: Problem, factors: tuple[tuple[float, float], ...]) -> list[Optimum]:
-    """Starts, best first, each with its amplitude and noise scaled together to suit the data."""
-    lengths, noise = problem.named("length_scale"), problem.named("noise")
-    sizes, rows = np.append(problem.named("amplitude"), noise), len(problem.y)
+    """Rank starts by their likelihood, after rescaling each one's amplitude and noise together."""
+    lengths, noise = problem.positions("length_scale"), problem.positions("noise")
+    sizes, rows = np.append(problem.positions("amplitude"), noise), len(problem.y)
     screened = []
     for length_factor, noise_factor in factors:
         theta = problem.start
         theta[lengths] += np.log(length_factor)
         theta[noise] += np.log(noise_factor)
         theta = theta.clip(*problem.bounds.T)
-        fit = problem.factorize(theta)
+        fit = problem.posterior(theta).factored
         value, misfit = problem.unit_free(fit.log_likelihood), (problem.y * fit.alpha).mean()
         if problem.scales_freely and misfit > 0:
             # Multiplying the whole covariance by yᵀC⁻¹y/n is the best step in that direction.
@@ -82,7 +81,7 @@ def _screen(problem: Problem, factors: tuple[tuple[float, float], ...]) -> list[
 
 
 def _random_starts(problem: Problem, count: int, rng: np.random.Generator) -> list[Array]:
-    lengths, noise = problem.named("length_scale"), problem.named("noise")
+    lengths, noise = problem.positions("length_scale"), problem.positions("noise")
     starts = [problem.start for _ in range(count)]
     for theta in starts:
         theta[lengths] += rng.uniform(-2.5, 1) + rng.normal(size=len(lengths))

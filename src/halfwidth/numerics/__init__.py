@@ -1,1 +1,1 @@
-"""Factorisations and optimisers, with no knowledge of any model."""
+"""Factorisations, optimisers and samplers, with no knowledge of any model."""

@@ -1,4 +1,4 @@
-"""Dense linear algebra, straight on LAPACK.
+"""Dense linear algebra that calls BLAS and LAPACK directly. `factor` is a Cholesky factor L.
 
 NumPy and SciPy each bring their own BLAS with its own threads, which spin while they wait. A loop
 that alternates between the two runs several times slower, so large products go through SciPy's too.
@@ -13,6 +13,7 @@ from scipy.linalg import blas, lapack
 from halfwidth.core.arrays import Array, floats
 from halfwidth.core.errors import InputError
 
+# Powers of ten from just above rounding error. Giving up at 1% of the diagonal is a judgement.
 _JITTERS = (0.0, *np.logspace(-14, -2, 13))
 
 
@@ -39,7 +40,7 @@ def cholesky(build: Callable[[], Array]) -> tuple[Array, float]:
         size = float(diagonal.mean())
         diagonal += share * size
         factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
-        # A pivot at the level of rounding error passes LAPACK's test and ruins every solve.
+        # A pivot within about two machine epsilons of 0 passes LAPACK's test but ruins any solve.
         if not failed and factor.diagonal().min() ** 2 > 4e-16 * size:
             return factor, share * size
     raise InputError("The covariance matrix is not positive definite. Check the kernel's settings.")

@@ -1,7 +1,7 @@
-"""NumPyro's No-U-Turn sampler on a density that knows its own gradient.
+"""NumPyro's No-U-Turn sampler (NUTS), for a NumPy log density that returns its own gradient.
 
-The density stays NumPy, reached through a callback, so one compiled sampler serves every model of
-about the same dimension. JAX is imported here, and only when something samples.
+JAX calls the density through a callback, so one compiled sampler serves every model of about the
+same dimension. JAX is imported only when something samples.
 """
 
 import functools
@@ -15,8 +15,16 @@ import numpy as np
 from halfwidth.core.arrays import Array, draw_seed, floats
 from halfwidth.numerics.optimize import Objective
 
+# These are judgements for speed: two chains to compare, and trajectories of under 2⁵ steps where
+# NumPyro allows 2¹⁰. The step size and the starts' scatter are in guessed standard deviations.
+_CHAINS = 2
+_TREE_DEPTH = 5
+_FIRST_STEP = 0.2
+_START_SCATTER = 0.3
+
+# Compiled code can carry a number but not a Python function, so it looks the density up here.
 _DENSITIES: dict[int, Objective] = {}
-_TICKETS = itertools.count()
+_HANDLES = itertools.count()
 
 
 @dataclass(frozen=True)
@@ -30,97 +38,79 @@ class Chains:
 
 
 def sample(
-    log_density: Objective,
-    start: Array,
-    scale: Array,
-    rng: np.random.Generator,
-    *,
-    draws: int,
-    chains: int = 2,
-    depth: int = 5,
+    log_density: Objective, start: Array, scale: Array, rng: np.random.Generator, draws: int
 ) -> Chains:
     """Each chain warms up for as long as it draws. `scale` guesses each standard deviation."""
     import jax
     from numpyro import diagnostics
 
     size = len(start)
-    # Spare standard normals fill up the dimension, so that similar sizes share compiled code.
+    # Padding with standard normals up to a power of 2 lets similar sizes share compiled code.
     padded = max(1 << (size - 1).bit_length(), 16)
 
     def energy(position: Array) -> tuple[float, Array]:
         with np.errstate(all="ignore"):
             value, gradient = log_density(start + scale * position[:size])
-        spare = position[size:]
-        return (spare**2).sum() / 2 + origin - value, np.append(-scale * gradient, spare)
+        padding = position[size:]
+        return (padding**2).sum() / 2 + origin - value, np.append(-scale * gradient, padding)
 
-    origin, ticket = log_density(start)[0], next(_TICKETS)
-    _DENSITIES[ticket] = energy
+    origin, handle, run = log_density(start)[0], next(_HANDLES), _compiled(padded, draws)
+    _DENSITIES[handle] = energy
     try:
         runs = [
-            jax.device_get(
-                _compiled(padded, draws, depth)(
-                    draw_seed(rng), ticket, 0.3 * rng.normal(size=padded)
-                )
-            )
-            for _ in range(chains)
+            jax.device_get(run(draw_seed(rng), handle, _START_SCATTER * rng.normal(size=padded)))
+            for _ in range(_CHAINS)
         ]
     finally:
-        del _DENSITIES[ticket]
+        del _DENSITIES[handle]
     found = start + scale * floats([positions[:, :size] for positions, _ in runs])
     with np.errstate(all="ignore"):
-        r_hat, effective = (
-            diagnostics.split_gelman_rubin(found),
-            diagnostics.effective_sample_size(found),
-        )
-    return Chains(
-        found,
-        np.nan_to_num(r_hat, nan=np.inf),
-        np.nan_to_num(np.abs(effective)).clip(1, chains * draws),
-        sum(int(diverged.sum()) for _, diverged in runs),
-    )
+        r_hat = np.nan_to_num(diagnostics.split_gelman_rubin(found), nan=np.inf)
+        effective = np.nan_to_num(np.abs(diagnostics.effective_sample_size(found)))
+    divergences = sum(int(diverged.sum()) for _, diverged in runs)
+    return Chains(found, r_hat, effective.clip(1, _CHAINS * draws), divergences)
 
 
-def _evaluate(ticket: Any, position: Any) -> Any:
+def _evaluate(handle: Any, position: Any) -> Any:
     """The energy and its gradient in one array. What cannot be evaluated is infinitely unlikely."""
     point, packed = floats(position), np.zeros(len(position) + 1, np.float32)
-    value, gradient = (
-        _DENSITIES[int(ticket)](point) if np.abs(point).max() < 1e4 else (np.inf, point)
-    )
+    # No posterior reaches 1e4 standard deviations, and 1e30 is near float32's overflow at 3e38.
+    is_near = np.abs(point).max() < 1e4
+    value, gradient = _DENSITIES[int(handle)](point) if is_near else (np.inf, point)
     usable = abs(value) < 1e30 and np.abs(gradient).max() < 1e30
     packed[0], packed[1:] = (value, gradient) if usable else (np.inf, 0)
     return packed
 
 
 @functools.cache
-def _compiled(size: int, draws: int, depth: int) -> Callable[..., Any]:
+def _compiled(size: int, draws: int) -> Callable[..., Any]:
     import jax
     from numpyro.infer.hmc import hmc
 
-    def potential(ticket: Any) -> Callable[[Any], Any]:
+    def potential(handle: Any) -> Callable[[Any], Any]:
         @jax.custom_jvp
-        def energy(position: Any, ticket: Any) -> Any:
-            return ask(position, ticket)[0]
+        def energy(position: Any, handle: Any) -> Any:
+            return callback(position, handle)[0]
 
-        def ask(position: Any, ticket: Any) -> Any:
+        def callback(position: Any, handle: Any) -> Any:
             shape = jax.ShapeDtypeStruct((size + 1,), np.float32)  # type: ignore[no-untyped-call]
-            return jax.pure_callback(_evaluate, shape, ticket, position).astype(position.dtype)
+            return jax.pure_callback(_evaluate, shape, handle, position).astype(position.dtype)
 
         @energy.defjvp
-        def along(primals: Any, tangents: Any) -> Any:
-            packed = ask(*primals)
+        def derivative(primals: Any, tangents: Any) -> Any:
+            packed = callback(*primals)
             return packed[0], (packed[1:] * tangents[0]).sum()
 
-        return lambda position: energy(position, ticket)
+        return lambda position: energy(position, handle)
 
-    def run(seed: Any, ticket: Any, start: Any) -> Any:
+    def run(seed: Any, handle: Any, start: Any) -> Any:
         begin, step = hmc(potential_fn_gen=potential, algo="NUTS")
         key = jax.random.PRNGKey(seed)
-        state = begin(
-            start, draws, step_size=0.2, max_tree_depth=depth, model_args=(ticket,), rng_key=key
-        )
+        tuning = {"step_size": _FIRST_STEP, "max_tree_depth": _TREE_DEPTH}
+        state = begin(start, draws, model_args=(handle,), rng_key=key, **tuning)
 
         def advance(state: Any, _: None) -> Any:
-            state = step(state, model_args=(ticket,))
+            state = step(state, model_args=(handle,))
             return state, (state.z, state.diverging)
 
         positions, diverged = jax.lax.scan(advance, state, length=2 * draws)[1]

@@ -1,4 +1,4 @@
-"""Climbing an objective that knows its own gradient."""
+"""Maximising a function that returns its value and its gradient."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,31 +22,25 @@ def maximize(
     start: Array,
     bounds: Array,
     *,
-    size: float = 1.0,
+    curvature: float,
     tolerance: float = 1e-4,
     steps: int = 200,
 ) -> Optimum:
     """L-BFGS-B within `bounds` of shape (p, 2), until a step gains less than about `tolerance`.
 
-    `size` is the objective's rough curvature, such as the number of rows. With bounds on every
-    side L-BFGS-B's first trial is a whole gradient away, which unscaled lands in a corner.
+    The objective is divided by its rough `curvature`, such as the number of rows. Otherwise the
+    first trial step, which is as long as the gradient, would end in a corner of the bounds. The
+    defaults are judgements: no data resolve 1e-4 in a log likelihood, and 200 steps cap the time.
     """
 
     def loss(x: Array) -> tuple[float, Array]:
         value, gradient = objective(x)
-        return -value / size, -gradient / size
+        return -value / curvature, -gradient / curvature
 
+    # Keeping 30 past steps, for SciPy's 10, is a judgement: they cost little beside the objective.
+    gain = tolerance / curvature
+    options = {"ftol": gain, "gtol": gain, "maxiter": steps, "maxcor": 30}
     result = optimize.minimize(
-        loss,
-        start.clip(*bounds.T),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=bounds,
-        options={
-            "ftol": tolerance / size,
-            "gtol": tolerance / size,
-            "maxiter": steps,
-            "maxcor": 30,
-        },
+        loss, start.clip(*bounds.T), jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )
-    return Optimum(result.x, -float(result.fun) * size)
+    return Optimum(result.x, -float(result.fun) * curvature)

@@ -1,1 +1,1 @@
-"""Covariance functions. `halfwidth.kernels` is their public face."""
+"""Covariance functions. `halfwidth.kernels` exports the public ones."""

@@ -11,14 +11,18 @@ from halfwidth.core import frames
 from halfwidth.core.arrays import Array, Data
 from halfwidth.core.errors import InputTypeError
 from halfwidth.core.jets import Jet
-from halfwidth.gp.kernels.local import Local, LocalProduct, LocalSum
+from halfwidth.gp.kernels.derivatives import Derivatives, ProductDerivatives, SumDerivatives
 
 Pullback: TypeAlias = Callable[[Array], Array]
-"""Takes weights W, and gives Σ W·∂K/∂log θ for each free setting θ. No ∂K is ever formed."""
-Blocks: TypeAlias = Callable[[slice, slice], tuple[Array, Pullback]]
-"""Takes rows of A and rows of B, and gives that block of k(A, B) and its pullback. The pullback
-may still need the block, so the block must not be written to first."""
+"""The vector-Jacobian product: from weights W to Σ W·∂K/∂log θ, for each free setting θ."""
+Block: TypeAlias = tuple[Array, Pullback]
+"""Entries of K and their pullback, which may read them, so they must not be overwritten."""
+Blocks: TypeAlias = Callable[[slice, slice], Block]
+"""Takes rows of A and rows of B, and gives that block of k(A, B)."""
 ALL = slice(None)
+
+# Correlations are held above e⁻¹⁰⁰. Smaller ones change nothing, and are slow as they underflow.
+LARGEST_EXPONENT = 100.0
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Reference:
 
 
 @dataclass(frozen=True)
-class Free:
+class FreeSetting:
     """One number to be fitted: where it starts, its typical size in these data, and its bounds."""
 
     name: str
@@ -45,8 +49,8 @@ class Free:
     typical: float
     low: float
     high: float
-    stiffness: float = 1.0
-    """How much more sharply than usual the likelihood depends on it."""
+    sensitivity: float = 1.0
+    """How much more sharply than usual the likelihood depends on it. It rescales the search."""
 
 
 class Kernel(BaseEstimator):  # type: ignore[misc]
@@ -75,7 +79,8 @@ class Kernel(BaseEstimator):  # type: ignore[misc]
         """A checked copy, with a value for every setting and columns as positions."""
         raise NotImplementedError
 
-    def _free(self, data: Reference) -> list[Free]:
+    def _free(self, data: Reference) -> list[FreeSetting]:
+        """The numbers that a fit may change."""
         raise NotImplementedError
 
     def _with(self, values: Iterator[float]) -> Self:
@@ -83,40 +88,36 @@ class Kernel(BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _blocks(self, A: Array, B: Array) -> Blocks:
+        """Prepare k(A, B) once, so that its blocks can then be computed one at a time."""
         raise NotImplementedError
 
     def _matrix(self, A: Array, B: Array) -> Array:
         return self._blocks(A, B)(ALL, ALL)[0]
 
-    def _diagonal(self, A: Array) -> tuple[Array, Pullback]:
+    def _diagonal(self, A: Array) -> Block:
         raise NotImplementedError
 
-    def _local(self, A: Array, B: Array) -> Local:
+    def _derivatives(self, A: Array, B: Array) -> Derivatives:
         raise NotImplementedError
 
     def _diagonal_jet(self, A: Array, inputs: Sequence[int]) -> Jet:
         """k(x, x), with its derivatives by the given columns."""
         return Jet.constant(self._diagonal(A)[0], len(inputs))
 
-    def _leaves(self) -> list["Kernel"]:
-        return [self]
-
-    def _has_corner(self) -> bool:
-        """Whether k falls with the distance itself near 0, so that its functions have no slope."""
-        return False
+    def _is_differentiable(self) -> bool:
+        """Whether the functions drawn from this kernel have a slope."""
+        return True
 
 
+@dataclass(eq=False, repr=False)
 class _Combination(Kernel):
-    def __init__(self, left: Kernel, right: Kernel) -> None:
-        self.left = left
-        self.right = right
+    left: Kernel
+    right: Kernel
 
     def _right_reference(self, data: Reference) -> Reference:
         return data
 
-    def _combine(
-        self, left: tuple[Array, Pullback], right: tuple[Array, Pullback]
-    ) -> tuple[Array, Pullback]:
+    def _combine(self, left: Block, right: Block) -> Block:
         raise NotImplementedError
 
     def _resolved(self, data: Reference) -> Self:
@@ -125,7 +126,7 @@ class _Combination(Kernel):
         right = self.right._resolved(self._right_reference(data))
         return type(self)(self.left._resolved(data), right)
 
-    def _free(self, data: Reference) -> list[Free]:
+    def _free(self, data: Reference) -> list[FreeSetting]:
         return self.left._free(data) + self.right._free(self._right_reference(data))
 
     def _with(self, values: Iterator[float]) -> Self:
@@ -135,25 +136,20 @@ class _Combination(Kernel):
         left, right = self.left._blocks(A, B), self.right._blocks(A, B)
         return lambda rows, columns: self._combine(left(rows, columns), right(rows, columns))
 
-    def _diagonal(self, A: Array) -> tuple[Array, Pullback]:
+    def _diagonal(self, A: Array) -> Block:
         return self._combine(self.left._diagonal(A), self.right._diagonal(A))
 
-    def _leaves(self) -> list[Kernel]:
-        return self.left._leaves() + self.right._leaves()
-
-    def _has_corner(self) -> bool:
-        return self.left._has_corner() or self.right._has_corner()
+    def _is_differentiable(self) -> bool:
+        return self.left._is_differentiable() and self.right._is_differentiable()
 
 
 class Sum(_Combination):
-    def _combine(
-        self, left: tuple[Array, Pullback], right: tuple[Array, Pullback]
-    ) -> tuple[Array, Pullback]:
-        back_left, back_right = left[1], right[1]
-        return left[0] + right[0], lambda W: np.concatenate([back_left(W), back_right(W)])
+    def _combine(self, left: Block, right: Block) -> Block:
+        (K, back_left), (L, back_right) = left, right
+        return K + L, lambda W: np.concatenate([back_left(W), back_right(W)])
 
-    def _local(self, A: Array, B: Array) -> Local:
-        return LocalSum(self.left._local(A, B), self.right._local(A, B))
+    def _derivatives(self, A: Array, B: Array) -> Derivatives:
+        return SumDerivatives(self.left._derivatives(A, B), self.right._derivatives(A, B))
 
     def _diagonal_jet(self, A: Array, inputs: Sequence[int]) -> Jet:
         return self.left._diagonal_jet(A, inputs) + self.right._diagonal_jet(A, inputs)
@@ -166,14 +162,12 @@ class Product(_Combination):
     def _right_reference(self, data: Reference) -> Reference:
         return replace(data, amplitude=None)
 
-    def _combine(
-        self, left: tuple[Array, Pullback], right: tuple[Array, Pullback]
-    ) -> tuple[Array, Pullback]:
+    def _combine(self, left: Block, right: Block) -> Block:
         (K, back_left), (L, back_right) = left, right
         return K * L, lambda W: np.concatenate([back_left(W * L), back_right(W * K)])
 
-    def _local(self, A: Array, B: Array) -> Local:
-        return LocalProduct(self.left._local(A, B), self.right._local(A, B))
+    def _derivatives(self, A: Array, B: Array) -> Derivatives:
+        return ProductDerivatives(self.left._derivatives(A, B), self.right._derivatives(A, B))
 
     def _diagonal_jet(self, A: Array, inputs: Sequence[int]) -> Jet:
         return self.left._diagonal_jet(A, inputs) * self.right._diagonal_jet(A, inputs)

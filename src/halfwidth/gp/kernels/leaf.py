@@ -13,7 +13,7 @@ from halfwidth.core.arguments import check_choice
 from halfwidth.core.arrays import Array, floats
 from halfwidth.core.errors import InputError
 from halfwidth.core.names import resolve
-from halfwidth.gp.kernels.base import Free, Kernel, Pullback, Reference
+from halfwidth.gp.kernels.base import Block, FreeSetting, Kernel, Reference
 
 Columns: TypeAlias = int | str | Sequence[int | str] | None
 Fixed: TypeAlias = bool | str | Collection[str]
@@ -22,14 +22,15 @@ Bounds: TypeAlias = Mapping[str, tuple[float, float]] | None
 
 @dataclass(frozen=True)
 class Default:
-    """A setting's typical value in some data, and the factor by which a fit may stray from it.
+    """A setting's typical value in some data. Its bounds lie `bound_factor` below and above.
 
-    An array marks a setting that may hold one value for each column.
+    An array marks a setting that may hold one value for each column. The kernels' factors are
+    judgements: wide enough not to bind in an ordinary fit, and far from overflow.
     """
 
     value: float | Array
-    reach: float
-    stiffness: float = 1.0
+    bound_factor: float
+    sensitivity: float = 1.0
 
 
 class Leaf(Kernel):
@@ -51,14 +52,14 @@ class Leaf(Kernel):
     bounds: Bounds
 
     def _defaults(self, data: Reference) -> dict[str, Default]:
-        """For every setting but the amplitude."""
+        """The default of every setting but the amplitude."""
         return {}
 
     def _all_defaults(self, data: Reference) -> dict[str, Default]:
         amplitude = Default(data.amplitude or 1.0, 1e3)
         return self._defaults(data) | {"amplitude": amplitude}
 
-    def _own(self, X: Array) -> Array:
+    def _active_columns(self, X: Array) -> Array:
         return X if self.columns is None else floats(X[:, self.columns])
 
     def _positions(self, X: Array) -> list[int]:
@@ -89,6 +90,7 @@ class Leaf(Kernel):
             raise InputError(f"{where} must be one number{each if np.ndim(default.value) else ''}.")
         if not (np.isfinite(value) & (value > 0)).all():
             raise InputError(f"{where} must be positive and finite; got {given!r}.")
+        # A value that was fitted to a bound may lie outside it by rounding error.
         if (value < limits[0] * (1 - 1e-9)).any() or (value > limits[1] * (1 + 1e-9)).any():
             raise InputError(f"{where} is {given!r}, outside its bounds {tuple(limits.tolist())}.")
         return floats(value) if value.ndim else float(value)
@@ -97,7 +99,8 @@ class Leaf(Kernel):
         assert isinstance(self.fixed, tuple)
         return [name for name in self._settings if name not in self.fixed]
 
-    def _free(self, data: Reference) -> list[Free]:
+    def _free(self, data: Reference) -> list[FreeSetting]:
+        """One entry for each number to fit. A shared setting takes its columns' typical size."""
         free, defaults = [], self._all_defaults(data)
         for name in self._free_names():
             values, default = np.atleast_1d(getattr(self, name)), defaults[name]
@@ -106,9 +109,9 @@ class Leaf(Kernel):
                 sizes = np.sqrt(np.mean(sizes**2, keepdims=True))
             low, high = (self.bounds or {}).get(name, (0, np.inf))
             for value, size in zip(values, sizes, strict=True):
-                bottom = low if low > 0 else min(size, value) / default.reach
-                top = high if high < np.inf else max(size, value) * default.reach
-                free.append(Free(name, value, size, bottom, top, default.stiffness))
+                bottom = low if low > 0 else min(size, value) / default.bound_factor
+                top = high if high < np.inf else max(size, value) * default.bound_factor
+                free.append(FreeSetting(name, value, size, bottom, top, default.sensitivity))
         return free
 
     def _with(self, values: Iterator[float]) -> Self:
@@ -119,7 +122,7 @@ class Leaf(Kernel):
             setattr(kernel, name, next(values) if shared else np.fromiter(values, float, len(old)))
         return kernel
 
-    def _diagonal(self, A: Array) -> tuple[Array, Pullback]:
+    def _diagonal(self, A: Array) -> Block:
         variance = self.amplitude**2
         return np.full(len(A), variance), lambda w: self._gradient(amplitude=2 * variance * w.sum())
 

@@ -1,4 +1,4 @@
-"""Straight lines."""
+"""The kernel of Bayesian linear regression."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,9 +9,9 @@ import numpy as np
 from halfwidth.core import vectors
 from halfwidth.core.arrays import Array, floats, spread
 from halfwidth.core.jets import Jet
-from halfwidth.gp.kernels.base import Blocks, Pullback, Reference
+from halfwidth.gp.kernels.base import Block, Blocks, Reference
+from halfwidth.gp.kernels.derivatives import Derivatives
 from halfwidth.gp.kernels.leaf import Default, LengthScaled
-from halfwidth.gp.kernels.local import Local
 from halfwidth.numerics.linalg import matmul, row_norms
 
 
@@ -27,22 +27,22 @@ class Linear(LengthScaled):
     origin: Any = field(default=None, kw_only=True)
 
     def _defaults(self, data: Reference) -> dict[str, Default]:
-        return {"length_scale": Default(spread(self._own(data.X)), 1e4)}
+        return {"length_scale": Default(spread(self._active_columns(data.X)), 1e4)}
 
     def _resolved(self, data: Reference) -> Self:
         kernel = super()._resolved(data)
-        centre = kernel._own(data.X).mean(axis=0) * data.centred
+        centre = kernel._active_columns(data.X).mean(axis=0) * data.centred
         given = centre if self.origin is None else self.origin
         kernel.origin = vectors.finite(given, "Linear's origin", len(centre))
         return kernel
 
     def _scaled(self, X: Array) -> Array:
-        return floats((self._own(X) - self.origin) / self.length_scale)
+        return floats((self._active_columns(X) - self.origin) / self.length_scale)
 
     def _blocks(self, A: Array, B: Array) -> Blocks:
         a, b, variance = self._scaled(A), self._scaled(B), self.amplitude**2
 
-        def block(rows: slice, columns: slice) -> tuple[Array, Pullback]:
+        def block(rows: slice, columns: slice) -> Block:
             K = variance * (1 + matmul(a[rows], b[columns].T))
             return K, lambda W: self._gradient(
                 length_scale=-2 * variance * (a[rows] * matmul(W, b[columns])).sum(axis=0),
@@ -51,7 +51,7 @@ class Linear(LengthScaled):
 
         return block
 
-    def _diagonal(self, A: Array) -> tuple[Array, Pullback]:
+    def _diagonal(self, A: Array) -> Block:
         a, variance = self._scaled(A), self.amplitude**2
         k = variance * (1 + row_norms(a))
         return k, lambda w: self._gradient(
@@ -66,17 +66,17 @@ class Linear(LengthScaled):
         return slopes
 
     def _diagonal_jet(self, A: Array, inputs: Sequence[int]) -> Jet:
-        bend = np.zeros(A.shape[1])
-        bend[self._positions(A)] = 2 * (self.amplitude / self.length_scale) ** 2
-        hessian = np.tile(np.diag(bend[list(inputs)]), (len(A), 1, 1))
+        curvature = np.zeros(A.shape[1])
+        curvature[self._positions(A)] = 2 * (self.amplitude / self.length_scale) ** 2
+        hessian = np.tile(np.diag(curvature[list(inputs)]), (len(A), 1, 1))
         return Jet(self._diagonal(A)[0], 2 * self._slopes(A)[:, inputs], hessian)
 
-    def _local(self, A: Array, B: Array) -> Local:
-        return _LocalLinear(self._matrix(A, B), self._slopes(B))
+    def _derivatives(self, A: Array, B: Array) -> Derivatives:
+        return _LinearDerivatives(self._matrix(A, B), self._slopes(B))
 
 
 @dataclass
-class _LocalLinear(Local):
+class _LinearDerivatives(Derivatives):
     K: Array
     slopes: Array
 

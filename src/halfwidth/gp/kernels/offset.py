@@ -1,4 +1,4 @@
-"""An offset that the rows of one group share."""
+"""A random intercept: an offset that the rows of one group share."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from halfwidth.core.arrays import Array
-from halfwidth.gp.kernels.base import Blocks, Pullback
+from halfwidth.gp.kernels.base import Block, Blocks
 from halfwidth.gp.kernels.leaf import Bounds, Columns, Fixed, Leaf
 
 
@@ -23,9 +23,9 @@ class GroupOffset(Leaf):
     bounds: Bounds = None
 
     def _blocks(self, A: Array, B: Array) -> Blocks:
-        a, b = self._own(A)[:, :1], self._own(B)[:, 0]
+        a, b = self._active_columns(A)[:, :1], self._active_columns(B)[:, 0]
 
-        def block(rows: slice, columns: slice) -> tuple[Array, Pullback]:
+        def block(rows: slice, columns: slice) -> Block:
             K = (a[rows] == b[columns]) * self.amplitude**2
             return K, lambda W: self._gradient(amplitude=2 * np.einsum("ij,ij->", W, K))
 

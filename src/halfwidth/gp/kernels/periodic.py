@@ -1,4 +1,4 @@
-"""Functions that repeat."""
+"""The kernel of periodic functions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from halfwidth.core.arrays import Array, floats, spread
-from halfwidth.gp.kernels.base import Blocks, Pullback, Reference
+from halfwidth.gp.kernels.base import LARGEST_EXPONENT, Block, Blocks, Reference
+from halfwidth.gp.kernels.derivatives import Derivatives
 from halfwidth.gp.kernels.leaf import Default, LengthScaled
-from halfwidth.gp.kernels.local import Local
 
+# The periodogram takes quadratic time, so it sees only the first rows. The limit is a judgement.
 _MOST_SEARCHED_ROWS = 1000
 
 
@@ -28,27 +29,30 @@ class Periodic(LengthScaled):
     period: Any = None
 
     def _defaults(self, data: Reference) -> dict[str, Default]:
-        X = self._own(data.X)
+        X = self._active_columns(data.X)
         if self.period is None:
             period = floats([_strongest_cycle(column, data.y) for column in X.T])
         else:
             period = spread(X)
-        # A period that is off by one part in the number of cycles already fits nothing.
+        # An error in the period shifts the phase once in every cycle, so the likelihood's
+        # sensitivity grows with their number. The factor of 3 is a judgement.
         cycles = np.ptp(X, axis=0).max() / np.min(period if self.period is None else self.period)
         return {
             "length_scale": Default(np.ones(X.shape[1]), 100),
-            "period": Default(period, 1e3, stiffness=max(3 * cycles, 1)),
+            "period": Default(period, 1e3, sensitivity=max(3 * cycles, 1)),
         }
 
-    def _local(self, A: Array, B: Array) -> "_LocalPeriodic":
-        a, b = self._own(A), self._own(B)
+    def _derivatives(self, A: Array, B: Array) -> "_PeriodicDerivatives":
+        a, b = self._active_columns(A), self._active_columns(B)
         rates, lengths = np.broadcast_arrays(2 * np.pi / self.period, self.length_scale, a[0])[:2]
         angles = [rate * (u[:, None] - v) for rate, u, v in zip(rates, a.T, b.T, strict=True)]
-        return _LocalPeriodic(self._positions(A), angles, rates, lengths**-2.0, self.amplitude)
+        return _PeriodicDerivatives(
+            self._positions(A), angles, rates, lengths**-2.0, self.amplitude
+        )
 
     def _blocks(self, A: Array, B: Array) -> Blocks:
-        def block(rows: slice, columns: slice) -> tuple[Array, Pullback]:
-            at = self._local(A[rows], B[columns])
+        def block(rows: slice, columns: slice) -> Block:
+            at = self._derivatives(A[rows], B[columns])
 
             def pullback(W: Array) -> Array:
                 G = W * at.K
@@ -64,7 +68,7 @@ class Periodic(LengthScaled):
 
 
 @dataclass
-class _LocalPeriodic(Local):
+class _PeriodicDerivatives(Derivatives):
     """log k = log amplitude² + Σ sharpness·(cos angle − 1)."""
 
     columns: list[int]
@@ -76,7 +80,7 @@ class _LocalPeriodic(Local):
     def __post_init__(self) -> None:
         self.cosines = [np.cos(angle) for angle in self.angles]
         exponent = sum(s * (c - 1) for s, c in zip(self.sharpness, self.cosines, strict=True))
-        self.K = self.amplitude**2 * np.exp(np.maximum(exponent, -100))
+        self.K = self.amplitude**2 * np.exp(np.maximum(exponent, -LARGEST_EXPONENT))
 
     def _log_slope(self, j: int) -> Array:
         if j not in self.columns:
@@ -91,13 +95,16 @@ class _LocalPeriodic(Local):
         hessian = np.stack([self.gradient(W * self._log_slope(j), inputs) for j in inputs], axis=1)
         for k, j in enumerate(self.columns):
             if j in inputs:
-                at, bend = inputs.index(j), (W * self.K * self.cosines[k]).sum(axis=1)
-                hessian[:, at, at] -= self.sharpness[k] * self.rates[k] ** 2 * bend
+                at, curvature = inputs.index(j), (W * self.K * self.cosines[k]).sum(axis=1)
+                hessian[:, at, at] -= self.sharpness[k] * self.rates[k] ** 2 * curvature
         return hessian
 
 
 def _strongest_cycle(x: Array, y: Array) -> float:
-    """The peak of the periodogram of y less a parabola, from two cycles up to one in two rows."""
+    """The period at the peak of y's periodogram, once a quadratic trend is removed.
+
+    The grid ends at the Nyquist limit. Its start and step, and the 6 points needed, are judgements.
+    """
     order = np.argsort(x)[:_MOST_SEARCHED_ROWS]
     span, distinct = float(np.ptp(x[order])), len(np.unique(x[order]))
     if distinct < 6 or not y.any():

@@ -11,13 +11,12 @@ from scipy.spatial.distance import cdist
 from halfwidth.core.arguments import check_choice
 from halfwidth.core.arrays import Array, floats, spread
 from halfwidth.core.errors import InputError
-from halfwidth.gp.kernels.base import ALL, Blocks, Kernel, Pullback, Reference
+from halfwidth.gp.kernels.base import ALL, LARGEST_EXPONENT, Block, Blocks, Kernel, Reference
+from halfwidth.gp.kernels.derivatives import Derivatives
 from halfwidth.gp.kernels.leaf import Default, LengthScaled
-from halfwidth.gp.kernels.local import Local
 from halfwidth.numerics.linalg import matmul, row_norms
 
-# Correlations below e⁻¹⁰⁰ change nothing, and as they near underflow they slow every routine.
-_FARTHEST = 100.0
+# Expanding |a − b|² errs by about 1e-16·|b|², so up to this squared norm it is good to about 1e-13.
 _LARGEST_NORM = 1e3
 
 
@@ -26,7 +25,7 @@ class Stationary(LengthScaled):
         """k, and its steepness −2·dk/dr². `r2` may be overwritten, and may round below 0."""
         raise NotImplementedError
 
-    def _bend(self, r2: Array) -> Array:
+    def _curvature(self, r2: Array) -> Array:
         """4·d²k/d(r²)²."""
         raise NotImplementedError
 
@@ -34,23 +33,23 @@ class Stationary(LengthScaled):
         return {}
 
     def _defaults(self, data: Reference) -> dict[str, Default]:
-        X = self._own(data.X)
+        X = self._active_columns(data.X)
         # With √d, a typical pair of rows is about one length scale apart in any dimension.
         return {"length_scale": Default(spread(X) * np.sqrt(X.shape[1]), 1e4)}
 
     def _scaled(self, A: Array, B: Array) -> tuple[Array, Array]:
-        """In length scales from a row of B, so that time stamps keep their digits."""
-        A, B = self._own(A), self._own(B)
+        """The inputs in length scales, measured from a row of B so that large ones keep digits."""
+        A, B = self._active_columns(A), self._active_columns(B)
         origin = B[len(B) // 2]
         return (A - origin) / self.length_scale, (B - origin) / self.length_scale
 
     def _blocks(self, A: Array, B: Array) -> Blocks:
         a, b = self._scaled(A, B)
-        d, distances = a.shape[1], _squared_distances(a, b, exact=self._has_corner())
+        d, distances = a.shape[1], _squared_distances(a, b, exact=not self._is_differentiable())
         ones = np.ones((len(b), 1))
         powers, factors = np.hstack([b**2, -2 * b, ones]), np.hstack([np.ones_like(a), a])
 
-        def block(rows: slice, columns: slice) -> tuple[Array, Pullback]:
+        def block(rows: slice, columns: slice) -> Block:
             K, steepness = self._profile(distances(rows, columns))
 
             def pullback(W: Array) -> Array:
@@ -69,18 +68,18 @@ class Stationary(LengthScaled):
 
         return block
 
-    def _local(self, A: Array, B: Array) -> Local:
-        return _LocalStationary(self, A, B)
+    def _derivatives(self, A: Array, B: Array) -> Derivatives:
+        return _StationaryDerivatives(self, A, B)
 
 
-class _LocalStationary(Local):
-    """With Δ = a − b in length scales, ∂k = −steepness·Δ and ∂²k = bend·ΔΔᵀ − steepness·I."""
+class _StationaryDerivatives(Derivatives):
+    """With Δ = a − b in length scales, ∂k = −steepness·Δ and ∂²k = curvature·ΔΔᵀ − steepness·I."""
 
     def __init__(self, kernel: Stationary, A: Array, B: Array) -> None:
         self._kernel, (a, b) = kernel, kernel._scaled(A, B)
-        self._distances = _squared_distances(a, b, exact=kernel._has_corner())
+        self._distances = _squared_distances(a, b, exact=not kernel._is_differentiable())
         self.K, self._steepness = kernel._profile(self._distances(ALL, ALL))
-        # Spread over all the inputs, with zeros for those that the kernel does not act on.
+        # These have a column for every input, with zeros where the kernel does not act.
         self._a, self._b, self._rates = np.zeros(A.shape), np.zeros(B.shape), np.zeros(A.shape[1])
         own = kernel._positions(A)
         self._a[:, own], self._b[:, own], self._rates[own] = a, b, 1 / kernel.length_scale
@@ -101,11 +100,11 @@ class _LocalStationary(Local):
         return -self._summed_differences(self._steepness, W, inputs)
 
     @cached_property
-    def _bend(self) -> Array:
-        return self._kernel._bend(self._distances(ALL, ALL).clip(0))
+    def _curvature(self) -> Array:
+        return self._kernel._curvature(self._distances(ALL, ALL).clip(0))
 
     def hessian(self, W: Array, inputs: Sequence[int]) -> Array:
-        G, b, r = W * self._bend, self._b[:, inputs], len(inputs)
+        G, b, r = W * self._curvature, self._b[:, inputs], len(inputs)
         a, rates = self._a[:, inputs], self._rates[list(inputs)]
         first = matmul(G, b)
         second = np.stack([matmul(G, b * b[:, [j]]) for j in range(r)], axis=1)
@@ -128,18 +127,18 @@ class RBF(Stationary):
     """f = exp(−r²/2): functions that are smooth to every order.
 
     `length_scale` is in the inputs' units: None or a list gives each input its own, and one number
-    is shared by all. `amplitude` is a standard deviation. `columns`, `fixed` and `bounds` choose
-    the inputs, hold settings still and limit them.
+    is shared by all. `amplitude` is a standard deviation. `columns` chooses the inputs, `fixed`
+    names the settings that a fit leaves alone, and `bounds` limits the others.
     """
 
     def _profile(self, r2: Array) -> tuple[Array, Array]:
-        K = r2.clip(0, 2 * _FARTHEST, out=r2)
+        K = r2.clip(0, 2 * LARGEST_EXPONENT, out=r2)
         K *= -0.5
         np.exp(K, out=K)
         K *= self.amplitude**2
         return K, K
 
-    def _bend(self, r2: Array) -> Array:
+    def _curvature(self, r2: Array) -> Array:
         return self._profile(r2)[0]
 
 
@@ -157,17 +156,18 @@ class Matern(Stationary):
             raise InputError(f"Matern's nu must be 0.5, 1.5 or 2.5; got {self.nu!r}.")
         return super()._resolved(data)
 
-    def _has_corner(self) -> bool:
-        return self.nu == 0.5
+    def _is_differentiable(self) -> bool:
+        return self.nu != 0.5
 
     def _profile(self, r2: Array) -> tuple[Array, Array]:
         """With t = √(2ν)·r, f is e⁻ᵗ times 1, 1 + t or 1 + t + t²/3."""
-        t = r2.clip(0, _FARTHEST**2 / (2 * self.nu), out=r2)
+        t = r2.clip(0, LARGEST_EXPONENT**2 / (2 * self.nu), out=r2)
         t *= 2 * self.nu
         np.sqrt(t, out=t)
         decay = 2 * np.log(self.amplitude) - t
         np.exp(decay, out=decay)
         if self.nu == 0.5:
+            # The steepness is infinite at 0, so distances that may be rounding error get none.
             return decay, np.divide(decay, t, out=np.zeros_like(t), where=t > 1e-7)
         if self.nu == 1.5:
             t += 1
@@ -182,12 +182,12 @@ class Matern(Stationary):
         decay *= 5 / 3
         return t, decay
 
-    def _bend(self, r2: Array) -> Array:
-        t = np.minimum(np.sqrt(2 * self.nu * r2), _FARTHEST)
+    def _curvature(self, r2: Array) -> Array:
+        t = np.minimum(np.sqrt(2 * self.nu * r2), LARGEST_EXPONENT)
         decay = self.amplitude**2 * np.exp(-t)
         if self.nu == 2.5:
             return floats(25 / 3 * decay)
-        # Infinite at 0, where it multiplies a squared distance that vanishes faster.
+        # This is infinite at 0, but it multiplies a squared distance, which vanishes faster.
         return floats(np.divide(9 * decay, t, out=np.zeros_like(t), where=t > 1e-6))
 
 
@@ -207,10 +207,10 @@ class RationalQuadratic(Stationary):
 
     def _profile(self, r2: Array) -> tuple[Array, Array]:
         excess = r2.clip(0, out=r2) / (2 * self.alpha)
-        K = self.amplitude**2 * np.exp(-np.minimum(self.alpha * np.log1p(excess), _FARTHEST))
+        K = self.amplitude**2 * np.exp(-np.minimum(self.alpha * np.log1p(excess), LARGEST_EXPONENT))
         return K, K / (1 + excess)
 
-    def _bend(self, r2: Array) -> Array:
+    def _curvature(self, r2: Array) -> Array:
         return floats((1 + 1 / self.alpha) * self._profile(r2)[1] / (1 + r2 / (2 * self.alpha)))
 
     def _shape_gradient(self, W: Array, K: Array, steepness: Array) -> dict[str, float]:
@@ -221,8 +221,8 @@ class RationalQuadratic(Stationary):
 NAMED = {"rbf": RBF(), "matern32": Matern(nu=1.5), "matern52": Matern(nu=2.5)}
 
 
-def as_kernel(kernel: Kernel | str | None, default: str = "matern52") -> Kernel:
+def as_kernel(kernel: Kernel | str | None) -> Kernel:
     if isinstance(kernel, Kernel):
         return kernel
-    name = default if kernel is None else kernel
+    name = "matern52" if kernel is None else kernel
     return NAMED[check_choice(name, "kernel, unless it comes from halfwidth.kernels,", NAMED)]

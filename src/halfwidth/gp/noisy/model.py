@@ -1,17 +1,47 @@
-"""The quick model for noisy inputs."""
+"""What the models for noisy inputs share, and the quickest of them."""
 
-from dataclasses import KW_ONLY, dataclass
-from typing import Self
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
-from halfwidth.core.arguments import generator
-from halfwidth.core.arrays import Data, Seed
+import numpy as np
+
+from halfwidth.core.arguments import check_choice, generator
+from halfwidth.core.arrays import Array, Data, Seed
+from halfwidth.core.input_errors import standard_errors
+from halfwidth.gp.base import GaussianModel, require_slopes
 from halfwidth.gp.component import Component
-from halfwidth.gp.kernels.base import Kernel
-from halfwidth.gp.noisy.base import NoisyModel
 from halfwidth.gp.noisy.slopes import fit_slopes
+from halfwidth.gp.problem import Problem
 
 
-@dataclass(eq=False, repr=False)
+class NoisyModel(GaussianModel):
+    _fitted: ClassVar[tuple[str, ...]] = (*GaussianModel._fitted, "x_std_")
+    x_std: Data
+    max_rows: int
+    random_state: Seed
+
+    def fit(
+        self, X: Data, y: Data, x_std: Data = None, y_std: Data = None, *, groups: Data = None
+    ) -> Self:
+        """`x_std` may differ by row, and overrides the setting. `y_std` is the target's error."""
+        problem = self._training_problem(X, y, y_std, groups, self.max_rows)
+        given, known = self.x_std if x_std is None else x_std, None
+        if isinstance(given, str):
+            check_choice(given, "x_std, unless it holds numbers,", ("learn",))
+        else:
+            known = standard_errors(0 if given is None else given, self._labels(), len(problem.y))
+            known = np.broadcast_to(known, problem.X.shape)
+        if known is None or known.any():
+            require_slopes(problem.kernel)
+        self._fit(problem, known, generator(self.random_state))
+        return self
+
+    def _fit(self, problem: Problem, known: Array | None, rng: np.random.Generator) -> None:
+        """`known` holds the inputs' errors, shape (n, d), or is None if they are to be learned."""
+        raise NotImplementedError
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
 class NoisyInputGP(NoisyModel):
     """A Gaussian process that trusts a row less where the function is steep.
 
@@ -31,18 +61,11 @@ class NoisyInputGP(NoisyModel):
         kernel_, y_std_: As for `GaussianProcess`.
     """
 
-    kernel: Kernel | str | None = None
-    _: KW_ONLY
     x_std: Data = "learn"
     max_rows: int = 8000
     random_state: Seed = 0
 
-    def fit(
-        self, X: Data, y: Data, x_std: Data = None, y_std: Data = None, *, groups: Data = None
-    ) -> Self:
-        """`x_std` may differ by row, and overrides the setting. `y_std` is the target's own."""
-        problem = self._pose(X, y, y_std, groups, max_rows=self.max_rows)
-        fit = fit_slopes(problem, self._known_errors(problem, x_std), generator(self.random_state))
-        self._components = [Component(fit.posterior, problem.settings(fit.theta)[1] ** 2)]
-        self.x_std_ = fit.noisy.by_column(fit.noisy.errors(fit.log_errors))
-        return self
+    def _fit(self, problem: Problem, known: Array | None, rng: np.random.Generator) -> None:
+        fit = fit_slopes(problem, known, rng)
+        self._components = [Component(fit.posterior, problem.noise_at(fit.theta) ** 2)]
+        self.x_std_ = fit.noisy.column_errors(fit.log_errors)

@@ -1,6 +1,7 @@
 """McHutchon and Rasmussen (2011): an input's error is extra noise, in proportion to the slope.
 
-The slopes come from the fit and the fit from the slopes, so the two alternate.
+The slopes come from the fit and the fit from the slopes, so the two alternate. The starting values
+and the rule for stopping are judgements. benchmarks/noisy_inputs.py measures the coverage.
 """
 
 from dataclasses import dataclass, replace
@@ -8,18 +9,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from halfwidth.core.arrays import Array, floats, spread
-from halfwidth.gp import likelihood
 from halfwidth.gp.posterior import ExactPosterior
 from halfwidth.gp.problem import Problem
 from halfwidth.gp.search import search
 from halfwidth.numerics.optimize import Objective, maximize
 
-_ROUNDS = 8
+_MOST_ROUNDS = 8
+# A learned error lies between a thousandth of its prior's scale, which is as good as 0, and 7 times
+# that scale, where the prior has no mass left.
 LOG_ERRORS = (-7.0, 2.0)
 
 
 @dataclass(frozen=True)
-class Noisy:
+class NoisyProblem:
     """A problem whose columns at `inputs` are in error. `std` is (n, r).
 
     If `learned`, `std` is only the scale of a half-normal prior on each column's error.
@@ -31,7 +33,7 @@ class Noisy:
     learned: bool
 
     @property
-    def unknowns(self) -> int:
+    def n_learned(self) -> int:
         return len(self.inputs) * self.learned
 
     def errors(self, log_errors: Array) -> Array:
@@ -43,40 +45,40 @@ class Noisy:
         X[..., self.inputs] += shifts
         return X
 
-    def by_column(self, std: Array) -> Array:
+    def column_errors(self, log_errors: Array) -> Array:
         """The root mean square error of every column, exact ones included."""
         result = np.zeros(self.problem.X.shape[1])
-        result[self.inputs] = np.sqrt(np.mean(std**2, axis=0))
+        result[self.inputs] = np.sqrt(np.mean(self.errors(log_errors) ** 2, axis=0))
         return result
 
 
 @dataclass(frozen=True)
 class SlopeFit:
-    """`slopes` is (n, r), and `log_errors` is empty unless the errors are learned."""
+    """The fitted model. `slopes` is (n, r), and `log_errors` is empty unless they are learned."""
 
-    noisy: Noisy
+    noisy: NoisyProblem
     theta: Array
     log_errors: Array
     slopes: Array
     posterior: ExactPosterior
 
     def true_inputs(self) -> tuple[Array, Array]:
-        """To first order: each true input's shift from its reading in standard errors, and the
-        share of its prior variance that would be left if the function were known."""
+        """Each true input's linearised posterior: its mean and variance, in standard errors."""
         effect = self.slopes * self.noisy.errors(self.log_errors)
-        left = 1 - effect**2 / self.posterior.noise_var[:, None]
-        return effect * self.posterior.alpha[:, None], left.clip(1e-4, 1)
+        variance = 1 - effect**2 / self.posterior.noise_var[:, None]
+        # The floor, a judgement, keeps the variance's logarithm finite.
+        return effect * self.posterior.alpha[:, None], variance.clip(1e-4, 1)
 
-    def cautious(self, missed: float) -> "SlopeFit":
+    def with_noise_floor(self, missed: float) -> "SlopeFit":
         """The same, with a noise variance of at least `missed`, and at least half of the scatter.
 
-        Input errors can explain it all. The noise is then next to nothing, every bend of the
-        function is a vast misfit, and a search that starts there leaps to calling everything noise.
+        If input errors explain all the scatter, the noise is nearly 0. The variational bound is
+        then so steep that its first step overshoots, and explains the whole function as noise.
         """
         problem = self.noisy.problem
         extra = ((self.slopes * self.noisy.errors(self.log_errors)) ** 2).sum(axis=1)
-        scatter = problem.settings(self.theta)[1] ** 2 + float(extra.mean())
-        theta = problem.louder(self.theta, max(scatter / 2, missed))
+        scatter = problem.noise_at(self.theta) ** 2 + float(extra.mean())
+        theta = problem.with_noise_floor(self.theta, max(scatter / 2, missed))
         return replace(self, theta=theta, posterior=problem.posterior(theta, extra))
 
 
@@ -84,20 +86,21 @@ def fit_slopes(problem: Problem, known: Array | None, rng: np.random.Generator) 
     """`known` holds the errors, (n, d). If None they are learned."""
     theta = search(problem, 0, rng)[0].at
     posterior = problem.posterior(theta)
-    noisy = _pose(problem, known, posterior, problem.settings(theta)[1])
-    log_errors = np.full(noisy.unknowns, -0.5)
+    noisy = _add_errors(problem, known, posterior, problem.noise_at(theta))
+    log_errors = np.full(noisy.n_learned, -0.5)
     if not noisy.inputs:
         return SlopeFit(noisy, theta, log_errors, noisy.std, posterior)
-    limits = np.vstack([problem.bounds, np.tile(LOG_ERRORS, (noisy.unknowns, 1))])
+    limits = np.vstack([problem.bounds, np.tile(LOG_ERRORS, (noisy.n_learned, 1))])
     slopes, point = posterior.gradient(problem.X, noisy.inputs), np.append(theta, log_errors)
     squares, rows = slopes**2, len(problem.y)
-    for _ in range(_ROUNDS if rows > 1 else 0):
-        # From far below, the noise has no gradient to come back by.
+    for _ in range(_MOST_ROUNDS if rows > 1 else 0):
+        # A tiny noise has almost no gradient, so its log may start at most 1 below its last value.
         point[len(theta) - 1] = max(point[len(theta) - 1], theta[-1] - 1)
-        point = maximize(_objective(noisy, squares), point, limits, size=max(rows / 4, 4)).at
+        point = maximize(_objective(noisy, squares), point, limits, curvature=max(rows / 4, 4)).at
         theta, log_errors = np.split(point.copy(), [len(theta)])
         posterior = problem.posterior(theta, (squares * noisy.errors(log_errors) ** 2).sum(axis=1))
         slopes = posterior.gradient(problem.X, noisy.inputs)
+        # Half a step toward the new slopes keeps the alternation from oscillating.
         change = (slopes**2 - squares) / 2
         if ((np.abs(change) * noisy.std**2).sum(axis=1) / posterior.noise_var).mean() < 0.005:
             break
@@ -105,33 +108,33 @@ def fit_slopes(problem: Problem, known: Array | None, rng: np.random.Generator) 
     return SlopeFit(noisy, theta, log_errors, np.sign(slopes) * np.sqrt(squares), posterior)
 
 
-def _pose(problem: Problem, known: Array | None, plain: ExactPosterior, noise: float) -> Noisy:
+def _add_errors(
+    problem: Problem, known: Array | None, plain: ExactPosterior, noise: float
+) -> NoisyProblem:
     """The prior's scale is the error at which the inputs together would explain all the scatter.
 
-    Along a straight line, input error cannot be told from noise; this prior then prefers noise.
+    Along a straight line input error cannot be told from noise, and this prior then prefers noise.
+    Where the function is flat the scale is capped at 0.3 of the column's spread, a judgement.
     """
     if known is not None:
         inputs = np.flatnonzero(known.any(axis=0)).tolist()
-        return Noisy(problem, inputs, known[:, inputs], learned=False)
+        return NoisyProblem(problem, inputs, known[:, inputs], learned=False)
     inputs = np.flatnonzero(np.ptp(problem.X, axis=0) > 0).tolist()
     if not inputs:
-        return Noisy(problem, [], np.empty((len(problem.y), 0)), learned=False)
+        return NoisyProblem(problem, [], np.empty((len(problem.y), 0)), learned=False)
     steepness = len(inputs) * np.mean(plain.gradient(problem.X, inputs) ** 2, axis=0)
     scale = (steepness / noise**2 + (0.3 * spread(problem.X[:, inputs])) ** -2) ** -0.5
-    return Noisy(problem, inputs, np.tile(scale, (len(problem.y), 1)), learned=True)
+    return NoisyProblem(problem, inputs, np.tile(scale, (len(problem.y), 1)), learned=True)
 
 
-def _objective(noisy: Noisy, squares: Array) -> Objective:
+def _objective(noisy: NoisyProblem, squares: Array) -> Objective:
     problem = noisy.problem
 
     def evaluate(point: Array) -> tuple[float, Array]:
         theta, log_errors = np.split(point, [len(problem.free)])
-        (kernel, noise), extra = problem.settings(theta), squares * noisy.errors(log_errors) ** 2
-        noise_var = problem.known_var + noise**2 + extra.sum(axis=1)
-        at = likelihood.with_gradient(kernel, problem.X, problem.y, noise_var)
-        sizes = np.exp(2 * log_errors)
-        by_errors = 2 * (at.noise @ extra)[: noisy.unknowns] - sizes
-        gradient = np.append(problem.gradient(at.kernel, at.noise, noise), by_errors)
-        return problem.unit_free(at.value) - sizes.sum() / 2, gradient
+        extra = squares * noisy.errors(log_errors) ** 2
+        at, sizes = problem.log_likelihood(theta, extra.sum(axis=1)), np.exp(2 * log_errors)
+        by_errors = 2 * (at.noise @ extra)[: noisy.n_learned] - sizes
+        return at.value - sizes.sum() / 2, np.append(at.settings, by_errors)
 
     return evaluate

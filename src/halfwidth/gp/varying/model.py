@@ -1,21 +1,21 @@
 """A Gaussian process with a noise level for every input."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 from halfwidth.core.arguments import check_choice, check_count, generator
 from halfwidth.core.arrays import Data, Seed
 from halfwidth.gp.base import GaussianModel
-from halfwidth.gp.kernels.base import Kernel
 from halfwidth.gp.sampling import Diagnostics
 from halfwidth.gp.search import search
 from halfwidth.gp.varying import alternation, bound, sampled
 from halfwidth.gp.varying.pair import Pair
 
+# These are judgements of how many rows each method can fit in a tolerable time.
 _MOST_ROWS = {"variational": 3000, "alternating": 8000, "mcmc": 500}
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class HeteroscedasticGP(GaussianModel):
     """A Gaussian process whose noise varies smoothly with the inputs.
 
@@ -39,8 +39,6 @@ class HeteroscedasticGP(GaussianModel):
 
     _fitted = (*GaussianModel._fitted, "diagnostics_")
 
-    kernel: Kernel | str | None = None
-    _: KW_ONLY
     method: str = "variational"
     n_draws: int = 200
     max_rows: int | None = None
@@ -50,8 +48,9 @@ class HeteroscedasticGP(GaussianModel):
         """`y_std` is each row's known measurement error, as in `GaussianProcess.fit`."""
         method, rng = check_choice(self.method, "method", _MOST_ROWS), generator(self.random_state)
         limit = _MOST_ROWS[method] if self.max_rows is None else self.max_rows
-        plain = self._pose(X, y, y_std, groups, max_rows=limit)
+        plain = self._training_problem(X, y, y_std, groups, limit)
         pair, draws = Pair.of(plain), check_count(self.n_draws, "n_draws", 4)
+        # The other methods need only a start from the alternation. Both counts are judgements.
         rounds = 5 if method == "alternating" else 3
         found = alternation.alternate(pair, search(plain, 0, rng)[0].at, rounds)
         self.diagnostics_: Diagnostics | None = None
@@ -60,8 +59,8 @@ class HeteroscedasticGP(GaussianModel):
             self.diagnostics_.warn_if_poor()
             return self
         if method == "variational" and len(plain.y) > 1:
-            found = bound.tighten(pair, found)
+            found = bound.maximize_bound(pair, found)
         # The best linear predictor weighs rows by their expected noise, and not by the likeliest.
-        mean, variance, _ = found.noise.moments(plain.X)
-        self._components = [pair.component(found.f_theta, mean + variance / 2, found.noise)]
+        mean, variance, _ = found.g_posterior.moments(plain.X)
+        self._components = [pair.component(found.f_theta, mean + variance / 2, found.g_posterior)]
         return self

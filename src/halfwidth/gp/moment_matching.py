@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 from halfwidth.core.arrays import Array, chunks
 from halfwidth.core.errors import UnavailableError
 from halfwidth.gp.component import Component
+from halfwidth.gp.kernels.base import LARGEST_EXPONENT
 from halfwidth.gp.kernels.stationary import RBF
 from halfwidth.numerics import linalg
 
@@ -40,11 +41,12 @@ def moments(
         s, axes = np.linalg.eigh(kinds[kind])
         s = s.clip(0)
         apart = z @ (axes * np.sqrt(2 * s / (1 + 2 * s)))
-        E = np.exp(-np.minimum(cdist(apart, apart, "sqeuclidean") / 4, 100))
+        E = _decay(apart, apart, 4)
+        for_q, for_e = axes / np.sqrt(1 + s), axes / np.sqrt(1 + 2 * s)
         for part in chunks(len(alike), len(z)):
             rows = alike[part]
-            q = variance * np.prod(1 + s) ** -0.5 * _bells(a[rows], z, axes, 1 + s)
-            e = variance * np.prod(1 + 2 * s) ** -0.25 * _bells(a[rows], z, axes, 1 + 2 * s)
+            q = variance * np.prod(1 + s) ** -0.5 * _decay(a[rows] @ for_q, z @ for_q, 2)
+            e = variance * np.prod(1 + 2 * s) ** -0.25 * _decay(a[rows] @ for_e, z @ for_e, 2)
             mean[rows] = linalg.matvec(q, alpha)
             square[rows] = (linalg.matmul(e * alpha, E) * e * alpha).sum(axis=1)
             explained[rows] = (linalg.matmul(e, E * precision) * e).sum(axis=1)
@@ -52,6 +54,5 @@ def moments(
     return posterior.offset + mean, components[0].noise(X), model, inputs
 
 
-def _bells(a: Array, z: Array, axes: Array, variances: Array) -> Array:
-    scaled = axes / np.sqrt(variances)
-    return np.asarray(np.exp(-np.minimum(cdist(a @ scaled, z @ scaled, "sqeuclidean") / 2, 100)))
+def _decay(a: Array, b: Array, divisor: float) -> Array:
+    return np.asarray(np.exp(-np.minimum(cdist(a, b, "sqeuclidean") / divisor, LARGEST_EXPONENT)))

@@ -1,4 +1,4 @@
-"""k(A, B) with its derivatives by the rows of A.
+"""A kernel matrix k(A, B) with its derivatives by the rows of A.
 
 Gradients and Hessians come already summed over B with weights W, which is all that a posterior
 needs, so nothing of size rows × rows × inputs is formed.
@@ -12,13 +12,13 @@ import numpy as np
 from halfwidth.core.arrays import Array, floats
 
 
-class Local:
+class Derivatives:
     """`inputs` are positions of columns, and give the order of the derivatives."""
 
     K: Array
 
     def slope(self, j: int) -> Array:
-        """∂k/∂a_j, shaped like K. It is the caller's to overwrite."""
+        """∂k/∂a_j, shaped like K. The caller may overwrite it."""
         raise NotImplementedError
 
     def gradient(self, W: Array, inputs: Sequence[int]) -> Array:
@@ -30,9 +30,9 @@ class Local:
 
 
 @dataclass
-class LocalSum(Local):
-    left: Local
-    right: Local
+class SumDerivatives(Derivatives):
+    left: Derivatives
+    right: Derivatives
 
     def __post_init__(self) -> None:
         self.K = self.left.K + self.right.K
@@ -48,9 +48,9 @@ class LocalSum(Local):
 
 
 @dataclass
-class LocalProduct(Local):
-    left: Local
-    right: Local
+class ProductDerivatives(Derivatives):
+    left: Derivatives
+    right: Derivatives
 
     def __post_init__(self) -> None:
         self.K = self.left.K * self.right.K
