@@ -1,29 +1,35 @@
-"""Choosing and running a method."""
+"""Choosing a method of propagation, running it, and making a `Prediction` of its result."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from halfwidth.core import dispatch, frames, reshaping
 from halfwidth.core.arguments import check_choice, check_count, generator
-from halfwidth.core.arrays import Array, Data, Mask, Seed, chunks, concatenated
+from halfwidth.core.arrays import Array, Data, Seed, concatenated
 from halfwidth.core.distributions import Distribution
 from halfwidth.core.errors import InputError, InputTypeError, warn
 from halfwidth.core.input_errors import InputErrors, is_by_name
 from halfwidth.core.prediction import Prediction
 from halfwidth.numerics.quasi import normal_points
-from halfwidth.propagation import points, taylor
-from halfwidth.propagation.monte_carlo import monte_carlo
-from halfwidth.propagation.result import Moments, assemble
-from halfwidth.propagation.subject import Subject, own_variances
+from halfwidth.propagation import integration, taylor
+from halfwidth.propagation.problem import Moments, Problem, own_variances
 
-_BY_MOMENTS: dict[str, Callable[[Subject], Moments]] = {
+# "auto" rejects the Taylor expansion at a row if curvature moves the mean, or if sigma points
+# disagree, by more than these shares of the standard deviation. Both are judgements, as are the
+# numbers of draws. benchmarks/propagation.py measures the error that remains.
+_LARGEST_SHIFT = 0.2
+_LARGEST_DISAGREEMENT = 0.04
+
+_BY_MOMENTS: dict[str, Callable[[Problem], Moments]] = {
     "taylor2": taylor.second_order,
     "taylor2_classic": partial(taylor.second_order, classic=True),
-    "unscented": points.unscented,
-    "moments": points.exact,
+    "unscented": integration.unscented,
+    "moments": integration.exact,
 }
 METHODS = ("auto", "taylor1", *_BY_MOMENTS, "monte_carlo")
 
@@ -40,8 +46,8 @@ def propagate(
 ) -> Prediction:
     """The prediction when the true inputs scatter normally around the rows of X.
 
-    It adds this error to the model's own. A model trained on inputs that were just as noisy has
-    already taken it for noise, unless it is a noisy-input model; it would then count twice.
+    It adds this error to the model's own. A model trained on equally noisy inputs already counts
+    their error as noise, unless it is a noisy-input model, so the error would then count twice.
 
     Args:
         model_or_function: A fitted regressor or pipeline, or a function from (m, d) to (m,). If it
@@ -51,68 +57,66 @@ def propagate(
             or (n,)} with the other columns exact.
         x_cov: Instead, their covariance: (d, d) or (n, d, d). It may be singular.
         method: "taylor1", "taylor2", "taylor2_classic", "unscented", "moments" (RBF Gaussian
-            processes) or "monte_carlo", the only one that keeps a skew or two peaks. "auto" takes
-            "taylor2" for a Gaussian process, checks each row, and warns and draws where it fails.
-            For anything else "auto" is "monte_carlo".
+            processes) or "monte_carlo", the only one that keeps a skew or two peaks. For a Gaussian
+            process "auto" takes "taylor2", checks each row, and falls back on Monte Carlo with a
+            warning where the check fails. For anything else "auto" is "monte_carlo".
         n_draws: Raised to a power of 2. If None, 512 for a model and 4,096 for a function.
         random_state: Seeds the draws.
     """
     check_choice(method, "method", METHODS)
-    subject, labels = _subject(model_or_function, X, x_std, x_cov)
-    usual, inputs = 4096 if subject.is_function else 512, subject.errors.inputs
+    problem, labels = _checked_problem(model_or_function, X, x_std, x_cov)
+    usual, inputs = 4096 if problem.is_function else 512, problem.errors.inputs
     draws = usual if n_draws is None else check_count(n_draws, "n_draws", 8)
     if not inputs:
-        plain, nothing = subject.predict(), np.zeros(len(subject))
-        found = Moments(plain.mean, own_variances(plain), nothing, subject.errors.std)
-        return assemble(plain, found, plain._distribution, inputs, labels)
+        plain = problem.predict()
+        found = Moments(plain.mean, own_variances(plain), np.zeros(len(plain)), problem.errors.std)
+        return _prediction(plain, found, plain._distribution, inputs, labels)
     standard = partial(normal_points, draws, len(inputs), generator(random_state))
-    if method == "monte_carlo" or (method == "auto" and not subject.has_derivatives):
-        return assemble(
-            subject.take(slice(1)).predict(), *monte_carlo(subject, standard()), inputs, labels
-        )
+    if method == "monte_carlo" or (method == "auto" and not problem.has_derivatives):
+        first_row = problem.take(slice(1)).predict()
+        return _prediction(first_row, *integration.monte_carlo(problem, standard()), inputs, labels)
     if method == "taylor1":
-        plain, found = _first_order(subject)
+        plain, found = taylor.first_order(problem)
     else:
-        plain = subject.predict()
-        found = _in_chunks(_BY_MOMENTS["taylor2" if method == "auto" else method], subject)
-    distribution = reshaping.widened(
-        plain._distribution, found.mean, found.own.sum(axis=1), found.inputs
-    )
+        plain = problem.predict()
+        found = _in_chunks(_BY_MOMENTS["taylor2" if method == "auto" else method], problem)
+    own = found.own.sum(axis=1)
+    distribution = reshaping.widened(plain._distribution, found.mean, own, found.inputs)
     if method == "auto":
-        distribution = _mended(subject, plain, found, distribution, standard)
-    elif method.startswith("taylor") and not subject.has_derivatives:
-        _warn_if_steps(subject, found)
-    return assemble(plain, found, distribution, inputs, labels)
+        distribution = _fall_back_on_draws(problem, plain, found, distribution, standard)
+    elif method.startswith("taylor") and not problem.has_derivatives:
+        _warn_if_not_smooth(problem, found)
+    return _prediction(plain, found, distribution, inputs, labels)
 
 
-def _subject(given: Any, X: Data, x_std: Data, x_cov: Data) -> tuple[Subject, list[str]]:
+def _checked_problem(given: Any, X: Data, x_std: Data, x_cov: Data) -> tuple[Problem, list[str]]:
     if (x_std is None) == (x_cov is None):
         raise InputError("Give the inputs' error as either x_std or x_cov.")
     model, table = dispatch.unwrapped(given), frames.as_table(X)
     if not hasattr(model, "predict") and not callable(model):
         raise InputTypeError(f"propagate takes a fitted model or a function; got {given!r}.")
-    known, names = getattr(model, "feature_names_in_", None), frames.column_names(table)
-    if known is not None and names is not None and list(known) != names:
+    known, names = dispatch.fitted_names(model), frames.column_names(table)
+    if known is not None and names is not None and known != names:
         errors = x_std if x_cov is None else x_cov
         if not is_by_name(errors) and np.ndim(errors):
             raise InputError(
                 "X's columns are not the model's in their order, so errors given by position are "
                 "ambiguous. Give them by name, or reorder X."
             )
-        table, names = frames.select(table, list(known)), list(known)
+        table, names = frames.select(table, known), known
     elif names is None and known is not None and len(known) == table.shape[1]:
-        names = list(known)
+        names = known
     labels, rows = frames.labels(names, table.shape[1]), table.shape[0]
     if x_cov is None:
         errors = InputErrors.independent(x_std, labels, rows)
     else:
         errors = InputErrors.correlated(x_cov, labels, rows)
     if not hasattr(model, "predict"):
-        return Subject(model, frames.numeric_matrix(table), errors, has_spread=False), labels
-    return Subject(model, table, errors, _has_spread(model, table)), labels
+        return Problem(model, frames.numeric_matrix(table), errors, has_distribution=False), labels
+    return Problem(model, table, errors, _has_distribution(model, table)), labels
 
 
-def _has_spread(model: Any, table: Data) -> bool:
+def _has_distribution(model: Any, table: Data) -> bool:
     found = dispatch.distribution_or_none(model, frames.take_rows(table, np.arange(1)))
     if found is None and hasattr(model, "predict_interval"):
         warn(
@@ -122,41 +126,23 @@ def _has_spread(model: Any, table: Data) -> bool:
     return found is not None
 
 
-def _parts(subject: Subject) -> list[slice]:
-    """A few hundred rows at a time, and fewer if many inputs are in error."""
-    return list(chunks(len(subject), max(len(subject.errors.inputs), 8) ** 2, 1 << 15))
+def _in_chunks(method: Callable[[Problem], Moments], problem: Problem) -> Moments:
+    return concatenated([method(part) for part in problem.in_chunks()])
 
 
-def _in_chunks(method: Callable[[Subject], Moments], subject: Subject) -> Moments:
-    return concatenated([method(subject.take(rows)) for rows in _parts(subject)])
-
-
-def _first_order(subject: Subject) -> tuple[Prediction, Moments]:
-    if subject.has_derivatives:
-        plain, slopes = subject.model._with_gradient(subject.matrix, subject.errors.inputs)
-    else:
-        plain = subject.predict()
-        slopes = np.concatenate([taylor.slopes(subject.take(rows)) for rows in _parts(subject)])
-    return plain, taylor.first_order(subject, plain, slopes)
-
-
-def _disagree(found: Moments, other: Moments, tolerance: float) -> Mask:
-    std = np.sqrt(np.maximum(found.variance, other.variance))
-    apart = np.abs(np.sqrt(found.variance) - np.sqrt(other.variance))
-    return np.asarray(np.maximum(apart, np.abs(found.mean - other.mean)) > tolerance * std)
-
-
-def _mended(
-    subject: Subject,
+def _fall_back_on_draws(
+    problem: Problem,
     plain: Prediction,
     found: Moments,
     distribution: Distribution,
     standard: Callable[[], Array],
 ) -> Distribution:
-    """Draws replace the expansion, in `found` too, where sigma points contradict it, or where the
-    bend moves the mean enough to skew the distribution."""
-    skewed = (found.mean - plain.mean) ** 2 > 0.2**2 * found.variance
-    failed = skewed | _disagree(found, _in_chunks(points.unscented, subject), 0.04)
+    """Use Monte Carlo at the rows where the expansion fails, and overwrite those in `found`."""
+    other = _in_chunks(integration.unscented, problem)
+    stds = np.sqrt([found.variance, other.variance])
+    gap = np.maximum(np.ptp(stds, axis=0), np.abs(found.mean - other.mean))
+    skewed = (found.mean - plain.mean) ** 2 > _LARGEST_SHIFT**2 * found.variance
+    failed = skewed | (gap > _LARGEST_DISAGREEMENT * stds.max(axis=0))
     if not failed.any():
         return distribution
     warn(
@@ -164,15 +150,20 @@ def _mended(
         "error for a Taylor expansion. Monte Carlo was used there."
     )
     bad, good = np.flatnonzero(failed), np.flatnonzero(~failed)
-    drawn, mixture = monte_carlo(subject.take(bad), standard())
-    found.put(bad, drawn)
+    drawn, mixture = integration.monte_carlo(problem.take(bad), standard())
+    for name, values in vars(found).items():
+        values[bad] = getattr(drawn, name)
     return reshaping.joined([mixture, distribution.take(good)], np.append(bad, good))
 
 
-def _warn_if_steps(subject: Subject, found: Moments) -> None:
-    """Only a model with closed-form derivatives is known to have any."""
+def _warn_if_not_smooth(problem: Problem, found: Moments) -> None:
+    """Warn if sigma points give a variance four times larger or smaller at a quarter of the rows.
+
+    Trees fail this test, since their slope is 0 between steps. The limits are judgements, as is
+    checking only the first 200 rows to save time.
+    """
     rows = slice(200)
-    probed = _in_chunks(points.unscented, subject.take(rows)).inputs
+    probed = _in_chunks(integration.unscented, problem.take(rows)).inputs
     claimed, total = found.inputs[rows], found.variance[rows]
     wrong = np.abs(claimed - probed) > np.maximum(0.75 * np.maximum(claimed, probed), 1e-6 * total)
     if wrong.sum() > 0.25 * (probed > 1e-6 * total).sum():
@@ -180,3 +171,26 @@ def _warn_if_steps(subject: Subject, found: Moments) -> None:
             "The slope at the readings does not describe this model across the inputs' error; "
             'trees, for one, have no slope. Use method="monte_carlo".'
         )
+
+
+def _prediction(
+    plain: Prediction, found: Moments, whole: Distribution, inputs: list[int], labels: list[str]
+) -> Prediction:
+    """A part of the variance that is unknown in `plain`, the model's prediction, stays unknown."""
+    # If the inputs act only through their interaction, they get equal shares.
+    has_effects = found.by_input.any(axis=1, keepdims=True)
+    by_input = np.where(has_effects, found.by_input, found.inputs[:, None] > 0)
+    total, shares = by_input.sum(axis=1, keepdims=True), np.zeros((len(by_input), len(labels)))
+    shares[:, inputs] = by_input / np.where(total > 0, total, 1)
+    # A warped distribution's variance differs a little from the sum, so the parts are rescaled.
+    variance = found.variance
+    factor = np.divide(whole.moments()[1], variance, out=np.ones_like(variance), where=variance > 0)
+    return replace(
+        plain,
+        _distribution=whole,
+        noise_var=None if plain.noise_var is None else factor * found.own[:, 0],
+        model_var=None if plain.model_var is None else factor * found.own[:, 1],
+        input_var=factor * found.inputs,
+        input_shares=pd.DataFrame(shares, columns=labels),
+        _latent=None,
+    )

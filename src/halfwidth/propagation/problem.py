@@ -1,5 +1,6 @@
-"""A model or a function at some rows, which can be asked again with the inputs moved."""
+"""What every method is given, a model at uncertain inputs, and the moments that it returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.core import dispatch, frames, vectors
-from halfwidth.core.arrays import Array, Data, Index, floats
+from halfwidth.core.arrays import Array, Data, Index, chunks, floats
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.input_errors import InputErrors
 from halfwidth.core.prediction import Prediction
@@ -16,13 +17,31 @@ from halfwidth.core.protocols import HasClosedForms
 
 
 @dataclass(frozen=True)
-class Subject:
-    """`has_spread` says whether the model gives a distribution, or a number alone."""
+class Moments:
+    """The prediction's mean and the parts of its variance, for n rows and r uncertain inputs.
+
+    `own` is the model's own variance as `own_variances` splits it, and `inputs` is what the inputs'
+    error adds. `by_input`, of shape (n, r), is what each input's error would add alone.
+    """
+
+    mean: Array
+    own: Array
+    inputs: Array
+    by_input: Array
+
+    @property
+    def variance(self) -> Array:
+        return floats(self.own.sum(axis=1) + self.inputs)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A model or a function, the readings at which to evaluate it, and their errors."""
 
     model: Any
     table: Data
     errors: InputErrors
-    has_spread: bool
+    has_distribution: bool
 
     def __len__(self) -> int:
         return int(self.table.shape[0])
@@ -35,9 +54,14 @@ class Subject:
     def has_derivatives(self) -> bool:
         return isinstance(self.model, HasClosedForms) and self.model._has_slopes()
 
-    def take(self, rows: Index | slice) -> "Subject":
+    def take(self, rows: Index | slice) -> "Problem":
         table = frames.take_rows(self.table, np.arange(len(self))[rows])
         return replace(self, table=table, errors=self.errors.take(rows))
+
+    def in_chunks(self) -> Iterator["Problem"]:
+        """Up to 512 rows at a time, and fewer if many inputs are in error, to bound the memory."""
+        for rows in chunks(len(self), max(len(self.errors.inputs), 8) ** 2, 1 << 15):
+            yield self.take(rows)
 
     @cached_property
     def matrix(self) -> Array:
@@ -54,8 +78,8 @@ class Subject:
         return np.column_stack([columns[j] for j in self.errors.inputs])
 
     def predict(self, offsets: Array | None = None) -> Prediction:
-        """With `offsets` of shape (n, k, r): n·k rows, those of one row together."""
-        if not self.has_spread:
+        """Predict at the readings, or at k shifted copies of each in turn: `offsets` (n, k, r)."""
+        if not self.has_distribution:
             exact = 0.0 if self.is_function else None
             std = None if self.is_function else 0.0
             return Prediction.normal(self.mean(offsets), std, noise_var=exact, model_var=exact)
@@ -88,21 +112,18 @@ class Subject:
             moved[:, inputs] = values
             return moved
         is_pandas = isinstance(self.table, pd.DataFrame)
-        frame = (
-            (self.table if is_pandas else self.table.to_pandas()).iloc[rows].reset_index(drop=True)
-        )
+        frame = self.table if is_pandas else self.table.to_pandas()
+        frame = frame.iloc[rows].reset_index(drop=True)
         for k, j in enumerate(inputs):
-            column = frame.iloc[:, j]
-            is_time = column.dtype.kind in "mM"
-            frame.isetitem(
-                j,
-                column + pd.to_timedelta(offsets[..., k].ravel(), "s") if is_time else values[:, k],
-            )
+            if frame.iloc[:, j].dtype.kind in "mM":
+                frame.isetitem(j, frame.iloc[:, j] + pd.to_timedelta(offsets[..., k].ravel(), "s"))
+            else:
+                frame.isetitem(j, values[:, k])
         return frame if is_pandas else type(self.table)(frame)
 
 
 def own_variances(prediction: Prediction) -> Array:
-    """(n, 2): the noise, or all that is not known to be the model's; and the model's part."""
+    """The noise and model variances, shape (n, 2). Variance of unknown origin counts as noise."""
     total = prediction.std**2
     if not np.isfinite(total).all():
         raise UnavailableError("This model's variance is infinite, so no input error can widen it.")
