@@ -15,7 +15,7 @@ LENGTH, NOISE = 2.0, 0.3
 
 def ours(X, y):
     kernel = hw.kernels.RBF(np.full(8, LENGTH), 1.0)
-    problem = Problem.pose(kernel, None, X, y)
+    problem = Problem.from_data(kernel, None, X, y)
     objective = problem.objective()
     return lambda: objective(problem.start)[0]
 

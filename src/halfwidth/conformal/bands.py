@@ -36,7 +36,7 @@ class QuantileModels:
 
 
 @dataclass(frozen=True, eq=False)
-class AroundModel:
+class ResidualBand:
     """A point prediction plus the quantiles of its errors."""
 
     model: Estimator
@@ -58,7 +58,7 @@ def fit_band(
     if (setting := quantile_setting(estimator)) is None:
         model = fit_copy(estimator, fitting, rng)
         errors = out_of_fold_residuals(estimator, fitting, rng).y
-        return AroundModel(model, ErrorQuantiles.learn(fitting, errors, level, rng))
+        return ResidualBand(model, ErrorQuantiles.learn(fitting, errors, level, rng))
     quantiles = ((1 - level) / 2, (1 + level) / 2, 0.5)
     copies = [clone(estimator).set_params(**{setting: quantile}) for quantile in quantiles]
     return QuantileModels([fit_copy(copy, fitting, rng) for copy in copies])

@@ -15,14 +15,14 @@ from halfwidth.core.frames import Column
 
 
 @dataclass(frozen=True, eq=False)
-class Classes:
+class MondrianClasses:
     """A row's class is its value of `by` (if None, its prediction), binned at any `edges`."""
 
     by: Any
     edges: Array | None
 
     @classmethod
-    def learn(cls, by: Any, bins: int | None, table: Data, prediction: Array) -> "Classes":
+    def learn(cls, by: Any, bins: int | None, table: Data, prediction: Array) -> "MondrianClasses":
         """With `bins`, place the edges so that the bins hold equal shares of these rows."""
         if bins is None:
             return cls(by, None)

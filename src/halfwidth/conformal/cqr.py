@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from halfwidth.conformal import resampling
-from halfwidth.conformal.bands import AroundModel, QuantileModels, fit_band
+from halfwidth.conformal.bands import QuantileModels, ResidualBand, fit_band
 from halfwidth.conformal.base import Conformal, require_own_level
-from halfwidth.conformal.fits import Folds
+from halfwidth.conformal.fits import FoldFits
 from halfwidth.conformal.quantile_trees import ErrorQuantiles
 from halfwidth.conformal.scores import Predictor
 from halfwidth.core import frames
@@ -88,7 +88,7 @@ class ConformalQuantile(Conformal, Calibrator):
         if resampling.are_resamples(splits):
             raise InputError("cv must hold out every row exactly once, as KFold does.")
         members = resampling.fit_each(self._band_fitter(), rows, splits, rng, self.n_jobs)
-        self._fits = Folds.calibrate(members, [rows.take(held) for _, held in splits])
+        self._fits = FoldFits.calibrate(members, [rows.take(held) for _, held in splits])
         self.level_ = check_level(self.level)
         return self
 
@@ -107,12 +107,12 @@ class ConformalQuantile(Conformal, Calibrator):
             return QuantileModels(models), unseen
         spare, held = unseen.split(0.5, rng)
         errors = resampling.residuals(models[0], spare).y
-        return AroundModel(models[0], ErrorQuantiles.learn(spare, errors, level, rng)), held
+        return ResidualBand(models[0], ErrorQuantiles.learn(spare, errors, level, rng)), held
 
     def _calibrate(
         self, predictor: Predictor, held: Rows, fitting: Rows | None, rng: np.random.Generator
     ) -> None:
-        self._fits, self.level_ = Folds.calibrate([predictor], [held]), check_level(self.level)
+        self._fits, self.level_ = FoldFits.calibrate([predictor], [held]), check_level(self.level)
 
     def _mean(self, table: Data) -> Array:
         return self._fits.mean(table)

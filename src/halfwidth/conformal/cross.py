@@ -10,7 +10,7 @@ from halfwidth.conformal import resampling
 from halfwidth.conformal.base import Conformal
 from halfwidth.conformal.closed_form import LeaveOneGroupOut, NoClosedFormError
 from halfwidth.conformal.difficulty import Conformity
-from halfwidth.conformal.fits import Bags, Folds
+from halfwidth.conformal.fits import BootstrapFits, FoldFits
 from halfwidth.conformal.smoothers import may_be_smoother
 from halfwidth.core import frames
 from halfwidth.core.arguments import Side, check_choice, check_level, generator
@@ -47,7 +47,7 @@ class CrossConformal(Conformal):
     """
 
     _fitted = ("_fits",)
-    _fits: Folds | LeaveOneGroupOut = field(init=False)
+    _fits: FoldFits | LeaveOneGroupOut = field(init=False)
 
     estimator: Estimator
     cv: Any = 10
@@ -84,9 +84,9 @@ class CrossConformal(Conformal):
         fit = partial(conformity.fit, self.estimator)
         members = resampling.fit_each(fit, rows, splits, rng, self.n_jobs)
         if bagged:
-            self._fits = Bags.of_resamples(members, splits, rows)
+            self._fits = BootstrapFits.of_resamples(members, splits, rows)
         else:
-            self._fits = Folds.calibrate(members, [rows.take(held) for _, held in splits])
+            self._fits = FoldFits.calibrate(members, [rows.take(held) for _, held in splits])
         return self
 
     def _closed_form(self, rows: Rows, rng: np.random.Generator) -> LeaveOneGroupOut | None:

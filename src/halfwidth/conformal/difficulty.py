@@ -43,7 +43,7 @@ class Relative:
 
 
 @dataclass(frozen=True)
-class OwnSpread:
+class ModelStd:
     floor: float
 
     def mean_and_scale(self, model: Estimator, table: Data) -> tuple[Array, Array]:
@@ -157,4 +157,4 @@ class Conformity:
             return ErrorSize(self.difficulty, 1.0, min(floor, 1e-8))
         if self.name == "absolute":
             return Constant()
-        return Relative(floor) if self.name == "relative" else OwnSpread(floor)
+        return Relative(floor) if self.name == "relative" else ModelStd(floor)

@@ -62,7 +62,7 @@ class Fits:
 
 
 @dataclass(frozen=True, eq=False)
-class Folds(Fits):
+class FoldFits(Fits):
     """A model for each fold."""
 
     members: list[Any]
@@ -70,7 +70,7 @@ class Folds(Fits):
     folds: Index
 
     @classmethod
-    def calibrate(cls, members: Sequence[Predictor], held: Sequence[Rows]) -> "Folds":
+    def calibrate(cls, members: Sequence[Predictor], held: Sequence[Rows]) -> "FoldFits":
         pairs = zip(members, held, strict=True)
         scores = [Scores.of(member.band(rows.X), rows.y, rows.groups) for member, rows in pairs]
         folds = np.repeat(np.arange(len(held)), [len(rows) for rows in held])
@@ -85,7 +85,7 @@ class Folds(Fits):
 
 
 @dataclass(frozen=True, eq=False)
-class Bags(Folds):
+class BootstrapFits(FoldFits):
     """The jackknife+ after bootstrap: a group's fit is the mean of the models that did not see it.
 
     `out_of_bag` marks those models, and has the shape (groups, members).
@@ -96,7 +96,7 @@ class Bags(Folds):
     @classmethod
     def of_resamples(
         cls, members: Sequence[Predictor], splits: Sequence[Split], rows: Rows
-    ) -> "Bags":
+    ) -> "BootstrapFits":
         out_of_bag = np.zeros((rows.groups.max() + 1, len(members)), dtype=bool)
         centre, scale = np.zeros((2, len(rows)))
         for k, (member, (_, held)) in enumerate(zip(members, splits, strict=True)):

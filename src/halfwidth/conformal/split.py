@@ -9,7 +9,7 @@ import pandas as pd
 
 from halfwidth.conformal.base import Conformal
 from halfwidth.conformal.calibration import Calibration
-from halfwidth.conformal.classes import Classes
+from halfwidth.conformal.classes import MondrianClasses
 from halfwidth.conformal.difficulty import Conformity, ScaledModel
 from halfwidth.conformal.distribution import ConformalPrediction, Predictive
 from halfwidth.conformal.scores import Band, Scores
@@ -112,7 +112,7 @@ class SplitConformal(ScaledConformal):
         band, classes, labels = predictor.band(held.X), None, None
         if self.by is not None or self.bins is not None:
             binned = (fitting or held).X
-            classes = Classes.learn(self.by, self.bins, binned, predictor.mean(binned))
+            classes = MondrianClasses.learn(self.by, self.bins, binned, predictor.mean(binned))
             labels = classes.labels(held.X, band.high)
         scores = Scores.of(band, held.y, held.groups)
         self._calibration = Calibration.of(scores, labels, bool(self.symmetric))

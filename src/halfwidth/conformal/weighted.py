@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import sparse
 
 from halfwidth.conformal.difficulty import Conformity, ScaledModel
+from halfwidth.conformal.overlap import Overlap, effective_size
 from halfwidth.conformal.quantile import needed_weight, thresholds, warn_unsupported
 from halfwidth.conformal.ratio import FEWEST_TARGET_ROWS, MOST_ROWS, EstimatedRatio
 from halfwidth.conformal.scores import Scores, intervals
-from halfwidth.conformal.shift import Overlap, effective_size
 from halfwidth.conformal.split import ScaledConformal
 from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arguments import Side, check_choice, check_level

@@ -31,7 +31,7 @@ class HasDiagnoses(Protocol):
 class HasClosedForms(Protocol):
     """Derivatives and moments at rows of numbers. `inputs` are positions of columns."""
 
-    def _has_slopes(self) -> bool: ...
+    def _is_differentiable(self) -> bool: ...
 
     def _with_gradient(self, X: Array, inputs: Sequence[int]) -> tuple[Prediction, Array]:
         """The prediction and its mean's gradient, from one pass."""

@@ -141,7 +141,7 @@ class GaussianModel(DistributionRegressor):
             kernel = as_kernel(self.kernel)._resolved(data)
         return draw_normal(np.full(len(points), mean), kernel._matrix(points, points), size, rng)
 
-    def _has_slopes(self) -> bool:
+    def _is_differentiable(self) -> bool:
         return self.kernel_._is_differentiable()
 
     def _jets(self, X: Array, inputs: Sequence[int]) -> tuple[Jet, Jet, Jet]:

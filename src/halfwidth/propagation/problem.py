@@ -52,7 +52,7 @@ class Problem:
 
     @property
     def has_derivatives(self) -> bool:
-        return isinstance(self.model, HasClosedForms) and self.model._has_slopes()
+        return isinstance(self.model, HasClosedForms) and self.model._is_differentiable()
 
     def take(self, rows: Index | slice) -> "Problem":
         table = frames.take_rows(self.table, np.arange(len(self))[rows])

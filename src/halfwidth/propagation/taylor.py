@@ -30,7 +30,7 @@ def first_order(problem: Problem) -> tuple[Prediction, Moments]:
 
 
 def _slopes(problem: Problem) -> Array:
-    if isinstance(problem.model, HasGradient) and not hasattr(problem.model, "_has_slopes"):
+    if isinstance(problem.model, HasGradient) and not hasattr(problem.model, "_is_differentiable"):
         return problem.model.predict_gradient(problem.table)[:, problem.errors.inputs]
     steps = _steps(problem)
     axes = steps[:, None, :] * np.eye(steps.shape[1])

@@ -243,20 +243,20 @@ KINDS = {
     "conformal.calibration": _part(
         "conformal.calibration.Calibration", "scores classes labels symmetric"
     ),
-    "conformal.classes": _part("conformal.classes.Classes", "by edges"),
+    "conformal.classes": _part("conformal.classes.MondrianClasses", "by edges"),
     "conformal.scaled": _part("conformal.difficulty.ScaledModel", "model difficulty"),
     "conformal.constant": _part("conformal.difficulty.Constant"),
     "conformal.relative": _part("conformal.difficulty.Relative", "floor"),
-    "conformal.own-spread": _part("conformal.difficulty.OwnSpread", "floor"),
+    "conformal.own-spread": _part("conformal.difficulty.ModelStd", "floor"),
     "conformal.error-size": _part("conformal.difficulty.ErrorSize", "size_model unit floor"),
     "conformal.distance": _part("conformal.latent.Distance", "embed points neighbours offset"),
-    "conformal.folds": _part("conformal.fits.Folds", "members scores folds"),
-    "conformal.bags": _part("conformal.fits.Bags", "members scores folds out_of_bag"),
+    "conformal.folds": _part("conformal.fits.FoldFits", "members scores folds"),
+    "conformal.bags": _part("conformal.fits.BootstrapFits", "members scores folds out_of_bag"),
     "conformal.left-out": _part(
         "conformal.closed_form.LeaveOneGroupOut", "model X y folds conformity"
     ),
     "conformal.quantile-models": _part("conformal.bands.QuantileModels", "models"),
-    "conformal.around-model": _part("conformal.bands.AroundModel", "model errors"),
+    "conformal.around-model": _part("conformal.bands.ResidualBand", "model errors"),
     "conformal.error-quantiles": _part(
         "conformal.quantile_trees.ErrorQuantiles", "encoding forests"
     ),
@@ -268,7 +268,7 @@ KINDS = {
         "conformal.ratio.EstimatedRatio", "encoding centre scale classifiers prior_log_odds"
     ),
     "conformal.logistic": _part("conformal.ratio.Logistic", "degree coefficients intercept"),
-    "conformal.overlap": _part("conformal.shift.Overlap", "effective groups grouped outside"),
+    "conformal.overlap": _part("conformal.overlap.Overlap", "effective groups grouped outside"),
 }
 _NAMES = {f"halfwidth.{kind.home}": name for name, kind in KINDS.items()}
 
