@@ -1,6 +1,6 @@
 """The report's plots. Each draws on the matplotlib `ax` that it is given, and returns it."""
 
-from halfwidth.report.audit_plots import comparison, noise_against_replicates
+from halfwidth.report.audit_plots import comparison, coverage_over_time, noise_against_replicates
 from halfwidth.report.check_plots import (
     coverage_by_region,
     error_against_std,
@@ -8,9 +8,7 @@ from halfwidth.report.check_plots import (
     quantile_calibration,
     reliability,
 )
-from halfwidth.report.model_plots import added_width, band
-from halfwidth.report.rehearsal_plots import rehearsal
-from halfwidth.report.time_plots import coverage_over_time
+from halfwidth.report.model_plots import added_width, band, rehearsal
 
 __all__ = [
     "added_width",

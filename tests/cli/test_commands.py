@@ -125,7 +125,8 @@ def test_group_flags(home, tmp_path):
     frame.drop(columns=["site"]).to_csv(tmp_path / "tests.csv", index=False)
 
     def groups(*flags):
-        fit(tmp_path, "--method", "climatology", "--compare", "none", "--out", tmp_path, *flags)
+        quick = ["--method", "climatology", "--compare", "none"]
+        assert fit(tmp_path, *quick, "--out", tmp_path, *flags).code == 0
         report = json.loads((tmp_path / "report.json").read_text())
         return report["groups"], "batch" in report["inputs"]
 

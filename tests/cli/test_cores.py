@@ -8,7 +8,7 @@ import pytest
 from joblib.externals.loky import get_reusable_executor
 
 from halfwidth.cli import cores
-from halfwidth.cli.endings import orderly
+from halfwidth.cli.terminal import clean_exit
 
 
 @pytest.fixture
@@ -23,9 +23,9 @@ def four_cores(monkeypatch):
 
 @pytest.mark.usefixtures("four_cores")
 def test_processes_times_threads_stay_within_the_cores():
-    with cores.shared(64):
+    with cores.limited(64):
         assert joblib.effective_n_jobs(None) == 4
-    with cores.shared(2):
+    with cores.limited(2):
         names = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "PJRT_NPROC")
         assert joblib.Parallel()(map(joblib.delayed(os.getenv), names)) == ["2"] * 3
 
@@ -37,7 +37,7 @@ def test_a_worker_that_grew_is_replaced_without_a_word(recwarn):
         time.sleep(1.1)
         return os.getpid()
 
-    with cores.shared(2):
+    with cores.limited(2):
         workers = joblib.Parallel(batch_size=1)(joblib.delayed(hoard)() for _ in range(6))
     assert len(set(workers)) > 2
     assert not recwarn.list
@@ -45,9 +45,9 @@ def test_a_worker_that_grew_is_replaced_without_a_word(recwarn):
 
 @pytest.mark.usefixtures("four_cores")
 def test_a_killed_worker_or_a_full_memory_gives_one_message(capsys):
-    with pytest.raises(SystemExit, match="2"), orderly(), cores.shared(2):
+    with pytest.raises(SystemExit, match="2"), clean_exit(), cores.limited(2):
         joblib.Parallel()([joblib.delayed(signal.raise_signal)(signal.SIGTERM)])
-    with pytest.raises(SystemExit, match="2"), orderly():
+    with pytest.raises(SystemExit, match="2"), clean_exit():
         raise MemoryError
     assert [line[:22] for line in capsys.readouterr().err.splitlines()] == [
         "Error: A worker proces",

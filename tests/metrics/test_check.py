@@ -52,6 +52,13 @@ def test_the_sampling_range_counts_groups_and_not_rows():
     assert copies.coverage_range == pytest.approx(once.coverage_range)
 
 
+def test_unequal_groups_count_as_kishs_effective_number():
+    # Sizes 4, 1, 1, 1 and 1 give 8² / 20 = 3.2 trials, of which half are hits.
+    result = hw.check([0] * 4 + [9] * 4, lower=-1, upper=1, groups=[0, 0, 0, 0, 1, 2, 3, 4])
+    low = stats.beta.ppf(0.025, 1.6, 2.6)
+    assert result.coverage_range == pytest.approx((low, 1 - low))
+
+
 @pytest.mark.parametrize(("count", "largest"), [(20, 1), (200, 1), (1000, 1), (80, 12)])
 def test_honest_error_bars_seldom_get_any_finding(count, largest):
     draws, alarms, held = np.random.default_rng(1), [], []

@@ -13,6 +13,7 @@ from support import plant
 import halfwidth as hw
 from halfwidth.report import verdict
 from halfwidth.report.page import audit_page
+from halfwidth.tables.dataset import Dataset
 
 ODD = '<script>document.title="broken"</script> $\\frac{ 強度 $'
 PROBE = """<script>onload = () => { document.body.textContent = JSON.stringify({
@@ -38,9 +39,10 @@ def result():
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH")
 @pytest.mark.parametrize("width", [500, 1200])
 def test_the_page_draws_in_a_browser_from_itself_alone(result, tmp_path, width):
-    page = audit_page(
-        result, "gp", target=ODD, reading=[ODD], assumptions={"gp": "", "split": "", "no": ""}
-    )
+    X, y = plant(200)
+    about = {"target": ODD, "group_columns": [], "missing_codes": [], "notes": [ODD]}
+    data = Dataset(X, y, np.arange(200), **about)
+    page = audit_page(result, "gp", data, None, {"gp": "", "split": "", "no": ""})
     (tmp_path / "page.html").write_text(page + PROBE, encoding="utf-8")
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     flags += f" --disable-component-update --disable-sync --dump-dom --window-size={width},900"

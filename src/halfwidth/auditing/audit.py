@@ -8,23 +8,21 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
-from halfwidth.auditing import holdouts as ways
-from halfwidth.auditing import known_errors
-from halfwidth.auditing.holdouts import Holdout
-from halfwidth.auditing.trial import Trial, can_diagnose, run_diagnoses, run_trial
+from halfwidth.auditing.holdouts import Holdout, default_holdouts, from_rows, make
+from halfwidth.auditing.predicting import x_std_withheld
+from halfwidth.auditing.trial import Trial, run_diagnoses, run_trial
 from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arguments import check_level, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
-from halfwidth.core.dispatch import fit_copy, seeded
+from halfwidth.core.dispatch import fit_copy, last_step, seeded
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
+from halfwidth.core.protocols import HasDiagnoses
 from halfwidth.core.rows import Rows, checked_rows
 from halfwidth.ensembles.climatology import Climatology
-from halfwidth.metrics.check import Check, check
+from halfwidth.metrics.check import SCORES, Check, check
+from halfwidth.metrics.findings import unmeasured
 from halfwidth.metrics.replicates import Replicates, noise_too_low, replicates
-from halfwidth.metrics.verdicts import unmeasured
-
-_SCORES = ("width", "interval_score", "nll", "crps", "rmse")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,10 +36,10 @@ class Audit:
         findings: Those of every check, each with its `method` and `holdout`; and the diagnoses of
             a method's assumptions, which come from all rows and have no `holdout`.
         level: The coverage that was asked for.
-        rows, groups: How many had a measurement.
-        holdouts: Each one's `name`, `description`, and `train` and `test` positions among those.
+        rows, groups: The numbers of rows and of groups that had a measurement.
+        holdouts: Each one's `name`, `description`, and `train` and `test` positions in those rows.
         trials: Each method's `check`, `y`, `mean` and `interval` on each hold-out.
-        baseline: `Climatology`'s check on each hold-out, by name: what knowing nothing achieves.
+        baseline: The check of `Climatology`, which ignores the inputs, on each hold-out by name.
         replicates: The scatter of repeated measurements.
     """
 
@@ -91,13 +89,13 @@ def audit(
     Args:
         methods: Unfitted models by name. Each must give intervals or a distribution.
         X, y: The data. Rows with no target are left out, and a finding says so.
-        groups: Labels of rows that belong together. No split parts them.
+        groups: Labels of rows that belong together. A split never separates them.
         holdouts: Any of "random", "last", "low:COL", "high:COL" (COL may be a ratio, "A/B") and
             "COL=VALUE"; or `{name: test rows}` as masks or positions. The columns of an array are
             x0, x1 and so on. The default is "random" and the edges that matter most for y.
         level: The coverage to ask for.
         x_std: The inputs' known errors, as for `propagate`. A noisy-input model is fitted with
-            them and tested with them propagated. Other methods take them for noise, untold.
+            them and tested with them propagated. Other methods absorb them as noise.
         y_std: The target's known error, one number or one for each row, for methods that take it.
         n_jobs: How many trials to run at once, as in joblib.
         random_state: Seeds the random hold-out, and any method that has no seed.
@@ -114,17 +112,17 @@ def audit(
     notes = [unmeasured(len(target) - len(kept))] if len(kept) < len(target) else []
     rows = checked_rows(table, target, groups, x_std, y_std)
     if isinstance(holdouts, Mapping):
-        own = [ways.given(name, tested, rows.groups) for name, tested in holdouts.items()]
-        holdouts = [ways.given(h.name, np.isin(kept, h.test), rows.groups[kept]) for h in own]
+        own = [from_rows(name, tested, rows.groups) for name, tested in holdouts.items()]
+        holdouts = [from_rows(h.name, np.isin(kept, h.test), rows.groups[kept]) for h in own]
     rows = replace(rows.take(kept), groups=vectors.group_codes(rows.groups[kept], len(kept)))
     columns = frames.columns(rows.X)
     named = dict(zip(frames.labels_of(table), columns, strict=True))
     chosen = _holdouts(holdouts, named, rows.y, rows.groups, random_state)
 
-    # A fresh generator each, so that a method's result does not depend on its company.
+    # Each method gets a fresh generator, so that its result does not depend on the other methods.
     models = {name: _seeded(model, random_state) for name, model in methods.items()}
     jobs = [delayed(run_trial)(n, m, h, rows, level) for n, m in models.items() for h in chosen]
-    diagnosed = [name for name, model in models.items() if can_diagnose(model)]
+    diagnosed = [name for name in models if isinstance(last_step(models[name]), HasDiagnoses)]
     jobs += [delayed(run_diagnoses)(name, models[name], rows) for name in diagnosed]
     results = []
     for result in Parallel(n_jobs, return_as="generator", batch_size=1)(jobs):
@@ -136,7 +134,7 @@ def audit(
         notes += found
     for trial in trials[:: len(chosen)]:
         if trial.check is not None:
-            notes += known_errors.withheld(trial.method, models[trial.method], rows.x_std)
+            notes += x_std_withheld(trial.method, models[trial.method], rows.x_std)
         if trial.method not in diagnosed:
             notes += _against_replicates(trial, repeats)
     return Audit(
@@ -164,7 +162,7 @@ def _baseline(holdout: Holdout, rows: Rows, level: float) -> Check:
 
 
 def _seeded(model: Estimator, random_state: Seed) -> Estimator:
-    """What is no estimator fails in its own trials, and there is reported."""
+    """Anything that is not an estimator passes unchanged, so that its trials report the failure."""
     usable = hasattr(model, "get_params") and not isinstance(model, type)
     return seeded(model, generator(random_state)) if usable else model
 
@@ -177,27 +175,24 @@ def _holdouts(
     random_state: Seed,
 ) -> list[Holdout]:
     if specs is None:
-        return ways.default(table, y, groups, random_state)
+        return default_holdouts(table, y, groups, random_state)
     listed = [specs] if isinstance(specs, str) else list(specs)
     if not listed or not all(isinstance(spec, str | Holdout) for spec in listed):
         raise InputError('holdouts must be a list such as ["random"], or {name: test rows}.')
-    made = (ways.make(s, table, groups, random_state) if isinstance(s, str) else s for s in listed)
+    made = (make(s, table, groups, random_state) if isinstance(s, str) else s for s in listed)
     return list({holdout.name: holdout for holdout in made}.values())
 
 
 def _row(trial: Trial) -> dict[str, Any]:
-    def score(name: str) -> float:
-        value = getattr(trial.check, name, None)
-        return np.nan if value is None else float(value)
-
+    scores = {name: getattr(trial.check, name, None) for name in SCORES}
     low, high = (np.nan, np.nan) if trial.check is None else trial.check.coverage_range
     return {
         "method": trial.method,
         "holdout": trial.holdout,
         "rows": len(trial.y),
-        "coverage": score("coverage"),
+        "coverage": np.nan if trial.check is None else trial.check.coverage,
         "range_low": low,
         "range_high": high,
-        **{name: score(name) for name in _SCORES},
+        **{name: np.nan if score is None else score for name, score in scores.items()},
         "error": trial.error,
     }

@@ -15,8 +15,11 @@ from halfwidth.core.frames import Column, gaps, quoted
 from halfwidth.core.vectors import is_number
 from halfwidth.metrics.scores import rank_correlation
 
-SHARE = 0.2
-_MOST_WITH_TIES = 0.4
+_TEST_SHARE = 0.2  # the customary 80/20 split; the descriptions below call it "a fifth"
+# These are judgements. Ties can swell an edge, and more than half of the groups is no edge at all.
+_MOST_WITH_TIES, _LARGEST_EDGE = 0.4, 0.5
+_FEWEST_VALUES = 5  # a column with fewer distinct values is more like a category
+_DEFAULT_COLUMNS = 2  # each column costs two more fits of every method
 _GRAMMAR = "Use random, last, low:COLUMN, high:COLUMN (also low:A/B), or COLUMN=VALUE."
 
 
@@ -30,26 +33,30 @@ class Holdout:
     test: Index
 
 
+def in_time_order(holdout: Holdout) -> bool:
+    return holdout.name.strip().lower() == "last"
+
+
 def make(spec: str, table: Mapping[str, Column], groups: Index, random_state: Seed = 0) -> Holdout:
     """The hold-out that a user typed. The text is parsed, never evaluated."""
     kind, colon, rest = (part.strip() for part in spec.partition(":"))
     kind, where = kind.lower(), f'Hold-out "{spec}"'
     if kind == "random" and not colon:
-        split = splits.random_split(groups, SHARE, generator(random_state))
+        split = splits.random_split(groups, _TEST_SHARE, generator(random_state))
         return Holdout(spec, "a random fifth of the data", *split)
     if kind == "last" and not colon:
-        return Holdout(spec, "the last fifth of the data", *splits.last_split(groups, SHARE))
+        return Holdout(spec, "the last fifth of the data", *splits.last_split(groups, _TEST_SHARE))
     if kind in ("low", "high") and colon:
         label, values = _quantity(rest, table, where)
         test, limit = _edge(values if kind == "low" else -values, groups, where)
         bound = f"up to {figure(limit)}" if kind == "low" else f"from {figure(-limit)} up"
-        return _around(spec, f"the {kind}est {label} ({bound})", test, groups)
+        return _from_mask(spec, f"the {kind}est {label} ({bound})", test, groups)
     if "=" in spec:
         return _category(spec, table, groups, where)
     raise InputError(f"{where} is not understood. {_GRAMMAR}")
 
 
-def given(name: str, rows: Data, groups: Index) -> Holdout:
+def from_rows(name: str, rows: Data, groups: Index) -> Holdout:
     """A user's own test rows, as a mask or as positions."""
     where, chosen = f'Hold-out "{name}"', np.asarray(rows)
     if chosen.ndim != 1 or chosen.dtype.kind not in "biu":
@@ -61,24 +68,24 @@ def given(name: str, rows: Data, groups: Index) -> Holdout:
         raise InputError(f"{where} does not fit {len(groups)} rows: {error}.") from error
     if np.isin(groups[test], groups[~test]).any():
         raise InputError(f"{where} parts a group. Hold out all of a group's rows, or none.")
-    return _around(name, f"the rows chosen as {name}", test, groups)
+    return _from_mask(name, f"the rows chosen as {name}", test, groups)
 
 
-def default(
+def default_holdouts(
     table: Mapping[str, Column], y: Array, groups: Index, random_state: Seed = 0
 ) -> list[Holdout]:
     """`random`, and both edges of the two inputs with the largest rank correlation with y."""
     strength = {}
     for name, column in table.items():
         known = ~gaps(column)
-        if column.dtype != object and len(np.unique(column[known])) >= 5:
+        if column.dtype != object and len(np.unique(column[known])) >= _FEWEST_VALUES:
             strength[name] = abs(rank_correlation(column[known], y[known]) or 0)
     stems = dict(zip(table, names.short(list(table)), strict=True))
     found, columns = [make("random", table, groups, random_state)], 0
     for name in sorted(strength, key=lambda name: -strength[name]):
         typed = stems[name] if names.matches(stems[name], list(table)) == [name] else name
         before = len(found)
-        # A column that varies within groups, like the age of a mix, has no edge between them.
+        # If most of a column's variance is within groups, as for a mix's age, none lies at an edge.
         if pd.Series(table[name]).groupby(groups).mean().var() > 0.5 * np.nanvar(table[name]):
             for side in ("low", "high"):
                 try:
@@ -86,12 +93,12 @@ def default(
                 except InputError:
                     continue
         columns += len(found) > before
-        if columns == 2:
+        if columns == _DEFAULT_COLUMNS:
             break
     return found
 
 
-def _around(name: str, description: str, test: Mask, groups: Index) -> Holdout:
+def _from_mask(name: str, description: str, test: Mask, groups: Index) -> Holdout:
     train = ~np.isin(groups, groups[test])
     if not test.any() or not train.any():
         lacking = "train on, once whole groups are held out" if test.any() else "test on"
@@ -112,13 +119,13 @@ def _quantity(typed: str, table: Mapping[str, Column], where: str) -> tuple[str,
 
     if "/" not in typed or names.matches(typed, have):
         return numbers(typed)
-    (top, above), (bottom, below) = map(numbers, _cut(typed, "/", have, both=True))
+    (top, above), (bottom, below) = map(numbers, _split_at(typed, "/", have, both=True))
     with np.errstate(divide="ignore", invalid="ignore"):
         return f"{top}/{bottom}", above / below
 
 
-def _cut(typed: str, mark: str, have: Sequence[str], *, both: bool) -> tuple[str, str]:
-    """Split at the mark that leaves column names, or else at the first."""
+def _split_at(typed: str, mark: str, have: Sequence[str], *, both: bool) -> tuple[str, str]:
+    """Split at the last mark with a column name before it (with `both`, after it too), if any."""
     cuts = [(typed[:i], typed[i + 1 :]) for i, letter in enumerate(typed) if letter == mark]
     fitting = (cut for cut in cuts[::-1] if all(names.matches(p, have) for p in cut[: 1 + both]))
     return next(fitting, cuts[0])
@@ -131,11 +138,11 @@ def _edge(values: Array, groups: Index, where: str) -> tuple[Mask, float]:
     means = by_group.mean().where(by_group.nunique() > 1, by_group.first()).dropna()
     if not len(means):
         raise InputError(f"{where}: the column is empty.")
-    limit = np.quantile(means, SHARE, method="lower")
+    limit = np.quantile(means, _TEST_SHARE, method="lower")
     low = means[means <= limit]
     if len(low) > _MOST_WITH_TIES * len(means) and (means < limit).any():
         low = means[means < limit]
-    if len(low) > 0.5 * len(means):
+    if len(low) > _LARGEST_EDGE * len(means):
         raise InputError(
             f"{where}: {len(low) / len(means):.0%} of the groups share the value at that end, "
             "so there is no edge to hold out. Use COLUMN=VALUE to hold them all out."
@@ -144,7 +151,7 @@ def _edge(values: Array, groups: Index, where: str) -> tuple[Mask, float]:
 
 
 def _category(spec: str, table: Mapping[str, Column], groups: Index, where: str) -> Holdout:
-    typed, value = (part.strip() for part in _cut(spec, "=", list(table), both=False))
+    typed, value = (part.strip() for part in _split_at(spec, "=", list(table), both=False))
     name = names.resolve(typed, list(table), where)
     column = table[name]
     if column.dtype == object:
@@ -155,4 +162,4 @@ def _category(spec: str, table: Mapping[str, Column], groups: Index, where: str)
         test = column == found[0]
     else:
         test = column == (float(value) if is_number(value) else np.nan)
-    return _around(spec, f"the rows where {names.short([name])[0]} is {value}", test, groups)
+    return _from_mask(spec, f"the rows where {names.short([name])[0]} is {value}", test, groups)

@@ -1,29 +1,26 @@
 """One method on one hold-out."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from halfwidth.auditing import adapting, known_errors
 from halfwidth.auditing.holdouts import Holdout
+from halfwidth.auditing.predicting import predict_held_out
 from halfwidth.core import dispatch
 from halfwidth.core.arrays import Array, Estimator
 from halfwidth.core.errors import HalfwidthError, HalfwidthWarning
 from halfwidth.core.findings import Finding
 from halfwidth.core.prediction import Prediction
-from halfwidth.core.protocols import HasDiagnoses
 from halfwidth.core.rows import Rows
 from halfwidth.metrics.check import Check, check
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trial:
-    """A method's predictions for the test rows, and how they fared; or the `error` it met.
+    """A method's predictions for the test rows and their check, or the `error` that stopped it.
 
-    `noise_std` is the root mean square of the noise that it claims, if it claims one.
+    `noise_std` is the root mean square of the noise that it predicts, if it predicts any.
     """
 
     method: str
@@ -43,29 +40,26 @@ class Trial:
 def run_trial(name: str, model: Estimator, holdout: Holdout, rows: Rows, level: float) -> Trial:
     """The method sees the training rows alone, so whatever it calibrates on is not a test row."""
     trial = Trial(name, holdout.name, rows.y[holdout.test])
-    with _warnings_as_findings() as warned:
+    with warnings.catch_warnings(record=True, action="always", category=HalfwidthWarning) as caught:
         try:
-            trial = _measure(trial, model, holdout, rows, level)
+            trial = _fit_and_check(trial, model, holdout, rows, level)
         except Exception as error:
             failure = Finding("method_failed", f"The method failed. {_cause(error)}")
             trial = replace(trial, error=_cause(error), findings=(failure,))
-    told = set(map(str, trial.findings))
-    found = [*trial.findings, *(finding for finding in warned if finding.message not in told)]
+    found, reported = list(trial.findings), set(map(str, trial.findings))
+    warned = dict.fromkeys(str(w.message).strip().partition("\n")[0] for w in caught)
+    found += [Finding("method_warning", text, "note") for text in warned if text not in reported]
     parts = model.get_params().values() if trial.check is not None else ()
     if any(map(dispatch.is_frozen, [model, *parts])):
         message = "Part of this method is frozen. If it was fitted on these rows, they flatter it."
         found.append(Finding("frozen_model", message, cure="Audit the unfitted model."))
-    placed = (replace(finding, method=name, holdout=holdout.name) for finding in found)
-    return replace(trial, findings=tuple(placed))
-
-
-def can_diagnose(model: Estimator) -> bool:
-    return isinstance(dispatch.last_step(model), HasDiagnoses)
+    labelled = (replace(finding, method=name, holdout=holdout.name) for finding in found)
+    return replace(trial, findings=tuple(labelled))
 
 
 def run_diagnoses(name: str, model: Estimator, rows: Rows) -> tuple[Finding, ...]:
-    """What all the rows say about a model's assumptions. Nothing here is a score."""
-    with _warnings_as_findings():
+    """Test a model's assumptions. This may use all the rows, because it gives no score."""
+    with warnings.catch_warnings(action="ignore"):
         try:
             fitted = dispatch.fit_copy(model, rows.take(np.arange(len(rows))))
             found = dispatch.last_step(fitted).diagnose(rows.groups)
@@ -75,34 +69,22 @@ def run_diagnoses(name: str, model: Estimator, rows: Rows) -> tuple[Finding, ...
     return tuple(replace(finding, method=name) for finding in found)
 
 
-@contextmanager
-def _warnings_as_findings() -> Iterator[list[Finding]]:
-    """The list is filled on leaving."""
-    found: list[Finding] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", HalfwidthWarning)
-        yield found
-    messages = dict.fromkeys(str(w.message).strip().partition("\n")[0] for w in caught)
-    found += (Finding("method_warning", text, "note") for text in messages)
-
-
 def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, HalfwidthError) else f"{type(error).__name__}: {error}"
 
 
-def _measure(trial: Trial, model: Estimator, holdout: Holdout, rows: Rows, level: float) -> Trial:
+def _fit_and_check(
+    trial: Trial, model: Estimator, holdout: Holdout, rows: Rows, level: float
+) -> Trial:
     fitted, test = dispatch.fit_copy(model, rows.take(holdout.train)), rows.take(holdout.test)
-    if adapting.adapts(fitted):
-        answer, notes = adapting.ask(fitted, test, holdout, level)
-    else:
-        answer, notes = known_errors.ask(fitted, test, level), ()
+    answer, notes = predict_held_out(fitted, test, holdout, level)
     result = check(test.y, answer.claim, level, X=test.X, groups=test.groups, mean=answer.mean)
     trial = replace(trial, mean=answer.mean, interval=answer.interval, check=result)
     return replace(trial, noise_std=_noise(answer.prediction), findings=(*result.findings, *notes))
 
 
 def _noise(prediction: Prediction | None) -> float | None:
-    """Replicates of a noisy reading scatter by the inputs' part of the variance too."""
+    """The scatter that the model expects of replicates, to which input errors also contribute."""
     if prediction is None or prediction.noise_var is None:
         return None
     inputs = 0 if prediction.input_var is None else prediction.input_var

@@ -1,4 +1,4 @@
-"""The commands. The work is imported only once a command runs."""
+"""The commands. Each imports its implementation when it runs, so that --help is quick."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,9 +8,8 @@ from typer import Argument, Option
 
 import halfwidth
 from halfwidth.cli import flags
-from halfwidth.cli.endings import orderly
 from halfwidth.cli.flags import CheckOptions, FitOptions, PredictOptions, Source
-from halfwidth.cli.terminal import tell, warnings_as_messages
+from halfwidth.cli.terminal import clean_exit, tell, warnings_as_messages
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.roles import Roles
 
@@ -86,5 +85,5 @@ def check(
 
 
 def main() -> None:
-    with orderly(), warnings_as_messages():
+    with clean_exit(), warnings_as_messages():
         app(prog_name="halfwidth")

@@ -1,4 +1,4 @@
-"""A saved model on the rows of a table: what `predict` and `check --model` share."""
+"""Applying a saved model to the rows of a table, for `predict` and `check --model`."""
 
 import shlex
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ from halfwidth.tables.table import Table
 
 
 def as_in_fit(reading: Reading, bundle: Bundle) -> Reading:
-    """A code that meant "missing" in the training data is no measurement now."""
+    """Add the training data's codes for a missing value, which later files will use too."""
     return replace(reading, na=[*reading.na, *(bundle.missing_codes or ())])
 
 
@@ -52,8 +52,7 @@ def inputs(bundle: Bundle, table: Table) -> pd.DataFrame:
 
 
 def _column_for(name: str, bundle: Bundle, table: Table) -> str | None:
-    """The header that is the name, or a start of it and of no other. Never a longer header:
-    "Water (litres)" or "Water temperature" is not the model's "Water"."""
+    """The header that equals or abbreviates `name`. "Water temperature" must not match "Water"."""
     trained = [*(bundle.columns or ()), *filter(None, [bundle.target])]
     same = names.matches(name, table.names, by_start=False)
     found = [h for h in same if h == name or h not in trained]
@@ -64,7 +63,7 @@ def _column_for(name: str, bundle: Bundle, table: Table) -> str | None:
 
 
 def training_errors(bundle: Bundle) -> dict[str, float]:
-    """The inputs' errors that the model kept apart from its noise, and so does not predict with."""
+    """The input errors that the model separated from its noise. Its predictions leave them out."""
     sizes = getattr(dispatch.unwrapped(bundle.model), "x_std_", ())
     return {name: size for name, size in zip(bundle.columns or (), sizes, strict=False) if size}
 
@@ -99,7 +98,7 @@ def widens_for_gaps(bundle: Bundle) -> bool:
 
 
 def _answerable(bundle: Bundle, X: pd.DataFrame) -> Mask:
-    """Other methods would fill a gap and stay as sure as ever, unless calibration saw such gaps."""
+    """A model that imputes a gap without widening is trusted only if it trained on such gaps."""
     if widens_for_gaps(bundle):
         return np.ones(len(X), dtype=bool)
     takes_gaps = bundle.domain is not None and get_tags(bundle.model).input_tags.allow_nan

@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from halfwidth.cli import applying, destination
 from halfwidth.cli.flags import CheckOptions, Source
-from halfwidth.cli.terminal import emit, show, show_table, show_verdict, tell
+from halfwidth.cli.terminal import emit, show, show_table, tell
 from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Array, Index, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding, counted, score_text
 from halfwidth.core.prediction import Prediction
-from halfwidth.metrics.check import Check, check
-from halfwidth.metrics.verdicts import unmeasured
+from halfwidth.metrics.check import SCORES, Check, check
+from halfwidth.metrics.findings import unmeasured
 from halfwidth.report.verdict import evaluate
 from halfwidth.storage.fingerprints import fingerprints
 from halfwidth.storage.model_file import Bundle, unpack
@@ -26,19 +25,9 @@ from halfwidth.tables.output import to_json
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
 
-_SCORES = (
-    "width",
-    "interval_score",
-    "nll",
-    "crps",
-    "rmse",
-    "miscalibration_area",
-    "rank_correlation",
-)
-
 
 @dataclass(frozen=True)
-class _Bars:
+class _ErrorBars:
     """The error bars of the rows marked in `rows`, with those rows' inputs and groups."""
 
     rows: Mask
@@ -76,9 +65,8 @@ def run(
         bars = _from_model(table, y, bundle, level, options.x_std or ())
     X, groups = bars.X, bars.groups
     if by:
-        X = pd.DataFrame({n: table.column(n) for n in (table.find(t, "--by") for t in by)})[
-            bars.rows
-        ]
+        columns = [table.find(typed, "--by") for typed in by]
+        X = pd.DataFrame({name: table.column(name) for name in columns})[bars.rows]
     if options.group_by is not None:
         groups = dataset.groups_by(table, table.find(options.group_by, "--group-by"), bars.rows)
 
@@ -91,7 +79,11 @@ def run(
     for note in table.notes:
         tell(note)
     if out is not None:
-        _write(out, result, y, bars, target, table)
+        from halfwidth.report.page import check_page
+
+        notes = [f"Read {counted(len(table), 'row')} from {table.source}.", *table.notes]
+        page = check_page(result, y, bars.prediction, bars.mean, target, notes).encode()
+        destination.write_folder(out, {destination.HTML: page, destination.JSON: to_json(result)})
     if options.as_json:
         emit(to_json(result))
     else:
@@ -99,7 +91,7 @@ def run(
     return result
 
 
-def _from_columns(table: Table, target: str, rows: Mask, source: Source) -> _Bars:
+def _from_columns(table: Table, target: str, rows: Mask, source: Source) -> _ErrorBars:
     named = {f: table.find(t, f"--{f}") for f, t in vars(source).items() if t is not None}
     if len({target, *named.values()}) <= len(named):
         raise InputError(
@@ -121,11 +113,11 @@ def _from_columns(table: Table, target: str, rows: Mask, source: Source) -> _Bar
         prediction = np.column_stack([values["lower"], values["upper"]])[rows]
     mean = values["mean"][rows] if "mean" in values else None
     others = [name for name in table.names if name not in (target, *named.values())]
-    return _Bars(rows, prediction, mean, _readable(table, others)[rows])
+    return _ErrorBars(rows, prediction, mean, _readable(table, others)[rows])
 
 
 def _readable(table: Table, candidates: Sequence[str]) -> pd.DataFrame:
-    """The columns that could be inputs. Nobody asked for them, so a messy one is passed over."""
+    """The columns that could be inputs. The user did not name them, so a bad one is skipped."""
     frame = pd.DataFrame(index=range(len(table)))
     for name in candidates:
         try:
@@ -138,7 +130,7 @@ def _readable(table: Table, candidates: Sequence[str]) -> pd.DataFrame:
 
 def _from_model(
     table: Table, y: Array, bundle: Bundle, level: float, x_std: Sequence[str]
-) -> _Bars:
+) -> _ErrorBars:
     rows, X = ~np.isnan(y), applying.inputs(bundle, table)
     errors = standard_errors.of_inputs(x_std, table, X, rows)
     findings = []
@@ -167,37 +159,18 @@ def _from_model(
         groups = dataset.groups_by(table, keys[0], rows)
     else:
         groups = dataset.same_inputs(X[keys] if keys[0] in X else X)
-    return _Bars(rows, answer.claim, answer.mean, X, groups, findings)
-
-
-def _write(out: Path, result: Check, y: Array, bars: _Bars, target: str, table: Table) -> None:
-    from halfwidth.report.page import Tested, check_page
-
-    claim = bars.prediction
-    interval = claim.interval(result.level) if isinstance(claim, Prediction) else claim
-    reading = [f"Read {counted(len(table), 'row')} from {table.source}.", *table.notes]
-    tested = Tested("these rows", result, y, interval, bars.mean)
-    page = check_page(tested, target=target, reading=reading)
-    destination.write_folder(
-        out, {destination.PAGE: page.encode(), destination.FIGURES: to_json(result)}
-    )
+    return _ErrorBars(rows, answer.claim, answer.mean, X, groups, findings)
 
 
 def _summarise(result: Check, with_regions: bool) -> None:
-    show_verdict(evaluate(result, "these rows"))
-    show()
-    scores = [[name.replace("_", " "), score_text(getattr(result, name))] for name in _SCORES]
+    show(f"{evaluate(result, 'these rows')}\n")
+    names = (*SCORES, "miscalibration_area", "rank_correlation")
+    scores = [[name.replace("_", " "), score_text(getattr(result, name))] for name in names]
     show_table([["coverage", f"{result.coverage:.1%}"], *scores])
     if with_regions and result.by_region is not None:
-        rows = [
-            [
-                r.column,
-                r.region,
-                f"{r.rows:,}",
-                f"{r.coverage:.1%}",
-                f"{r.range_low:.0%} to {r.range_high:.0%}",
-            ]
-            for r in result.by_region.itertuples()
-        ]
+        rows = [["column", "region", "rows", "coverage", "sampling range"]]
+        for row in result.by_region.itertuples():
+            limits = f"{row.range_low:.0%} to {row.range_high:.0%}"
+            rows.append([row.column, row.region, f"{row.rows:,}", f"{row.coverage:.1%}", limits])
         show()
-        show_table([["column", "region", "rows", "coverage", "sampling range"], *rows], 2)
+        show_table(rows, text_columns=2)

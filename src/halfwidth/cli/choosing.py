@@ -5,7 +5,7 @@ import math
 from sklearn.utils import get_tags
 
 from halfwidth.cli.flags import FitOptions
-from halfwidth.cli.methods import METHODS, method_named
+from halfwidth.cli.methods import METHODS
 from halfwidth.core import dispatch
 from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Estimator
@@ -14,10 +14,24 @@ from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.roles import Roles
 
 
+def _method_named(typed: str, flag: str) -> str:
+    name = typed.strip().lower().replace("_", "-")
+    if name not in METHODS:
+        raise InputError(f'{flag}: there is no method "{typed}". There are {", ".join(METHODS)}.')
+    return name
+
+
+def compared(typed: str) -> list[str]:
+    word = typed.strip().lower()
+    if word in ("all", "none"):
+        return list(METHODS) if word == "all" else []
+    return [_method_named(part, "--compare") for part in typed.split(",")]
+
+
 def main_method(options: FitOptions, roles: Roles) -> str:
     """The method to save. It is refused if it would ignore something that a flag states."""
-    usual = "noisy-input-gp" if roles.x_std else "surrogate" if roles.y_std is None else "gp"
-    method = usual if options.method is None else method_named(options.method, "--method")
+    default = "noisy-input-gp" if roles.x_std else "surrogate" if roles.y_std is None else "gp"
+    method = default if options.method is None else _method_named(options.method, "--method")
     for flag, argument, given in (
         ("--x-std", "x_std", bool(roles.x_std)),
         ("--y-std", "y_std", roles.y_std is not None),
@@ -47,20 +61,20 @@ def takes_text(method: str) -> bool:
 
 
 def models(
-    method: str, rivals: list[str] | None, data: Dataset, roles: Roles, seed: int
+    method: str, others: list[str] | None, data: Dataset, roles: Roles, seed: int
 ) -> dict[str, Estimator]:
-    """Seeded and unfitted. With no `rivals` named, they are the usual ones that suit the table."""
-    if (obstacle := _obstacle(method, data)) is not None:
-        raise InputError(f"The method {method} {obstacle}. Mend or --ignore it, or use surrogate.")
+    """The unfitted, seeded models. If `others` is None, the defaults that suit the table join."""
+    if (reason := _why_unsuitable(method, data)) is not None:
+        raise InputError(f"The method {method} {reason}. Mend or --ignore it, or use surrogate.")
     built = {}
-    for name in [method, *(_usual(data) if rivals is None else rivals)]:
+    for name in [method, *(_default_comparisons(data) if others is None else others)]:
         built[name] = dispatch.seeded(METHODS[name].build(), generator(seed))
         if roles.bounds != (None, None) and _takes(name, "bounds"):
             built[name].set_params(bounds=roles.bounds)
     return built
 
 
-def _obstacle(method: str, data: Dataset) -> str | None:
+def _why_unsuitable(method: str, data: Dataset) -> str | None:
     takes = get_tags(METHODS[method].build()).input_tags
     for name, column in data.X.items():
         if column.dtype.kind == "O" and not takes.string:
@@ -70,11 +84,11 @@ def _obstacle(method: str, data: Dataset) -> str | None:
     return None
 
 
-def _usual(data: Dataset) -> list[str]:
+def _default_comparisons(data: Dataset) -> list[str]:
     chosen = []
-    for name in (name for name, method in METHODS.items() if method.usual):
-        slow = "is slow on this many rows" if len(data.y) > METHODS[name].quick_rows else None
-        if (reason := _obstacle(name, data) or slow) is None:
+    for name in (name for name, method in METHODS.items() if method.compared_up_to):
+        slow = "is slow on this many rows" if len(data.y) > METHODS[name].compared_up_to else None
+        if (reason := _why_unsuitable(name, data) or slow) is None:
             chosen.append(name)
         else:
             data.notes.append(f"Not compared by default: {name}, which {reason}.")

@@ -79,7 +79,7 @@ def _check_workers(client: Any) -> None:
     for worker, theirs in client.run(
         importlib.metadata.version, "halfwidth", on_error="return"
     ).items():
-        # An OSError is a worker that has just died, which the scheduler makes up for.
+        # An OSError is a worker that has just died, whose tasks the scheduler will reassign.
         if theirs != ours and not isinstance(theirs, OSError):
             raise InputError(f"--scheduler: install halfwidth {ours} on the worker {worker}.")
     tell(f"Running on {counted(len(client.nthreads()), 'worker')}.")

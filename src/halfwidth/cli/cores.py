@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 
 @contextlib.contextmanager
-def shared(jobs: int = 1) -> Iterator[None]:
+def limited(jobs: int = 1) -> Iterator[None]:
     """Every joblib loop inside gets `jobs` processes, whose threads together fill the cores.
 
-    joblib's count of cores knows of a container's quota, which BLAS and XLA do not.
+    We use joblib's count of the cores: it respects a container's quota, and BLAS and XLA do not.
     """
     cores = joblib.cpu_count()
     jobs = min(joblib.effective_n_jobs(jobs), cores)

@@ -8,18 +8,18 @@ from halfwidth.cli.terminal import tell
 from halfwidth.core.atomic import check_writable, write_all
 from halfwidth.core.errors import InputError
 
-MODEL, PAGE, FIGURES = "model.hw", "report.html", "report.json"
+MODEL, HTML, JSON = "model.hw", "report.html", "report.json"
 
 
 def check_folder(folder: Path, sources: Sequence[str]) -> None:
-    """Find out before the work, and not after it, that its results have nowhere to go."""
+    """Check that the results can be written, before any time is spent on computing them."""
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"--out: {nearest} is a file, and a folder is needed.")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"--out: the folder {nearest} is read-only.")
     if folder.exists():
-        for name in (MODEL, PAGE, FIGURES):
+        for name in (MODEL, HTML, JSON):
             check_file(folder / name, sources)
 
 

@@ -6,8 +6,8 @@ from halfwidth.auditing import holdouts
 from halfwidth.auditing.audit import Audit, audit
 from halfwidth.cli import choosing, cluster, cores, destination
 from halfwidth.cli.flags import FitOptions
-from halfwidth.cli.methods import METHODS, compared
-from halfwidth.cli.terminal import progress, show, show_table, show_verdict, tell
+from halfwidth.cli.methods import METHODS
+from halfwidth.cli.terminal import progress, show, show_table, tell
 from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
 from halfwidth.core.dispatch import fit_copy
@@ -24,21 +24,21 @@ from halfwidth.tables.table import Table
 
 def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOptions) -> None:
     method, level = choosing.main_method(options, roles), check_level(options.level)
-    rivals = None if options.compare is None else compared(options.compare)
+    others = None if options.compare is None else choosing.compared(options.compare)
     if options.jobs == 0:
         raise InputError("--jobs must be 1 or more, or -1 for every core.")
     destination.check_folder(options.out, paths)
-    # Nobody asked for this method by name, so it must not be what stops the command.
+    # If the user did not choose the method, we drop text that it cannot take instead of failing.
     drops_text = options.method is None and not choosing.takes_text(method)
     table = Table.read(paths, reading)
     data = dataset.assign_roles(table, reading, roles, method if drops_text else None)
-    models = choosing.models(method, rivals, data, roles, options.seed)
+    models = choosing.models(method, others, data, roles, options.seed)
     tests = _holdouts(table, data, options)
     del table  # Its cells take several times the memory of the rows.
     for note in data.notes:
         tell(note)
 
-    with cores.shared(options.jobs), cluster.connected(options.scheduler):
+    with cores.limited(options.jobs), cluster.connected(options.scheduler):
         with progress("Testing on held-out rows") as advance:
             result = audit(
                 models,
@@ -55,13 +55,13 @@ def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOption
         with progress(f"Fitting {method} on all rows"):
             model = fit_copy(models[method], data)
     with progress("Drawing the report"):
-        from halfwidth.report.page import audit_figures, audit_page
+        from halfwidth.report.page import audit_json, audit_page
 
         assumptions = {name: METHODS[name].assumes for name in models}
         contents = {
             destination.MODEL: pack(model, None, data, level),
-            destination.PAGE: audit_page(result, method, data, model, assumptions).encode(),
-            destination.FIGURES: audit_figures(result, method, data),
+            destination.HTML: audit_page(result, method, data, model, assumptions).encode(),
+            destination.JSON: audit_json(result, method, data),
         }
     destination.write_folder(options.out, contents)
     _summarise(result, method)
@@ -85,7 +85,7 @@ def _summarise(result: Audit, method: str) -> None:
     show_table(rows, text_columns=2)
     show(f"\nVerdict on {method}:")
     for found in verdict.verdicts(result, method):
-        show_verdict(found)
+        show(str(found))
     for finding in result.findings:
         if finding.holdout is None and finding.method in (None, method):
             show(f"- {finding}")

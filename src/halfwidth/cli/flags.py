@@ -45,7 +45,7 @@ _GroupBy = Annotated[str | None, _flag("COL", "Rows with one value here belong t
 _XStd = Annotated[
     list[str] | None, _flag("COL=SIZE", f"An input's standard error: {SIZE}. Repeatable.")
 ]
-_LaterLevel = Annotated[float | None, _flag("P", "The coverage.  [default: the model's, or 0.9]")]
+_LevelOrNone = Annotated[float | None, _flag("P", "The coverage.  [default: the model's, or 0.9]")]
 
 
 def reading(
@@ -93,6 +93,7 @@ def roles(
     )
 
 
+_OUT = Path("halfwidth-out")
 _HOLDOUT = (
     "random, last, low:COL, high:COL, low:A/B or COL=VALUE. Repeatable.  "
     "[default: random, and the edges that matter most]"
@@ -114,14 +115,12 @@ class FitOptions:
     seed: Annotated[int, _flag("N", "The same seed gives the same result.", min=0)] = 0
     jobs: Annotated[int, _flag("N", "Fits to run at once; -1 for every core.")] = -1
     scheduler: Annotated[str | None, _flag("ADDRESS", "Run the fits on this Dask cluster.")] = None
-    out: Annotated[Path, _flag("DIR", "For model.hw, report.html and report.json.")] = Path(
-        "halfwidth-out"
-    )
+    out: Annotated[Path, _flag("DIR", "For model.hw, report.html and report.json.")] = _OUT
 
 
 @dataclass(frozen=True)
 class PredictOptions:
-    level: _LaterLevel = None
+    level: _LevelOrNone = None
     above: Annotated[float | None, _flag("V", "Add p_spec, the chance of measuring above V.")] = (
         None
     )
@@ -145,7 +144,7 @@ class Source:
 
 @dataclass(frozen=True)
 class CheckOptions:
-    level: _LaterLevel = None
+    level: _LevelOrNone = None
     by: Annotated[
         list[str] | None,
         _flag("COL", "Give coverage by region of this. Repeatable.  [default: all]"),

@@ -1,11 +1,11 @@
 """The methods that the command line knows by name. Nothing heavy is imported until one is built."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import halfwidth as hw
-from halfwidth.core.errors import InputError
 
 _EXCHANGEABLE = (
     "It assumes that new groups are drawn like the calibration groups; extrapolation and drift "
@@ -16,12 +16,14 @@ _ONE_NETWORK = "The error bars are sized on a fifth of the groups, and say littl
 
 @dataclass(frozen=True)
 class Method:
-    """`usual` ones are compared by default, on tables that they take and of up to `quick_rows`."""
+    """`compared_up_to` is the most rows on which `fit` compares this method by default.
+
+    Those limits are judgements of how long a user will wait for a method they did not ask for.
+    """
 
     build: Callable[[], Any]
     assumes: str
-    usual: bool = False
-    quick_rows: float = float("inf")
+    compared_up_to: float = 0
 
 
 def _trees() -> Any:
@@ -46,14 +48,13 @@ METHODS = {
         lambda: hw.Climatology(),
         "Ignores the inputs and gives the quantiles of past measurements. It assumes that new "
         "measurements are drawn like the old. It is the baseline to beat.",
-        usual=True,
+        compared_up_to=math.inf,
     ),
     "gp": Method(
         lambda: hw.GaussianProcess(),
         "A Gaussian process. It assumes a smooth function, independent normal noise of one size, "
         "and enough rows to settle its length scales. Nothing calibrates it.",
-        usual=True,
-        quick_rows=2500,
+        compared_up_to=2500,
     ),
     "heteroscedastic-gp": Method(
         lambda: hw.HeteroscedasticGP(),
@@ -98,8 +99,7 @@ METHODS = {
         "Ten boosted-tree models on resampled groups, plus their out-of-bag error as noise. It "
         "assumes normal errors, and misses what all members get wrong. "
         "Trees stay flat beyond the data.",
-        usual=True,
-        quick_rows=20_000,
+        compared_up_to=20_000,
     ),
     "recalibrated": Method(
         lambda: hw.Recalibrated(hw.GaussianProcess()),
@@ -139,7 +139,7 @@ METHODS = {
         lambda: hw.SplitConformal(_trees()),
         "Boosted trees with one width for all rows, set on a quarter of the groups. Coverage is "
         f"guaranteed on average. {_EXCHANGEABLE}",
-        usual=True,
+        compared_up_to=math.inf,
     ),
     "normalized-conformal": Method(
         lambda: hw.SplitConformal(hw.GaussianProcess(), "normalized"),
@@ -172,8 +172,7 @@ METHODS = {
         lambda: hw.CrossConformal(_trees()),
         "CV+ around boosted trees on ten folds of groups. Misses are guaranteed to be at most "
         f"about twice as frequent as claimed, and are usually as claimed. {_EXCHANGEABLE}",
-        usual=True,
-        quick_rows=20_000,
+        compared_up_to=20_000,
     ),
     "jackknife-plus": Method(
         lambda: hw.CrossConformal(hw.LeastSquares(), "loo"),
@@ -198,17 +197,3 @@ METHODS = {
         "they arrive. The saved model stands as at the end of the file until it is updated.",
     ),
 }
-
-
-def method_named(typed: str, flag: str) -> str:
-    name = typed.strip().lower().replace("_", "-")
-    if name not in METHODS:
-        raise InputError(f'{flag}: there is no method "{typed}". There are {", ".join(METHODS)}.')
-    return name
-
-
-def compared(typed: str) -> list[str]:
-    word = typed.strip().lower()
-    if word in ("all", "none"):
-        return list(METHODS) if word == "all" else []
-    return [method_named(part, "--compare") for part in typed.split(",")]

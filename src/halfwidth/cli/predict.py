@@ -2,8 +2,8 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +11,16 @@ import pandas as pd
 
 from halfwidth.cli import applying, cores, destination
 from halfwidth.cli.flags import PredictOptions
-from halfwidth.cli.tally import Tally
 from halfwidth.cli.terminal import emit, tell
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import Array, Mask, chunks
+from halfwidth.core.arrays import Mask, chunks
 from halfwidth.core.atomic import write_all
 from halfwidth.core.dispatch import Answer
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
-from halfwidth.core.prediction import chance_between
+from halfwidth.core.frames import quoted
+from halfwidth.report import predictions
 from halfwidth.storage.model_file import Bundle, unpack
 from halfwidth.tables import standard_errors
 from halfwidth.tables.cells import Cells
@@ -28,17 +28,36 @@ from halfwidth.tables.output import number_cells, text_cells, to_csv
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
 
-_BATCH_ROWS = 20_000
-_BATCH_ROWS_WITH_ERRORS = 2_000
-"""Each of these rows can turn into hundreds of draws."""
+# Judgements that bound the memory. With input errors, each row can turn into hundreds of draws.
+_BATCH_ROWS, _BATCH_ROWS_WITH_ERRORS = 20_000, 2_000
 
 
-@dataclass(frozen=True)
-class _Request:
-    bundle: Bundle
-    level: float
-    spec: tuple[float, float] | None
-    x_std: list[str]
+class _Tally:
+    """Counts over all the batches, for the messages that follow the output."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self.rows = self._outside = self._with_gaps = 0
+        self._gaps: Counter[str] = Counter()
+
+    def add(self, X: pd.DataFrame, reasons: list[str] | None) -> None:
+        empty = X.isna()
+        self.rows += len(X)
+        self._outside += sum(map(bool, reasons or ()))
+        self._with_gaps += int(empty.any(axis=1).sum())
+        self._gaps += Counter(empty.sum().to_dict())
+
+    def report(self, bundle: Bundle) -> None:
+        for note in self.notes:
+            tell(note)
+        everything = counted(self.rows, "row")
+        if bundle.domain is None:
+            tell("This model was saved without a domain, so in_domain is empty.")
+        if self._outside:
+            tell(f"Outside the data: {self._outside:,} of {everything}. The note column says why.")
+        if self._with_gaps:
+            columns = quoted(names.short([name for name, _ in self._gaps.most_common()]))
+            tell(f"Empty inputs: {self._with_gaps:,} of {everything}, in {columns}.")
 
 
 def run(model: Path, new: str, reading: Reading, options: PredictOptions) -> None:
@@ -47,16 +66,21 @@ def run(model: Path, new: str, reading: Reading, options: PredictOptions) -> Non
         destination.check_file(out, [model, new])
     bundle = unpack(model)
     level = check_level(bundle.level if options.level is None else options.level)
-    tally = Tally(bundle, exact_inputs=not options.x_std)
-    tables = Table.stream(new, applying.as_in_fit(reading, bundle))
-    pieces = _csv(_Request(bundle, level, spec, options.x_std or []), tables, tally)
-    with cores.shared():
+    tables, tally = Table.stream(new, applying.as_in_fit(reading, bundle)), _Tally()
+    pieces = _csv(bundle, tables, level, spec, options.x_std or [], tally)
+    with cores.limited():
         if out is None:
             _print(pieces, tally)
         else:
             write_all({out: pieces})
-    for message in [*tally.messages(), *[f"Wrote {out}."] * (out is not None)]:
-        tell(message)
+    tally.report(bundle)
+    if not options.x_std and (errors := applying.training_errors(bundle)):
+        tell(
+            "These inputs were taken as exact. For readings as uncertain as the training "
+            f"rows, give {applying.as_flags(errors)}"
+        )
+    if out is not None:
+        tell(f"Wrote {out}.")
 
 
 def _spec(above: float | None, below: float | None) -> tuple[float, float] | None:
@@ -66,7 +90,7 @@ def _spec(above: float | None, below: float | None) -> tuple[float, float] | Non
     return None if above is None and below is None else (low, high)
 
 
-def _print(pieces: Iterator[bytes], tally: Tally) -> None:
+def _print(pieces: Iterator[bytes], tally: _Tally) -> None:
     try:
         for piece in pieces:
             emit(piece)
@@ -76,23 +100,25 @@ def _print(pieces: Iterator[bytes], tally: Tally) -> None:
         raise InputError(f"{error} The output stops after {counted(tally.rows, 'row')}.") from error
 
 
-def _csv(request: _Request, tables: Iterator[Table], tally: Tally) -> Iterator[bytes]:
-    size = _BATCH_ROWS_WITH_ERRORS if request.x_std else _BATCH_ROWS
+def _csv(
+    bundle: Bundle,
+    tables: Iterator[Table],
+    level: float,
+    spec: tuple[float, float] | None,
+    x_std: list[str],
+    tally: _Tally,
+) -> Iterator[bytes]:
     for table in tables:
-        X, tally.notes = applying.inputs(request.bundle, table), table.notes
-        errors = standard_errors.of_inputs(request.x_std, table, X, np.ones(len(X), dtype=bool))
+        X, tally.notes = applying.inputs(bundle, table), table.notes
+        errors = standard_errors.of_inputs(x_std, table, X, np.ones(len(X), dtype=bool))
         echoed = [text_cells(table.echo(name)) for name in table.names]
-        for rows in chunks(len(X), 1, size):
+        for rows in chunks(len(X), 1, _BATCH_ROWS_WITH_ERRORS if x_std else _BATCH_ROWS):
             batch = X.iloc[rows]
-            answered, answer = applying.apply(
-                request.bundle, batch, request.level, errors.iloc[rows]
-            )
-            reasons = (
-                None if request.bundle.domain is None else request.bundle.domain.explain(batch)
-            )
-            columns = _figures(answered, answer) | _trust(request.bundle, batch, answered, reasons)
-            if request.spec is not None:
-                columns["p_spec"] = _chance(answered, answer, *request.spec)
+            answered, answer = applying.apply(bundle, batch, level, errors.iloc[rows])
+            reasons = None if bundle.domain is None else bundle.domain.explain(batch)
+            columns = _results(bundle, batch, answered, answer, reasons)
+            if spec is not None:
+                columns["p_spec"] = _p_spec(answered, answer, *spec)
             if not tally.rows:
                 yield to_csv([text_cells([name]) for name in _header(table, list(columns))])
             yield to_csv([*(cells[rows] for cells in echoed), *columns.values()])
@@ -100,7 +126,7 @@ def _csv(request: _Request, tables: Iterator[Table], tally: Tally) -> Iterator[b
 
 
 def _header(table: Table, results: list[str]) -> list[str]:
-    """An input that is named like a result gives way, also in a file that predict wrote."""
+    """An input with a result's name gets " (input)" added, as often as it takes to be unique."""
     taken, header = {*results, *table.names}, []
     for name in table.names:
         others = (name + " (input)" * times for times in itertools.count(1))
@@ -108,50 +134,19 @@ def _header(table: Table, results: list[str]) -> list[str]:
     return [*header, *results]
 
 
-def _cells(answered: Mask, values: Array | None) -> Cells:
-    full = np.full(len(answered), np.nan)
-    if values is not None:
-        full[answered] = values
-    return number_cells(full)
+def _results(
+    bundle: Bundle, X: pd.DataFrame, answered: Mask, answer: Answer, reasons: list[str] | None
+) -> dict[str, Cells]:
+    numbers = predictions.number_columns(answered, answer)
+    texts = predictions.text_columns(X, answered, reasons, applying.widens_for_gaps(bundle))
+    cells = {name: number_cells(column) for name, column in numbers.items()}
+    return cells | {name: text_cells(column) for name, column in texts.items()}
 
 
-def _figures(answered: Mask, answer: Answer) -> dict[str, Cells]:
-    whole = answer.prediction
-    values = {
-        "mean": answer.mean,
-        "std": None if whole is None else whole.std,
-        "lower": answer.interval[:, 0],
-        "upper": answer.interval[:, 1],
-    }
-    for part in ("noise", "model", "input"):
-        variance = getattr(whole, f"{part}_var", None)
-        values[f"{part}_std"] = None if variance is None else np.sqrt(variance)
-    return {name: _cells(answered, column) for name, column in values.items()}
-
-
-def _chance(answered: Mask, answer: Answer, low: float, high: float) -> Cells:
-    if answer.prediction is not None:
-        return _cells(answered, chance_between(answer.prediction, low, high))
-    if answered.any():
+def _p_spec(answered: Mask, answer: Answer, low: float, high: float) -> Cells:
+    if answer.prediction is None and answered.any():
         raise InputError(
             "This model gives intervals only, so it has no chance of meeting a limit. "
             "Leave out --above and --below, or fit with --method surrogate."
         )
-    return _cells(answered, None)
-
-
-def _trust(
-    bundle: Bundle, X: pd.DataFrame, answered: Mask, reasons: list[str] | None
-) -> dict[str, Cells]:
-    notes = [""] * len(X) if reasons is None else list(reasons)
-    inside = ["" if reasons is None else "false" if note else "true" for note in notes]
-    stems, empty = np.array(names.short(list(X.columns))), X.isna().to_numpy()
-    for row in np.flatnonzero(empty.any(axis=1)):
-        remarks = [notes[row], *(f"{n} is empty" for n in stems[empty[row]])]
-        remarks = list(dict.fromkeys("; ".join(filter(None, remarks)).split("; ")))
-        if not answered[row]:
-            remarks.append("this method cannot predict without it")
-        elif applying.widens_for_gaps(bundle):
-            remarks.append("the interval allows for the values that it takes in the data")
-        notes[row] = "; ".join(remarks)
-    return {"in_domain": text_cells(inside), "note": text_cells(notes)}
+    return number_cells(predictions.p_spec(answered, answer, low, high))

@@ -1,28 +1,27 @@
-"""Results to standard output; messages and progress to standard error."""
+"""Results on standard output, messages and progress on standard error, and the exit code."""
 
 import contextlib
 import os
 import re
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TextIO
+from concurrent.futures import BrokenExecutor
+from typing import Any, NoReturn, TextIO
 
-from halfwidth.core.errors import InputError
+from halfwidth.core.errors import HalfwidthError, InputError
 
-if TYPE_CHECKING:
-    from halfwidth.report.verdict import Verdict
-
-_CLOSED_PIPE = 141
+_CLOSED_PIPE = 141  # shells report death by a signal as 128 plus its number, and SIGPIPE is 13
 
 
 def _printable(text: str) -> str:
-    """A cell or a column's name must not steer the terminal."""
+    """Control characters in a user's cells or column names would be commands to the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
 def tell(text: str) -> None:
-    """The work goes on when nobody can hear of it."""
+    """Write a message to standard error. If that fails, the command carries on without it."""
     try:
         print(_printable(text), file=sys.stderr, flush=True)  # noqa: T201
     except OSError:
@@ -34,7 +33,7 @@ def show(text: str = "") -> None:
 
 
 def emit(content: bytes) -> None:
-    """A reader that has had enough, such as `head`, ends the command without a word."""
+    """Write to standard output. If the pipe was closed, as `head` does, exit silently."""
     try:
         rest = memoryview(content)
         # With PYTHONUNBUFFERED this is the raw file, which may take only a part.
@@ -49,7 +48,7 @@ def emit(content: bytes) -> None:
 
 
 def _abandon(stream: TextIO) -> None:
-    """Otherwise Python would try the stream again as it exits, and fail aloud."""
+    """Redirect a broken stream, or Python would flush it again on exit and print that error."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
@@ -63,30 +62,24 @@ def show_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
         show("  ".join(cells).rstrip())
 
 
-def show_verdict(verdict: "Verdict") -> None:
-    show(f"{verdict.word}: {verdict.where}. {verdict.sentences}")
-    for finding in verdict.findings:
-        show(f"  - {finding}")
-
-
 @contextlib.contextmanager
 def warnings_as_messages() -> Iterator[None]:
-    """Each kind once, since a long file would raise it for every batch with other numbers."""
-    said = set()
+    """Warnings that differ only in their numbers are shown once, since every batch repeats them."""
+    shown = set()
 
-    def say(message: Warning | str, *_: Any, **__: Any) -> None:
-        if (kind := re.sub(r"[\d,.]+", "", str(message))) not in said:
-            said.add(kind)
+    def show_once(message: Warning | str, *_: Any, **__: Any) -> None:
+        if (kind := re.sub(r"[\d,.]+", "", str(message))) not in shown:
+            shown.add(kind)
             tell(f"Warning: {message}")
 
     with warnings.catch_warnings():
-        warnings.showwarning = say
+        warnings.showwarning = show_once
         yield
 
 
 @contextlib.contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, which pulses until it is told (done, total). Elsewhere, one line."""
+    """A progress bar, moved by calling it with (done, total). Without a terminal, one message."""
     from rich import progress as rich
     from rich.console import Console
 
@@ -99,3 +92,29 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     with rich.Progress(*columns, rich.TimeElapsedColumn(), console=console, transient=True) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextlib.contextmanager
+def clean_exit() -> Iterator[None]:
+    """Turn an expected error into one message and exit code 2, and a signal into a normal exit."""
+    # By default these signals kill the process at once, leaving temporary files and workers behind.
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    caught = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]
+    for stop in caught:
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    except (HalfwidthError, OSError) as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("Out of memory. Take a sample of the rows, or give fewer --jobs.")
+    except BrokenExecutor:
+        _fail("A worker process was killed, most often for want of memory. Give fewer --jobs.")
+    finally:
+        for stop in caught:
+            signal.signal(stop, signal.SIG_DFL)
+
+
+def _fail(message: str) -> NoReturn:
+    tell(f"Error: {message}")
+    sys.exit(2)

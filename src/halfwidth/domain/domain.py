@@ -1,4 +1,8 @@
-"""Whether a row lies where the training data lie."""
+"""The applicability domain: whether a row lies where the training data lie.
+
+The thresholds of its rules are judgements, not values from a paper. How often they flag ordinary
+rows and batches is measured by `benchmarks/surrogate_limits.py domain`.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,7 +16,7 @@ from halfwidth.core.base import Fittable
 from halfwidth.core.names import short
 from halfwidth.core.splits import count_groups
 from halfwidth.domain.neighbours import NeighbourRule
-from halfwidth.domain.ranges import ColumnRule, RatioRule, margin
+from halfwidth.domain.ranges import ColumnRule, RatioRule
 from halfwidth.domain.shift import Reference, Shift
 
 
@@ -30,12 +34,14 @@ class Domain(Fittable):
     _fitted = ("_rules", "_ratios", "_neighbours", "_reference")
 
     def fit(self, X: Data, y: Data = None, *, groups: Data = None) -> Self:
-        """Learn where X lies. With `groups`, near means as near as groups are to each other."""
+        """Learn where X lies. With `groups`, the distances between groups set what is near."""
         table = frames.columns(self._learn_columns(X))
         codes = vectors.group_codes(groups, len(table[0]))
-        share = margin(count_groups(codes))
-        self._rules = [ColumnRule.learn(column, share) for column in table]
-        self._ratios = RatioRule.learn_all(table, 0.8 * share)
+        # The part of a range by which a new row may exceed it. Few groups underestimate a range.
+        margin = max(0.05, 1.2 / count_groups(codes) ** 0.5)
+        self._rules = [ColumnRule.learn(column, margin) for column in table]
+        # Ratios are compared as logarithms, and get a somewhat smaller margin.
+        self._ratios = RatioRule.learn_all(table, 0.8 * margin)
         self._neighbours = NeighbourRule.learn(table, codes)
         self._reference = Reference.learn(table, codes)
         return self
@@ -46,7 +52,7 @@ class Domain(Fittable):
 
     def explain(self, X: Data) -> list[str]:
         """For each row, why it is outside; an empty string if it is inside."""
-        table = frames.columns(self._match_columns(X), self._text_columns())
+        table = self._columns(X)
         names, rows = short(self._labels()), np.arange(len(table[0]))
         causes = defaultdict(list)
         for rule, column, name in zip(self._rules, table, names, strict=True):
@@ -62,12 +68,12 @@ class Domain(Fittable):
         return ["; ".join(causes.get(row, ())) for row in range(len(rows))]
 
     def shift(self, X: Data, *, groups: Data = None) -> Shift:
-        """Whether the batch as a whole differs from the training rows, though each row may not.
+        """Test whether a batch is distributed like the training rows (covariate shift).
 
-        Each group counts once. Without `groups`, rows form one if they agree in the columns that
-        told the training groups apart.
+        A batch can be shifted though each of its rows is inside. Each group counts once. Without
+        `groups`, rows form a group if they agree in the columns that identify the training groups.
         """
-        table = frames.columns(self._match_columns(X), self._text_columns())
+        table = self._columns(X)
         if groups is None:
             codes = self._reference.groups_of(table)
         else:
@@ -90,5 +96,6 @@ class Domain(Fittable):
     def _columns_with_gaps(self) -> list[str]:
         return [n for n, rule in zip(self._labels(), self._rules, strict=True) if rule.had_gaps]
 
-    def _text_columns(self) -> list[bool]:
-        return [rule.categories is not None for rule in self._rules]
+    def _columns(self, X: Data) -> list[frames.Column]:
+        table = self._match_columns(X)
+        return frames.columns(table, [rule.categories is not None for rule in self._rules])

@@ -9,11 +9,12 @@ from halfwidth.core.arrays import Array, Index, chunks, floats, spread
 from halfwidth.core.frames import Column, gaps
 from halfwidth.core.splits import count_groups, subsample
 
-_MOST_POINTS = 4000
-_FEWEST_GROUPS = 10
-# Added to the correlation matrix, so that rounding in a sum of fractions is not a distance.
-_SHRINKAGE = 0.01
-_ALLOWANCE = 1.25
+# All of these are judgements.
+_MOST_POINTS = 4000  # bounds the size of a model file and the cost of a query
+_FEWEST_GROUPS = 10  # fewer give no usable quantile of the distances
+_RIDGE = 0.01  # on the correlation matrix, lest rounding in collinear columns count as distance
+_QUANTILE, _ALLOWANCE = 0.99, 1.25  # so that under 1% of ordinary rows should pass the limit
+_LEAST_LIMIT = 0.5  # with one or two inputs rows lie so close that a small hole would be flagged
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +46,12 @@ class NeighbourRule:
         centre, scale = X.mean(axis=0), spread(X)
         Z = (X[rows] - centre) / scale
         variances, axes = np.linalg.eigh(Z.T @ Z / len(Z))
-        whitening = (axes / np.sqrt(variances + _SHRINKAGE)) @ axes.T
+        whitening = (axes / np.sqrt(variances + _RIDGE)) @ axes.T
         points = Z @ whitening
         distances = nearest_rows(points, points, groups[rows])[0]
-        limit = _ALLOWANCE * float(np.quantile(distances, 0.99, method="higher"))
+        limit = _ALLOWANCE * float(np.quantile(distances, _QUANTILE, method="higher"))
         if len(used) < 3:
-            # With few inputs the rows lie dense, and a small hole between them is no extrapolation.
-            limit = max(limit, 0.5)
+            limit = max(limit, _LEAST_LIMIT)
         return cls(used, centre, scale, whitening, points, limit)
 
     def reasons(self, table: Sequence[Column], names: Sequence[str], rows: Index) -> dict[int, str]:
@@ -60,16 +60,19 @@ class NeighbourRule:
         distances, nearest = nearest_rows(points, self.points)
         found = {}
         for i in np.flatnonzero(distances > self.limit):
-            # Symmetric whitening keeps each axis as close as can be to one column.
+            # Symmetric (ZCA) whitening keeps each axis close to one column, so we can name it.
             shares = (points[i] - self.points[nearest[i]]) ** 2
             leading = [j for j in np.argsort(-shares)[:3] if shares[j] >= shares.max() / 3]
-            blamed = " and ".join(names[self.columns[j]] for j in leading)
-            found[int(rows[i])] = f"no row of the data is near this one, mainly in {blamed}"
+            named = " and ".join(names[self.columns[j]] for j in leading)
+            found[int(rows[i])] = f"no row of the data is near this one, mainly in {named}"
         return found
 
 
 def nearest_rows(A: Array, B: Array, groups: Index | None = None) -> tuple[Array, Index]:
-    """For each row of A, the nearest of B. With `groups`, A is B and own groups are left out."""
+    """The distance from each row of A to the nearest row of B, and that row's position.
+
+    With `groups`, A must be B, and a row's neighbour is sought in the other groups.
+    """
     distances, nearest = np.empty(len(A)), np.empty(len(A), dtype=np.intp)
     norms = (B**2).sum(axis=1)
     for rows in chunks(len(A), len(B)):

@@ -12,14 +12,10 @@ import numpy as np
 from halfwidth.core.arrays import Array
 from halfwidth.core.frames import Column, gaps
 
+# Both are judgements. With more columns, ordinary rows would break one of the many ratio rules.
 _MOST_RATIO_COLUMNS = 10
-# A ratio with a column that comes near 0 has no range to speak of.
+# A column whose maximum is more than this times its minimum is too near 0 to give stable ratios.
 _WIDEST_FACTOR = 20
-
-
-def margin(groups: int) -> float:
-    """The share of a range by which an ordinary new row may pass its end."""
-    return max(0.05, 1.2 / groups**0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +25,10 @@ class Range:
     slack: float
 
     @classmethod
-    def learn(cls, values: Array, share: float) -> "Range":
+    def learn(cls, values: Array, margin: float) -> "Range":
         low, high = float(values.min()), float(values.max())
-        return cls(low, high, max(share * (high - low), 1e-12 * abs(high)))
+        # The floor, a few thousand rounding errors, keeps a constant column from flagging those.
+        return cls(low, high, max(margin * (high - low), 1e-12 * abs(high)))
 
     def outside(self, values: Array) -> list[int]:
         beyond = (values < self.low - self.slack) | (values > self.high + self.slack)
@@ -47,12 +44,12 @@ class ColumnRule:
     had_gaps: bool
 
     @classmethod
-    def learn(cls, column: Column, share: float) -> "ColumnRule":
+    def learn(cls, column: Column, margin: float) -> "ColumnRule":
         known = column[~gaps(column)]
         had_gaps = len(known) < len(column)
         if column.dtype == object:
             return cls(None, sorted(set(known)), had_gaps)
-        return cls(Range.learn(known, share) if len(known) else None, None, had_gaps)
+        return cls(Range.learn(known, margin) if len(known) else None, None, had_gaps)
 
     def reasons(self, column: Column, name: str) -> dict[int, str]:
         empty = gaps(column)
@@ -71,7 +68,7 @@ class ColumnRule:
 
 
 def _digits(low: float, high: float) -> int:
-    """Enough to tell the ends apart, also for time stamps."""
+    """Significant digits that resolve the range to five places, even far from 0 (time stamps)."""
     if low == high:
         return 12
     return 5 + max(int(np.log10(max(abs(low), abs(high)) / (high - low))), 0)
@@ -86,21 +83,19 @@ class RatioRule:
     range: Range
 
     @classmethod
-    def learn_all(cls, table: Sequence[Column], share: float) -> list["RatioRule"]:
-        """None if there are many such columns: ordinary rows would break one of so many rules."""
+    def learn_all(cls, table: Sequence[Column], margin: float) -> list["RatioRule"]:
         usable = [
             j
             for j, c in enumerate(table)
             if c.dtype != object and 0 < c.min() < c.max() < _WIDEST_FACTOR * c.min()
         ]
         pairs = itertools.combinations(usable if len(usable) <= _MOST_RATIO_COLUMNS else [], 2)
-        return [cls(b, a, Range.learn(np.log(table[b] / table[a]), share)) for a, b in pairs]
+        return [cls(b, a, Range.learn(np.log(table[b] / table[a]), margin)) for a, b in pairs]
 
     def reasons(self, table: Sequence[Column], names: Sequence[str]) -> dict[int, str]:
         top, bottom = table[self.top], table[self.bottom]
-        ratio = np.divide(
-            top, bottom, out=np.full(len(top), np.nan), where=(top > 0) & (bottom > 0)
-        )
+        positive = (top > 0) & (bottom > 0)
+        ratio = np.divide(top, bottom, out=np.full(len(top), np.nan), where=positive)
         name = f"the ratio of {names[self.top]} to {names[self.bottom]}"
         low, high = np.exp([self.range.low, self.range.high])
         return {

@@ -1,4 +1,4 @@
-"""Whether a batch as a whole is drawn like the training rows. It needs no measurements."""
+"""Two-sample tests for covariate shift between the training inputs and a batch of new ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ from halfwidth.core.arrays import Array, Index, Mask, floats
 from halfwidth.core.encoding import Encoding
 from halfwidth.core.frames import Column, gaps
 
-_MOST_ROWS = 1000
-_FEWEST_ROWS = 10
-_FALSE_ALARMS = 0.01
-# With many rows any difference is significant, so it must also be of some size.
-_LEAST_AUC, _LEAST_GAP = 0.6, 0.15
+# All of these are judgements.
+_MOST_ROWS = 1000  # bounds the size of a model file and the cost of the forest
+_FEWEST_ROWS = 10  # below this the asymptotic p-values mean little
+_SIGNIFICANCE = 0.01  # strict, because every batch is tested
+_LEAST_AUC, _LEAST_KS_DISTANCE = 0.6, 0.15  # with many rows even a trivial shift is significant
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class Shift:
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """One row from each of many training groups.
+    """The sample that a batch is compared with: one row from each of many training groups.
 
-    `group_columns` lists the columns that tell the groups apart, and so find those of a batch.
+    `group_columns` identify the training groups, and are used to find the groups of a batch.
     """
 
     table: list[Column]
@@ -50,63 +50,66 @@ class Reference:
     def learn(cls, table: Sequence[Column], groups: Index) -> "Reference":
         first = np.unique(groups, return_index=True)[1]
         shared = [j for j, c in enumerate(table) if _same(c, c[first[groups]]).all()]
-        rows = _one_each(groups)
+        rows = _one_per_group(groups)
         kept = [column[rows] for column in table]
-        named = shared and splits.identical_rows([kept[j] for j in shared]).max() > 0.8 * len(rows)
-        reference = cls(kept, shared if named else list(range(len(table))))
-        distinct = _one_each(reference.groups_of(kept))
+        # Columns that are constant within groups identify them if they tell most (80%) apart.
+        valid = shared and splits.identical_rows([kept[j] for j in shared]).max() > 0.8 * len(rows)
+        reference = cls(kept, shared if valid else list(range(len(table))))
+        distinct = _one_per_group(reference.groups_of(kept))
         return cls([column[distinct] for column in kept], reference.group_columns)
 
     def groups_of(self, table: Sequence[Column]) -> Index:
         return splits.identical_rows([table[j] for j in self.group_columns])
 
     def compare(self, table: Sequence[Column], groups: Index, labels: Sequence[str]) -> Shift:
-        """A test of each column alone, and a classifier for what they show only together."""
-        rows, old = _one_each(groups), len(self.table[0])
+        """A Kolmogorov–Smirnov test of each column, and a classifier test of all together."""
+        rows, old = _one_per_group(groups), len(self.table[0])
         if min(len(rows), old) < _FEWEST_ROWS:
             return Shift(False, 0.5, (), 1.0)
         both = [np.append(a, b[rows]) for a, b in zip(self.table, table, strict=True)]
         is_new = np.arange(old + len(rows)) >= old
         encoded = [Encoding.learn([column]).encode([column]) for column in both]
-        sizes, chances = floats([_largest_gap(part, is_new) for part in encoded]).T
-        chances = 2 * len(both) * chances
-        auc, chance, importance = _classify(encoded, is_new)
-        alone = np.flatnonzero((chances < _FALSE_ALARMS) & (sizes > _LEAST_GAP))
-        blamed = alone[np.argsort(-sizes[alone], kind="stable")]
-        if not len(alone) and 2 * chance < _FALSE_ALARMS and auc > _LEAST_AUC:
+        distances, p_columns = floats([_ks_test(part, is_new) for part in encoded]).T
+        auc, p_joint, importance = _classifier_test(encoded, is_new)
+        # Bonferroni's correction gives half of the significance level to each kind of test.
+        p_columns, p_joint = 2 * len(both) * p_columns, 2 * p_joint
+        alone = np.flatnonzero((p_columns < _SIGNIFICANCE) & (distances > _LEAST_KS_DISTANCE))
+        shifted = alone[np.argsort(-distances[alone], kind="stable")]
+        if not len(alone) and p_joint < _SIGNIFICANCE and auc > _LEAST_AUC:
             leading = np.argsort(-importance, kind="stable")[:3]
-            blamed = leading[importance[leading] >= importance.mean()]
-        p_value = float(min(2 * chance, chances.min(), 1))
-        return Shift(bool(len(blamed)), auc, tuple(labels[j] for j in blamed), p_value)
+            shifted = leading[importance[leading] >= importance.mean()]
+        p_value = float(min(p_joint, p_columns.min(), 1))
+        return Shift(bool(len(shifted)), auc, tuple(labels[j] for j in shifted), p_value)
 
 
 def _same(a: Column, b: Column) -> Mask:
     return np.asarray((a == b) | (gaps(a) & gaps(b)))
 
 
-def _one_each(groups: Index) -> Index:
-    """Rows of one group resemble each other, which a test would take for a shift."""
+def _one_per_group(groups: Index) -> Index:
+    """A random row of each group. The tests need independent rows, which a group's are not."""
     order = np.random.default_rng(0).permutation(len(groups))
     return order[np.sort(np.unique(groups[order], return_index=True)[1])[:_MOST_ROWS]]
 
 
-def _largest_gap(encoded: Array, is_new: Mask) -> tuple[float, float]:
-    """Kolmogorov and Smirnov's distance and its chance, over the numbers that encode a column."""
+def _ks_test(encoded: Array, is_new: Mask) -> tuple[float, float]:
+    """The largest distance among the features that encode one column, and its corrected p-value."""
     found = stats.ks_2samp(encoded[is_new], encoded[~is_new], method="asymp")
     return float(found.statistic.max()), float(found.pvalue.min()) * encoded.shape[1]
 
 
-def _classify(encoded: Sequence[Array], is_new: Mask) -> tuple[float, float, Array]:
-    """A random forest's out-of-bag AUC, its chance, and each column's importance."""
+def _classifier_test(encoded: Sequence[Array], is_new: Mask) -> tuple[float, float, Array]:
+    """A random forest's out-of-bag AUC, its p-value, and each column's importance."""
     from sklearn.ensemble import RandomForestClassifier
 
     # Ranks, because the forest works in single precision, where time stamps would all be equal.
     X = stats.rankdata(np.hstack(encoded), axis=0)
+    # The forest's size is a judgement: it need only rank the rows, and should be quick.
     forest = RandomForestClassifier(64, min_samples_leaf=4, oob_score=True, random_state=0)
     ranks = stats.rankdata(forest.fit(X, is_new).oob_decision_function_[:, 1])
     new, old = int(is_new.sum()), int((~is_new).sum())
     auc = float(ranks[is_new].mean() - (new + 1) / 2) / old
-    # Each row's score depends on the others' labels, which doubles Mann and Whitney's variance.
-    chance = float(special.ndtr((0.5 - auc) / np.sqrt((new + old + 1) / (6 * new * old))))
+    # We double Mann and Whitney's variance, to allow for scores that depend on the others' labels.
+    p_value = float(special.ndtr((0.5 - auc) / np.sqrt((new + old + 1) / (6 * new * old))))
     owner = np.repeat(np.arange(len(encoded)), [part.shape[1] for part in encoded])
-    return auc, chance, floats(np.bincount(owner, forest.feature_importances_))
+    return auc, p_value, floats(np.bincount(owner, forest.feature_importances_))

@@ -1,4 +1,4 @@
-"""Coverage taken apart: by level, by quantile, by size of error bar and by region."""
+"""Tables of coverage by level, by quantile, by size of error bar and by region of the inputs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,21 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from halfwidth.core.arrays import Array, Mask
+from halfwidth.core import frames
+from halfwidth.core.arrays import Array, Data, Mask
+from halfwidth.core.errors import InputError
 from halfwidth.core.findings import figure
-from halfwidth.core.frames import Column, gaps
 from halfwidth.core.splits import count_groups
 from halfwidth.metrics.claims import Claims
-from halfwidth.metrics.scores import is_constant
-from halfwidth.metrics.shares import Share
+from halfwidth.metrics.scores import is_constant, root_mean_square
 
+# Both are judgements: enough levels to draw a smooth curve, and few enough categories to read.
 _GRID = np.array([0.01, *np.round(np.arange(0.05, 0.96, 0.05), 2), 0.99])
 _MOST_CATEGORIES = 12
 
 
 @dataclass(frozen=True)
 class Region:
-    """Some of the rows. `low` and `high` are NaN for a category."""
+    """The rows in one bin or one category of a column. `low` and `high` are NaN for a category."""
 
     column: str
     label: str
@@ -30,7 +31,7 @@ class Region:
 
 
 def _bins(name: str, values: Array, groups: int) -> list[Region]:
-    """Thirds, or fifths when there are many groups. Equal values stay together."""
+    """Three quantile bins, or five if each would have 60 groups (a judgement). Ties share a bin."""
     count, known = 3 if groups < 300 else 5, values[~np.isnan(values)]
     tops = np.unique(known)
     if len(tops) > count:
@@ -46,10 +47,16 @@ def _bins(name: str, values: Array, groups: int) -> list[Region]:
     return regions
 
 
-def input_regions(table: Sequence[Column], names: Sequence[str], groups: int) -> list[Region]:
-    regions = []
-    for name, column in zip(names, table, strict=True):
-        empty = gaps(column)
+def input_regions(X: Data, claims: Claims) -> list[Region]:
+    if np.ndim(X) == 1:
+        X = X.to_frame() if hasattr(X, "to_frame") else np.asarray(X)[:, None]
+    table = frames.as_table(X)
+    if table.shape[0] != len(claims.kept):
+        raise InputError(f"X has {table.shape[0]} rows, but y has {len(claims.kept)} values.")
+    columns = [column[claims.kept] for column in frames.columns(table)]
+    regions, groups = [], count_groups(claims.groups)
+    for name, column in zip(frames.labels_of(table), columns, strict=True):
+        empty = frames.gaps(column)
         if column.dtype == object:
             common = sorted(pd.Series(column).value_counts().index[:_MOST_CATEGORIES])
             parts = [(label, column == label) for label in common]
@@ -70,25 +77,20 @@ def spread_regions(claims: Claims) -> list[Region]:
     return _bins("spread", values, count_groups(claims.groups))
 
 
-def _with_range(share: Share, name: str) -> dict[str, float]:
-    low, high = share.range()
-    return {name: share.value, "range_low": low, "range_high": high}
-
-
 def reliability(claims: Claims) -> pd.DataFrame:
-    """Bare intervals make a claim at one level only."""
+    """The coverage at each level. Intervals with no distribution have only their own level."""
     hits = {claims.level: claims.inside}
     if claims.prediction is not None:
-        hits = {float(level): claims.first_level <= level for level in _GRID} | hits
+        hits = {float(level): claims.covering_level <= level for level in _GRID} | hits
     return pd.DataFrame(
-        {"level": level, **_with_range(claims.share(hits[level]), "coverage")}
+        {"level": level, **claims.proportion(hits[level]).with_range("coverage")}
         for level in sorted(hits)
     )
 
 
 def quantile_calibration(claims: Claims) -> pd.DataFrame:
     return pd.DataFrame(
-        {"quantile": q, **_with_range(claims.share(claims.ranks[0] <= q), "below")} for q in _GRID
+        {"quantile": q, **claims.proportion(claims.pit[0] <= q).with_range("below")} for q in _GRID
     )
 
 
@@ -97,9 +99,9 @@ def by_std(claims: Claims, regions: Sequence[Region]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "rows": int(region.rows.sum()),
-            "std": np.sqrt(np.mean(claims.spread[region.rows] ** 2)),
-            "rmse": np.sqrt(np.mean(claims.error[region.rows] ** 2)),
-            **_with_range(claims.share(claims.inside, region.rows), "coverage"),
+            "std": root_mean_square(claims.spread[region.rows]),
+            "rmse": root_mean_square(claims.error[region.rows]),
+            **claims.proportion(claims.inside, region.rows).with_range("coverage"),
         }
         for region in regions
     )
@@ -114,7 +116,7 @@ def by_region(claims: Claims, regions: Sequence[Region]) -> pd.DataFrame:
             "high": region.high,
             "rows": int(region.rows.sum()),
             "width": np.mean((claims.upper - claims.lower)[region.rows]),
-            **_with_range(claims.share(claims.inside, region.rows), "coverage"),
+            **claims.proportion(claims.inside, region.rows).with_range("coverage"),
         }
         for region in regions
     )

@@ -6,31 +6,33 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Data
-from halfwidth.core.errors import InputError, UnavailableError
+from halfwidth.core.errors import UnavailableError
 from halfwidth.core.findings import Finding, counted, figure, percent
 from halfwidth.core.splits import count_groups
-from halfwidth.metrics import breakdowns, scores, verdicts
+from halfwidth.metrics import breakdowns, scores
 from halfwidth.metrics.claims import Claims
+from halfwidth.metrics.findings import findings
+
+SCORES = ("width", "interval_score", "nll", "crps", "rmse")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check:
-    """How error bars fared against measurements. What they cannot give is None.
+    """How error bars fared against measurements. A figure that cannot be computed is None.
 
     In the tables, `range_low` and `range_high` are the 95% sampling range of the share beside them.
 
     Attributes:
-        rows, groups: How many were checked.
+        rows, groups: The numbers of rows and of groups that were checked.
         level: The coverage that was claimed.
         coverage: The share of measurements inside their interval, ends included.
         coverage_range: Its 95% sampling range, counting groups and not rows.
         width, interval_score, crps, rmse: Means in the units of y. Lower is better.
         nll: The mean negative log density.
-        miscalibration_area: Between the reliability curve and the diagonal, from 0 to 0.5.
-        rank_correlation: Spearman's, of the absolute error with the spread.
+        miscalibration_area: The area between the reliability curve and the diagonal, from 0 to 0.5.
+        rank_correlation: Spearman's correlation of the absolute error with the predicted spread.
         reliability: The `coverage` of the central interval at each `level`.
         quantile_calibration: The share of measurements at or `below` each predicted `quantile`.
         by_std: Rows in bins of predicted `std`, with their `rmse` and `coverage`.
@@ -89,48 +91,37 @@ def check(
         groups: Labels of rows that belong together, and so count as one in every sampling range.
     """
     claims = Claims.gather(y, prediction, check_level(level), groups, mean, std, lower, upper)
-    count, spreads = count_groups(claims.groups), breakdowns.spread_regions(claims)
-    regions = [] if X is None else _regions(X, claims, count)
-    coverage, error, whole = claims.share(claims.inside), claims.error, claims.prediction
-    nll = None
-    if whole is not None:
+    spreads = breakdowns.spread_regions(claims)
+    regions = [] if X is None else breakdowns.input_regions(X, claims)
+    coverage, distribution = claims.proportion(claims.inside), claims.prediction
+    nll = crps = area = correlation = quantiles = by_std = None
+    if distribution is not None:
         with contextlib.suppress(UnavailableError):
-            density = whole.logpdf(claims.y)
+            density = distribution.logpdf(claims.y)
             nll = np.inf if np.isneginf(density).any() else -float(density.mean())
+        crps = float(distribution.crps(claims.y).mean())
+        area = scores.miscalibration_area(claims.covering_level)
+        quantiles = breakdowns.quantile_calibration(claims)
+        by_std = breakdowns.by_std(claims, spreads)
+    if claims.error is not None:
+        correlation = scores.rank_correlation(abs(claims.error), claims.spread)
     score = scores.interval_score(claims.y, claims.lower, claims.upper, claims.level)
     return Check(
         rows=len(claims.y),
-        groups=count,
+        groups=count_groups(claims.groups),
         level=claims.level,
         coverage=coverage.value,
         coverage_range=coverage.range(),
         width=float(np.mean(claims.upper - claims.lower)),
         interval_score=float(score.mean()),
         nll=nll,
-        crps=None if whole is None else float(whole.crps(claims.y).mean()),
-        rmse=None
-        if claims.mean is None
-        else float(np.sqrt(np.mean((claims.y - claims.mean) ** 2))),
-        miscalibration_area=None
-        if whole is None
-        else scores.miscalibration_area(claims.first_level),
-        rank_correlation=None
-        if error is None
-        else scores.rank_correlation(abs(error), claims.spread),
+        crps=crps,
+        rmse=None if claims.mean is None else scores.root_mean_square(claims.y - claims.mean),
+        miscalibration_area=area,
+        rank_correlation=correlation,
         reliability=breakdowns.reliability(claims),
-        quantile_calibration=None if whole is None else breakdowns.quantile_calibration(claims),
-        by_std=None if whole is None else breakdowns.by_std(claims, spreads),
+        quantile_calibration=quantiles,
+        by_std=by_std,
         by_region=None if X is None else breakdowns.by_region(claims, regions),
-        findings=verdicts.findings(claims, spreads, regions),
+        findings=findings(claims, spreads, regions),
     )
-
-
-def _regions(X: Data, claims: Claims, groups: int) -> list[breakdowns.Region]:
-    if np.ndim(X) == 1:
-        X = X.to_frame() if hasattr(X, "to_frame") else np.asarray(X)[:, None]
-    table = frames.as_table(X)
-    if table.shape[0] != len(claims.kept):
-        raise InputError(f"X has {table.shape[0]} rows, but y has {len(claims.kept)} values.")
-    names = frames.labels_of(table)
-    columns = [column[claims.kept] for column in frames.columns(table)]
-    return breakdowns.input_regions(columns, names, groups)

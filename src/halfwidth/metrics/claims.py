@@ -1,4 +1,4 @@
-"""Anyone's error bars and the measurements that test them, in one form."""
+"""Error bars in any of the forms that `check` accepts, paired with their measurements."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,12 +9,12 @@ from halfwidth.core import vectors
 from halfwidth.core.arrays import Array, Data, Index, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.prediction import Prediction
-from halfwidth.metrics.shares import Share
+from halfwidth.metrics.proportions import Proportion
 
 
 @dataclass(frozen=True, eq=False)
 class Claims:
-    """The measured rows only; `kept` says which of the given rows they are."""
+    """It holds only the rows that have a measurement. `kept` marks them among the given rows."""
 
     y: Array
     lower: Array
@@ -42,12 +42,9 @@ class Claims:
         kept, rows = ~np.isnan(y), len(y)
         if not kept.any():
             raise InputError("y holds no measurement to check against.")
-        ways = [prediction is not None, std is not None, lower is not None or upper is not None]
-        if (
-            sum(ways) != 1
-            or (std is not None and mean is None)
-            or (lower is None) != (upper is None)
-        ):
+        forms = [prediction is not None, std is not None, lower is not None or upper is not None]
+        incomplete = (std is not None and mean is None) or (lower is None) != (upper is None)
+        if sum(forms) != 1 or incomplete:
             raise InputError("Give one of: a prediction; mean and std; or lower and upper.")
         codes = vectors.group_codes(groups, rows)[kept]
         if std is not None:
@@ -79,27 +76,28 @@ class Claims:
 
     @cached_property
     def spread(self) -> Array:
-        """The standard deviation, or for bare intervals half the width."""
+        """The standard deviation, or half the interval's width if there is no distribution."""
         return (self.upper - self.lower) / 2 if self.prediction is None else self.prediction.std
 
     @cached_property
     def error(self) -> Array | None:
-        """From the mean, or else from the middle of the interval if it has one."""
+        """y minus the mean. Without a mean, y minus the interval's midpoint, if that is finite."""
         if self.mean is not None:
             return self.y - self.mean
         return self.y - (self.lower + self.upper) / 2 if np.isfinite(self.spread).all() else None
 
     @cached_property
-    def ranks(self) -> tuple[Array, Array]:
-        """The predicted chance of a value below y, and of one at most y. They differ at ties."""
+    def pit(self) -> tuple[Array, Array]:
+        """The probability integral transform: P(Y < y) and P(Y ≤ y), which differ at ties."""
         assert self.prediction is not None
         return self.prediction.cdf(np.nextafter(self.y, -np.inf)), self.prediction.cdf(self.y)
 
     @cached_property
-    def first_level(self) -> Array:
+    def covering_level(self) -> Array:
         """The lowest level whose central interval holds each measurement."""
-        below, at_most = self.ranks
+        below, at_most = self.pit
         return np.maximum(np.maximum(2 * below - 1, 1 - 2 * at_most), 0)
 
-    def share(self, hits: Mask, rows: Mask | slice = slice(None)) -> Share:
-        return Share.of(hits[rows], self.groups[rows])
+    def proportion(self, hits: Mask, rows: Mask | slice = slice(None)) -> Proportion:
+        sizes = np.bincount(self.groups[rows]).astype(float)
+        return Proportion(float(hits[rows].mean()), float(sizes.sum() ** 2 / (sizes**2).sum()))

@@ -19,11 +19,11 @@ class Replicates:
 
     Attributes:
         repeated: How many such settings there are.
-        copies: Those whose rows also agree exactly in the target. They are no replicates.
-        std: The pooled standard deviation of the others, or None if there are none.
+        copies: How many of them also agree exactly in the target, and so are not true replicates.
+        std: The pooled standard deviation of the true replicates, or None if there are none.
         std_with_copies: The same with the copies counted in.
         degrees: The degrees of freedom of `std`.
-        scatter: Each of the others' own standard deviation.
+        scatter: The standard deviation at each setting that has true replicates.
     """
 
     repeated: int
@@ -34,7 +34,7 @@ class Replicates:
     scatter: tuple[float, ...]
 
     def std_range(self, confidence: float = 0.95) -> tuple[float, float]:
-        """The sampling range of `std`, for normal noise of one size."""
+        """The chi-squared confidence interval of `std`, for normal noise of constant variance."""
         assert self.std is not None
         tails = np.array([1 - confidence, 1 + confidence]) / 2
         low, high = self.std * np.sqrt(self.degrees / special.chdtri(self.degrees, tails))
@@ -47,9 +47,8 @@ def replicates(table: Sequence[Column], y: Array) -> Replicates:
     real = repeated[repeated["nunique"] > 1]
 
     def pooled(rows: pd.DataFrame) -> float | None:
-        return (
-            float(np.average(rows["var"], weights=rows["size"] - 1) ** 0.5) if len(rows) else None
-        )
+        degrees = rows["size"] - 1
+        return float(np.average(rows["var"], weights=degrees) ** 0.5) if len(rows) else None
 
     return Replicates(
         repeated=len(repeated),
@@ -62,7 +61,7 @@ def replicates(table: Sequence[Column], y: Array) -> Replicates:
 
 
 def noise_too_low(noise: float, repeats: Replicates) -> Finding | None:
-    """A finding if a model's noise lies far below the replicates' scatter, and beyond chance."""
+    """A finding if `noise` is significantly too low, and by a quarter, which we judge to matter."""
     if repeats.std is None or noise >= min(0.75 * repeats.std, repeats.std_range()[0]):
         return None
     copies = f"Remove the exact copies at {counted(repeats.copies, 'setting')}, or set"

@@ -2,11 +2,20 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy import stats
 
 from halfwidth.auditing.audit import Audit
+from halfwidth.auditing.holdouts import in_time_order
+from halfwidth.auditing.predicting import REPLAYED
 from halfwidth.core import names
+from halfwidth.core.arguments import check_count
 from halfwidth.core.errors import UnavailableError
-from halfwidth.report.drawing import BLUE, GREY, axes, coverage_rows, label_rows
+from halfwidth.report import drawing
+from halfwidth.report.drawing import BLUE, GREY, ORANGE, axes
+
+# Chosen by eye: more points would only enlarge the page, and more colours would be confused.
+_MOST_POINTS, _MOST_REPLICATES = 600, 300
+_COLOURS = (BLUE, ORANGE, "#2f7d5b", "#7c4dab")
 
 
 def comparison(audit: Audit, ax: Axes | None = None, *, holdout: str | None = None) -> Axes:
@@ -18,7 +27,7 @@ def comparison(audit: Audit, ax: Axes | None = None, *, holdout: str | None = No
         table = table[table["holdout"] == names.resolve(holdout, known, "holdout", "hold-out")]
         labels = table["method"]
     failed = np.where(table["error"].notna(), " (failed)", "")
-    coverage_rows(ax, table, list(labels + failed), audit.level)
+    drawing.coverage_rows(ax, table, list(labels + failed), audit.level)
     return ax
 
 
@@ -33,14 +42,57 @@ def noise_against_replicates(audit: Audit, ax: Axes | None = None) -> Axes:
     noise, replicates = claimed_noise(audit), audit.replicates
     if replicates.std is None:
         raise UnavailableError("No setting of the inputs was measured more than once.")
-    ax = axes(ax)
-    ax.scatter(
-        replicates.scatter[:300], np.zeros(len(replicates.scatter[:300])), c=GREY, marker="|"
-    )
+    ax, scatter = axes(ax), replicates.scatter[:_MOST_REPLICATES]
+    ax.scatter(scatter, np.zeros(len(scatter)), c=GREY, marker="|")
     ax.axvspan(*replicates.std_range(), color=GREY, alpha=0.15, linewidth=0)
     ax.scatter([replicates.std], [1], c=GREY)
     ax.scatter(list(noise.values()), np.arange(len(noise)) + 2, c=BLUE)
-    label_rows(ax, ["each repeated setting", "replicates, pooled", *noise])
+    drawing.label_rows(ax, ["each repeated setting", "replicates, pooled", *noise])
     ax.set_xlim(left=0)
     ax.set_xlabel("Standard deviation of one measurement")
+    return ax
+
+
+def coverage_over_time(
+    audit: Audit, ax: Axes | None = None, *, method: str | None = None, window: int | None = None
+) -> Axes:
+    """The share covered among the latest `window` rows of the hold-out "last".
+
+    The legend names `method` and the replayed methods, or all of them if there are at most four.
+    The band holds 95% of such shares if misses are independent and as frequent as claimed.
+    """
+    holdout = next(filter(in_time_order, audit.holdouts), None)
+    if holdout is None:
+        raise UnavailableError('Coverage over time needs an audit with the hold-out "last".')
+    trials, rows = [t for t in audit.trials if t.holdout == holdout.name], len(holdout.test)
+    if method is not None:
+        method = names.resolve(method, [trial.method for trial in trials], "method", "method")
+    # By eye, a tenth of the rows shows a drift, and under 20 rows the share is mostly noise.
+    window = max(rows // 10, min(20, rows // 2), 1) if window is None else window
+    window = min(check_count(window, "window", 1), rows)
+    ends = np.unique(np.linspace(window, rows, _MOST_POINTS).round().astype(int))
+    replayed = {f.method for f in audit.findings if f.code == REPLAYED.code}
+    trials.sort(key=lambda trial: (trial.method != method, trial.method not in replayed))
+    ax, highlighted, unnamed = axes(ax), {method, *replayed}, "other methods"
+    low, high = stats.binom.interval(0.95, window, audit.level)
+    ax.axhspan(low / window, high / window, color=GREY, alpha=0.12, linewidth=0)
+    ax.axhline(audit.level, color=GREY, linestyle="--", linewidth=1)
+    for k, trial in enumerate(trials):
+        if trial.interval is None:
+            continue
+        inside = (trial.interval[:, 0] <= trial.y) & (trial.y <= trial.interval[:, 1])
+        hits = np.append(0, np.cumsum(inside))
+        at, share = holdout.test[ends - 1] + 1, (hits[ends] - hits[ends - window]) / window
+        if len(trials) <= len(_COLOURS) or (k < len(_COLOURS) and trial.method in highlighted):
+            label = drawing.plain(trial.method) + " (replayed)" * (trial.method in replayed)
+            ax.plot(at, share, color=_COLOURS[k], linewidth=1.6, label=label, zorder=9 - k)
+        else:
+            ax.plot(at, share, color=GREY, linewidth=0.8, alpha=0.6, label=unnamed)
+            unnamed = "_"
+    ax.set_ylim(max(ax.get_ylim()[0], -0.01), 1.01)
+    ax.set_xlabel("Row")
+    ax.set_ylabel(f"Coverage of the latest {window:,} rows")
+    drawing.as_percent(ax, "y")
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
     return ax

@@ -15,7 +15,7 @@ from halfwidth.metrics.check import Check
 from halfwidth.metrics.claims import Claims
 from halfwidth.report.drawing import BLUE, GREY, ORANGE, as_percent, axes, coverage_rows
 
-_MOST_BARS = 300
+_MOST_BARS = 300  # chosen by eye: more bars merge into a block
 
 
 def _needed(table: pd.DataFrame | None, lack: str) -> pd.DataFrame:
@@ -39,7 +39,7 @@ def _against_diagonal(ax: Axes | None, table: pd.DataFrame, x: str, y: str) -> A
 
 
 def reliability(check: Check, ax: Axes | None = None) -> Axes:
-    """Coverage against the level claimed, with its range. Below the diagonal is too sure."""
+    """Coverage and its range against the level. Overconfident models lie below the diagonal."""
     ax = _against_diagonal(ax, check.reliability, "level", "coverage")
     ax.set(xlabel="Coverage claimed", ylabel="Coverage found")
     return ax
@@ -54,7 +54,7 @@ def quantile_calibration(check: Check, ax: Axes | None = None) -> Axes:
 
 
 def error_against_std(check: Check, ax: Axes | None = None) -> Axes:
-    """The error found against the error claimed, in bins. Above the diagonal is too sure."""
+    """The RMSE against the predicted σ, in bins. Overconfident models lie above the diagonal."""
     table, ax = _needed(check.by_std, "a distribution"), axes(ax)
     sizes = table[["std", "rmse"]].to_numpy()
     top = 1.1 * sizes[np.isfinite(sizes)].max() or 1.0

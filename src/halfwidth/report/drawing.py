@@ -1,13 +1,23 @@
-"""What the plots share: colours, axes, and users' text as plain text."""
+"""What the plots share: colours, axes, labels, and conversion to an image inside the page."""
 
-from collections.abc import Sequence
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+# Colours, sizes and limits on how much is drawn were chosen by eye, here and in all the plots.
 BLUE, ORANGE, GREY = "#1f66a8", "#d1580a", "#6b7280"
+# Text stays text, so the browser's fonts can draw any script. The salt makes pages reproducible.
+_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "halfwidth", "font.size": 9}
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -20,7 +30,7 @@ def axes(ax: Axes | None) -> Axes:
 
 
 def plain(text: str, most: int = 44) -> str:
-    """Short enough for a label, and with no $ left to start mathematics."""
+    """A user's text as a label: shortened, and with $ escaped so that it is not read as TeX."""
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     short = printable if len(printable) <= most else printable[: most - 1] + "…"
     return short.replace("$", r"\$")
@@ -48,3 +58,22 @@ def coverage_rows(ax: Axes, rows: pd.DataFrame, labels: Sequence[str], level: fl
     ax.set_xlim(max(np.nanmin([0.55, *rows["range_low"]]) - 0.05, 0), 1)
     ax.set_xlabel("Coverage")
     as_percent(ax, "x")
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: str
+    source: str
+
+
+def picture(
+    caption: str, draw: Callable[[Axes], object], width: float = 4.4, height: float = 3.2
+) -> Picture:
+    buffer = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        canvas = Figure((width, height), layout="constrained")
+        draw(canvas.subplots())
+        canvas.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    encoded = base64.b64encode(buffer.getvalue()).decode()
+    return Picture(caption, f"data:image/svg+xml;base64,{encoded}")

@@ -1,15 +1,18 @@
 """Plots of a fitted model."""
 
+from typing import Literal
+
 import numpy as np
 from matplotlib.axes import Axes
 
-from halfwidth.core import dispatch
-from halfwidth.core.arguments import check_level
+from halfwidth.core import dispatch, vectors
+from halfwidth.core.arguments import check_choice, check_level
 from halfwidth.core.arrays import Array, Data, Estimator
+from halfwidth.core.errors import UnavailableError
 from halfwidth.core.findings import percent
 from halfwidth.propagation.propagate import propagate
-from halfwidth.report.drawing import BLUE, GREY, ORANGE, axes, plain
-from halfwidth.report.slices import Slice
+from halfwidth.report.drawing import BLUE, GREY, ORANGE, as_percent, axes, plain
+from halfwidth.report.slices import Slice, slice_through
 
 
 def band(
@@ -31,9 +34,9 @@ def band(
     as for `propagate`, the band for noisy inputs lies behind that for exact ones. `reach` sets
     the ends of the axis.
     """
-    line, ax = Slice.through(X, column, row, reach), axes(ax)
+    line, ax = slice_through(X, column, row, reach), axes(ax)
     if x_std is not None:
-        noisy = _with_errors(model, line, line.errors(X, x_std), level)
+        noisy = _with_errors(model, line, x_std, level)
         label = "with input error"
         ax.fill_between(line.grid, *noisy.T, color=ORANGE, alpha=0.25, linewidth=0, label=label)
     exact = dispatch.predict_interval(model, line.table, level)
@@ -41,9 +44,10 @@ def band(
     ax.fill_between(line.grid, *exact.T, color=BLUE, alpha=0.25, linewidth=0, label=label)
     ax.plot(line.grid, dispatch.predict_mean(model, line.table), color=BLUE, linewidth=1.5)
     if y is not None:
-        ax.scatter(*line.measured(y), color="#1b2330", s=7, alpha=0.6, linewidths=0, zorder=3)
+        near = line.values[line.near], vectors.vector(y, "y", len(line.values))[line.near]
+        ax.scatter(*near, color="#1b2330", s=7, alpha=0.6, linewidths=0, zorder=3)
     ax.legend(frameon=False)
-    return _along(ax, line)
+    return _shade_beyond_data(ax, line)
 
 
 def added_width(
@@ -57,23 +61,53 @@ def added_width(
     level: float | None = None,
 ) -> Axes:
     """How much wider the inputs' error makes the interval, along the same line as `band`."""
-    line, ax = Slice.through(X, column, row), axes(ax)
-    noisy = _with_errors(model, line, line.errors(X, x_std), level)
+    line, ax = slice_through(X, column, row), axes(ax)
+    noisy = _with_errors(model, line, x_std, level)
     added = np.diff(noisy - dispatch.predict_interval(model, line.table, level))[:, 0]
     ax.fill_between(line.grid, added, color=ORANGE, alpha=0.25, linewidth=0)
     ax.plot(line.grid, added, color=ORANGE, linewidth=1.5)
     ax.set_ylabel("Width added by input error")
-    return _along(ax, line)
+    return _shade_beyond_data(ax, line)
 
 
-def _with_errors(model: Estimator, line: Slice, x_std: Array, level: float | None) -> Array:
-    """One method for the whole line, so that the band has no step where methods would change."""
-    return propagate(model, line.table, x_std, method="monte_carlo", n_draws=128).interval(level)
+def _with_errors(model: Estimator, line: Slice, x_std: Data, level: float | None) -> Array:
+    """Monte Carlo throughout, since a change of method along the line would show as a step."""
+    errors = line.errors(x_std)
+    # The number of draws is a judgement: a picture needs less accuracy than a printed figure.
+    return propagate(model, line.table, errors, method="monte_carlo", n_draws=128).interval(level)
 
 
-def _along(ax: Axes, line: Slice) -> Axes:
+def _shade_beyond_data(ax: Axes, line: Slice) -> Axes:
     ends = (line.grid[0], np.nanmin(line.values)), (np.nanmax(line.values), line.grid[-1])
     for start, stop in ends:
         ax.axvspan(start, stop, color=GREY, alpha=0.1, linewidth=0)
     ax.set(xlim=line.grid[[0, -1]], xlabel=plain(line.label))
+    return ax
+
+
+def rehearsal(
+    model: Estimator, ax: Axes | None = None, *, show: Literal["coverage", "width"] = "coverage"
+) -> Axes:
+    """The coverage or the width of a `Surrogate`'s 90% intervals, by distance outside the data.
+
+    Each point is a row of `model.rehearsal_`. They are evenly spaced, since one far edge would
+    crowd out the rest.
+    """
+    check_choice(show, "show", ("coverage", "width"))
+    if "rehearsal_" not in dir(model):  # hasattr would hide that the model is not fitted
+        raise UnavailableError(f"{type(model).__name__} does not rehearse. Surrogate does.")
+    table, ax = model.rehearsal_, axes(ax)
+    at = np.arange(len(table))
+    ax.plot(at, table[f"plain_{show}"], "o-", color=ORANGE, label="not widened")
+    ax.plot(at, table[show], "o-", color=BLUE, label="widened")
+    ax.set_xticks(at, ["inside", *(f"{distance:.2g}" for distance in table["distance"][1:])])
+    ax.set_xlabel("Distance outside the data (standard deviations)")
+    ax.set_ylabel(f"{show.capitalize()} of 90% intervals")
+    if show == "coverage":
+        ax.axhline(0.9, color=GREY, linestyle="--", linewidth=1)
+        ax.set_ylim(max(min(ax.get_ylim()[0], 0.5), -0.02), 1.02)
+        as_percent(ax, "y")
+    else:
+        ax.set_ylim(bottom=0)
+    ax.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
     return ax

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,30 +10,19 @@ import jinja2
 from matplotlib.axes import Axes
 
 import halfwidth
-from halfwidth.auditing.adapting import in_time_order
 from halfwidth.auditing.audit import Audit
-from halfwidth.core.arrays import Array, Estimator
+from halfwidth.auditing.holdouts import in_time_order
+from halfwidth.core.arrays import Array, Data, Estimator
 from halfwidth.core.atomic import write_all
 from halfwidth.core.findings import counted, percent, score_text
-from halfwidth.metrics.check import Check
-from halfwidth.report import audit_plots, check_plots, time_plots, verdict
+from halfwidth.metrics.check import SCORES, Check
+from halfwidth.report import audit_plots, check_plots, verdict
+from halfwidth.report.drawing import Picture, picture
 from halfwidth.report.model_summary import model_summary
-from halfwidth.report.pictures import Picture, picture
 from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.output import to_json
 
-_MOST_COLUMNS_DRAWN = 10
-
-
-@dataclass(frozen=True)
-class Tested:
-    """A check, with the rows behind it."""
-
-    caption: str
-    check: Check
-    y: Array
-    interval: Array
-    mean: Array | None
+_MOST_COLUMNS_DRAWN = 10  # chosen by eye: their regions fill about one screen
 
 
 def save_report(
@@ -53,14 +41,14 @@ def save_report(
         model: That method fitted on all the rows, if it is to be drawn.
     """
     method = audit.trials[0].method if method is None else method
-    audit.trial(method, audit.holdouts[0].name)
+    audit.trial(method, audit.holdouts[0].name)  # refuses a method that the audit did not run
     if Path(path).suffix.lower() == ".json":
-        write_all({Path(path): audit_figures(audit, method, dataset)})
+        write_all({Path(path): audit_json(audit, method, dataset)})
     else:
         write_all({Path(path): audit_page(audit, method, dataset, model, {}).encode()})
 
 
-def audit_figures(audit: Audit, method: str, data: Dataset) -> bytes:
+def audit_json(audit: Audit, method: str, data: Dataset) -> bytes:
     figures = {
         "target": data.target,
         "method": method,
@@ -78,11 +66,10 @@ def audit_page(
     audit: Audit, method: str, data: Dataset, model: Estimator, assumptions: Mapping[str, str]
 ) -> str:
     """`model` is the fitted method, or None. `assumptions` has a text for each method, if known."""
-    found = verdict.verdicts(audit, method)
-    tested = [
-        Tested(trial.holdout, trial.check, trial.y, trial.interval, trial.mean)
-        for trial in audit.trials
-        if trial.method == method and trial.check is not None and trial.interval is not None
+    trials = [trial for trial in audit.trials if trial.method == method]
+    pictures = _check_pictures({t.holdout: t.check for t in trials if t.check is not None})
+    pictures["parity"] = [
+        _parity(t.holdout, t.y, t.interval, t.mean, audit.level) for t in trials if t.check
     ]
     noise, noise_picture = audit_plots.claimed_noise(audit), None
     if audit.replicates.std is not None:
@@ -90,28 +77,17 @@ def audit_page(
         noise_picture = picture("Noise and replicates", draw, 6.5, 1.3 + 0.28 * len(noise))
     over_time = None
     if any(map(in_time_order, audit.holdouts)):
-        in_time = partial(time_plots.coverage_over_time, audit, method=method)
+        in_time = partial(audit_plots.coverage_over_time, audit, method=method)
         over_time = picture("Coverage over time", in_time, 7.5, 3.4)
-    comparisons = [
-        {
-            "holdout": holdout,
-            "rows": audit.table[audit.table["holdout"] == holdout.name].to_dict("records"),
-            "picture": picture(
-                f"Coverage of each method on {holdout.name}",
-                partial(audit_plots.comparison, audit, holdout=holdout.name),
-                height=0.8 + 0.28 * audit.table["method"].nunique(),
-            ),
-            "findings": [
-                f for f in audit.findings if f.holdout == holdout.name and f.method != method
-            ],
-        }
-        for holdout in audit.holdouts
-    ]
+    comparisons, height = {}, 0.8 + 0.28 * audit.table["method"].nunique()
+    for name in (holdout.name for holdout in audit.holdouts):
+        draw = partial(audit_plots.comparison, audit, holdout=name)
+        comparisons[name] = picture(f"Coverage of each method on {name}", draw, height=height)
     return _render(
         "audit.html",
-        tested,
-        found,
+        verdict.verdicts(audit, method),
         audit.level,
+        pictures=pictures,
         target=data.target,
         reading=data.notes,
         audit=audit,
@@ -119,6 +95,7 @@ def audit_page(
         general=[f for f in audit.findings if f.holdout is None and f.method in (None, method)],
         diagnoses=[f for f in audit.findings if f.holdout is None and f.method is not None],
         summary=None if model is None else model_summary(model, data, audit.level, data.target),
+        sliced=data.X.shape[1] > 1,
         comparisons=comparisons,
         over_time=over_time,
         noise_text=verdict.noise_sentences(audit, noise.get(method), method),
@@ -127,21 +104,17 @@ def audit_page(
     )
 
 
-def check_page(tested: Tested, *, target: str, reading: Sequence[str]) -> str:
-    check = tested.check
-    found = [verdict.evaluate(check, tested.caption)]
-    return _render(
-        "check.html", [tested], found, check.level, target=target, reading=reading, check=check
-    )
-
-
-def _render(
-    template: str,
-    tested: Sequence[Tested],
-    found: list[verdict.Verdict],
-    level: float,
-    **values: Any,
+def check_page(
+    check: Check, y: Array, claim: Data, mean: Array | None, target: str, reading: Sequence[str]
 ) -> str:
+    """`claim` is the `Prediction`, or the intervals, that were checked against y."""
+    pictures = _check_pictures({"these rows": check})
+    pictures["parity"] = [_parity("these rows", y, claim, mean, check.level)]
+    values = {"pictures": pictures, "target": target, "reading": reading, "check": check}
+    return _render("check.html", [verdict.evaluate(check, "these rows")], check.level, **values)
+
+
+def _render(template: str, verdicts: list[verdict.Verdict], level: float, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("halfwidth.report"),
         autoescape=True,
@@ -151,39 +124,40 @@ def _render(
     )
     environment.filters.update(score=score_text, share="{:.1%}".format, counted=counted)
     return environment.get_template(template).render(
-        verdicts=found,
-        headline=verdict.headline(found, level),
+        verdicts=verdicts,
+        headline=verdict.headline(verdicts, level),
         level=percent(level),
         version=halfwidth.__version__,
-        pictures=_pictures(tested),
+        score_names=SCORES,
         **values,
     )
 
 
-def _pictures(tested: Sequence[Tested]) -> dict[str, list[Picture]]:
-    whole = [t for t in tested if t.check.by_std is not None]
+def _check_pictures(checks: Mapping[str, Check]) -> dict[str, list[Picture]]:
+    """The plots of the `checks`, whose keys are the captions, by section of the page."""
+    distributions = {name: check for name, check in checks.items() if check.by_std is not None}
 
-    def each(plot: Callable[[Check, Axes], Axes], among: Sequence[Tested]) -> list[Picture]:
-        return [picture(t.caption, partial(plot, t.check)) for t in among]
+    def each(plot: Callable[[Check, Axes], Axes], among: Mapping[str, Check]) -> list[Picture]:
+        return [picture(name, partial(plot, check)) for name, check in among.items()]
 
-    parity = check_plots.predicted_against_measured
     return {
-        "reliability": each(check_plots.reliability, tested),
-        "quantiles": each(check_plots.quantile_calibration, whole),
-        "spread": each(check_plots.error_against_std, whole),
-        "parity": [
-            picture(t.caption, partial(parity, t.y, t.interval, mean=t.mean, level=t.check.level))
-            for t in tested
-        ],
-        "regions": [_regions(t) for t in tested if t.check.by_region is not None],
+        "reliability": each(check_plots.reliability, checks),
+        "quantiles": each(check_plots.quantile_calibration, distributions),
+        "spread": each(check_plots.error_against_std, distributions),
+        "regions": [_regions(name, c) for name, c in checks.items() if c.by_region is not None],
     }
 
 
-def _regions(tested: Tested) -> Picture:
-    table, caption = tested.check.by_region, tested.caption
+def _parity(caption: str, y: Array, claim: Data, mean: Array | None, level: float) -> Picture:
+    draw = partial(check_plots.predicted_against_measured, y, claim, mean=mean, level=level)
+    return picture(caption, draw)
+
+
+def _regions(caption: str, check: Check) -> Picture:
+    table = check.by_region
     assert table is not None
     weakest = list(table.groupby("column")["range_high"].min().nsmallest(_MOST_COLUMNS_DRAWN).index)
     if len(weakest) < table["column"].nunique():
         caption += f" (the {len(weakest)} inputs with the weakest regions)"
-    draw = partial(check_plots.coverage_by_region, tested.check, columns=weakest)
+    draw = partial(check_plots.coverage_by_region, check, columns=weakest)
     return picture(caption, draw, height=0.8 + 0.19 * table["column"].isin(weakest).sum())

@@ -1,4 +1,4 @@
-"""Checks and audits in plain words."""
+"""The results of checks and audits in plain words, for the report and the terminal."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -7,7 +7,7 @@ from halfwidth.auditing.audit import Audit
 from halfwidth.core.findings import Finding, counted, figure, percent
 from halfwidth.metrics.check import Check
 
-_PATCHY = {"region_undercoverage", "inconsistent_spread"}
+_LOCAL_FAILURES = {"region_undercoverage", "inconsistent_spread"}
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,13 @@ class Verdict:
     sentences: str
     findings: tuple[Finding, ...]
 
+    def __str__(self) -> str:
+        head = f"{self.word}: {self.where}. {self.sentences}"
+        return "\n  - ".join([head, *map(str, self.findings)])
+
 
 def evaluate(check: Check, where: str, baseline: Check | None = None) -> Verdict:
-    """No finding is not enough for "Held": few rows give no finding whatever they show."""
+    """The verdict "Held" takes more than a lack of findings, since few rows never give any."""
     codes, misses = {finding.code for finding in check.findings}, 1 - check.level
     low, high = check.coverage_range
     among = f" in {counted(check.groups, 'group')}" if check.groups < check.rows else ""
@@ -29,34 +33,35 @@ def evaluate(check: Check, where: str, baseline: Check | None = None) -> Verdict
         f"{counted(check.rows, 'measurement')}{among} (sampling range {low:.0%} to {high:.0%})."
     )
     sentences += _width(check, baseline)
-    told = tuple(finding for finding in check.findings if finding.code != "overcoverage")
+    listed = tuple(finding for finding in check.findings if finding.code != "overcoverage")
     if "infinite_intervals" in codes:
-        return Verdict("bad", "No bounds", where, sentences, told)
+        return Verdict("bad", "No bounds", where, sentences, listed)
     if "undercoverage" in codes:
-        return Verdict("bad", "Did not hold", where, sentences, told)
+        return Verdict("bad", "Did not hold", where, sentences, listed)
     if "seen_rows" in codes:
-        return Verdict("unsure", "No fair test", where, sentences, told)
+        return Verdict("unsure", "No fair test", where, sentences, listed)
+    # A judgement: a pass allows half as many misses again, and a range 20 points below the level.
     if check.coverage < check.level - max(misses / 2, 0.01) or low < check.level - 0.2:
         sentences += " That is too little evidence to say whether they hold."
-        return Verdict("unsure", "Unclear", where, sentences, told)
-    if codes & _PATCHY:
-        return Verdict("unsure", "Held on average only", where, sentences, told)
+        return Verdict("unsure", "Unclear", where, sentences, listed)
+    if codes & _LOCAL_FAILURES:
+        return Verdict("unsure", "Held on average only", where, sentences, listed)
     if "overcoverage" in codes:
         sentences += " They are wider than they need be."
-    return Verdict("good", "Held", where, sentences, told)
+    return Verdict("good", "Held", where, sentences, listed)
 
 
 def _width(check: Check, baseline: Check | None) -> str:
     if check.width == float("inf"):
         return ""
-    said = f" They are {figure(check.width)} wide on average"
+    text = f" They are {figure(check.width)} wide on average"
     if baseline is None or not baseline.width:
-        return f"{said}."
+        return f"{text}."
     ratio = check.width / baseline.width
     change = f"{1 - ratio:.0%} narrower than" if ratio < 1 else f"{ratio - 1:.0%} wider than"
     change = "as wide as" if abs(ratio - 1) < 0.005 else change
     return (
-        f"{said}, {change} knowing nothing "
+        f"{text}, {change} knowing nothing "
         f"({figure(baseline.width)}, which covered {baseline.coverage:.0%})."
     )
 
@@ -94,17 +99,17 @@ def noise_sentences(audit: Audit, claimed: float | None, method: str) -> str:
     replicates = audit.replicates
     if not replicates.repeated:
         return "No setting of the inputs was measured twice, so nothing here tests the noise alone."
-    said = f"Repeated settings of the inputs: {replicates.repeated:,}."
+    text = f"Repeated settings of the inputs: {replicates.repeated:,}."
     if replicates.std is None or replicates.std_with_copies is None:
-        return f"{said} All are exact copies, target included, and say nothing about the noise."
+        return f"{text} All are exact copies, target included, and say nothing about the noise."
     low, high = map(figure, replicates.std_range())
     if replicates.copies:
-        said += (
+        text += (
             f" Of these, {replicates.copies:,} are exact copies, which are no replicates and are "
             f"not counted (with them the scatter would be {figure(replicates.std_with_copies)})."
         )
-    said += (
+    text += (
         f" The {counted(replicates.repeated - replicates.copies, 'real replicate')} scatter with a "
         f"pooled standard deviation of {figure(replicates.std)} (sampling range {low} to {high})."
     )
-    return said if claimed is None else f"{said} For {method}, the noise is {figure(claimed)}."
+    return text if claimed is None else f"{text} For {method}, the noise is {figure(claimed)}."

@@ -1,8 +1,8 @@
 """The findings of a check.
 
-Each is a test with its own false-alarm rate, divided among the bins that it looks at. The rates
-add up to 5%, the most that honest error bars get any finding. A gap must also be large enough to
-matter, which keeps a million rows from complaining of 89.9%.
+Each comes from a binomial test, with a Bonferroni correction for the bins that it looks at. The
+false-alarm rates add up to 5%; benchmarks/false_alarms.py measures the total. How the 5% is
+divided is a judgement, and so are the other constants here.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,9 +13,9 @@ from halfwidth.core.findings import Finding, counted, figure, percent
 from halfwidth.core.names import short
 from halfwidth.metrics.breakdowns import Region
 from halfwidth.metrics.claims import Claims
-from halfwidth.metrics.shares import Share
+from halfwidth.metrics.proportions import Proportion
 
-_ALARM = {
+_FALSE_ALARM_RATES = {
     "undercoverage": 0.025,  # so that it fires when the 95% sampling range lies below the level
     "overcoverage": 0.005,
     "bias": 0.005,
@@ -23,24 +23,25 @@ _ALARM = {
     "spread": 0.005,
     "region": 0.0075,
 }
-_OTHER_LEVELS = (0.5, 0.8, 0.95, 0.99)
-_MOST_REGIONS = 3
+_OTHER_LEVELS = (0.5, 0.8, 0.95, 0.99)  # the levels that are customarily quoted, besides 0.9
+_MOST_REGIONS = 3  # a longer list of findings would bury the worst region
+# A gap must exceed this part of the miss rate, so that a million rows do not fail on 89.9%.
+_LEAST_GAP = 0.1
 
 
-def _too_low(share: Share, claim: float, alarm: float) -> bool:
-    return claim - share.value > 0.1 * (1 - claim) and share.chance_so_low(claim) < alarm
+def _too_low(share: Proportion, claim: float, alpha: float) -> bool:
+    return claim - share.value > _LEAST_GAP * (1 - claim) and share.p_value_below(claim) < alpha
 
 
-def _too_high(share: Share, claim: float, alarm: float) -> bool:
-    return share.value - claim > 0.1 * (1 - claim) and share.chance_so_high(claim) < alarm
+def _too_high(share: Proportion, claim: float, alpha: float) -> bool:
+    return share.value - claim > _LEAST_GAP * (1 - claim) and share.p_value_above(claim) < alpha
 
 
-def _numbers(share: Share, level: float) -> dict[str, float]:
-    low, high = share.range()
-    return {"level": level, "coverage": share.value, "range_low": low, "range_high": high}
+def _numbers(share: Proportion, level: float) -> dict[str, float]:
+    return {"level": level, **share.with_range("coverage")}
 
 
-def _covered(share: Share, level: float) -> str:
+def _covered(share: Proportion, level: float) -> str:
     digits = 0 if level <= 0.95 else 1
     value, low, high = (f"{v:.{digits}%}" for v in (share.value, *share.range()))
     return f"the {percent(level)} intervals covered {value} (sampling range {low} to {high})"
@@ -52,14 +53,14 @@ def findings(
     found = [*_coverage(claims)]
     if claims.prediction is not None:
         found += _bias(claims)
-        # A wrong size or centre already shows at every level.
+        # A wrong width or a bias fails at every level, so the shape is tested only without them.
         found = found or [*_shape(claims)]
     return (*found, *_spread(claims, spreads), *_regions(claims, regions), *_notes(claims))
 
 
 def _coverage(claims: Claims) -> Iterator[Finding]:
-    share, level = claims.share(claims.inside), claims.level
-    if _too_low(share, level, _ALARM["undercoverage"]):
+    share, level = claims.proportion(claims.inside), claims.level
+    if _too_low(share, level, _FALSE_ALARM_RATES["undercoverage"]):
         above, below = int((claims.y > claims.upper).sum()), int((claims.y < claims.lower).sum())
         yield Finding(
             "undercoverage",
@@ -68,21 +69,21 @@ def _coverage(claims: Claims) -> Iterator[Finding]:
             numbers=_numbers(share, level) | {"above": above, "below": below},
             cure="Add rows like these to the data, or calibrate on them, before relying on it.",
         )
-    elif _too_high(share, level, _ALARM["overcoverage"]):
+    elif _too_high(share, level, _FALSE_ALARM_RATES["overcoverage"]):
         message = f"Wider than needed: {_covered(share, level)}."
         yield Finding("overcoverage", message, "note", _numbers(share, level))
 
 
 def _bias(claims: Claims) -> Iterator[Finding]:
-    below, at_most = claims.ranks
-    for hits, side, verdict in ((below > 0.5, "above", "low"), (at_most < 0.5, "below", "high")):
-        share = claims.share(hits)
-        if _too_high(share, 0.5, _ALARM["bias"] / 2):
+    below, at_most = claims.pit
+    for hits, side, error in ((below > 0.5, "above", "low"), (at_most < 0.5, "below", "high")):
+        share = claims.proportion(hits)
+        if _too_high(share, 0.5, _FALSE_ALARM_RATES["bias"] / 2):
             assert claims.error is not None
             offset = float(claims.error.mean())
             yield Finding(
                 "bias",
-                f"The predictions run {verdict}: {share.value:.0%} of the measurements lie {side} "
+                f"The predictions run {error}: {share.value:.0%} of the measurements lie {side} "
                 f"the predicted median, and measured minus predicted averages {figure(offset)}.",
                 numbers={f"share_{side}": share.value, "mean_error": offset},
                 cure="Wider intervals would only hide this. Refit with rows like these.",
@@ -90,11 +91,12 @@ def _bias(claims: Claims) -> Iterator[Finding]:
 
 
 def _shape(claims: Claims) -> Iterator[Finding]:
-    alarm = _ALARM["shape"] / (2 * len(_OTHER_LEVELS))
-    tied = (claims.ranks[1] - claims.ranks[0] > 1e-6).any()
+    alpha = _FALSE_ALARM_RATES["shape"] / (2 * len(_OTHER_LEVELS))
+    # A distribution with atoms rightly covers more than the level. Under 1e-6 counts as rounding.
+    tied = (claims.pit[1] - claims.pit[0] > 1e-6).any()
     for level in reversed(_OTHER_LEVELS):
-        share = claims.share(claims.first_level <= level)
-        if _too_low(share, level, alarm) or (not tied and _too_high(share, level, alarm)):
+        share = claims.proportion(claims.covering_level <= level)
+        if _too_low(share, level, alpha) or (not tied and _too_high(share, level, alpha)):
             yield Finding(
                 "shape",
                 f"The distribution has the wrong shape: {_covered(share, level)}.",
@@ -105,17 +107,17 @@ def _shape(claims: Claims) -> Iterator[Finding]:
             return
 
 
-def _worst(claims: Claims, regions: Sequence[Region], alarm: float) -> list[tuple[Region, Share]]:
-    """Regions that cover less than the level and than the whole, the least likely first."""
-    usual = min(claims.level, float(claims.inside.mean()))
-    shares = [(region, claims.share(claims.inside, region.rows)) for region in regions]
-    low = [pair for pair in shares if _too_low(pair[1], usual, alarm / len(regions))]
-    return sorted(low, key=lambda pair: pair[1].chance_so_low(usual))
+def _worst(claims: Claims, bins: Sequence[Region], alpha: float) -> list[tuple[Region, Proportion]]:
+    """The bins that cover less than both the level and the overall coverage, by rising p-value."""
+    expected = min(claims.level, float(claims.inside.mean()))
+    shares = [(region, claims.proportion(claims.inside, region.rows)) for region in bins]
+    low = [pair for pair in shares if _too_low(pair[1], expected, alpha / len(bins))]
+    return sorted(low, key=lambda pair: pair[1].p_value_below(expected))
 
 
 def _spread(claims: Claims, bins: Sequence[Region]) -> Iterator[Finding]:
     what = "half-width" if claims.prediction is None else "standard deviation"
-    for region, share in _worst(claims, bins, _ALARM["spread"])[:1]:
+    for region, share in _worst(claims, bins, _FALSE_ALARM_RATES["spread"])[:1]:
         yield Finding(
             "inconsistent_spread",
             f"The error bars do not follow the errors: where the {what} is {region.label}, "
@@ -126,8 +128,8 @@ def _spread(claims: Claims, bins: Sequence[Region]) -> Iterator[Finding]:
 
 
 def _regions(claims: Claims, regions: Sequence[Region]) -> Iterator[Finding]:
-    worst: dict[str, tuple[Region, Share]] = {}
-    for region, share in _worst(claims, regions, _ALARM["region"]):
+    worst: dict[str, tuple[Region, Proportion]] = {}
+    for region, share in _worst(claims, regions, _FALSE_ALARM_RATES["region"]):
         worst.setdefault(region.column, (region, share))
     for region, share in list(worst.values())[:_MOST_REGIONS]:
         yield Finding(

@@ -1,0 +1,83 @@
+"""Predicting held-out rows, also with methods that adapt to them or take known errors.
+
+An ordinary model has absorbed the inputs' error into its noise, so propagating that error would
+count it twice. It is propagated only through a model that estimated the two separately.
+"""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from halfwidth.auditing.holdouts import Holdout, in_time_order
+from halfwidth.conformal.ratio import FEWEST_TARGET_ROWS
+from halfwidth.core import dispatch, reshaping
+from halfwidth.core.arrays import Array, Data, Estimator
+from halfwidth.core.dispatch import Answer
+from halfwidth.core.errors import HalfwidthWarning
+from halfwidth.core.findings import Finding
+from halfwidth.core.prediction import Prediction
+from halfwidth.core.protocols import HasKnownError, HasReplay, HasTarget
+from halfwidth.core.rows import Rows
+from halfwidth.propagation.propagate import propagate
+
+REPLAYED = Finding(
+    "replayed",
+    "The rows were replayed in order: each was predicted, and then its measurement was taken in. "
+    "Measurements that arrive late, or not at all, will do worse.",
+    "note",
+)
+_NOT_REPLAYED = Finding(
+    "not_replayed",
+    'This method learns from measurements as they arrive, and only the hold-out "last" gives it '
+    "any. Here it stood still.",
+    "note",
+)
+
+
+def predict_held_out(
+    fitted: Estimator, rows: Rows, holdout: Holdout, level: float
+) -> tuple[Answer, tuple[Finding, ...]]:
+    """The model's answer and any notes on it. No row's own target reaches its prediction."""
+    model, X = dispatch.innermost(fitted, rows.X)
+    if not isinstance(model, HasTarget | HasReplay):
+        return _with_known_errors(model, X, dispatch.known_errors(fitted, rows), level), ()
+    if isinstance(model, HasTarget) and len(rows) >= FEWEST_TARGET_ROWS:
+        model = model.toward(X)
+    # This comes before any replay, so that a method made for another level refuses this one.
+    answer = dispatch.ask(model, X, level)
+    if not isinstance(model, HasReplay):
+        return answer, model.findings_
+    if not in_time_order(holdout):
+        return answer, (_NOT_REPLAYED,)
+    replay = model.replay(X, rows.y)
+    return Answer(replay.mean, replay.interval), (REPLAYED,)
+
+
+def x_std_withheld(name: str, model: Estimator, x_std: Array | None) -> list[Finding]:
+    if x_std is None or not (dispatch.transforms_inputs(model) and dispatch.route(model, "x_std")):
+        return []
+    message = "x_std was not passed on: the pipeline changes the inputs' units before the model."
+    cure = "Give the model the inputs as they are; it scales them itself."
+    return [Finding("x_std_withheld", message, cure=cure, method=name)]
+
+
+def _with_known_errors(model: Estimator, X: Data, known: dict[str, Array], level: float) -> Answer:
+    """Each row gets its `known` errors. If no `x_std` is known, the model's estimate is used."""
+    x_std, y_std = known.get("x_std", getattr(model, "x_std_", None)), known.get("y_std")
+    if y_std is None or not isinstance(model, HasKnownError):
+        if x_std is None:
+            return dispatch.ask(model, X, level)
+        return Answer.of(_propagated(model, X, x_std), level)
+    base = _propagated(model._without_known_error(), X, x_std)
+    widened = reshaping.widened(base._distribution, base.mean, base.std**2, y_std**2)
+    noise = None if base.noise_var is None else base.noise_var + y_std**2
+    return Answer.of(replace(base, _distribution=widened, noise_var=noise), level)
+
+
+def _propagated(model: Estimator, X: Data, x_std: Array | None) -> Prediction:
+    if x_std is None or not np.any(x_std):
+        return dispatch.predict_dist(model, X)
+    # A warning that propagation fell back on sampling says nothing about the method under test.
+    with warnings.catch_warnings(action="ignore", category=HalfwidthWarning):
+        return propagate(model, X, x_std)
