@@ -94,7 +94,8 @@ def rehearsal(
     crowd out the rest.
     """
     check_choice(show, "show", ("coverage", "width"))
-    if "rehearsal_" not in dir(model):  # hasattr would hide that the model is not fitted
+    # We look on the class, because on an unfitted model the property raises AttributeError.
+    if not hasattr(type(model), "rehearsal_"):
         raise UnavailableError(f"{type(model).__name__} does not rehearse. Surrogate does.")
     table, ax = model.rehearsal_, axes(ax)
     at = np.arange(len(table))
