@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from halfwidth.neural.shallow import ShallowEnsemble as ShallowEnsemble
     from halfwidth.propagation.propagate import propagate as propagate
     from halfwidth.recalibration.recalibrated import Recalibrated as Recalibrated
-    from halfwidth.report.page import save_report as save_report
+    from halfwidth.report.saving import save_report as save_report
     from halfwidth.storage.model_file import load as load
     from halfwidth.storage.model_file import save as save
     from halfwidth.surrogate.surrogate import Surrogate as Surrogate
@@ -86,7 +86,7 @@ _HOMES = {
     "read_dataset": "tables.dataset",
     "read_table": "tables.table",
     "save": "storage.model_file",
-    "save_report": "report.page",
+    "save_report": "report.saving",
 }
 
 if not TYPE_CHECKING:

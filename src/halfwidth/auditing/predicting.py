@@ -64,7 +64,7 @@ def x_std_withheld(name: str, model: Estimator, x_std: Array | None) -> list[Fin
 
 def _with_known_errors(model: Estimator, X: Data, known: dict[str, Array], level: float) -> Answer:
     """Each row gets its `known` errors. If no `x_std` is known, the model's estimate is used."""
-    x_std, y_std = known.get("x_std", getattr(model, "x_std_", None)), known.get("y_std")
+    x_std, y_std = known.get("x_std", dispatch.learned_input_errors(model)), known.get("y_std")
     if y_std is None or not isinstance(model, HasKnownError):
         if x_std is None:
             return dispatch.ask(model, X, level)

@@ -13,9 +13,9 @@ from halfwidth.core.arrays import Mask
 from halfwidth.core.dispatch import Answer
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import figure
-from halfwidth.core.frames import quoted
 from halfwidth.propagation.propagate import propagate
 from halfwidth.storage.model_file import Bundle
+from halfwidth.tables.inputs import read_inputs
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
 
@@ -29,42 +29,13 @@ def inputs(bundle: Bundle, table: Table) -> pd.DataFrame:
     """The model's columns under their training names, each read as the kind that it was then."""
     if bundle.columns is None:
         raise InputError("This model was fitted without column names. Fit it on a data frame.")
-    found = {name: _column_for(name, bundle, table) for name in bundle.columns}
-    if missing := [name for name, match in found.items() if match is None]:
-        raise InputError(
-            f"{table.source} lacks the model's inputs {quoted(missing)}. "
-            f"It has {quoted(table.names)}."
-        )
-    categories = {} if bundle.domain is None else bundle.domain._categories()
-    frame = {}
-    for name, match in found.items():
-        assert match is not None
-        if name in categories:
-            # As categories, since those in these few rows may all look like numbers.
-            frame[name] = pd.Series(table.text(match, categories[name]), dtype="category")
-        elif name in (bundle.date_columns or ()):
-            frame[name] = table.dates(match)
-        elif bundle.domain is None or (bundle.date_columns is None and table.kind(match) == "date"):
-            frame[name] = table.column(match)
-        else:
-            frame[name] = pd.Series(table.numbers(match))
-    return pd.DataFrame(frame)
-
-
-def _column_for(name: str, bundle: Bundle, table: Table) -> str | None:
-    """The header that equals or abbreviates `name`. "Water temperature" must not match "Water"."""
-    trained = [*(bundle.columns or ()), *filter(None, [bundle.target])]
-    same = names.matches(name, table.names, by_start=False)
-    found = [h for h in same if h == name or h not in trained]
-    found = found or [h for h in table.names if names.matches(h, trained) == [name]]
-    if len(found) > 1:
-        raise InputError(f'{table.source}: {quoted(found)} could each be "{name}". Rename one.')
-    return found[0] if found else None
+    categories = None if bundle.domain is None else bundle.domain._categories()
+    return read_inputs(table, bundle.columns, bundle.target, categories, bundle.date_columns)
 
 
 def training_errors(bundle: Bundle) -> dict[str, float]:
-    """The input errors that the model separated from its noise. Its predictions leave them out."""
-    sizes = getattr(dispatch.unwrapped(bundle.model), "x_std_", ())
+    if (sizes := dispatch.learned_input_errors(bundle.model)) is None:
+        return {}
     return {name: size for name, size in zip(bundle.columns or (), sizes, strict=False) if size}
 
 

@@ -154,11 +154,7 @@ def _from_model(
             message = f"The model was trained on {seen:,} of these {counted(len(X), 'row')}."
             cure = "They flatter it: check it on new measurements."
             findings.append(Finding("seen_rows", message, numbers={"rows": seen}, cure=cure))
-    keys = bundle.group_columns or list(X.columns)
-    if keys[0] not in X and keys[0] in table.names:
-        groups = dataset.groups_by(table, keys[0], rows)
-    else:
-        groups = dataset.same_inputs(X[keys] if keys[0] in X else X)
+    groups = dataset.groups_as_in_fit(table, X, bundle.group_columns or list(X.columns), rows)
     return _ErrorBars(rows, answer.claim, answer.mean, X, groups, findings)
 
 

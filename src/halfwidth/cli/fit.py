@@ -14,6 +14,7 @@ from halfwidth.core.dispatch import fit_copy
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import score_text
 from halfwidth.report import verdict
+from halfwidth.report.saving import audit_json
 from halfwidth.storage.model_file import pack
 from halfwidth.tables import dataset
 from halfwidth.tables.dataset import Dataset
@@ -55,7 +56,7 @@ def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOption
         with progress(f"Fitting {method} on all rows"):
             model = fit_copy(models[method], data)
     with progress("Drawing the report"):
-        from halfwidth.report.page import audit_json, audit_page
+        from halfwidth.report.page import audit_page
 
         assumptions = {name: METHODS[name].assumes for name in models}
         contents = {

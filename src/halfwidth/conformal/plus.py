@@ -11,13 +11,12 @@ from itertools import pairwise
 import numpy as np
 
 from halfwidth.conformal.quantile import running_weight
-from halfwidth.core.arrays import Array, Index, chunks, floats
+from halfwidth.core.arrays import CACHE_CELLS, Array, Index, chunks, floats
 
 # Judgements that affect only the speed, which benchmarks/conformal_speed.py measures. Small folds
-# are sorted outright, the search leaves a few candidates to the merge, and a chunk fits the cache.
+# are sorted outright, and the search leaves a few candidates to the merge.
 _SMALL_FOLD = 8
 _LONGEST_MERGE = 6
-_CACHE_CELLS = 1 << 16
 
 
 def plus_quantile(
@@ -31,12 +30,12 @@ def plus_quantile(
     if len(scores) <= _SMALL_FOLD * count:
         parts = [
             order_statistic(centre[r, folds] + scale[r, folds] * scores, weights, needed)
-            for r in chunks(rows, len(scores), _CACHE_CELLS)
+            for r in chunks(rows, len(scores), CACHE_CELLS)
         ]
         return np.concatenate(parts)
     ordered = _SortedFolds.of(scores, weights, folds)
     found = np.empty(rows)
-    for part in chunks(rows, count, max(_CACHE_CELLS, 1000 * count)):
+    for part in chunks(rows, count, max(CACHE_CELLS, 1000 * count)):
         at, by = centre[part].T.copy(), scale[part].T.copy()
         found[part] = _merge(ordered, _search(ordered, at, by, needed), at, by, needed)
     return found

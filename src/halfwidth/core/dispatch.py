@@ -141,6 +141,11 @@ def known_errors(model: Estimator, rows: Rows) -> dict[str, Array]:
     return {name: std for name, std in given.items() if std is not None and route(model, name)}
 
 
+def learned_input_errors(model: Estimator) -> Array | None:
+    """Each input's error, if the model told it from its noise. Its predictions leave that out."""
+    return getattr(unwrapped(model), "x_std_", None)
+
+
 def transforms_inputs(model: Estimator) -> bool:
     return last_step(model) is not unwrapped(model)
 

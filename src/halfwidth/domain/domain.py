@@ -80,7 +80,7 @@ class Domain(Fittable):
             codes = vectors.group_codes(groups, len(table[0]))
         return self._reference.compare(table, codes, self._labels())
 
-    def _unprecedented(self, table: Sequence[frames.Column]) -> Mask:
+    def _has_unseen_value(self, table: Sequence[frames.Column]) -> Mask:
         """Rows with a new category, or with another value in a column that was constant."""
         found = np.zeros(len(table[0]), dtype=bool)
         for rule, column in zip(self._rules, table, strict=True):

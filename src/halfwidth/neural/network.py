@@ -5,11 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, chunks, floats
+from halfwidth.core.arrays import CACHE_CELLS, Array, chunks, floats
 from halfwidth.neural.architecture import ACTIVATIONS
-
-# A judgement that affects only the speed: this many numbers fit a processor's cache.
-_CACHE_CELLS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,4 +54,4 @@ class Networks:
 
     def _by_chunks(self, X: Array, work: Callable[[Array], Array]) -> Array:
         width = max(biases.size for biases in self.biases)
-        return np.concatenate([work(X[rows]) for rows in chunks(len(X), width, _CACHE_CELLS)], 1)
+        return np.concatenate([work(X[rows]) for rows in chunks(len(X), width, CACHE_CELLS)], 1)

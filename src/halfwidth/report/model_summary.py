@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from halfwidth.core import dispatch, frames, names
 from halfwidth.core.arrays import Data, Estimator
+from halfwidth.core.dispatch import learned_input_errors
 from halfwidth.core.rows import Rows
 from halfwidth.report import model_plots
 from halfwidth.report.drawing import Picture, picture, plain
@@ -30,8 +31,8 @@ def model_summary(
 
     bands = [picture(labels[j], partial(draw_band, j, None)) for j in order[:_MOST_SLICES]]
     # A model without x_std_ has absorbed input error as noise, and has no band for exact inputs.
-    learned, with_errors = getattr(model, "x_std_", np.zeros(1)), []
-    if learned.any():
+    learned, with_errors = learned_input_errors(model), []
+    if learned is not None and learned.any():
         x_std = learned if rows.x_std is None else rows.x_std
         for j in sorted(order, key=lambda j: not learned[j])[:_MOST_WITH_ERRORS]:
             difference = partial(model_plots.added_width, model, X, x_std, column=j, level=level)

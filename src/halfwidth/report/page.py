@@ -1,9 +1,7 @@
 """The report: one HTML page that needs no other file, no script and no network."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -13,53 +11,14 @@ import halfwidth
 from halfwidth.auditing.audit import Audit
 from halfwidth.auditing.holdouts import in_time_order
 from halfwidth.core.arrays import Array, Data, Estimator
-from halfwidth.core.atomic import write_all
 from halfwidth.core.findings import counted, percent, score_text
 from halfwidth.metrics.check import SCORES, Check
 from halfwidth.report import audit_plots, check_plots, verdict
 from halfwidth.report.drawing import Picture, picture
 from halfwidth.report.model_summary import model_summary
 from halfwidth.tables.dataset import Dataset
-from halfwidth.tables.output import to_json
 
 _MOST_COLUMNS_DRAWN = 10  # chosen by eye: their regions fill about one screen
-
-
-def save_report(
-    audit: Audit,
-    path: str | os.PathLike[str],
-    *,
-    dataset: Dataset,
-    method: str | None = None,
-    model: Estimator = None,
-) -> None:
-    """Write an audit as the page that `halfwidth fit` makes, or its figures if `path` is .json.
-
-    Args:
-        dataset: What `read_dataset` returned for the audited rows.
-        method: The method that the verdict is about. If None, the first one in the audit.
-        model: That method fitted on all the rows, if it is to be drawn.
-    """
-    method = audit.trials[0].method if method is None else method
-    audit.trial(method, audit.holdouts[0].name)  # refuses a method that the audit did not run
-    if Path(path).suffix.lower() == ".json":
-        write_all({Path(path): audit_json(audit, method, dataset)})
-    else:
-        write_all({Path(path): audit_page(audit, method, dataset, model, {}).encode()})
-
-
-def audit_json(audit: Audit, method: str, data: Dataset) -> bytes:
-    figures = {
-        "target": data.target,
-        "method": method,
-        "rows": audit.rows,
-        "groups": audit.groups,
-        "inputs": list(data.X.columns),
-        "level": audit.level,
-        "findings": audit.findings,
-        "results": audit.table,
-    }
-    return to_json(figures)
 
 
 def audit_page(

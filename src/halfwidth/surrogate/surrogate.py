@@ -136,7 +136,7 @@ class Surrogate(DistributionRegressor):
             members.mean_of(growth.fallback_member),
         )
         distance = distances.max(axis=1)
-        distance[self.domain_._unprecedented(inputs.columns)] = np.inf
+        distance[self.domain_._has_unseen_value(inputs.columns)] = np.inf
         variance = (half_width / scale.half_width(1, growth.level)) ** 2
         variance += growth.prior_variance(distance, mean)
         warp, std, shape = self._warp, np.sqrt(variance), scale.shape

@@ -124,7 +124,7 @@ def assign_roles(
         keys, rule, groups = [label], f'the same "{label}"', groups_by(table, label, kept)
     else:
         keys, rule = _group_columns(inputs, roles.group_except)
-        groups = same_inputs(X[keys])
+        groups = _same_inputs(X[keys])
     if (count := splits.count_groups(groups)) < len(groups):
         notes.append(f"Groups: {count:,}, each of rows with {rule}.")
     else:
@@ -219,7 +219,14 @@ def groups_by(table: Table, name: str, kept: Mask) -> Index:
     return splits.identical_rows([labels[kept]])
 
 
-def same_inputs(X: pd.DataFrame) -> Index:
+def groups_as_in_fit(table: Table, X: pd.DataFrame, keys: Sequence[str], kept: Mask) -> Index:
+    """The groups of a later table, by the training rows' `keys` if it has them."""
+    if keys[0] not in X and keys[0] in table.names:
+        return groups_by(table, keys[0], kept)
+    return _same_inputs(X[keys] if keys[0] in X else X)
+
+
+def _same_inputs(X: pd.DataFrame) -> Index:
     """Numbered as they first appear, so that the columns' order has no say in a random split."""
     return np.asarray(pd.factorize(splits.identical_rows(frames.columns(X)))[0])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, Index, chunks, floats
+from halfwidth.core.arrays import CACHE_CELLS, Array, Index, chunks, floats
 from halfwidth.core.errors import InputError
 
 
@@ -68,7 +68,7 @@ class Forest:
         inputs, count = standardized(X, self.centre, self.scale), len(self.roots)
         mean, variance = np.empty((2, len(X)))
         # The size of a chunk is a judgement, meant to fit a processor's cache.
-        for rows in chunks(len(X), count, 1 << 16):
+        for rows in chunks(len(X), count, CACHE_CELLS):
             leaves = self._leaves(inputs[rows])
             mean[rows], variance[rows] = leaves.sum(axis=1), leaves.var(axis=1)
         return self.offset + mean, count**2 * variance

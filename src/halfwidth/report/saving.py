@@ -1,0 +1,49 @@
+"""An audit as a file. The page, and with it matplotlib, is imported only when it is drawn."""
+
+import os
+from pathlib import Path
+
+from halfwidth.auditing.audit import Audit
+from halfwidth.core.arrays import Estimator
+from halfwidth.core.atomic import write_all
+from halfwidth.tables.dataset import Dataset
+from halfwidth.tables.output import to_json
+
+
+def save_report(
+    audit: Audit,
+    path: str | os.PathLike[str],
+    *,
+    dataset: Dataset,
+    method: str | None = None,
+    model: Estimator = None,
+) -> None:
+    """Write an audit as the page that `halfwidth fit` makes, or its figures if `path` is .json.
+
+    Args:
+        dataset: What `read_dataset` returned for the audited rows.
+        method: The method that the verdict is about. If None, the first one in the audit.
+        model: That method fitted on all the rows, if it is to be drawn.
+    """
+    method = audit.trials[0].method if method is None else method
+    audit.trial(method, audit.holdouts[0].name)  # refuses a method that the audit did not run
+    if Path(path).suffix.lower() == ".json":
+        write_all({Path(path): audit_json(audit, method, dataset)})
+    else:
+        from halfwidth.report.page import audit_page
+
+        write_all({Path(path): audit_page(audit, method, dataset, model, {}).encode()})
+
+
+def audit_json(audit: Audit, method: str, data: Dataset) -> bytes:
+    figures = {
+        "target": data.target,
+        "method": method,
+        "rows": audit.rows,
+        "groups": audit.groups,
+        "inputs": list(data.X.columns),
+        "level": audit.level,
+        "findings": audit.findings,
+        "results": audit.table,
+    }
+    return to_json(figures)

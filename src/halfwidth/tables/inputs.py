@@ -1,0 +1,53 @@
+"""Finding a fitted model's inputs in a later table, and reading them as they were in training."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from halfwidth.core import names
+from halfwidth.core.errors import InputError
+from halfwidth.core.frames import quoted
+from halfwidth.tables.table import Table
+
+
+def read_inputs(
+    table: Table,
+    columns: Sequence[str],
+    target: str | None,
+    categories: Mapping[str, list[str]] | None,
+    dates: Sequence[str] | None,
+) -> pd.DataFrame:
+    """The `columns` under their training names.
+
+    `categories` and `dates` say which were text and which were dates. Where one is None, because
+    the model's file does not know, the table's own cells decide.
+    """
+    trained = [*columns, *filter(None, [target])]
+    found = {name: match for name in columns if (match := _header_for(name, trained, table))}
+    if missing := [name for name in columns if name not in found]:
+        raise InputError(
+            f"{table.source} lacks the model's inputs {quoted(missing)}. "
+            f"It has {quoted(table.names)}."
+        )
+    frame = {}
+    for name, match in found.items():
+        if categories and name in categories:
+            # As categories, since those in these few rows may all look like numbers.
+            frame[name] = pd.Series(table.text(match, categories[name]), dtype="category")
+        elif name in (dates or ()):
+            frame[name] = table.dates(match)
+        elif categories is None or (dates is None and table.kind(match) == "date"):
+            frame[name] = table.column(match)
+        else:
+            frame[name] = pd.Series(table.numbers(match))
+    return pd.DataFrame(frame)
+
+
+def _header_for(name: str, trained: Sequence[str], table: Table) -> str | None:
+    """The header that equals or abbreviates `name`. "Water temperature" must not match "Water"."""
+    same = names.matches(name, table.names, by_start=False)
+    found = [h for h in same if h == name or h not in trained]
+    found = found or [h for h in table.names if names.matches(h, trained) == [name]]
+    if len(found) > 1:
+        raise InputError(f'{table.source}: {quoted(found)} could each be "{name}". Rename one.')
+    return found[0] if found else None
