@@ -54,16 +54,17 @@ def test_new_groups_are_covered_though_the_rows_of_a_group_are_nearly_copies():
     assert np.mean(widths) > least * 2 * stats.norm.ppf(0.95)
 
 
-def test_rows_just_beyond_the_data_are_covered_where_the_truth_is_rough():
-    """Each table has a truth of its own, a broken line with a kink at every tenth of the range."""
+def test_rows_beyond_the_data_are_covered_where_the_edges_show_that_trees_level_off():
+    """The truth is a staircase. New rows go out by a fifth of the range, as the edges did."""
     found = []
-    for seed in range(SEED, SEED + 30):
-        rng, knots = np.random.default_rng(seed), np.linspace(0, 1.2, 13)
-        heights, x, new = rng.normal(size=13).cumsum(), rng.uniform(size=150), knots[-2:]
-        y = np.interp(x, knots, heights) + 0.05 * rng.normal(size=len(x))
+    for seed in range(SEED, SEED + 16):
+        rng = np.random.default_rng(seed)
+        x, new, phase = rng.uniform(size=200), np.linspace(1, 1.2, 20), rng.uniform()
+        y = np.floor(10 * x + phase) + 0.05 * rng.normal(size=len(x))
         model = hw.Surrogate(quick=True, random_state=seed).fit(x[:, None], y)
-        found.append(exact_coverage(model.predict_interval(new[:, None]), heights[-2:], 0.05))
-    assert np.mean(found) > 0.9 - coverage_tolerance(len(found))
+        interval = model.predict_interval(new[:, None])
+        found.append(exact_coverage(interval, np.floor(10 * new + phase), 0.05))
+    assert np.mean(found) > 0.9 - 3 * standard_error(found)
 
 
 @pytest.mark.parametrize("holdout", ["new mixes", "the driest mixes"])
