@@ -1,7 +1,9 @@
 """Surrogate and its rivals. Each fits, and returns a Prediction or 90% intervals for new rows."""
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.preprocessing import minmax_scale
 
 import halfwidth as hw
 
@@ -35,6 +37,22 @@ def mapie(X, y, new):
 
     model = CrossConformalRegressor(HistGradientBoostingRegressor(random_state=0), 0.9, cv=5)
     return np.sort(model.fit_conformalize(X, y).predict_interval(new)[1][:, :, 0], axis=1)
+
+
+def botorch(X, y, new):
+    """Its default GP, on frames whose text is one-hot and whose numbers span the unit cube."""
+    import torch
+    from botorch.fit import fit_gpytorch_mll
+    from botorch.models import SingleTaskGP
+    from gpytorch.mlls import ExactMarginalLogLikelihood
+
+    torch.manual_seed(0)
+    inputs = torch.tensor(minmax_scale(pd.get_dummies(pd.concat([X, new]), dtype=float)))
+    model = SingleTaskGP(inputs[: len(X)], torch.tensor(y)[:, None])
+    fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+    with torch.no_grad():
+        found = model.posterior(inputs[len(X) :], observation_noise=True)
+        return hw.Prediction.normal(found.mean.numpy(), found.variance.sqrt().numpy())
 
 
 RIVALS = {work.__name__: work for work in (baseline, gp, ngboost, mapie, surrogate, quick)}
