@@ -3,6 +3,7 @@
 The patterns suit both Python's engine and Arrow's, which matches a whole column at once.
 """
 
+import contextlib
 import re
 import unicodedata
 from typing import Any, TypeAlias
@@ -106,3 +107,20 @@ def tidy_all(column: Cells) -> Cells:
         tidied = pa.array(map(tidy, coded.dictionary.to_pylist()), pa.string())
         column = pc.replace_with_mask(column, unusual, tidied.take(coded.indices))
     return pc.ascii_trim_whitespace(column)
+
+
+def has_text(column: Any) -> bool:
+    """False for an Arrow array of lists, records, UUIDs, or bytes that are not UTF-8."""
+    with contextlib.suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        if not pa.types.is_dictionary(column.type) or column.type.value_type != pa.string():
+            column.cast(pa.string())
+        return getattr(column.type, "extension_name", None) != "arrow.uuid"
+    return False
+
+
+def to_text(column: Any) -> Cells:
+    """An Arrow array of any type as tidied text, in which a null is an empty cell."""
+    if not has_text(column):
+        column = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()])
+    text = column.cast(pa.string()).fill_null("")
+    return tidy_all(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text)

@@ -1,41 +1,94 @@
-"""Formats that store typed columns and need no search for a header: Parquet and MATLAB."""
+"""Parquet and MATLAB files, whose columns keep the types that they were stored with."""
 
-import itertools
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from halfwidth.core import limits, names
+from halfwidth.core.arrays import chunks
 from halfwidth.core.errors import InputError
 from halfwidth.core.frames import quoted
 from halfwidth.tables import cells
-from halfwidth.tables.grid import Block, Layout, Origin
+from halfwidth.tables.grid import BLOCK_CELLS, Block, Origin
 from halfwidth.tables.header import numbered
 from halfwidth.tables.reading import Reading
 
-_BLOCK_CELLS = 250_000
+_STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 
 
-def parquet(file: BinaryIO, origin: Origin, how: Reading) -> Layout:
-    from pyarrow.parquet import ParquetFile
+def parquet(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
+    from pyarrow.parquet import ParquetFile, read_metadata
 
-    # Without a buffer it would read a whole row group at once, which can be the whole file.
-    reader = ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
-    stored = reader.schema_arrow.names
-    limits.COLUMNS.check(len(stored), origin.name)
-    kept = [name for name in stored if not name.startswith("__index_level_")]
-    size = _BLOCK_CELLS // max(len(kept), 1)
-    batches = (b.select(kept).columns for b in reader.iter_batches(size, use_threads=False))
-    origin = replace(origin, extent=lambda: (reader.metadata.num_rows, 0))
-    return Layout(origin, list(map(cells.tidy, kept)), _blocks(batches, origin, how))
+    # Arrow only recognises a pandas Period after pandas has converted one.
+    pa.array(pd.PeriodIndex([], freq="D"))
+    metadata = read_metadata(file)
+    schema, done = metadata.schema.to_arrow_schema(), 0
+    limits.COLUMNS.check(len(schema), origin.name)
+    origin.extent = lambda: (metadata.num_rows, 0)
+    ranges, kept = _named_ranges(schema, metadata.num_rows), {}
+    for j, field in enumerate(schema):
+        if not field.name.startswith("__index_level_"):
+            kept[j] = cells.tidy(field.name)
+        elif pa.types.is_temporal(field.type) or _is_period(field.type):
+            kept = {j: "", **kept}
+    origin.categories = {kept[j] for j in kept if pa.types.is_dictionary(schema[j].type)}
+    # Without a buffer (of any modest size) Arrow reads a row group, which can be the whole file.
+    reader = ParquetFile(
+        file, read_dictionary=_repetitive(metadata), buffer_size=1 << 16, pre_buffer=False
+    )
+    for batch in reader.iter_batches(BLOCK_CELLS // len(schema)) if kept else ():
+        batch.validate(full=True)
+        rows = np.arange(done, done := done + len(batch))
+        columns = [pa.array(index.start + index.step * rows) for index in ranges.values()]
+        columns += [_normalised(batch[j], origin) for j in kept]
+        yield Block(origin, [*ranges, *kept.values()], columns, rows + 1)
 
 
-def matlab(file: BinaryIO, origin: Origin, how: Reading) -> Layout:
-    """One matrix, which is chosen as a sheet would be."""
+def _named_ranges(schema: Any, rows: int) -> dict[str, range]:
+    """Pandas stores a range index as a description, which is stale if rows were dropped since."""
+    ranges = {
+        cells.tidy(str(index["name"])): range(index["start"], index["stop"], index["step"])
+        for index in (schema.pandas_metadata or {}).get("index_columns", ())
+        if isinstance(index, dict) and index["name"] not in (None, *schema.names)
+    }
+    return {name: index for name, index in ranges.items() if len(index) == rows}
+
+
+def _repetitive(metadata: Any) -> list[str]:
+    """The text columns that are stored as codes for a few values, and are quickest read as such."""
+    groups, found = list(map(metadata.row_group, range(metadata.num_row_groups))), []
+    for j, leaf in enumerate(metadata.schema):
+        if leaf.logical_type.type == "STRING" and leaf.path == leaf.name:
+            parts = [group.column(j) for group in groups]
+            # Parquet's plain encoding takes 4 bytes for the length of each value alone.
+            small = sum(part.total_uncompressed_size for part in parts) < 4 * metadata.num_rows
+            if small and not any("DELTA" in name for part in parts for name in part.encodings):
+                found.append(leaf.path)
+    return found
+
+
+def _is_period(stored: Any) -> bool:
+    return getattr(stored, "extension_name", None) == "pandas.period"
+
+
+def _normalised(column: Any, origin: Origin) -> Any:
+    """Turn durations into seconds and periods into their starting times, and tidy plain text."""
+    if pa.types.is_duration(column.type):
+        return pa.array(column.to_pandas().dt.total_seconds())
+    if _is_period(column.type):
+        return pa.array(column.to_pandas().dt.start_time)
+    if (values := getattr(column, "dictionary", column)).type in _STRINGS:
+        longest = pc.max(pc.utf8_length(values.cast(pa.string()))).as_py()
+        limits.CELL.check(longest or 0, origin.name)
+    return cells.to_text(column) if column.type in _STRINGS else column
+
+
+def matlab(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
+    """Read one matrix. If the file has several, --sheet must name it."""
     from scipy.io import loadmat, whosmat
 
     shapes = {
@@ -52,29 +105,7 @@ def matlab(file: BinaryIO, origin: Origin, how: Reading) -> Layout:
     rows, width = shapes[name]
     limits.COLUMNS.check(width, origin.name)
     limits.SHEET.check(rows * width, origin.name)
-    matrix = loadmat(file, variable_names=[name])[name]
-    parts = np.array_split(matrix, rows * width // _BLOCK_CELLS + 1)
-    batches = (list(map(pa.array, part.T)) for part in parts)
-    return Layout(origin, numbered(width, origin), _blocks(batches, origin, how))
-
-
-def _blocks(batches: Iterable[list[Any]], origin: Origin, how: Reading) -> Iterator[Block]:
-    first = 1
-    for batch in itertools.takewhile(len, batches):
-        columns = [_text(column, how.decimal) for column in batch]
-        for column in columns:
-            limits.CELL.check(pc.max(pc.utf8_length(column)).as_py() or 0, origin.name)
-        yield Block(columns, np.arange(first, first + len(batch[0])))
-        first += len(batch[0])
-
-
-def _text(column: Any, decimal: str | None) -> cells.Cells:
-    kind = column.type
-    if pa.types.is_duration(kind):
-        return _text(pa.array(column.to_pandas().dt.total_seconds()), decimal)
-    if pa.types.is_nested(kind) or pa.types.is_binary(kind):
-        column = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()])
-    text = column.cast(pa.string()).fill_null("")
-    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        return pc.replace_substring(text, ".", ",") if decimal == "," else text
-    return cells.tidy_all(text)
+    matrix, header = loadmat(file, variable_names=[name])[name], numbered(width, origin)
+    for part in chunks(rows, width, BLOCK_CELLS) if width else ():
+        columns = list(map(pa.array, matrix[part].T))
+        yield Block(origin, header, columns, np.arange(part.start, part.stop) + 1)

@@ -7,7 +7,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
@@ -18,7 +17,8 @@ from halfwidth.core import limits
 from halfwidth.core.arrays import Index
 from halfwidth.core.errors import InputError
 from halfwidth.tables import cells
-from halfwidth.tables.grid import Grid, Origin
+from halfwidth.tables.grid import Block, Grid, Origin
+from halfwidth.tables.layout import find_table
 from halfwidth.tables.reading import SEPARATORS, Reading
 
 CHUNK = 4 << 20
@@ -29,9 +29,7 @@ _WIDE_GAP = "  "
 """Stands for two spaces or more, between aligned columns whose cells may hold single ones."""
 
 
-def read(
-    file: BinaryIO, head: bytes, origin: Origin, how: Reading
-) -> tuple[Origin, Iterator[Grid]]:
+def read(file: BinaryIO, head: bytes, origin: Origin, how: Reading) -> Iterator[Block]:
     """`head` is a copy of the file's first `CHUNK` bytes."""
     encoding = how.encoding or _encoding(head, origin)
     try:
@@ -44,8 +42,8 @@ def read(
     separator = SEPARATORS.get(how.separator or "", how.separator)
     if declared := re.match(r'"?sep=([,;|\t])"?[,;]*\n', first):
         separator, first = separator or declared[1], first[declared.end() - 1 :]
-    origin = replace(origin, separator=separator or _sniff(first))
-    return origin, _grids(itertools.chain([first], chunks), origin)
+    origin.separator = separator or _sniff(first)
+    return find_table(_grids(itertools.chain([first], chunks), origin), origin, how)
 
 
 def _no_table(origin: Origin) -> InputError:

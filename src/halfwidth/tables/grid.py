@@ -1,6 +1,6 @@
 """Rows of text cells as a file holds them, before it is known which of them are the table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -12,19 +12,25 @@ from halfwidth.core import limits
 from halfwidth.core.arrays import Index, Mask
 from halfwidth.tables.cells import Cells, mask, tidy_all
 
+# A judgement: 8 MB of floats, so that `predict` holds little and the cost per block is small.
+BLOCK_CELLS = 1_000_000
 
-@dataclass(frozen=True)
+
+@dataclass
 class Origin:
-    """The file that rows come from, and what is worth telling about how it was read.
+    """The file that rows come from. Its reader fills in what it learns about the file.
 
     Attributes:
-        separator: None unless the file is text. Otherwise its numbers were stored as numbers.
-        extent: Its rows and its bytes of text, as far as they are known without parsing it.
+        separator: The mark between cells, or None if the file is not delimited text.
+        extent: Gives its rows and its bytes of text, as far as they are known without parsing it.
+        categories: The columns that the file itself declares to be categorical.
+        notes: What the user should be told about how the file was read.
     """
 
     name: str
     separator: str | None = None
     extent: Callable[[], tuple[int, int]] = lambda: (0, 0)
+    categories: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
     def place(self, line: int) -> str:
@@ -80,16 +86,13 @@ def is_filled(column: Cells) -> Mask:
 
 @dataclass(frozen=True)
 class Block:
-    """Some of a table's rows, column by column."""
+    """Consecutive rows of a table, as an Arrow array for each column. Every reader yields these.
 
-    columns: list[Cells]
-    lines: Index
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A table as it is being read. A column with no name has an empty one in `header`."""
+    A column with no name has an empty one in `header`. A column may be of any type, but one of
+    type `string` must have been through `cells.to_text`. `lines` are the rows' numbers in the file.
+    """
 
     origin: Origin
     header: list[str]
-    blocks: Iterator[Block]
+    columns: list[Any]
+    lines: Index

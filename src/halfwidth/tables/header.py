@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,14 +13,6 @@ from halfwidth.tables.grid import Origin
 _UNIT_CELL = re.compile(rf"[(\[].*[)\]]|-|{cells.UNIT}(?:\s*[/·*]\s*\S+)?")
 _PLAIN_NUMBER = re.compile(r"-?(?:\d{1,15}|\d{0,15}[.,]\d+)(?:[eE][-+]?\d\d?)?")
 _BROKEN_NUMBER = re.compile(r"[-+<>~]?[.,]?\d[\d.,]*\D?[\d.,]*|#\S+[!?]|[-+]?inf", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Header:
-    """The names, and the first line that can hold data."""
-
-    names: list[str]
-    start: int
 
 
 class Top:
@@ -104,8 +95,8 @@ def numbered(width: int, origin: Origin) -> list[str]:
     return [f"column{j + 1}" for j in range(width)]
 
 
-def find_header(top: Top, origin: Origin, line: int | None) -> Header:
-    """`line` is where the user says that the header is; 0 for nowhere."""
+def find_header(top: Top, origin: Origin, line: int | None) -> tuple[list[str], int]:
+    """The names, and the first line that can hold data. `line` is the value of --header."""
     at = _search(top, origin) if line is None else _given(top, origin, line)
     if at is None:
         names = numbered(top.width, origin)
@@ -113,14 +104,14 @@ def find_header(top: Top, origin: Origin, line: int | None) -> Header:
             name * any(j < len(row) and row[j] for row in top.rows) for j, name in enumerate(names)
         ]
         first = next((i for i in range(len(top.rows)) if top.tally(i)[1]), 0)
-        return Header(names, top.lines[first])
+        return names, top.lines[first]
     if at and line is None:
         origin.notes.append(f"The header is at {origin.place(top.lines[at])}.")
     last, below = at, at + 1 < len(top.rows)
     if top.is_units(at + 1) or (line and below and _is_all_words(top, at + 1)):
         last += 1
         origin.notes.append(f"{origin.place(top.lines[last])} holds units, and was skipped.")
-    return Header(_names(top, at, origin), top.lines[last] + 1)
+    return _names(top, at, origin), top.lines[last] + 1
 
 
 def _is_all_words(top: Top, i: int) -> bool:

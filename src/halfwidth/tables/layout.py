@@ -9,37 +9,34 @@ from halfwidth.core.arrays import Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.tables import cells
-from halfwidth.tables.grid import Block, Grid, Layout, Origin, is_filled
-from halfwidth.tables.header import Header, Top, find_header
+from halfwidth.tables.grid import Block, Grid, Origin, is_filled
+from halfwidth.tables.header import Top, find_header
 from halfwidth.tables.reading import Reading
 
 _TOP_ROWS, _TOP_CELLS = 400, 100_000
 _RULE = r":?(?:-{3,}|={3,}):?"
 
 
-def find_table(origin: Origin, grids: Iterator[Grid], how: Reading) -> Layout:
+def find_table(grids: Iterator[Grid], origin: Origin, how: Reading) -> Iterator[Block]:
     first = next(filter(len, grids), None)
     if first is None:
         raise InputError(f"{origin.name} holds no rows.")
     top = _top(first, how.header or 0)
-    header = find_header(top, origin, how.header)
-    body = first.take(first.lines >= header.start)
+    names, start = find_header(top, origin, how.header)
+    body = first.take(first.lines >= start)
     # A spreadsheet can hold cells beside the names. In text, they mean that a row has slipped.
     kept = [
         j
-        for j, name in enumerate(header.names)
-        if name or is_filled(body.take(body.widths <= len(header.names)).column(j)).any()
+        for j, name in enumerate(names)
+        if name or is_filled(body.take(body.widths <= len(names)).column(j)).any()
     ]
     # Where the last column can be empty, a separator too many is not told from a slipped row.
     last = max(kept, default=0)
     usual = body.take(body.widths == top.width)
-    longest = np.inf if is_filled(usual.column(last)).all() else max(top.width, len(header.names))
-    blocks = (
-        _block(rows, header, kept, longest, origin)
-        for grid in itertools.chain([body], grids)
-        if len(rows := _data_rows(grid, header, origin))
-    )
-    return Layout(origin, [header.names[j] for j in kept], blocks)
+    longest = np.inf if is_filled(usual.column(last)).all() else max(top.width, len(names))
+    for grid in itertools.chain([body], grids):
+        if len(rows := _data_rows(grid, names, origin)):
+            yield _block(rows, names, kept, longest, origin)
 
 
 def _top(grid: Grid, header_line: int) -> Top:
@@ -56,18 +53,18 @@ def _is_rule(row: list[str]) -> bool:
     return all(len(cell) > 2 and not cell.strip("-=:") for cell in row if cell)
 
 
-def _data_rows(grid: Grid, header: Header, origin: Origin) -> Grid:
+def _data_rows(grid: Grid, names: list[str], origin: Origin) -> Grid:
     """Without comments, ruled lines, and the headers that are left when files are joined."""
-    width = len(header.names)
+    width = len(names)
     opening = grid.column(0)
     alone = (grid.filled == 1) & (width > 1)
     skipped: Mask = cells.matches(opening, r"```\w*|#(?: .*)?") & (grid.widths != width)
     skipped |= cells.matches(opening, r"#(?:\D.*)?") & alone
-    j, name = next(((j, name) for j, name in enumerate(header.names) if name), (0, ""))
+    j, name = next(((j, name) for j, name in enumerate(names) if name), (0, ""))
     column = grid.column(j)
     for i in np.flatnonzero(cells.matches(column, _RULE) | cells.among(column, frozenset([name]))):
         row = grid.row(int(i))
-        repeated = row == header.names and any(map(cells.is_word, row))
+        repeated = row == names and any(map(cells.is_word, row))
         skipped[i] |= repeated or (_is_rule(row) and width > 1)
         note = f"{origin.name} repeats its header further down, which was skipped."
         if repeated and note not in origin.notes:
@@ -75,18 +72,18 @@ def _data_rows(grid: Grid, header: Header, origin: Origin) -> Grid:
     return grid.take(~skipped)
 
 
-def _block(grid: Grid, header: Header, kept: list[int], longest: float, origin: Origin) -> Block:
-    least = max((j + 1 for j, name in enumerate(header.names) if name), default=0)
+def _block(grid: Grid, names: list[str], kept: list[int], longest: float, origin: Origin) -> Block:
+    least = max((j + 1 for j, name in enumerate(names) if name), default=0)
     _refuse_width(grid, (grid.widths < least) | (grid.widths > longest), least, origin)
     columns = [grid.column(j) for j in kept]
     stray = sum(map(is_filled, columns), np.zeros(len(grid), dtype=int)) < grid.filled
-    _refuse_width(grid, stray & (grid.widths > len(header.names)), least, origin)
+    _refuse_width(grid, stray & (grid.widths > len(names)), least, origin)
     if stray.any():
         raise InputError(
             f"{origin.place(grid.lines[stray][0])} has a cell in a column with no name. "
             "Name the column, or delete the cell."
         )
-    return Block(columns, grid.lines)
+    return Block(origin, [names[j] for j in kept], columns, grid.lines)
 
 
 def _refuse_width(grid: Grid, wrong: Mask, width: int, origin: Origin) -> None:

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,19 +13,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from halfwidth.core import limits, names
-from halfwidth.core.arrays import Array, Mask
+from halfwidth.core.arrays import Array, Index, Mask
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.frames import Column, quoted
 from halfwidth.tables import cells, numbers
 from halfwidth.tables.cells import Cells
-from halfwidth.tables.grid import Block, Layout
+from halfwidth.tables.column import FileColumn
+from halfwidth.tables.grid import Block
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.sheet import Sheet
-from halfwidth.tables.sources import open_table
+from halfwidth.tables.sources import read_blocks
 from halfwidth.tables.summaries import refuse_summary
 
 _COUNTER_NAMES = r"no|nr|num|number|id|idx|index|row|rownames|#|n°"
 _COUNTER_SUBJECTS = r"(row|run|test|sample|specimen|obs|observation|record|serial)"
+_NOT_CATEGORIES = {
+    cells.OTHER_DATE: "looks like a date or a time. Write it as 2024-01-31 10:30",
+    cells.QUANTITY: "is not a plain number. Write it as -12.5, with any unit in the header",
+}
 _TYPOGRAPHY = str.maketrans("\u2018\u2019“”–—\n\t", "''\"\"--  ")
 
 
@@ -34,11 +39,11 @@ class Table:
 
     def __init__(self, sheets: Sequence[Sheet], how: Reading) -> None:
         first = sheets[0]
-        self.names, self.source = list(first.cells), first.origin.name
+        self.names, self.source = list(first.columns), first.origin.name
         self.notes = [note for sheet in sheets for note in sheet.origin.notes]
         self._sheets, self._categories = sheets, {self.find(name, "--text") for name in how.text}
         for sheet in sheets[1:]:
-            own = list(sheet.cells)
+            own = list(sheet.columns)
             found = {name: names.matches(name, own, by_start=False) for name in self.names}
             if sorted(match[0] for match in found.values() if len(match) == 1) != sorted(own) or (
                 len(own) != len(self.names)
@@ -48,14 +53,14 @@ class Table:
                     f"{quoted(self.names)}. Files that are read together need the same ones."
                 )
             sheet.rename({match[0]: name for name, match in found.items()})
+        self._categories |= {n for n in self.names if any(c.categorical for c in self._parts(n))}
 
     @classmethod
     def read(cls, paths: Sequence[str], how: Reading) -> "Table":
         """The path "-" is standard input."""
         sheets, size = [], _Size()
         for path, name in zip(paths, _shown(paths), strict=True):
-            with open_table(path, name, how) as layout:
-                sheets.append(Sheet(layout, size.gather(layout), how, {}))
+            sheets.append(Sheet(size.gather(read_blocks(path, name, how)), how, {}))
             refuse_summary(sheets[-1])
         return cls(sheets, how)
 
@@ -63,13 +68,13 @@ class Table:
     def stream(cls, path: str, how: Reading) -> Iterator["Table"]:
         """A file of any length, as a table for each few megabytes of it."""
         settled: dict[tuple[str, str], str] = {}
-        with open_table(path, _shown([path])[0], how) as layout:
-            for block, following in itertools.pairwise(itertools.chain(_some(layout), [None])):
-                assert block is not None
-                sheet = Sheet(layout, block, how, settled)
-                if following is None:
-                    refuse_summary(sheet)
-                yield cls([sheet], how)
+        blocks = itertools.chain(read_blocks(path, _shown([path])[0], how), [None])
+        for block, following in itertools.pairwise(blocks):
+            assert block is not None
+            sheet = Sheet(block, how, settled)
+            if following is None:
+                refuse_summary(sheet)
+            yield cls([sheet], how)
 
     def __len__(self) -> int:
         return sum(len(sheet.lines) for sheet in self._sheets)
@@ -85,7 +90,7 @@ class Table:
                 sheet.refuse(name, ~part, complaint)
 
     def raw(self, name: str) -> Cells:
-        return _joined([sheet.cells[name] for sheet in self._sheets])
+        return _joined([part.text for part in self._parts(name)])
 
     def echo(self, name: str) -> Cells:
         """The cells as they came, but with a decimal point in numbers that had a comma."""
@@ -96,35 +101,47 @@ class Table:
             self.numbers(name)
         except InputError:
             return column
-        plain = [numbers.with_points(s.cells[name], s.decimal_mark(name)) for s in self._sheets]
+        plain = [numbers.with_points(s.columns[name].text, s.decimal_mark(name)) for s in self._sheets]
         return pc.if_else(cells.matches(column, cells.NUMBER), _joined(plain), column)
 
     def numbers(self, name: str, *, infinite: bool = False) -> Array:
-        return np.concatenate([sheet.numbers(name, infinite=infinite) for sheet in self._sheets])
+        parts = [sheet.numbers(name, infinite=infinite) for sheet in self._sheets]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def dates(self, name: str) -> pd.Series:
         return pd.concat([sheet.dates(name) for sheet in self._sheets], ignore_index=True)
 
     def text(self, name: str, known: Sequence[str] = ()) -> Column:
-        """A word in another case or typography takes its `known` or commonest spelling.
+        labels, indices = self._labels(name, known)
+        return np.asarray(np.array(labels, dtype=object)[indices])
 
-        Up to three letters, case can carry meaning (Co and CO), so only `known` changes those.
+    def _labels(self, name: str, known: Sequence[str] = ()) -> tuple[list[str | None], Index]:
+        """The distinct texts, with None for a missing one, and each row's index among them.
+
+        A word in another case or typography takes its `known` or its commonest spelling. In up to
+        three letters, case can carry meaning (Co and CO), so only `known` changes those.
         """
-        codes, distinct = pd.factorize(self.raw(name).to_pandas())
-        given, order = distinct.tolist(), np.argsort(np.bincount(codes)[::-1], kind="stable")
-        common = [given[-1 - i] for i in order]
+        encoded = _joined([part.encoded for part in self._parts(name)]).combine_chunks()
+        given, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.intp)
+        counts = Counter[str]()
+        for cell, count in zip(given, np.bincount(indices).tolist(), strict=False):
+            counts[cell] += count
+        common = [cell for cell, _ in reversed(counts.most_common())]
         merging = [c for c in common if len(_key(c)) > 3 or _key(c) in ("yes", "no", "on", "off")]
         spelling = {_key(cell): cell for cell in [*merging, *known]}
-        exact, gaps = set(known), cells.GAPS | self._sheets[0].codes
+        exact, gaps = set(known), cells.GAPS | self._parts(name)[0].codes
         merged = [
             None if c in gaps else c if c in exact else spelling.get(_key(c), c) for c in given
         ]
-        return np.asarray(np.array(merged, dtype=object)[codes])
+        return merged, indices
 
     def kind(self, name: str) -> Literal["number", "date", "text"]:
-        """What most of the cells are, so that a typo is an error and never a new category."""
+        """The stored type, or else what most cells are, so that a typo is not a new category."""
         if name in self._categories:
             return "text"
+        stored = {part.kind for part in self._parts(name)}
+        if len(stored) == 1 and (kind := stored.pop()):
+            return kind
         if self.is_empty(name) or self._mostly(name, cells.NUMBER):
             return "number"
         return "date" if self._mostly(name, cells.DATE) else "text"
@@ -134,47 +151,51 @@ class Table:
         if kind == "date":
             return self.dates(name)
         if kind == "number":
-            return pd.Series(self.numbers(name))
-        return pd.Series(self.text(name), dtype="category" if name in self._categories else None)
+            return pd.Series(self.numbers(name), copy=False)
+        labels, indices = self._labels(name)
+        distinct = pd.Index(labels, dtype="category" if name in self._categories else None)
+        return pd.Series(distinct.take(indices), copy=False)
 
     def require_categories(self, name: str) -> None:
-        """Refuse a text column that holds quantities, which categories would silently misread."""
-        for pattern, complaint in (
-            (cells.OTHER_DATE, "looks like a date or a time. Write it as 2024-01-31 10:30"),
-            (
-                cells.QUANTITY,
-                "is not a plain number. Write it as -12.5, with any unit in the header",
-            ),
-        ):
-            if name not in self._categories and self._mostly(name, f"{pattern}|{cells.NUMBER}"):
-                self.require(
-                    name,
-                    ~cells.matches(self.raw(name), pattern),
-                    f"{complaint}; or name the column in --text or --ignore.",
+        """Refuse a column of quantities, times or lists, which categories would misrepresent."""
+        if name in self._categories:
+            return
+        for sheet, part in zip(self._sheets, self._parts(name), strict=True):
+            if not cells.has_text(part.values):
+                raise InputError(
+                    f'{sheet.origin.name}, column "{name}": the type {part.values.type} is not a '
+                    "number, a date or text. Name the column in --text or --ignore."
                 )
+        for pattern, complaint in _NOT_CATEGORIES.items():
+            if self._mostly(name, f"{pattern}|{cells.NUMBER}"):
+                good = ~cells.matches(self.raw(name), pattern)
+                self.require(name, good, f"{complaint}; or name the column in --text or --ignore.")
 
     def is_row_number(self, name: str) -> bool:
         """Whole numbers under no name, or under one like "No" if they do not repeat in a file."""
         label = pa.array([names.fold(name).replace(".", "")])
         unnamed = self.is_unnamed(name) or cells.matches(label, r"unnamed:\d+")[0]
         pattern = rf"{_COUNTER_SUBJECTS}|{_COUNTER_SUBJECTS}?({_COUNTER_NAMES})"
-        if not (unnamed or cells.matches(label, pattern)[0]) or name in self._categories:
+        if not (unnamed or cells.matches(label, pattern)[0]) or self.kind(name) != "number":
             return False
-        columns = [sheet.cells[name] for sheet in self._sheets]
+        columns = [part.text for part in self._parts(name)]
         return bool(cells.matches(self.raw(name), r"\d+(?:[.,]0*)?").all()) and (
             (unnamed and name == self.names[0])
             or all(len(pc.unique(column)) == len(column) for column in columns)
         )
 
     def is_empty(self, name: str) -> bool:
-        return not any(sheet.filled(name).any() for sheet in self._sheets)
+        return not any(part.filled.any() for part in self._parts(name))
 
     def is_unnamed(self, name: str) -> bool:
         return name in self._sheets[0].unnamed
 
+    def _parts(self, name: str) -> list[FileColumn]:
+        return [sheet.columns[name] for sheet in self._sheets]
+
     def _mostly(self, name: str, pattern: str) -> bool:
         """Half of the cells, or most of the different ones: "trace" can fill half a column."""
-        sample = _joined([sheet.sample(name) for sheet in self._sheets])
+        sample = _joined([part.sample for part in self._parts(name)])
         distinct = cells.matches(pc.unique(sample), pattern)
         return bool(distinct.any()) and bool(
             cells.matches(sample, pattern).mean() >= 0.5 or distinct.mean() > 0.5
@@ -185,9 +206,9 @@ def _key(cell: str) -> str:
     return " ".join(cell.translate(_TYPOGRAPHY).casefold().split()).removesuffix(".")
 
 
-def _joined(columns: Sequence[Cells]) -> Cells:
+def _joined(columns: Sequence[Any]) -> Any:
     chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
-    return pa.chunked_array(chunks, pa.string())
+    return pa.chunked_array(chunks, columns[0].type)
 
 
 def _shown(paths: Sequence[str]) -> list[str]:
@@ -202,32 +223,33 @@ def _shown(paths: Sequence[str]) -> list[str]:
     ]
 
 
-def _some(layout: Layout) -> Iterator[Block]:
-    if (first := next(layout.blocks, None)) is None:
-        raise InputError(f"{layout.origin.name} has a header, but no rows below it.")
-    return itertools.chain([first], layout.blocks)
-
-
 class _Size:
     """Keeps the files that are read together within the limits."""
 
     rows = text = 0
 
-    def gather(self, layout: Layout) -> Block:
-        self._check(layout, *layout.origin.extent())
-        blocks = []
-        for block in _some(layout):
+    def gather(self, blocks: Iterator[Block]) -> Block:
+        first, kept = next(blocks), []
+        self._check(first, *first.origin.extent())
+        for block in itertools.chain([first], blocks):
             self.rows += len(block.lines)
-            self.text += sum(column.nbytes - 4 * len(column) for column in block.columns)
-            self._check(layout, 0, 0)
-            blocks.append(block)
-        columns = zip(*(block.columns for block in blocks), strict=True)
-        return Block(list(map(_joined, columns)), np.concatenate([b.lines for b in blocks]))
+            self.text += sum(map(_text_bytes, block.columns))
+            self._check(block, 0, 0)
+            kept.append(block)
+        columns = list(map(_joined, zip(*(block.columns for block in kept), strict=True)))
+        return Block(first.origin, first.header, columns, np.concatenate([b.lines for b in kept]))
 
-    def _check(self, layout: Layout, rows: int, text: int) -> None:
-        limits.TEXT.check(self.text + text, layout.origin.name)
-        limits.ROWS.check(self.rows + rows, layout.origin.name)
-        limits.CELLS.check((self.rows + rows) * len(layout.header), layout.origin.name)
+    def _check(self, block: Block, rows: int, text: int) -> None:
+        limits.TEXT.check(self.text + text, block.origin.name)
+        limits.ROWS.check(self.rows + rows, block.origin.name)
+        limits.CELLS.check((self.rows + rows) * len(block.header), block.origin.name)
+
+
+def _text_bytes(column: Any) -> int:
+    """A dictionary counts at its decoded size. Arrow's 4-byte offset for each cell is left out."""
+    if pa.types.is_dictionary(column.type):
+        return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+    return max(int(column.nbytes) - 4 * len(column), 0)
 
 
 def read_table(

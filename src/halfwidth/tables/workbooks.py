@@ -5,7 +5,6 @@ import itertools
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import IO, Any, BinaryIO
 
 import numpy as np
@@ -15,14 +14,14 @@ from halfwidth.core import limits, names
 from halfwidth.core.errors import InputError
 from halfwidth.core.frames import quoted
 from halfwidth.tables import cells
-from halfwidth.tables.grid import Grid, Origin
+from halfwidth.tables.grid import BLOCK_CELLS, Block, Grid, Origin
+from halfwidth.tables.layout import find_table
 from halfwidth.tables.reading import Reading
 
-_GRID_CELLS = 500_000
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]+)"[^>/]*>')
 
 
-def read(file: BinaryIO, origin: Origin, how: Reading) -> tuple[Origin, Iterator[Grid]]:
+def read(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
     from python_calamine import CalamineWorkbook
 
     if zipfile.is_zipfile(file):
@@ -35,8 +34,8 @@ def read(file: BinaryIO, origin: Origin, how: Reading) -> tuple[Origin, Iterator
         )
     else:
         page = _only_table(book, origin)
-    origin = replace(origin, extent=lambda: (page.height, 0))
-    return origin, _grids(page, origin, how.decimal or ".")
+    origin.extent = lambda: (page.height, 0)
+    return find_table(_grids(page, origin, how.decimal or "."), origin, how)
 
 
 def _check_size(archive: zipfile.ZipFile, origin: Origin) -> None:
@@ -91,7 +90,7 @@ def _grids(page: Any, origin: Origin, decimal: str) -> Iterator[Grid]:
         return
     # It gives the empty rows above the first cell, but not the empty columns to its left.
     rows, first = _unmerged(page), 1
-    while part := list(itertools.islice(rows, _GRID_CELLS // page.width + 1)):
+    while part := list(itertools.islice(rows, BLOCK_CELLS // page.width + 1)):
         texts = [[_text(cell, decimal) for cell in row] for row in part]
         lines = np.arange(first, first + len(part))
         yield Grid.of(pa.array(texts, pa.list_(pa.string())), lines, origin)
