@@ -6,6 +6,7 @@ The patterns suit both Python's engine and Arrow's, which matches a whole column
 import contextlib
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -101,12 +102,17 @@ def tidy(cell: str) -> str:
 
 
 def tidy_all(column: Cells) -> Cells:
+    return pc.ascii_trim_whitespace(map_unusual(column, tidy))
+
+
+def map_unusual(column: Cells, change: Callable[[str], str]) -> Cells:
+    """Apply a Python function only to the cells that are not printable ASCII, which are few."""
     unusual = pc.invert(pc.ascii_is_printable(column))
-    if pc.any(unusual).as_py():
-        coded = column.filter(unusual).dictionary_encode()
-        tidied = pa.array(map(tidy, coded.dictionary.to_pylist()), pa.string())
-        column = pc.replace_with_mask(column, unusual, tidied.take(coded.indices))
-    return pc.ascii_trim_whitespace(column)
+    if not pc.any(unusual).as_py():
+        return column
+    coded = column.filter(unusual).dictionary_encode()
+    changed = pa.array(map(change, coded.dictionary.to_pylist()), pa.string())
+    return pc.replace_with_mask(column, unusual, changed.take(coded.indices))
 
 
 def has_text(column: Any) -> bool:

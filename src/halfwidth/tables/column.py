@@ -43,7 +43,8 @@ class FileColumn:
         column = column.combine_chunks()
         labels = pa.concat_arrays([cells.to_text(column.dictionary), pa.array([""])])
         indices = column.indices.cast(pa.int32()).fill_null(len(labels) - 1)
-        return pa.DictionaryArray.from_arrays(indices, labels, safe=False)
+        distinct = labels.dictionary_encode()  # Tidying can make two labels the same.
+        return distinct.take(indices)
 
     @cached_property
     def filled(self) -> Mask:

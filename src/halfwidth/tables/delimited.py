@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -59,14 +58,16 @@ def _encoding(head: bytes, origin: Origin) -> str:
         # Up to a line's end and of even length, so that no character is cut in two.
         end = max(head.rfind(b"\n"), head.rfind(b"\r"), 0)
         head = head[: end + end % 2]
-    # In this order. By its own ranking, µ and ° can be Chinese, and Δt in UTF-8 is Windows-1252.
-    fitting = from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
-    if not fitting:
+    # With nothing sampled, the library takes the first encoding that decodes the bytes, trying UTF-8
+    # before Windows-1252. Its scores suit prose: they would misread a header such as Δt or µm.
+    match = from_bytes(
+        head, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
         raise _no_table(origin)
-    encoding = min((match.encoding for match in fitting), key=_ENCODINGS.index)
-    if encoding == "cp1252":
+    if match.encoding == "cp1252":
         origin.notes.append(f"{origin.name} was read as Windows-1252. If not, give its --encoding.")
-    return encoding
+    return match.encoding
 
 
 def _chunks(text: TextIO, origin: Origin) -> Iterator[str]:

@@ -101,7 +101,9 @@ class Table:
             self.numbers(name)
         except InputError:
             return column
-        plain = [numbers.with_points(s.columns[name].text, s.decimal_mark(name)) for s in self._sheets]
+        plain = [
+            numbers.with_points(s.columns[name].text, s.decimal_mark(name)) for s in self._sheets
+        ]
         return pc.if_else(cells.matches(column, cells.NUMBER), _joined(plain), column)
 
     def numbers(self, name: str, *, infinite: bool = False) -> Array:
@@ -113,27 +115,25 @@ class Table:
 
     def text(self, name: str, known: Sequence[str] = ()) -> Column:
         labels, indices = self._labels(name, known)
-        return np.asarray(np.array(labels, dtype=object)[indices])
+        return np.asarray(labels.to_numpy(zero_copy_only=False)[indices])
 
-    def _labels(self, name: str, known: Sequence[str] = ()) -> tuple[list[str | None], Index]:
-        """The distinct texts, with None for a missing one, and each row's index among them.
+    def _labels(self, name: str, known: Sequence[str] = ()) -> tuple[Cells, Index]:
+        """The distinct texts, with a null for a missing one, and each row's index among them.
 
         A word in another case or typography takes its `known` or its commonest spelling. In up to
         three letters, case can carry meaning (Co and CO), so only `known` changes those.
         """
         encoded = _joined([part.encoded for part in self._parts(name)]).combine_chunks()
-        given, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.intp)
-        counts = Counter[str]()
-        for cell, count in zip(given, np.bincount(indices).tolist(), strict=False):
-            counts[cell] += count
-        common = [cell for cell, _ in reversed(counts.most_common())]
-        merging = [c for c in common if len(_key(c)) > 3 or _key(c) in ("yes", "no", "on", "off")]
-        spelling = {_key(cell): cell for cell in [*merging, *known]}
-        exact, gaps = set(known), cells.GAPS | self._parts(name)[0].codes
-        merged = [
-            None if c in gaps else c if c in exact else spelling.get(_key(c), c) for c in given
-        ]
-        return merged, indices
+        given, indices = encoded.dictionary, encoded.indices.to_numpy()
+        keys, trained = _keys(given), pa.array(list(known)[::-1], pa.string())
+        merging = cells.matches(keys, ".{4,}|yes|no|on|off")
+        order = np.argsort(-np.bincount(indices, minlength=len(given)), kind="stable")
+        common = order[merging[order]]
+        first = pc.index_in(keys, pa.concat_arrays([_keys(trained), keys.take(common)]))
+        merged = pc.coalesce(pa.concat_arrays([trained, given.take(common)]).take(first), given)
+        merged = pc.if_else(pc.is_in(given, trained), given, merged)
+        gaps = cells.among(given, cells.GAPS | self._parts(name)[0].codes)
+        return pc.if_else(gaps, None, merged), indices
 
     def kind(self, name: str) -> Literal["number", "date", "text"]:
         """The stored type, or else what most cells are, so that a typo is not a new category."""
@@ -153,8 +153,9 @@ class Table:
         if kind == "number":
             return pd.Series(self.numbers(name), copy=False)
         labels, indices = self._labels(name)
-        distinct = pd.Index(labels, dtype="category" if name in self._categories else None)
-        return pd.Series(distinct.take(indices), copy=False)
+        if name in self._categories:
+            return pd.Series(pd.Categorical(labels.to_pandas()).take(indices))
+        return labels.take(indices).to_pandas()
 
     def require_categories(self, name: str) -> None:
         """Refuse a column of quantities, times or lists, which categories would misrepresent."""
@@ -202,8 +203,12 @@ class Table:
         )
 
 
-def _key(cell: str) -> str:
-    return " ".join(cell.translate(_TYPOGRAPHY).casefold().split()).removesuffix(".")
+def _keys(texts: Cells) -> Cells:
+    """The texts without differences of case, typography, spacing or a closing full stop."""
+    folded = cells.map_unusual(
+        texts, lambda c: " ".join(c.translate(_TYPOGRAPHY).casefold().split())
+    )
+    return pc.replace_substring_regex(pc.ascii_lower(folded), r"( ) +|\.$", r"\1")
 
 
 def _joined(columns: Sequence[Any]) -> Any:

@@ -1,11 +1,13 @@
 """A workbook's sheet as grids."""
 
 import datetime
+import functools
 import itertools
-import re
+import string
 import zipfile
 from collections.abc import Iterator
 from typing import IO, Any, BinaryIO
+from xml.parsers import expat
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +19,6 @@ from halfwidth.tables import cells
 from halfwidth.tables.grid import BLOCK_CELLS, Block, Grid, Origin
 from halfwidth.tables.layout import find_table
 from halfwidth.tables.reading import Reading
-
-_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]+)"[^>/]*>')
 
 
 def read(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
@@ -39,24 +39,37 @@ def read(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
 
 
 def _check_size(archive: zipfile.ZipFile, origin: Origin) -> None:
-    """The reader reserves the whole rectangle around a sheet's cells, and aborts if it cannot."""
+    """Calamine allocates the whole rectangle around a sheet's cells, and aborts if it cannot."""
     limits.WORKBOOK.check(sum(member.file_size for member in archive.infolist()), origin.name)
     for name in archive.namelist():
-        if re.search(r"worksheets/[^/]+\.xml$", name):
+        if "worksheets/" in name and name.endswith(".xml"):
             with archive.open(name) as xml:
-                for area in _areas(xml):
-                    limits.SHEET.check(area, origin.name)
+                _check_sheet(xml, origin)
 
 
-def _areas(xml: IO[bytes]) -> Iterator[int]:
-    """The rectangle around the filled cells so far. Formatted empty ones do not count."""
-    width, tail = 0, b""
-    while chunk := xml.read(1 << 20):
-        if found := _FILLED_CELL.findall(tail + chunk):
-            for letters in {letters for letters, _ in found}:
-                width = max(width, sum((c - 64) * 26**k for k, c in enumerate(letters[::-1])))
-            yield width * int(found[-1][1])
-        tail = chunk[-200:]
+def _check_sheet(xml: IO[bytes], origin: Origin) -> None:
+    """Count the cells with a value. A sheet's declared dimension includes formatted empty ones."""
+    place, width, height = "", 0, 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal place, width, height
+        if (tag := tag.rpartition(":")[2]) == "c":
+            place = attributes.get("r", "")
+        elif tag in ("v", "is") and place:
+            letters = place.rstrip(string.digits)
+            column, row = _column_number(letters), int(place[len(letters) :])
+            if column > width or row > height:
+                width, height = max(width, column), max(height, row)
+                limits.SHEET.check(width * height, origin.name)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.ParseFile(xml)
+
+
+@functools.lru_cache(limits.COLUMNS.most)
+def _column_number(letters: str) -> int:
+    return sum((ord(c) - ord("A") + 1) * 26**k for k, c in enumerate(reversed(letters.upper())))
 
 
 def _only_table(book: Any, origin: Origin) -> Any:
