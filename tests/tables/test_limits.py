@@ -43,6 +43,13 @@ def far_cell(path):
     book.save(path)
 
 
+def far_cell_with_prefixes(path):
+    """Writers differ in their namespace prefixes, their quotes and the order of attributes."""
+    sheet = "<x:worksheet xmlns:x='main'><x:c t='n' r='XFD1048576'><x:v>1</x:v></x:c></x:worksheet>"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", sheet)
+
+
 def declaring(size, name):
     """A zip whose directory gives this size, as that of a real one would."""
 
@@ -67,6 +74,7 @@ FILES = {
     "line.csv": ("characters in a row", lambda p: p.write_text("x" * 20_000_000)),
     "text.csv": ("bytes of text", sparse),
     "sheet.xlsx": ("cells in a sheet", far_cell),
+    "prefixes.xlsx": ("cells in a sheet", far_cell_with_prefixes),
     "book.xlsx": ("unpacked workbook", declaring(3 << 30, "xl/sharedStrings.xml")),
     "arrays.hw": ("unpacked model", declaring(3 << 30, "0.npy")),
     "document.hw": ("model's description", declaring(33 << 20, "model.json")),
@@ -99,3 +107,12 @@ def test_each_file_past_a_limit_is_refused_quickly(refusals):
 def test_a_cell_at_the_limit_is_read(tmp_path):
     (tmp_path / "t.csv").write_text(f'a,b\n1,{"é" * 100_000}\n2,"{"x" * 100_000}"\n', "utf-8")
     assert hw.read_table(tmp_path / "t.csv")["b"].str.len().tolist() == [100_000] * 2
+
+
+def test_a_formatted_empty_cell_does_not_count_towards_a_sheets_size(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], [1, 2]):
+        book.active.append(row)
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save(tmp_path / "t.xlsx")
+    assert hw.read_table(tmp_path / "t.xlsx").to_dict("list") == {"a": [1], "b": [2]}

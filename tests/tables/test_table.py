@@ -61,6 +61,15 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, content):
     pd.testing.assert_frame_equal(read(tmp_path, content), FRAME)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("rows", [1, 3000])
+@pytest.mark.parametrize("comment", ["", "# encoding: windows-1252\n"])
+def test_a_lone_symbol_survives_each_encoding(tmp_path, encoding, rows, comment):
+    for name in ["µm", "T (°C)", "é", "€", "m²", "½", *["Δt", "温度"] * (encoding != "cp1252")]:
+        content = f"{comment}{name},y\n" + "1,2\n" * rows
+        assert list(read(tmp_path, content.encode(encoding))) == [name, "y"]
+
+
 def test_workbooks_and_parquet_give_the_same(tmp_path):
     FRAME.to_excel(tmp_path / "t.xlsx", index=False, startrow=2, startcol=1)
     FRAME.to_parquet(tmp_path / "t.parquet")

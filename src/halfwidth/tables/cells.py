@@ -1,4 +1,4 @@
-"""What the text of a cell can mean: a number in some convention, a date, a word, or a gap.
+"""What the text of a cell can mean: a number in some convention, a date, a word, or nothing.
 
 The patterns suit both Python's engine and Arrow's, which matches a whole column at once.
 """
@@ -19,12 +19,12 @@ Cells: TypeAlias = Any
 """An Arrow array of text, in one piece or in chunks."""
 
 GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
-"""These are gaps in any column. "Na" and "None" can be categories, so they are not among them."""
+"""These mean a missing value in any column. "Na" and "None" can be categories, so they do not."""
 NUMBER_GAPS = frozenset(
     {"", "?", "na", "n/a", "#n/a", "n.a.", "nan", "nat", "<na>", "null", "none"}
     | {"-", "--", "–", "—", "."}
 )
-"""These are gaps among numbers and dates, in any case."""
+"""These mean a missing value among numbers and dates, in upper or lower case."""
 
 SPACES = " '\u202f\u2009\u2019"
 MINUS = "\u2212\u2013"
@@ -65,7 +65,8 @@ OTHER_DATE = (
 )
 
 _NUMBER, _VALUE = re.compile(NUMBER), re.compile(f"{NUMBER}|{DATE}")
-_LOOKS: dict[int, str | None] = {
+# From Unicode's code charts: control codes, invisible characters, and the full-width ASCII forms.
+_REPLACEMENTS: dict[int, str | None] = {
     **dict.fromkeys([*range(1, 9), *range(11, 32), *range(0x7F, 0xA1)], " "),
     **dict.fromkeys([0, 0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0xFEFF]),
     **{wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)},
@@ -97,8 +98,8 @@ def among(column: Cells, texts: frozenset[str]) -> Mask:
 
 
 def tidy(cell: str) -> str:
-    """Text that looks the same is the same, and holds nothing that could steer a terminal."""
-    return unicodedata.normalize("NFC", cell).translate(_LOOKS).strip()
+    """Normalise Unicode, and remove invisible characters and a terminal's control codes."""
+    return unicodedata.normalize("NFC", cell).translate(_REPLACEMENTS).strip()
 
 
 def tidy_all(column: Cells) -> Cells:

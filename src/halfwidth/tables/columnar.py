@@ -1,5 +1,7 @@
 """Parquet and MATLAB files, whose columns keep the types that they were stored with."""
 
+import os
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -28,18 +30,19 @@ def parquet(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
     metadata = read_metadata(file)
     schema, done = metadata.schema.to_arrow_schema(), 0
     limits.COLUMNS.check(len(schema), origin.name)
-    origin.extent = lambda: (metadata.num_rows, 0)
+    origin.extent = lambda: Counter(rows=metadata.num_rows)
     ranges, kept = _named_ranges(schema, metadata.num_rows), {}
     for j, field in enumerate(schema):
         if not field.name.startswith("__index_level_"):
             kept[j] = cells.tidy(field.name)
-        elif pa.types.is_temporal(field.type) or _is_period(field.type):
+        elif pa.types.is_temporal(field.type) or isinstance(field.type, pa.ExtensionType):
             kept = {j: "", **kept}
     origin.categories = {kept[j] for j in kept if pa.types.is_dictionary(schema[j].type)}
-    # Without a buffer (of any modest size) Arrow reads a row group, which can be the whole file.
-    reader = ParquetFile(
-        file, read_dictionary=_repetitive(metadata), buffer_size=1 << 16, pre_buffer=False
-    )
+    # Arrow is quicker on a file that it opens itself. Without a buffer (the size is arbitrary) it
+    # would read a whole row group at once, which can be the whole file.
+    source = file.name if os.path.isfile(str(file.name)) else file
+    coded = _repetitive(metadata)
+    reader = ParquetFile(source, read_dictionary=coded, buffer_size=1 << 16, pre_buffer=False)
     for batch in reader.iter_batches(BLOCK_CELLS // len(schema)) if kept else ():
         batch.validate(full=True)
         rows = np.arange(done, done := done + len(batch))
@@ -71,15 +74,11 @@ def _repetitive(metadata: Any) -> list[str]:
     return found
 
 
-def _is_period(stored: Any) -> bool:
-    return getattr(stored, "extension_name", None) == "pandas.period"
-
-
 def _normalised(column: Any, origin: Origin) -> Any:
     """Turn durations into seconds and periods into their starting times, and tidy plain text."""
     if pa.types.is_duration(column.type):
         return pa.array(column.to_pandas().dt.total_seconds())
-    if _is_period(column.type):
+    if getattr(column.type, "extension_name", None) == "pandas.period":
         return pa.array(column.to_pandas().dt.start_time)
     if (values := getattr(column, "dictionary", column)).type in _STRINGS:
         longest = pc.max(pc.utf8_length(values.cast(pa.string()))).as_py()

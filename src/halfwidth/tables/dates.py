@@ -14,7 +14,7 @@ NEEDS_ORDER = r"\d\d?[-./]\d\d?[-./].*"
 
 
 def to_dates(column: Cells, order: str) -> pd.Series:
-    """NaT for each cell that is no date. `order` is for days and months that are both numbers."""
+    """A cell that is not a date gives NaT. `order` applies where day and month are numbers."""
     if cells.matches(column, _ISO).all():
         return _parse(column.to_pandas(), "ISO8601")
     pattern = rf"^(?P<day>{cells.DAY})(?:(?:T|,? +)(?P<time>{cells.TIME}))?$"

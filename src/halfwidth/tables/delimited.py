@@ -20,12 +20,13 @@ from halfwidth.tables.grid import Block, Grid, Origin
 from halfwidth.tables.layout import find_table
 from halfwidth.tables.reading import SEPARATORS, Reading
 
-CHUNK = 4 << 20
+# Judgements: a chunk of 4 MB keeps `predict` small and Arrow's cost per call negligible. The
+# separator is detected from 60 lines or 10,000 characters, since CleverCSV is slow on more.
+CHUNK, _SNIFFED_LINES, _SNIFFED_LETTERS = 4 << 20, 60, 10_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SNIFFED_LINES, _SNIFFED_LETTERS = 60, 10_000
+_NOT_TEXT = "is not CSV, Excel or Parquet. If it is text, name its --encoding."
 _LONE_VALUE = re.compile(rf"[-+.eE\d]+|{cells.DATE}")
-_WIDE_GAP = "  "
-"""Stands for two spaces or more, between aligned columns whose cells may hold single ones."""
+_WIDE_GAP = "  "  # Stands for two spaces or more, between columns whose cells may hold single ones.
 
 
 def read(file: BinaryIO, head: bytes, origin: Origin, how: Reading) -> Iterator[Block]:
@@ -36,8 +37,9 @@ def read(file: BinaryIO, head: bytes, origin: Origin, how: Reading) -> Iterator[
     except LookupError as error:
         raise InputError(f'--encoding: there is no text encoding "{encoding}".') from error
     first = next(chunks, "").removeprefix("\ufeff")
+    # A judgement: text is binary if over 5% of its first 4,096 characters are control codes.
     if len(re.findall("[\0-\b\x0e-\x19]", first[:4096])) > max(len(first[:4096]) / 20, 2):
-        raise _no_table(origin)
+        raise InputError(f"{origin.name} {_NOT_TEXT}")
     separator = SEPARATORS.get(how.separator or "", how.separator)
     if declared := re.match(r'"?sep=([,;|\t])"?[,;]*\n', first):
         separator, first = separator or declared[1], first[declared.end() - 1 :]
@@ -45,33 +47,27 @@ def read(file: BinaryIO, head: bytes, origin: Origin, how: Reading) -> Iterator[
     return find_table(_grids(itertools.chain([first], chunks), origin), origin, how)
 
 
-def _no_table(origin: Origin) -> InputError:
-    return InputError(
-        f"{origin.name} is not CSV, Excel or Parquet. If it is text, name its --encoding."
-    )
-
-
 def _encoding(head: bytes, origin: Origin) -> str:
     from charset_normalizer import from_bytes
 
     if len(head) == CHUNK:
-        # Up to a line's end and of even length, so that no character is cut in two.
+        # Stop at a line's end and at an even length, so that no character is cut in two.
         end = max(head.rfind(b"\n"), head.rfind(b"\r"), 0)
         head = head[: end + end % 2]
-    # With nothing sampled, the library takes the first encoding that decodes the bytes, trying UTF-8
-    # before Windows-1252. Its scores suit prose: they would misread a header such as Δt or µm.
+    # With nothing sampled, the library takes the first encoding that can decode the bytes, trying
+    # UTF-8 before Windows-1252. Its scores are made for prose, and misread a header such as Δt.
     match = from_bytes(
         head, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     if match is None:
-        raise _no_table(origin)
+        raise InputError(f"{origin.name} {_NOT_TEXT}")
     if match.encoding == "cp1252":
         origin.notes.append(f"{origin.name} was read as Windows-1252. If not, give its --encoding.")
     return match.encoding
 
 
 def _chunks(text: TextIO, origin: Origin) -> Iterator[str]:
-    """Whole lines, each ended by a plain newline."""
+    """Yield the text in chunks of whole lines, each ended by a plain newline."""
     try:
         while chunk := text.read(CHUNK):
             chunk += text.readline(limits.LINE.most + 1)
@@ -88,12 +84,11 @@ def _sniff(text: str) -> str:
 
     lines = [line for line in text.split("\n", 1000)[:1000] if line.strip()]
     lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
-    # The later lines, which are past any title. The sniffer is slow on long ones.
+    # The last of the first 1,000 lines are used, which we judge to be below any title.
     count = max(2, min(_SNIFFED_LINES, _SNIFFED_LETTERS // max(map(len, lines), default=1)))
     lines = [line.strip(" ") for line in lines[-count:]]
     if all(_LONE_VALUE.fullmatch(line) for line in lines[1:]) and lines[1:]:
-        # One column, whose name may hold spaces.
-        return ","
+        return ","  # There is only one column, whose name may hold spaces.
     # Padding and runs of spaces would look like empty cells.
     sample = "\n".join(
         re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", line[:_SNIFFED_LETTERS]))
@@ -126,14 +121,15 @@ def _grids(chunks: Iterator[str], origin: Origin) -> Iterator[Grid]:
     mark, first, unfinished = origin.separator or ",", 1, ""
     if mark in (" ", _WIDE_GAP):
         gap, mark = (r"[ \t]+", " ") if mark == " " else (r"[ \t]{2,}", "\t")
-        chunks = (_squeezed(chunk, gap, mark) for chunk in chunks)
+        trimmed = (pc.ascii_trim_whitespace(_lines(chunk)) for chunk in chunks)
+        chunks = ("\n".join(pc.replace_substring_regex(t, gap, mark).to_pylist()) for t in trimmed)
     for chunk in chunks:
         limits.LINE.check(len(unfinished), origin.place(first))
         text = unfinished + chunk
         if '"' in text:
             rows, lines, unfinished = _quoted_rows(text, mark, origin, first)
         else:
-            # Three times as fast, and the same where nothing is quoted.
+            # Where nothing is quoted, Arrow gives the same rows as the csv module, and is faster.
             rows = pc.split_pattern(_lines(text[:-1]), mark)
             lines = np.arange(first, first + len(rows) + 1)
         yield Grid.of(rows, lines[:-1], origin)
@@ -146,13 +142,8 @@ def _lines(text: str) -> cells.Cells:
     return pc.split_pattern(pa.array([text]), "\n").flatten()
 
 
-def _squeezed(chunk: str, gap: str, mark: str) -> str:
-    lines = pc.ascii_trim_whitespace(_lines(chunk))
-    return "\n".join(pc.replace_substring_regex(lines, gap, mark).to_pylist())
-
-
 def _quoted_rows(text: str, mark: str, origin: Origin, first: int) -> tuple[Any, Index, str]:
-    """The whole rows; the line where each starts, and one more; and the text of an open row."""
+    """The complete rows, the lines where they and the next start, and the text left over."""
     lines = io.StringIO(text).readlines()
     # The added line is a row of its own, unless a quote is still open. Either way it is the last.
     reader = csv.reader([*lines, "\n"], delimiter=mark, skipinitialspace=True)

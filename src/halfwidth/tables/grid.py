@@ -1,5 +1,6 @@
-"""Rows of text cells as a file holds them, before it is known which of them are the table."""
+"""What readers produce: grids of raw rows, blocks of a table's rows, and their origin."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -18,20 +19,13 @@ BLOCK_CELLS = 1_000_000
 
 @dataclass
 class Origin:
-    """The file that rows come from. Its reader fills in what it learns about the file.
-
-    Attributes:
-        separator: The mark between cells, or None if the file is not delimited text.
-        extent: Gives its rows and its bytes of text, as far as they are known without parsing it.
-        categories: The columns that the file itself declares to be categorical.
-        notes: What the user should be told about how the file was read.
-    """
+    """The file that rows come from. Its reader fills in what it learns about the file."""
 
     name: str
-    separator: str | None = None
-    extent: Callable[[], tuple[int, int]] = lambda: (0, 0)
-    categories: set[str] = field(default_factory=set)
-    notes: list[str] = field(default_factory=list)
+    separator: str | None = None  # None unless the file is delimited text.
+    extent: Callable[[], Counter[str]] = Counter  # Counts "rows" and bytes of "text" in advance.
+    categories: set[str] = field(default_factory=set)  # The columns that it declares categorical.
+    notes: list[str] = field(default_factory=list)  # What to tell the user about how it was read.
 
     def place(self, line: int) -> str:
         return f"{self.name}, {'line' if self.separator else 'row'} {line}"
@@ -39,7 +33,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Grid:
-    """Rows of any lengths. Row i is `widths[i]` cells from `cells[starts[i]]` on.
+    """Rows of text of any lengths. Row i is the `widths[i]` cells from `cells[starts[i]]` on.
 
     `filled` counts its cells that are not empty, and `lines` is its number in the file.
     """
@@ -76,7 +70,7 @@ class Grid:
         return list(self.cells.slice(self.starts[i], self.widths[i]).to_pylist())
 
     def column(self, j: int) -> Cells:
-        """Empty where a row is too short."""
+        """The cells at position j, which are empty where a row is too short."""
         return self.cells.take(pa.array(self.starts + j, mask=self.widths <= j)).fill_null("")
 
 

@@ -5,32 +5,28 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from halfwidth.core.arrays import Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.tables import cells
 from halfwidth.tables.grid import Block, Grid, Origin, is_filled
-from halfwidth.tables.header import Top, find_header
+from halfwidth.tables.header import FirstRows, find_header
 from halfwidth.tables.reading import Reading
 
+# A judgement: the search for a header runs in Python, so it sees only this much, or else 10 rows.
 _TOP_ROWS, _TOP_CELLS = 400, 100_000
 _RULE = r":?(?:-{3,}|={3,}):?"
 
 
 def find_table(grids: Iterator[Grid], origin: Origin, how: Reading) -> Iterator[Block]:
-    first = next(filter(len, grids), None)
-    if first is None:
+    if (first := next(filter(len, grids), None)) is None:
         raise InputError(f"{origin.name} holds no rows.")
     top = _top(first, how.header or 0)
     names, start = find_header(top, origin, how.header)
     body = first.take(first.lines >= start)
-    # A spreadsheet can hold cells beside the names. In text, they mean that a row has slipped.
-    kept = [
-        j
-        for j, name in enumerate(names)
-        if name or is_filled(body.take(body.widths <= len(names)).column(j)).any()
-    ]
-    # Where the last column can be empty, a separator too many is not told from a slipped row.
+    # An unnamed column is kept if it holds anything in a row that is no longer than the header.
+    fitting = body.take(body.widths <= len(names))
+    kept = [j for j, name in enumerate(names) if name or is_filled(fitting.column(j)).any()]
+    # If the last column can be empty, an extra separator may have shifted a row, so it is refused.
     last = max(kept, default=0)
     usual = body.take(body.widths == top.width)
     longest = np.inf if is_filled(usual.column(last)).all() else max(top.width, len(names))
@@ -39,14 +35,14 @@ def find_table(grids: Iterator[Grid], origin: Origin, how: Reading) -> Iterator[
             yield _block(rows, names, kept, longest, origin)
 
 
-def _top(grid: Grid, header_line: int) -> Top:
+def _top(grid: Grid, header_line: int) -> FirstRows:
     grid = grid.take((grid.lines >= header_line) | (header_line > grid.lines[-1]))
     # Comments can run on for hundreds of lines, and only the last of them can be the header.
     comments = np.argmin(cells.matches(grid.column(0), "#.*")) if not header_line else 0
     rows = range(max(comments - 2, 0), len(grid))[:_TOP_ROWS]
     rows = rows[: max(10, _TOP_CELLS // int(grid.widths[rows].max()))]
     shown = [i for i in rows if not _is_rule(grid.row(i))] or rows
-    return Top([grid.row(i) for i in shown], [int(grid.lines[i]) for i in shown])
+    return FirstRows([grid.row(i) for i in shown], [int(grid.lines[i]) for i in shown])
 
 
 def _is_rule(row: list[str]) -> bool:
@@ -54,11 +50,11 @@ def _is_rule(row: list[str]) -> bool:
 
 
 def _data_rows(grid: Grid, names: list[str], origin: Origin) -> Grid:
-    """Without comments, ruled lines, and the headers that are left when files are joined."""
+    """Drop comments, ruled lines, and the headers that are repeated when files are joined."""
     width = len(names)
     opening = grid.column(0)
     alone = (grid.filled == 1) & (width > 1)
-    skipped: Mask = cells.matches(opening, r"```\w*|#(?: .*)?") & (grid.widths != width)
+    skipped = cells.matches(opening, r"```\w*|#(?: .*)?") & (grid.widths != width)
     skipped |= cells.matches(opening, r"#(?:\D.*)?") & alone
     j, name = next(((j, name) for j, name in enumerate(names) if name), (0, ""))
     column = grid.column(j)
@@ -74,23 +70,18 @@ def _data_rows(grid: Grid, names: list[str], origin: Origin) -> Grid:
 
 def _block(grid: Grid, names: list[str], kept: list[int], longest: float, origin: Origin) -> Block:
     least = max((j + 1 for j, name in enumerate(names) if name), default=0)
-    _refuse_width(grid, (grid.widths < least) | (grid.widths > longest), least, origin)
     columns = [grid.column(j) for j in kept]
     stray = sum(map(is_filled, columns), np.zeros(len(grid), dtype=int)) < grid.filled
-    _refuse_width(grid, stray & (grid.widths > len(names)), least, origin)
+    wrong = (grid.widths < least) | (grid.widths > longest) | (stray & (grid.widths > len(names)))
+    if len(row := grid.take(wrong)):
+        raise InputError(
+            f"{origin.place(row.lines[0])} has {counted(row.widths[0], 'cell')}, but the table has "
+            f"{counted(least, 'column')}. Look for a missing or stray separator, or a decimal "
+            "comma without quotes. --separator and --header say how the table is laid out."
+        )
     if stray.any():
         raise InputError(
             f"{origin.place(grid.lines[stray][0])} has a cell in a column with no name. "
             "Name the column, or delete the cell."
         )
     return Block(origin, [names[j] for j in kept], columns, grid.lines)
-
-
-def _refuse_width(grid: Grid, wrong: Mask, width: int, origin: Origin) -> None:
-    if wrong.any():
-        row = grid.take(wrong)
-        raise InputError(
-            f"{origin.place(row.lines[0])} has {counted(row.widths[0], 'cell')}, but the table has "
-            f"{counted(width, 'column')}. Look for a missing or stray separator, or a decimal "
-            "comma without quotes. --separator and --header say how the table is laid out."
-        )

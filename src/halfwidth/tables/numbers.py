@@ -1,6 +1,6 @@
 """Columns of text as numbers, with either decimal mark."""
 
-from dataclasses import dataclass
+import contextlib
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +14,12 @@ OTHER = {".": ",", ",": "."}
 
 
 def to_floats(column: Cells, decimal: str) -> Array:
-    """NaN for each cell that is no number with this decimal mark."""
+    """NaN for each cell that is not a number with this decimal mark."""
     if not holds(column, OTHER[decimal]).any():
         pointed = column if decimal == "." else pc.replace_substring(column, ",", ".")
-        try:
-            # Most columns are plain numbers, and parsing them is quicker than matching them.
+        # Most columns are plain numbers, and parsing them is quicker than matching them.
+        with contextlib.suppress(pa.ArrowInvalid):
             return np.array(pointed.cast(pa.float64()))
-        except pa.ArrowInvalid:
-            pass
     good = cells.matches(column, f"{cells.NUMBERS[decimal]}|(?i:[-+]?inf(?:inity)?)")
     values = np.full(len(column), np.nan)
     bare = pc.utf8_ltrim(with_points(column.filter(good), decimal), "+")
@@ -40,22 +38,9 @@ def holds(column: Cells, mark: str) -> Mask:
     return cells.mask(pc.match_substring(column, mark))
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """What a column shows of its decimal mark.
-
-    Attributes:
-        votes: For each mark, the cells that are a number with that mark only.
-        doubtful: The cells that are a number with either, such as 1.234 and 1,234.
-    """
-
-    votes: dict[str, int]
-    doubtful: Mask
-
-    @classmethod
-    def of(cls, column: Cells) -> "Evidence":
-        marked = holds(column, ".") | holds(column, ",")
-        point, comma = (cells.matches(column.filter(marked), cells.NUMBERS[m]) for m in ".,")
-        doubtful = np.zeros(len(column), dtype=bool)
-        doubtful[marked] = point & comma
-        return cls({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}, doubtful)
+def evidence(column: Cells) -> tuple[dict[str, int], Mask]:
+    """Count the cells that only one decimal mark fits, and find those that both do, like 1.234."""
+    marked, unsure = holds(column, ".") | holds(column, ","), np.zeros(len(column), dtype=bool)
+    point, comma = (cells.matches(column.filter(marked), cells.NUMBERS[m]) for m in ".,")
+    unsure[marked] = point & comma
+    return {".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}, unsure

@@ -5,18 +5,91 @@ A column is only parsed when it is asked for, so a bad cell in an ignored column
 
 from collections import Counter
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.tables import cells, dates, numbers
-from halfwidth.tables.column import FileColumn
+from halfwidth.tables.cells import Cells
 from halfwidth.tables.grid import Block
 from halfwidth.tables.reading import Reading
+
+# A judgement: enough cells to tell what most of a column is, and few enough to match quickly.
+_SAMPLE = 2000
+
+
+class FileColumn:
+    """An Arrow array of any type, and the user's `codes` for a missing value."""
+
+    def __init__(self, values: Any, codes: frozenset[str]) -> None:
+        self.values, self.codes = pa.chunked_array(values), codes
+        self.kind: Literal["number", "date"] | None = None
+        types, stored = pa.types, values.type
+        if types.is_integer(stored) or types.is_floating(stored) or types.is_decimal(stored):
+            self.kind = "number"
+        elif types.is_timestamp(stored) or types.is_date(stored):
+            self.kind = "date"
+
+    @cached_property
+    def text(self) -> Cells:
+        return self.values if self.values.type == pa.string() else cells.to_text(self.values)
+
+    def cell(self, row: int) -> str:
+        return str(cells.to_text(self.values.slice(row, 1))[0].as_py())
+
+    @cached_property
+    def encoded(self) -> Any:
+        """The text as a dictionary array, so that work is done once for each distinct value."""
+        column = self.values
+        if not pa.types.is_dictionary(column.type):
+            column = (column if column.type == pa.bool_() else self.text).dictionary_encode()
+        column = pa.chunked_array(column).combine_chunks()
+        labels = pa.concat_arrays([cells.to_text(column.dictionary), pa.array([""])])
+        indices = column.indices.cast(pa.int32()).fill_null(len(labels) - 1)
+        return labels.dictionary_encode().take(indices)  # Tidying can make two labels the same.
+
+    @cached_property
+    def filled(self) -> Mask:
+        """The cells that are not missing, if the column is read as numbers or dates."""
+        if self.kind == "number":
+            return ~np.isnan(self.stored_numbers())
+        if self.kind == "date" and not self.codes:
+            return cells.mask(self.values.is_valid())
+        coded = pa.types.is_dictionary(self.values.type) or self.values.type == pa.bool_()
+        text = self.encoded.dictionary if coded else self.text
+        short = np.asarray(pc.binary_length(text)) <= max(map(len, cells.NUMBER_GAPS))
+        gaps = cells.among(text, self.codes) if self.codes else np.zeros_like(short)
+        gaps[short] |= cells.among(pc.ascii_lower(text.filter(short)), cells.NUMBER_GAPS)
+        return ~(gaps[self.encoded.indices.to_numpy()] if coded else gaps)
+
+    @cached_property
+    def sample(self) -> Cells:
+        """The text of filled cells from all over the column, to tell what it holds."""
+        rows, chosen = np.flatnonzero(self.filled), np.zeros_like(self.filled)
+        chosen[rows[:: len(rows) // _SAMPLE + 1]] = True
+        return cells.to_text(self.values.filter(chosen))
+
+    def stored_numbers(self) -> Array:
+        values = np.require(self.values.cast(pa.float64(), safe=False).to_numpy(), requirements="W")
+        if pa.types.is_decimal(self.values.type):
+            # Arrow can miss the nearest float. Rounding finds it, within a float's 15 digits.
+            scale = self.values.type.scale
+            values = np.where(abs(values) < 10.0 ** (15 - scale), values.round(scale), values)
+        return self.without_codes(values)
+
+    def without_codes(self, values: Array) -> Array:
+        """Set the codes to NaN in place, comparing them at the precision of the stored numbers."""
+        if self.codes:
+            codes = numbers.to_floats(pa.array([c.replace(",", ".") for c in self.codes]), ".")
+            if pa.types.is_floating(self.values.type):
+                codes = np.asarray(pa.array(codes).cast(self.values.type))
+            values[np.isin(values, codes)] = np.nan
+        return values
 
 
 class Sheet:
@@ -28,8 +101,7 @@ class Sheet:
         for j, (given, values) in enumerate(zip(block.header, block.columns, strict=True)):
             if (name := given or f"column{j + 1}") in self.columns:
                 raise InputError(f'{self.origin.name} has two columns named "{name}". Rename one.')
-            chunked = pa.chunked_array(values)
-            self.columns[name] = FileColumn(chunked, codes, name in self.origin.categories)
+            self.columns[name] = FileColumn(values, codes)
         self.unnamed = set(self.columns) - set(block.header)
 
     def rename(self, names: dict[str, str]) -> None:
@@ -83,16 +155,15 @@ class Sheet:
         present = [mark for mark in ".," if numbers.holds(column, mark).any()]
         if not present:
             return None
-        if len(present) == 1 and numbers.Evidence.of(self.columns[name].sample).votes[present[0]]:
+        if len(present) == 1 and numbers.evidence(self.columns[name].sample)[0][present[0]]:
             return present[0]
-        own = numbers.Evidence.of(column)
-        own_mark = max(own.votes, key=own.votes.__getitem__) if any(own.votes.values()) else None
-        doubtful = column.filter(own.doubtful)
-        if own_mark and not numbers.holds(doubtful, numbers.OTHER[own_mark]).any():
-            return own_mark
-        if not len(doubtful):
+        votes, unsure = numbers.evidence(column)
+        mark = max(votes, key=votes.__getitem__)
+        if votes[mark] and not numbers.holds(column.filter(unsure), numbers.OTHER[mark]).any():
+            return mark
+        if not unsure.any():
             return None
-        # Taking 1.234 for a thousand on the word of one mistyped cell would be a silent misread.
+        # One cell elsewhere in the file could be a typo, so it cannot make 1.234 a thousand.
         used = [mark for mark, votes in self._votes.items() if votes]
         if len(used) == 1:
             grouped = cells.matches(column, r".*(?:\..*,|,.*\.).*").any()
@@ -101,16 +172,14 @@ class Sheet:
                 return used[0]
         if not used and present == ["."] and self.origin.separator != ";":
             return "."
-        self.refuse(
-            name, own.doubtful, 'can be read in two ways. Give --decimal "." or --decimal ",".'
-        )
+        self.refuse(name, unsure, 'can be read in two ways. Give --decimal "." or --decimal ",".')
 
     @cached_property
     def _votes(self) -> Counter[str]:
         votes: Counter[str] = Counter()
         for sample in (column.sample for column in self.columns.values()):
             if 2 * cells.matches(sample, cells.NUMBER).sum() > len(sample):
-                votes.update(numbers.Evidence.of(sample).votes)
+                votes.update(numbers.evidence(sample)[0])
         return votes
 
     def dates(self, name: str) -> pd.Series:
@@ -125,18 +194,17 @@ class Sheet:
         return found
 
     def _date_order(self, name: str) -> str:
-        """A day past the twelfth settles it, and so do dots, which follow the day everywhere."""
+        """A day past the twelfth settles the order. With dots, the day is taken to come first."""
         if order := self._how.dates or self._settled.get((name, "dates")):
             return order
         column = self.columns[name].text
-        open_ = cells.matches(column, dates.NEEDS_ORDER)
-        if not open_.any():
+        if not (unsure := cells.matches(column, dates.NEEDS_ORDER)).any():
             return "dmy"
         late = r"(?:1[3-9]|[23]\d)"
         day_first = cells.matches(column, rf"{late}[-./]\d\d?[-./]\d{{4}}.*").sum()
         month_first = cells.matches(column, rf"\d\d?[-./]{late}[-./]\d{{4}}.*").sum()
-        dotted = cells.matches(column, r"\d\d?\.\d\d?\.\d{4}.*")[open_].all()
+        dotted = cells.matches(column, r"\d\d?\.\d\d?\.\d{4}.*")[unsure].all()
         if day_first == month_first and not dotted:
-            self.refuse(name, open_, "can be read in two ways. Give --dates dmy or --dates mdy.")
+            self.refuse(name, unsure, "can be read in two ways. Give --dates dmy or --dates mdy.")
         self._settled[name, "dates"] = "mdy" if month_first > day_first else "dmy"
         return self._settled[name, "dates"]

@@ -2,9 +2,11 @@
 
 import contextlib
 import io
+import itertools
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -26,15 +28,8 @@ _READERS: dict[bytes, Callable[[BinaryIO, Origin, Reading], Iterator[Block]]] = 
 
 
 def read_blocks(path: str, name: str, how: Reading) -> Iterator[Block]:
-    """Yield at least one block of rows. The path "-" is standard input. Messages use `name`."""
-    blocks = _blocks(path, Origin(name), how)
-    if (first := next(blocks, None)) is None:
-        raise InputError(f"{name} has a header, but no rows below it.")
-    yield first
-    yield from blocks
-
-
-def _blocks(path: str, origin: Origin, how: Reading) -> Iterator[Block]:
+    """Yield a file's rows in blocks. The path "-" is standard input. Messages use `name`."""
+    origin = Origin(name)
     with contextlib.ExitStack() as stack:
         try:
             file: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
@@ -46,27 +41,32 @@ def _blocks(path: str, origin: Origin, how: Reading) -> Iterator[Block]:
         reader = next((read for start, read in _READERS.items() if head.startswith(start)), None)
         if reader is None:
             origin.extent = partial(_text_extent, path)
-            yield from delimited.read(buffered, head, origin, how)
+            yield from _not_empty(delimited.read(buffered, head, origin, how), name)
             return
         if not file.seekable():
             file = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(buffered, file)
         file.seek(0)
         try:
-            yield from reader(file, origin, how)
+            yield from _not_empty(reader(file, origin, how), name)
         except (HalfwidthError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
             raise
         except BaseException as error:  # A panic in calamine's Rust code is not an Exception.
-            message = f"{origin.name} is damaged, locked, or not a table ({error})."
-            raise InputError(message) from error
+            raise InputError(f"{name} is damaged, locked, or not a table ({error}).") from error
 
 
-def _text_extent(path: str) -> tuple[int, int]:
+def _not_empty(blocks: Iterator[Block], name: str) -> Iterator[Block]:
+    if (first := next(blocks, None)) is None:
+        raise InputError(f"{name} has a header, but no rows below it.")
+    return itertools.chain([first], blocks)
+
+
+def _text_extent(path: str) -> Counter[str]:
     """Count a file's rows and bytes, which is far quicker than parsing them and needs no memory."""
     if path == "-" or not Path(path).is_file():
-        return 0, 0
+        return Counter()
     size, lines = Path(path).stat().st_size, 0
     with open(path, "rb") as file:
         while size <= limits.TEXT.most and (chunk := file.read(delimited.CHUNK)):
             lines += chunk.count(b"\n")
-    return lines - 1, size
+    return Counter(rows=lines - 1, text=size)

@@ -1,4 +1,4 @@
-"""A row of totals below a table, which would pass for a measurement."""
+"""A row of totals below a table, which would otherwise be read as a measurement."""
 
 import contextlib
 import re
@@ -20,11 +20,9 @@ _LAST_ROWS, _LEAST_ABOVE, _TOLERANCE, _MOST_MISSES = 5, 4, 1e-4, 3
 
 
 def refuse_summary(sheet: Sheet) -> None:
-    rows = len(sheet.lines)
-    if (row := _labelled(sheet) or (rows - 1) * _adds_up(sheet)) > 0:
-        raise InputError(
-            f"{sheet.origin.place(sheet.lines[row])} looks like a summary of the rows. Delete it."
-        )
+    if (row := _labelled(sheet)) or _adds_up(sheet):
+        place = sheet.origin.place(sheet.lines[row or -1])
+        raise InputError(f"{place} looks like a summary of the rows. Delete it.")
 
 
 def _labelled(sheet: Sheet) -> int:

@@ -1,10 +1,10 @@
 """Reading tables as people save them, whole or block by block."""
 
+import contextlib
 import itertools
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -13,15 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from halfwidth.core import limits, names
+from halfwidth.core.arguments import listed
 from halfwidth.core.arrays import Array, Index, Mask
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.frames import Column, quoted
 from halfwidth.tables import cells, numbers
 from halfwidth.tables.cells import Cells
-from halfwidth.tables.column import FileColumn
 from halfwidth.tables.grid import Block
 from halfwidth.tables.reading import Reading
-from halfwidth.tables.sheet import Sheet
+from halfwidth.tables.sheet import FileColumn, Sheet
 from halfwidth.tables.sources import read_blocks
 from halfwidth.tables.summaries import refuse_summary
 
@@ -42,25 +42,24 @@ class Table:
         self.names, self.source = list(first.columns), first.origin.name
         self.notes = [note for sheet in sheets for note in sheet.origin.notes]
         self._sheets, self._categories = sheets, {self.find(name, "--text") for name in how.text}
+        self._categories |= first.origin.categories
         for sheet in sheets[1:]:
             own = list(sheet.columns)
             found = {name: names.matches(name, own, by_start=False) for name in self.names}
-            if sorted(match[0] for match in found.values() if len(match) == 1) != sorted(own) or (
-                len(own) != len(self.names)
-            ):
+            if sorted(found.values()) != [[name] for name in sorted(own)]:
                 raise InputError(
                     f"{sheet.origin.name} has the columns {quoted(own)}, but {self.source} has "
                     f"{quoted(self.names)}. Files that are read together need the same ones."
                 )
-            sheet.rename({match[0]: name for name, match in found.items()})
-        self._categories |= {n for n in self.names if any(c.categorical for c in self._parts(n))}
+            sheet.rename({match: name for name, [match] in found.items()})
+            self._categories |= {n for n in found if found[n][0] in sheet.origin.categories}
 
     @classmethod
     def read(cls, paths: Sequence[str], how: Reading) -> "Table":
         """The path "-" is standard input."""
-        sheets, size = [], _Size()
+        sheets, held = [], Counter[str]()
         for path, name in zip(paths, _shown(paths), strict=True):
-            sheets.append(Sheet(size.gather(read_blocks(path, name, how)), how, {}))
+            sheets.append(Sheet(_gathered(read_blocks(path, name, how), held), how, {}))
             refuse_summary(sheets[-1])
         return cls(sheets, how)
 
@@ -68,9 +67,8 @@ class Table:
     def stream(cls, path: str, how: Reading) -> Iterator["Table"]:
         """A file of any length, as a table for each few megabytes of it."""
         settled: dict[tuple[str, str], str] = {}
-        blocks = itertools.chain(read_blocks(path, _shown([path])[0], how), [None])
+        blocks: Any = itertools.chain(read_blocks(path, _shown([path])[0], how), [None])
         for block, following in itertools.pairwise(blocks):
-            assert block is not None
             sheet = Sheet(block, how, settled)
             if following is None:
                 refuse_summary(sheet)
@@ -95,16 +93,13 @@ class Table:
     def echo(self, name: str) -> Cells:
         """The cells as they came, but with a decimal point in numbers that had a comma."""
         column = self.raw(name)
-        if not numbers.holds(column, ",").any() or self.kind(name) != "number":
-            return column
-        try:
-            self.numbers(name)
-        except InputError:
-            return column
-        plain = [
-            numbers.with_points(s.columns[name].text, s.decimal_mark(name)) for s in self._sheets
-        ]
-        return pc.if_else(cells.matches(column, cells.NUMBER), _joined(plain), column)
+        if numbers.holds(column, ",").any() and self.kind(name) == "number":
+            with contextlib.suppress(InputError):
+                self.numbers(name)
+                parts = ((s.columns[name].text, s.decimal_mark(name)) for s in self._sheets)
+                plain = _joined([numbers.with_points(text, mark) for text, mark in parts])
+                return pc.if_else(cells.matches(column, cells.NUMBER), plain, column)
+        return column
 
     def numbers(self, name: str, *, infinite: bool = False) -> Array:
         parts = [sheet.numbers(name, infinite=infinite) for sheet in self._sheets]
@@ -147,8 +142,7 @@ class Table:
         return "date" if self._mostly(name, cells.DATE) else "text"
 
     def column(self, name: str) -> pd.Series:
-        kind = self.kind(name)
-        if kind == "date":
+        if (kind := self.kind(name)) == "date":
             return self.dates(name)
         if kind == "number":
             return pd.Series(self.numbers(name), copy=False)
@@ -173,7 +167,7 @@ class Table:
                 self.require(name, good, f"{complaint}; or name the column in --text or --ignore.")
 
     def is_row_number(self, name: str) -> bool:
-        """Whole numbers under no name, or under one like "No" if they do not repeat in a file."""
+        """True for whole numbers under no name, or for unique ones under a name like "No" or ID."""
         label = pa.array([names.fold(name).replace(".", "")])
         unnamed = self.is_unnamed(name) or cells.matches(label, r"unnamed:\d+")[0]
         pattern = rf"{_COUNTER_SUBJECTS}|{_COUNTER_SUBJECTS}?({_COUNTER_NAMES})"
@@ -195,20 +189,18 @@ class Table:
         return [sheet.columns[name] for sheet in self._sheets]
 
     def _mostly(self, name: str, pattern: str) -> bool:
-        """Half of the cells, or most of the different ones: "trace" can fill half a column."""
+        """Whether half the cells match, or most distinct ones, since one word can fill many."""
         sample = _joined([part.sample for part in self._parts(name)])
         distinct = cells.matches(pc.unique(sample), pattern)
-        return bool(distinct.any()) and bool(
-            cells.matches(sample, pattern).mean() >= 0.5 or distinct.mean() > 0.5
-        )
+        matching = cells.matches(sample, pattern)
+        return bool(distinct.any() and (matching.mean() >= 0.5 or distinct.mean() > 0.5))
 
 
 def _keys(texts: Cells) -> Cells:
     """The texts without differences of case, typography, spacing or a closing full stop."""
-    folded = cells.map_unusual(
-        texts, lambda c: " ".join(c.translate(_TYPOGRAPHY).casefold().split())
-    )
-    return pc.replace_substring_regex(pc.ascii_lower(folded), r"( ) +|\.$", r"\1")
+    folded = cells.map_unusual(texts, lambda cell: cell.translate(_TYPOGRAPHY).casefold())
+    spaced = pc.binary_join(pc.utf8_split_whitespace(pc.ascii_lower(folded)), " ")
+    return pc.replace_substring_regex(spaced, r"\.$", "")
 
 
 def _joined(columns: Sequence[Any]) -> Any:
@@ -218,36 +210,29 @@ def _joined(columns: Sequence[Any]) -> Any:
 
 def _shown(paths: Sequence[str]) -> list[str]:
     """What messages call the files: their names, or their paths where the names are the same."""
-    places = Counter(os.path.realpath(path) for path in paths)
-    for path in (path for path in paths if places[os.path.realpath(path)] > 1):
+    places = [os.path.realpath(path) for path in paths]
+    for path in (path for path in paths if places.count(os.path.realpath(path)) > 1):
         raise InputError(f"{path} is given twice, so each of its rows would count twice.")
-    short = Counter(Path(path).name for path in paths)
-    return [
-        "standard input" if path == "-" else path if short[Path(path).name] > 1 else Path(path).name
-        for path in paths
-    ]
+    short = ["standard input" if path == "-" else os.path.basename(path) for path in paths]
+    return [path if short.count(n) > 1 else n for path, n in zip(paths, short, strict=True)]
 
 
-class _Size:
-    """Keeps the files that are read together within the limits."""
+def _gathered(blocks: Iterator[Block], held: Counter[str]) -> Block:
+    """Join a file's blocks. `held` counts the rows and text of all files that share the limits."""
+    first, kept = next(blocks), []
+    _check_size(first, held + first.origin.extent())
+    for block in itertools.chain([first], blocks):
+        held.update(rows=len(block.lines), text=sum(map(_text_bytes, block.columns)))
+        _check_size(block, held)
+        kept.append(block)
+    columns = list(map(_joined, zip(*(block.columns for block in kept), strict=True)))
+    return Block(first.origin, first.header, columns, np.concatenate([b.lines for b in kept]))
 
-    rows = text = 0
 
-    def gather(self, blocks: Iterator[Block]) -> Block:
-        first, kept = next(blocks), []
-        self._check(first, *first.origin.extent())
-        for block in itertools.chain([first], blocks):
-            self.rows += len(block.lines)
-            self.text += sum(map(_text_bytes, block.columns))
-            self._check(block, 0, 0)
-            kept.append(block)
-        columns = list(map(_joined, zip(*(block.columns for block in kept), strict=True)))
-        return Block(first.origin, first.header, columns, np.concatenate([b.lines for b in kept]))
-
-    def _check(self, block: Block, rows: int, text: int) -> None:
-        limits.TEXT.check(self.text + text, block.origin.name)
-        limits.ROWS.check(self.rows + rows, block.origin.name)
-        limits.CELLS.check((self.rows + rows) * len(block.header), block.origin.name)
+def _check_size(block: Block, size: Counter[str]) -> None:
+    limits.TEXT.check(size["text"], block.origin.name)
+    limits.ROWS.check(size["rows"], block.origin.name)
+    limits.CELLS.check(size["rows"] * len(block.header), block.origin.name)
 
 
 def _text_bytes(column: Any) -> int:
@@ -285,7 +270,8 @@ def read_table(
         decimal: "." or ",", where the numbers could be read both ways.
         dates: "dmy" or "mdy", where the dates could be read both ways.
     """
-    how = Reading(_listed(na), _listed(text), sheet, encoding, separator, header, decimal, dates)
+    codes, categories = (list(map(str, listed(given))) for given in (na, text))
+    how = Reading(codes, categories, sheet, encoding, separator, header, decimal, dates)
     table = Table.read([os.fspath(path)], how)
     kept = [n for n in table.names if not (table.is_unnamed(n) and table.is_row_number(n))]
     for name in (name for name in kept if table.kind(name) == "text"):
@@ -294,7 +280,3 @@ def read_table(
         except InputError as error:
             warn(f"{error} It was read as text.")
     return pd.DataFrame({name: table.column(name) for name in kept}, copy=False)
-
-
-def _listed(given: Sequence[str]) -> list[str]:
-    return [str(item) for item in np.atleast_1d(np.asarray(given, dtype=object))]

@@ -1,10 +1,9 @@
-"""A workbook's sheet as grids."""
+"""Reading one sheet of an Excel or OpenDocument workbook."""
 
 import datetime
-import functools
 import itertools
-import string
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any, BinaryIO
 from xml.parsers import expat
@@ -28,48 +27,37 @@ def read(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
         _check_size(zipfile.ZipFile(file), origin)
     file.seek(0)
     book = CalamineWorkbook.from_filelike(file)
-    if how.sheet is not None:
-        page = book.get_sheet_by_name(
-            names.resolve(how.sheet, book.sheet_names, origin.name, "sheet")
-        )
-    else:
-        page = _only_table(book, origin)
-    origin.extent = lambda: (page.height, 0)
+    sheet = how.sheet and names.resolve(how.sheet, book.sheet_names, origin.name, "sheet")
+    page = book.get_sheet_by_name(sheet) if sheet else _only_table(book, origin)
+    origin.extent = lambda: Counter(rows=page.height)
     return find_table(_grids(page, origin, how.decimal or "."), origin, how)
 
 
 def _check_size(archive: zipfile.ZipFile, origin: Origin) -> None:
-    """Calamine allocates the whole rectangle around a sheet's cells, and aborts if it cannot."""
     limits.WORKBOOK.check(sum(member.file_size for member in archive.infolist()), origin.name)
     for name in archive.namelist():
         if "worksheets/" in name and name.endswith(".xml"):
-            with archive.open(name) as xml:
-                _check_sheet(xml, origin)
+            _check_sheet(archive.open(name), origin)
 
 
 def _check_sheet(xml: IO[bytes], origin: Origin) -> None:
-    """Count the cells with a value. A sheet's declared dimension includes formatted empty ones."""
-    place, width, height = "", 0, 0
+    """Calamine allocates the rectangle around the cells with a value, and aborts if it cannot."""
+    place, widest, height = "", "", 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal place, width, height
+        nonlocal place, widest, height
         if (tag := tag.rpartition(":")[2]) == "c":
-            place = attributes.get("r", "")
-        elif tag in ("v", "is") and place:
-            letters = place.rstrip(string.digits)
-            column, row = _column_number(letters), int(place[len(letters) :])
-            if column > width or row > height:
-                width, height = max(width, column), max(height, row)
+            place = attributes.get("r", "").upper()
+        elif tag in ("v", "is") and (letters := place.rstrip("0123456789")):
+            row, column = int(place[len(letters) :]), letters.rjust(3)  # The last column is XFD.
+            if row > height or column > widest:
+                height, widest = max(height, row), max(widest, column)
+                width = sum((ord(c) - ord("@")) * 26**k for k, c in enumerate(widest.strip()[::-1]))
                 limits.SHEET.check(width * height, origin.name)
 
     parser = expat.ParserCreate()
     parser.StartElementHandler = start
     parser.ParseFile(xml)
-
-
-@functools.lru_cache(limits.COLUMNS.most)
-def _column_number(letters: str) -> int:
-    return sum((ord(c) - ord("A") + 1) * 26**k for k, c in enumerate(reversed(letters.upper())))
 
 
 def _only_table(book: Any, origin: Origin) -> Any:
@@ -78,8 +66,10 @@ def _only_table(book: Any, origin: Origin) -> Any:
     for sheet in book.sheets_metadata:
         if sheet.typ == type(sheet.typ).WorkSheet and sheet.visible == type(sheet.visible).Visible:
             page = book.get_sheet_by_name(sheet.name)
-            filled += [sheet.name] * bool(page.height)
-            tables += [sheet.name] * _holds_numbers(page)
+            rows = page.to_python(nrows=100)  # A judgement: a table starts within 100 rows.
+            numeric = any(cells.is_number(_text(cell, ".")) for row in rows for cell in row)
+            filled += [sheet.name] if rows else []
+            tables += [sheet.name] if numeric and len(rows) > 1 else []
             if (tables or filled) == [sheet.name]:
                 chosen = page
     if not filled:
@@ -93,17 +83,10 @@ def _only_table(book: Any, origin: Origin) -> Any:
     return chosen
 
 
-def _holds_numbers(page: Any) -> bool:
-    rows = page.to_python(nrows=100)
-    return len(rows) > 1 and any(cells.is_number(_text(c, ".")) for row in rows for c in row)
-
-
 def _grids(page: Any, origin: Origin, decimal: str) -> Iterator[Grid]:
-    if not page.height:
-        return
-    # It gives the empty rows above the first cell, but not the empty columns to its left.
+    # Calamine gives the empty rows above the first cell, but not the empty columns to its left.
     rows, first = _unmerged(page), 1
-    while part := list(itertools.islice(rows, BLOCK_CELLS // page.width + 1)):
+    while page.height and (part := list(itertools.islice(rows, BLOCK_CELLS // page.width + 1))):
         texts = [[_text(cell, decimal) for cell in row] for row in part]
         lines = np.arange(first, first + len(part))
         yield Grid.of(pa.array(texts, pa.list_(pa.string())), lines, origin)
