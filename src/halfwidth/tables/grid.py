@@ -33,16 +33,13 @@ class Origin:
 
 @dataclass(frozen=True)
 class Grid:
-    """Rows of text of any lengths. Row i is the `widths[i]` cells from `cells[starts[i]]` on.
-
-    `filled` counts its cells that are not empty, and `lines` is its number in the file.
-    """
+    """Rows of text of any lengths. Row i is the `widths[i]` cells from `cells[starts[i]]` on."""
 
     cells: Cells
     starts: Index
     widths: Index
-    filled: Index
-    lines: Index
+    filled: Index  # How many of each row's cells are not empty.
+    lines: Index  # Each row's number in the file.
 
     @classmethod
     def of(cls, rows: Any, lines: Index, origin: Origin) -> Self:
@@ -80,13 +77,9 @@ def is_filled(column: Cells) -> Mask:
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive rows of a table, as an Arrow array for each column. Every reader yields these.
-
-    A column with no name has an empty one in `header`. A column may be of any type, but one of
-    type `string` must have been through `cells.to_text`. `lines` are the rows' numbers in the file.
-    """
+    """Consecutive rows of a table, as an Arrow array for each column. Every reader yields these."""
 
     origin: Origin
-    header: list[str]
-    columns: list[Any]
-    lines: Index
+    header: list[str]  # A column with no name has an empty one.
+    columns: list[Any]  # They may have any type, but strings must come from `cells.to_text`.
+    lines: Index  # Each row's number in the file, for messages.

@@ -25,11 +25,10 @@ class FirstRows:
     def __init__(self, rows: list[list[str]], lines: list[int]) -> None:
         self.rows, self.lines = rows, lines
         values = [sum(map(cells.is_value, row)) * (not row[0].startswith("#")) for row in rows]
+        # Rows of numbers weigh most. The added weight is arbitrary, and lets rows of words count.
         weights: defaultdict[int, float] = defaultdict(float)
         for row, count in zip(rows[::-1], values[::-1], strict=True):
-            weights[len(row)] += (
-                count / len(row) + 0.01
-            )  # Any small weight lets rows of words count.
+            weights[len(row)] += count / len(row) + 0.01
         self.width = max(weights, key=weights.__getitem__)
         alike = [row for row in rows if len(row) == self.width]
         columns = list(zip(*alike[-max(len(alike) // 2, 1) :], strict=True))

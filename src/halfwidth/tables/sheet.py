@@ -1,7 +1,4 @@
-"""Rows of one file, whose columns are read as numbers, dates or text on request.
-
-A column is only parsed when it is asked for, so a bad cell in an ignored column is no error.
-"""
+"""The columns of one file. Each is parsed on request, so an ignored one may hold anything."""
 
 from collections import Counter
 from functools import cached_property
@@ -14,7 +11,7 @@ import pyarrow.compute as pc
 
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
-from halfwidth.tables import cells, dates, numbers
+from halfwidth.tables import cells, parsing
 from halfwidth.tables.cells import Cells
 from halfwidth.tables.grid import Block
 from halfwidth.tables.reading import Reading
@@ -85,7 +82,7 @@ class FileColumn:
     def without_codes(self, values: Array) -> Array:
         """Set the codes to NaN in place, comparing them at the precision of the stored numbers."""
         if self.codes:
-            codes = numbers.to_floats(pa.array([c.replace(",", ".") for c in self.codes]), ".")
+            codes = parsing.to_floats(pa.array([c.replace(",", ".") for c in self.codes]), ".")
             if pa.types.is_floating(self.values.type):
                 codes = np.asarray(pa.array(codes).cast(self.values.type))
             values[np.isin(values, codes)] = np.nan
@@ -103,10 +100,6 @@ class Sheet:
                 raise InputError(f'{self.origin.name} has two columns named "{name}". Rename one.')
             self.columns[name] = FileColumn(values, codes)
         self.unnamed = set(self.columns) - set(block.header)
-
-    def rename(self, names: dict[str, str]) -> None:
-        self.columns = {names[name]: column for name, column in self.columns.items()}
-        self._settled.clear()
 
     def refuse(self, name: str, bad: Mask, complaint: str) -> NoReturn:
         row = int(np.argmax(bad))
@@ -126,7 +119,7 @@ class Sheet:
     def _parsed(self, name: str) -> Array:
         column, decimal = self.columns[name], self.decimal_mark(name)
         text, known, values = column.text, column.filled, np.full(len(self.lines), np.nan)
-        values[known] = numbers.to_floats(text if known.all() else text.filter(known), decimal)
+        values[known] = parsing.to_floats(text if known.all() else text.filter(known), decimal)
         if (bad := known & np.isnan(values)).any():
             self.refuse(name, bad, self._no_number(name, int(np.argmax(bad)), decimal))
         return column.without_codes(values)
@@ -143,29 +136,27 @@ class Sheet:
         return "is not a number. Correct it, leave the cell empty, or give it to --na."
 
     def decimal_mark(self, name: str) -> str:
-        if self._how.decimal is None and (name, "decimal") not in self._settled:
-            if (found := self._find_decimal_mark(name)) is None:
-                return "."
-            self._settled[name, "decimal"] = found
-        return self._how.decimal or self._settled[name, "decimal"]
+        mark = self._how.decimal or self._settled.get((name, "decimal"))
+        if mark is None and (mark := self._find_decimal_mark(name)):
+            self._settled[name, "decimal"] = mark
+        return mark or "."
 
     def _find_decimal_mark(self, name: str) -> str | None:
         """1.234 and 1,234 can each be read in two ways. The other cells have to settle it."""
         column = self.columns[name].text
-        present = [mark for mark in ".," if numbers.holds(column, mark).any()]
+        present = [mark for mark in ".," if parsing.holds(column, mark).any()]
         if not present:
             return None
-        if len(present) == 1 and numbers.evidence(self.columns[name].sample)[0][present[0]]:
+        if len(present) == 1 and parsing.evidence(self.columns[name].sample)[0][present[0]]:
             return present[0]
-        votes, unsure = numbers.evidence(column)
+        votes, unsure = parsing.evidence(column)
         mark = max(votes, key=votes.__getitem__)
-        if votes[mark] and not numbers.holds(column.filter(unsure), numbers.OTHER[mark]).any():
+        if votes[mark] and not parsing.holds(column.filter(unsure), parsing.OTHER[mark]).any():
             return mark
         if not unsure.any():
             return None
         # One cell elsewhere in the file could be a typo, so it cannot make 1.234 a thousand.
-        used = [mark for mark, votes in self._votes.items() if votes]
-        if len(used) == 1:
+        if len(used := list(self._votes)) == 1:
             grouped = cells.matches(column, r".*(?:\..*,|,.*\.).*").any()
             stored = self.origin.separator is None and used == [","] and "." in present
             if grouped or used == present or (self._votes[used[0]] > 1 and not stored):
@@ -176,18 +167,17 @@ class Sheet:
 
     @cached_property
     def _votes(self) -> Counter[str]:
-        votes: Counter[str] = Counter()
-        for sample in (column.sample for column in self.columns.values()):
-            if 2 * cells.matches(sample, cells.NUMBER).sum() > len(sample):
-                votes.update(numbers.evidence(sample)[0])
-        return votes
+        """For each decimal mark in use, the sampled numbers in the file that only it fits."""
+        samples = (column.sample for column in self.columns.values())
+        numeric = (s for s in samples if 2 * cells.matches(s, cells.NUMBER).sum() > len(s))
+        return sum((Counter(parsing.evidence(sample)[0]) for sample in numeric), Counter())
 
     def dates(self, name: str) -> pd.Series:
         column, known = self.columns[name], self.columns[name].filled
         if column.kind == "date":
             # Arrow stores a time in UTC whatever its zone, so dropping the zone gives UTC.
             return column.values.cast(pa.timestamp("us"), safe=False).to_pandas().where(known)
-        found = dates.to_dates(column.text.filter(known), self._date_order(name))
+        found = parsing.to_dates(column.text.filter(known), self._date_order(name))
         found = found.set_axis(np.flatnonzero(known)).reindex(range(len(known)))
         if (bad := known & found.isna().to_numpy()).any():
             self.refuse(name, bad, "is not a date like the others. Write it as 2024-01-31.")
@@ -198,7 +188,7 @@ class Sheet:
         if order := self._how.dates or self._settled.get((name, "dates")):
             return order
         column = self.columns[name].text
-        if not (unsure := cells.matches(column, dates.NEEDS_ORDER)).any():
+        if not (unsure := cells.matches(column, parsing.NEEDS_ORDER)).any():
             return "dmy"
         late = r"(?:1[3-9]|[23]\d)"
         day_first = cells.matches(column, rf"{late}[-./]\d\d?[-./]\d{{4}}.*").sum()

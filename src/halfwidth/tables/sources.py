@@ -8,7 +8,6 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -40,7 +39,7 @@ def read_blocks(path: str, name: str, how: Reading) -> Iterator[Block]:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
         reader = next((read for start, read in _READERS.items() if head.startswith(start)), None)
         if reader is None:
-            origin.extent = partial(_text_extent, path)
+            origin.extent = lambda: _text_extent(path)
             yield from _not_empty(delimited.read(buffered, head, origin, how), name)
             return
         if not file.seekable():

@@ -17,7 +17,7 @@ from halfwidth.core.arguments import listed
 from halfwidth.core.arrays import Array, Index, Mask
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.frames import Column, quoted
-from halfwidth.tables import cells, numbers
+from halfwidth.tables import cells, parsing
 from halfwidth.tables.cells import Cells
 from halfwidth.tables.grid import Block
 from halfwidth.tables.reading import Reading
@@ -51,7 +51,7 @@ class Table:
                     f"{sheet.origin.name} has the columns {quoted(own)}, but {self.source} has "
                     f"{quoted(self.names)}. Files that are read together need the same ones."
                 )
-            sheet.rename({match: name for name, [match] in found.items()})
+            sheet.columns = {name: sheet.columns[match] for name, [match] in found.items()}
             self._categories |= {n for n in found if found[n][0] in sheet.origin.categories}
 
     @classmethod
@@ -93,11 +93,11 @@ class Table:
     def echo(self, name: str) -> Cells:
         """The cells as they came, but with a decimal point in numbers that had a comma."""
         column = self.raw(name)
-        if numbers.holds(column, ",").any() and self.kind(name) == "number":
+        if parsing.holds(column, ",").any() and self.kind(name) == "number":
             with contextlib.suppress(InputError):
                 self.numbers(name)
                 parts = ((s.columns[name].text, s.decimal_mark(name)) for s in self._sheets)
-                plain = _joined([numbers.with_points(text, mark) for text, mark in parts])
+                plain = _joined([parsing.with_points(text, mark) for text, mark in parts])
                 return pc.if_else(cells.matches(column, cells.NUMBER), plain, column)
         return column
 

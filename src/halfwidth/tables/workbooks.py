@@ -24,20 +24,17 @@ def read(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
     from python_calamine import CalamineWorkbook
 
     if zipfile.is_zipfile(file):
-        _check_size(zipfile.ZipFile(file), origin)
+        archive = zipfile.ZipFile(file)
+        limits.WORKBOOK.check(sum(member.file_size for member in archive.infolist()), origin.name)
+        for name in archive.namelist():
+            if "worksheets/" in name and name.endswith(".xml"):
+                _check_sheet(archive.open(name), origin)
     file.seek(0)
     book = CalamineWorkbook.from_filelike(file)
     sheet = how.sheet and names.resolve(how.sheet, book.sheet_names, origin.name, "sheet")
     page = book.get_sheet_by_name(sheet) if sheet else _only_table(book, origin)
     origin.extent = lambda: Counter(rows=page.height)
     return find_table(_grids(page, origin, how.decimal or "."), origin, how)
-
-
-def _check_size(archive: zipfile.ZipFile, origin: Origin) -> None:
-    limits.WORKBOOK.check(sum(member.file_size for member in archive.infolist()), origin.name)
-    for name in archive.namelist():
-        if "worksheets/" in name and name.endswith(".xml"):
-            _check_sheet(archive.open(name), origin)
 
 
 def _check_sheet(xml: IO[bytes], origin: Origin) -> None:
