@@ -23,12 +23,15 @@ _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 
 
 def parquet(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
-    from pyarrow.parquet import ParquetFile, read_metadata
+    from pyarrow.parquet import ParquetFile
 
     # Arrow only recognises a pandas Period after pandas has converted one.
     pa.array(pd.PeriodIndex([], freq="D"))
-    metadata = read_metadata(file)
-    schema, done = metadata.schema.to_arrow_schema(), 0
+    # Arrow is quicker on a file that it opens itself. Without a buffer (the size is arbitrary) it
+    # would read a whole row group at once, which can be the whole file.
+    source = file.name if os.path.isfile(str(file.name)) else file
+    reader = ParquetFile(source, buffer_size=1 << 16, pre_buffer=False)
+    schema, metadata, done = reader.schema_arrow, reader.metadata, 0
     limits.COLUMNS.check(len(schema), origin.name)
     origin.extent = lambda: Counter(rows=metadata.num_rows)
     ranges, kept = _named_ranges(schema, metadata.num_rows), {}
@@ -38,17 +41,12 @@ def parquet(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
         elif pa.types.is_temporal(field.type) or isinstance(field.type, pa.ExtensionType):
             kept = {j: "", **kept}
     origin.categories = {kept[j] for j in kept if pa.types.is_dictionary(schema[j].type)}
-    # Arrow is quicker on a file that it opens itself. Without a buffer (the size is arbitrary) it
-    # would read a whole row group at once, which can be the whole file.
-    source = file.name if os.path.isfile(str(file.name)) else file
-    coded = _repetitive(metadata)
-    reader = ParquetFile(source, read_dictionary=coded, buffer_size=1 << 16, pre_buffer=False)
     for batch in reader.iter_batches(BLOCK_CELLS // len(schema)) if kept else ():
-        batch.validate(full=True)
-        rows = np.arange(done, done := done + len(batch))
+        rows = np.arange(done, done + len(batch))
         columns = [pa.array(index.start + index.step * rows) for index in ranges.values()]
         columns += [_normalised(batch[j], origin) for j in kept]
         yield Block(origin, [*ranges, *kept.values()], columns, rows + 1)
+        done += len(batch)
 
 
 def _named_ranges(schema: Any, rows: int) -> dict[str, range]:
@@ -61,29 +59,18 @@ def _named_ranges(schema: Any, rows: int) -> dict[str, range]:
     return {name: index for name, index in ranges.items() if len(index) == rows}
 
 
-def _repetitive(metadata: Any) -> list[str]:
-    """The text columns that are stored as codes for a few values, and are quickest read as such."""
-    groups, found = list(map(metadata.row_group, range(metadata.num_row_groups))), []
-    for j, leaf in enumerate(metadata.schema):
-        if leaf.logical_type.type == "STRING" and leaf.path == leaf.name:
-            parts = [group.column(j) for group in groups]
-            # Parquet's plain encoding takes 4 bytes for the length of each value alone.
-            small = sum(part.total_uncompressed_size for part in parts) < 4 * metadata.num_rows
-            if small and not any("DELTA" in name for part in parts for name in part.encodings):
-                found.append(leaf.path)
-    return found
-
-
 def _normalised(column: Any, origin: Origin) -> Any:
-    """Turn durations into seconds and periods into their starting times, and tidy plain text."""
+    """Turn durations into seconds, periods into their starting times, and text into codes."""
     if pa.types.is_duration(column.type):
         return pa.array(column.to_pandas().dt.total_seconds())
     if getattr(column.type, "extension_name", None) == "pandas.period":
         return pa.array(column.to_pandas().dt.start_time)
-    if (values := getattr(column, "dictionary", column)).type in _STRINGS:
-        longest = pc.max(pc.utf8_length(values.cast(pa.string()))).as_py()
-        limits.CELL.check(longest or 0, origin.name)
-    return cells.to_text(column) if column.type in _STRINGS else column
+    if column.type in _STRINGS:
+        column = column.cast(pa.string()).dictionary_encode()
+    column.validate(full=True)
+    if pa.types.is_dictionary(column.type) and column.dictionary.type == pa.string():
+        limits.CELL.check(pc.max(pc.utf8_length(column.dictionary)).as_py() or 0, origin.name)
+    return column
 
 
 def matlab(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:

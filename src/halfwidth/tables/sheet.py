@@ -62,7 +62,7 @@ class FileColumn:
         short = np.asarray(pc.binary_length(text)) <= max(map(len, cells.NUMBER_GAPS))
         gaps = cells.among(text, self.codes) if self.codes else np.zeros_like(short)
         gaps[short] |= cells.among(pc.ascii_lower(text.filter(short)), cells.NUMBER_GAPS)
-        return ~(gaps[self.encoded.indices.to_numpy()] if coded else gaps)
+        return np.take(~gaps, self.encoded.indices.to_numpy()) if coded else ~gaps
 
     @cached_property
     def sample(self) -> Cells:
@@ -176,7 +176,8 @@ class Sheet:
         column, known = self.columns[name], self.columns[name].filled
         if column.kind == "date":
             # Arrow stores a time in UTC whatever its zone, so dropping the zone gives UTC.
-            return column.values.cast(pa.timestamp("us"), safe=False).to_pandas().where(known)
+            stored = column.values.cast(pa.timestamp("us"), safe=False).to_pandas()
+            return stored.where(known) if column.codes else stored
         found = parsing.to_dates(column.text.filter(known), self._date_order(name))
         found = found.set_axis(np.flatnonzero(known)).reindex(range(len(known)))
         if (bad := known & found.isna().to_numpy()).any():

@@ -118,7 +118,8 @@ class Table:
         A word in another case or typography takes its `known` or its commonest spelling. In up to
         three letters, case can carry meaning (Co and CO), so only `known` changes those.
         """
-        encoded = _joined([part.encoded for part in self._parts(name)]).combine_chunks()
+        parts = [part.encoded for part in self._parts(name)]
+        encoded = parts[0] if len(parts) == 1 else _joined(parts).combine_chunks()
         given, indices = encoded.dictionary, encoded.indices.to_numpy()
         keys, trained = _keys(given), pa.array(list(known)[::-1], pa.string())
         merging = cells.matches(keys, ".{4,}|yes|no|on|off")
@@ -236,9 +237,10 @@ def _check_size(block: Block, size: Counter[str]) -> None:
 
 
 def _text_bytes(column: Any) -> int:
-    """A dictionary counts at its decoded size. Arrow's 4-byte offset for each cell is left out."""
+    """The bytes of text in a column, with a dictionary counted at its decoded size."""
     if pa.types.is_dictionary(column.type):
         return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+    # Arrow adds an offset of 4 bytes to each cell of text, which does not count.
     return max(int(column.nbytes) - 4 * len(column), 0)
 
 
