@@ -71,7 +71,7 @@ def test_so_do_any_cells(path, rows):
 @pytest.fixture(scope="module", params=["to_csv", "to_excel", "to_parquet"])
 def saved_table(request):
     buffer = io.BytesIO()
-    getattr(X.head(5), request.param)(buffer)
+    getattr(X.head(5).assign(site="Süd"), request.param)(buffer)
     return buffer.getvalue()
 
 

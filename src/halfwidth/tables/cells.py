@@ -15,8 +15,7 @@ import pyarrow.compute as pc
 
 from halfwidth.core.arrays import Mask
 
-Cells: TypeAlias = Any
-"""An Arrow array of text, in one piece or in chunks."""
+Cells: TypeAlias = Any  # An Arrow array of text, in one piece or in chunks.
 
 GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
 """These mean a missing value in any column. "Na" and "None" can be categories, so they do not."""
@@ -36,8 +35,7 @@ def _number(decimal: str, thousands: str) -> str:
     return rf"[-+{MINUS}]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){exponent}"
 
 
-NUMBERS = {".": _number(".", ","), ",": _number(",", ".")}
-"""A number, by its decimal mark."""
+NUMBERS = {".": _number(".", ","), ",": _number(",", ".")}  # A number, by its decimal mark.
 NUMBER = f"(?:{NUMBERS['.']}|{NUMBERS[',']})"
 
 _MONTH = r"(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?)"
@@ -119,7 +117,7 @@ def map_unusual(column: Cells, change: Callable[[str], str]) -> Cells:
 def has_text(column: Any) -> bool:
     """False for an Arrow array of lists, records, UUIDs, or bytes that are not UTF-8."""
     with contextlib.suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        if not pa.types.is_dictionary(column.type) or column.type.value_type != pa.string():
+        if column.type != pa.dictionary(pa.int32(), pa.string()):
             column.cast(pa.string())
         return getattr(column.type, "extension_name", None) != "arrow.uuid"
     return False

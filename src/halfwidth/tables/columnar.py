@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -30,8 +31,8 @@ def parquet(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
     # Arrow is quicker on a file that it opens itself. Without a buffer (the size is arbitrary) it
     # would read a whole row group at once, which can be the whole file.
     source = file.name if os.path.isfile(str(file.name)) else file
-    reader = ParquetFile(source, buffer_size=1 << 16, pre_buffer=False)
-    schema, metadata, done = reader.schema_arrow, reader.metadata, 0
+    opened = partial(ParquetFile, source, buffer_size=1 << 16, pre_buffer=False)
+    schema, metadata, done = (plain := opened()).schema_arrow, plain.metadata, 0
     limits.COLUMNS.check(len(schema), origin.name)
     origin.extent = lambda: Counter(rows=metadata.num_rows)
     ranges, kept = _named_ranges(schema, metadata.num_rows), {}
@@ -41,6 +42,7 @@ def parquet(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
         elif pa.types.is_temporal(field.type) or isinstance(field.type, pa.ExtensionType):
             kept = {j: "", **kept}
     origin.categories = {kept[j] for j in kept if pa.types.is_dictionary(schema[j].type)}
+    reader = opened(read_dictionary=list(_repetitive(plain)))
     for batch in reader.iter_batches(BLOCK_CELLS // len(schema)) if kept else ():
         rows = np.arange(done, done + len(batch))
         columns = [pa.array(index.start + index.step * rows) for index in ranges.values()]
@@ -59,6 +61,21 @@ def _named_ranges(schema: Any, rows: int) -> dict[str, range]:
     return {name: index for name, index in ranges.items() if len(index) == rows}
 
 
+def _repetitive(reader: Any) -> Iterator[str]:
+    """The text columns that are stored as codes for a few values, and are quickest read as such."""
+    groups = list(map(reader.metadata.row_group, range(reader.num_row_groups)))
+    for j, leaf in enumerate(reader.schema):
+        if leaf.logical_type.type == "STRING" and leaf.path == leaf.name:
+            # Damaged metadata raises an error when a row is read, but aborts if inspected first.
+            for i in range(len(groups)):
+                next(reader.iter_batches(1, [i], [leaf.path]), None)
+            parts = [group.column(j) for group in groups]
+            # Parquet's plain encoding takes 4 bytes for the length of each value alone.
+            small = sum(p.total_uncompressed_size for p in parts) < 4 * reader.metadata.num_rows
+            if small and not any("DELTA" in name for p in parts for name in p.encodings):
+                yield leaf.path
+
+
 def _normalised(column: Any, origin: Origin) -> Any:
     """Turn durations into seconds, periods into their starting times, and text into codes."""
     if pa.types.is_duration(column.type):
@@ -68,6 +85,8 @@ def _normalised(column: Any, origin: Origin) -> Any:
     if column.type in _STRINGS:
         column = column.cast(pa.string()).dictionary_encode()
     column.validate(full=True)
+    if pa.types.is_timestamp(column.type):
+        cells.to_text(column[:1])  # An unknown time zone must fail here to be reported as damage.
     if pa.types.is_dictionary(column.type) and column.dictionary.type == pa.string():
         limits.CELL.check(pc.max(pc.utf8_length(column.dictionary)).as_py() or 0, origin.name)
     return column
@@ -83,10 +102,8 @@ def matlab(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
         if len(shape) == 2 and shape[0] > 1 and kind.startswith(("double", "single", "int", "uint"))
     }
     if how.sheet is None and len(shapes) != 1:
-        raise InputError(
-            f"{origin.name} has the matrices {quoted(list(shapes)) or 'none'}. "
-            "Choose one with --sheet."
-        )
+        found = quoted(list(shapes)) or "none"
+        raise InputError(f"{origin.name} has the matrices {found}. Choose one with --sheet.")
     name = names.resolve(how.sheet or next(iter(shapes)), list(shapes), origin.name, "matrix")
     rows, width = shapes[name]
     limits.COLUMNS.check(width, origin.name)

@@ -27,9 +27,8 @@ def find_table(grids: Iterator[Grid], origin: Origin, how: Reading) -> Iterator[
     fitting = body.take(body.widths <= len(names))
     kept = [j for j, name in enumerate(names) if name or is_filled(fitting.column(j)).any()]
     # If the last column can be empty, an extra separator may have shifted a row, so it is refused.
-    last = max(kept, default=0)
-    usual = body.take(body.widths == top.width)
-    longest = np.inf if is_filled(usual.column(last)).all() else max(top.width, len(names))
+    last = body.take(body.widths == top.width).column(max(kept, default=0))
+    longest = np.inf if is_filled(last).all() else max(top.width, len(names))
     for grid in itertools.chain([body], grids):
         if len(rows := _data_rows(grid, names, origin)):
             yield _block(rows, names, kept, longest, origin)

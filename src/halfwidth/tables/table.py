@@ -135,8 +135,8 @@ class Table:
         """The stored type, or else what most cells are, so that a typo is not a new category."""
         if name in self._categories:
             return "text"
-        stored = {part.kind for part in self._parts(name)}
-        if len(stored) == 1 and (kind := stored.pop()):
+        kind, *others = {part.kind for part in self._parts(name)}
+        if kind and not others:
             return kind
         if self.is_empty(name) or self._mostly(name, cells.NUMBER):
             return "number"
@@ -174,11 +174,9 @@ class Table:
         pattern = rf"{_COUNTER_SUBJECTS}|{_COUNTER_SUBJECTS}?({_COUNTER_NAMES})"
         if not (unnamed or cells.matches(label, pattern)[0]) or self.kind(name) != "number":
             return False
-        columns = [part.text for part in self._parts(name)]
-        return bool(cells.matches(self.raw(name), r"\d+(?:[.,]0*)?").all()) and (
-            (unnamed and name == self.names[0])
-            or all(len(pc.unique(column)) == len(column) for column in columns)
-        )
+        first = unnamed and name == self.names[0]
+        unique = first or all(len(pc.unique(p.text)) == len(p.text) for p in self._parts(name))
+        return bool(unique and cells.matches(self.raw(name), r"\d+(?:[.,]0*)?").all())
 
     def is_empty(self, name: str) -> bool:
         return not any(part.filled.any() for part in self._parts(name))
