@@ -1,10 +1,12 @@
-"""What the text of a cell can mean: a number in some convention, a date, a word, or a gap.
+"""What the text of a cell can mean: a number in some convention, a date, a word, or nothing.
 
 The patterns suit both Python's engine and Arrow's, which matches a whole column at once.
 """
 
+import contextlib
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,16 +15,15 @@ import pyarrow.compute as pc
 
 from halfwidth.core.arrays import Mask
 
-Cells: TypeAlias = Any
-"""An Arrow array of text, in one piece or in chunks."""
+Cells: TypeAlias = Any  # An Arrow array of text, in one piece or in chunks.
 
 GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
-"""These are gaps in any column. "Na" and "None" can be categories, so they are not among them."""
+"""These mean a missing value in any column. "Na" and "None" can be categories, so they do not."""
 NUMBER_GAPS = frozenset(
     {"", "?", "na", "n/a", "#n/a", "n.a.", "nan", "nat", "<na>", "null", "none"}
     | {"-", "--", "–", "—", "."}
 )
-"""These are gaps among numbers and dates, in any case."""
+"""These mean a missing value among numbers and dates, in upper or lower case."""
 
 SPACES = " '\u202f\u2009\u2019"
 MINUS = "\u2212\u2013"
@@ -34,8 +35,7 @@ def _number(decimal: str, thousands: str) -> str:
     return rf"[-+{MINUS}]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+){exponent}"
 
 
-NUMBERS = {".": _number(".", ","), ",": _number(",", ".")}
-"""A number, by its decimal mark."""
+NUMBERS = {".": _number(".", ","), ",": _number(",", ".")}  # A number, by its decimal mark.
 NUMBER = f"(?:{NUMBERS['.']}|{NUMBERS[',']})"
 
 _MONTH = r"(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?)"
@@ -63,7 +63,8 @@ OTHER_DATE = (
 )
 
 _NUMBER, _VALUE = re.compile(NUMBER), re.compile(f"{NUMBER}|{DATE}")
-_LOOKS: dict[int, str | None] = {
+# From Unicode's code charts: control codes, invisible characters, and the full-width ASCII forms.
+_REPLACEMENTS: dict[int, str | None] = {
     **dict.fromkeys([*range(1, 9), *range(11, 32), *range(0x7F, 0xA1)], " "),
     **dict.fromkeys([0, 0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0xFEFF]),
     **{wide: chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)},
@@ -95,14 +96,36 @@ def among(column: Cells, texts: frozenset[str]) -> Mask:
 
 
 def tidy(cell: str) -> str:
-    """Text that looks the same is the same, and holds nothing that could steer a terminal."""
-    return unicodedata.normalize("NFC", cell).translate(_LOOKS).strip()
+    """Normalise Unicode, and remove invisible characters and a terminal's control codes."""
+    return unicodedata.normalize("NFC", cell).translate(_REPLACEMENTS).strip()
 
 
 def tidy_all(column: Cells) -> Cells:
+    return pc.ascii_trim_whitespace(map_unusual(column, tidy))
+
+
+def map_unusual(column: Cells, change: Callable[[str], str]) -> Cells:
+    """Apply a Python function only to the cells that are not printable ASCII, which are few."""
     unusual = pc.invert(pc.ascii_is_printable(column))
-    if pc.any(unusual).as_py():
-        coded = column.filter(unusual).dictionary_encode()
-        tidied = pa.array(map(tidy, coded.dictionary.to_pylist()), pa.string())
-        column = pc.replace_with_mask(column, unusual, tidied.take(coded.indices))
-    return pc.ascii_trim_whitespace(column)
+    if not pc.any(unusual).as_py():
+        return column
+    coded = column.filter(unusual).dictionary_encode()
+    changed = pa.array(map(change, coded.dictionary.to_pylist()), pa.string())
+    return pc.replace_with_mask(column, unusual, changed.take(coded.indices))
+
+
+def has_text(column: Any) -> bool:
+    """False for an Arrow array of lists, records, UUIDs, or bytes that are not UTF-8."""
+    with contextlib.suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        if column.type != pa.dictionary(pa.int32(), pa.string()):
+            column.cast(pa.string())
+        return getattr(column.type, "extension_name", None) != "arrow.uuid"
+    return False
+
+
+def to_text(column: Any) -> Cells:
+    """An Arrow array of any type as tidied text, in which a null is an empty cell."""
+    if not has_text(column):
+        column = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()])
+    text = column.cast(pa.string()).fill_null("")
+    return tidy_all(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text)

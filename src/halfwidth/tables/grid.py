@@ -1,6 +1,7 @@
-"""Rows of text cells as a file holds them, before it is known which of them are the table."""
+"""What readers produce: grids of raw rows, blocks of a table's rows, and their origin."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -12,20 +13,19 @@ from halfwidth.core import limits
 from halfwidth.core.arrays import Index, Mask
 from halfwidth.tables.cells import Cells, mask, tidy_all
 
+# A judgement: 8 MB of floats, so that `predict` holds little and the cost per block is small.
+BLOCK_CELLS = 1_000_000
 
-@dataclass(frozen=True)
+
+@dataclass
 class Origin:
-    """The file that rows come from, and what is worth telling about how it was read.
-
-    Attributes:
-        separator: None unless the file is text. Otherwise its numbers were stored as numbers.
-        extent: Its rows and its bytes of text, as far as they are known without parsing it.
-    """
+    """The file that rows come from. Its reader fills in what it learns about the file."""
 
     name: str
-    separator: str | None = None
-    extent: Callable[[], tuple[int, int]] = lambda: (0, 0)
-    notes: list[str] = field(default_factory=list)
+    separator: str | None = None  # None unless the file is delimited text.
+    extent: Callable[[], Counter[str]] = Counter  # Counts "rows" and bytes of "text" in advance.
+    categories: set[str] = field(default_factory=set)  # The columns that it declares categorical.
+    notes: list[str] = field(default_factory=list)  # What to tell the user about how it was read.
 
     def place(self, line: int) -> str:
         return f"{self.name}, {'line' if self.separator else 'row'} {line}"
@@ -33,16 +33,13 @@ class Origin:
 
 @dataclass(frozen=True)
 class Grid:
-    """Rows of any lengths. Row i is `widths[i]` cells from `cells[starts[i]]` on.
-
-    `filled` counts its cells that are not empty, and `lines` is its number in the file.
-    """
+    """Rows of text of any lengths. Row i is the `widths[i]` cells from `cells[starts[i]]` on."""
 
     cells: Cells
     starts: Index
     widths: Index
-    filled: Index
-    lines: Index
+    filled: Index  # How many of each row's cells are not empty.
+    lines: Index  # Each row's number in the file.
 
     @classmethod
     def of(cls, rows: Any, lines: Index, origin: Origin) -> Self:
@@ -70,7 +67,7 @@ class Grid:
         return list(self.cells.slice(self.starts[i], self.widths[i]).to_pylist())
 
     def column(self, j: int) -> Cells:
-        """Empty where a row is too short."""
+        """The cells at position j, which are empty where a row is too short."""
         return self.cells.take(pa.array(self.starts + j, mask=self.widths <= j)).fill_null("")
 
 
@@ -80,16 +77,9 @@ def is_filled(column: Cells) -> Mask:
 
 @dataclass(frozen=True)
 class Block:
-    """Some of a table's rows, column by column."""
-
-    columns: list[Cells]
-    lines: Index
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A table as it is being read. A column with no name has an empty one in `header`."""
+    """Consecutive rows of a table, as an Arrow array for each column. Every reader yields these."""
 
     origin: Origin
-    header: list[str]
-    blocks: Iterator[Block]
+    header: list[str]  # A column with no name has an empty one.
+    columns: list[Any]  # They may have any type, but strings must come from `cells.to_text`.
+    lines: Index  # Each row's number in the file, for messages.

@@ -1,168 +1,201 @@
-"""Rows of one file, whose columns are read as numbers, dates or text on request.
-
-A column is judged only when it is asked for, so a mess in one that is ignored stops nothing.
-"""
+"""The columns of one file. Each is parsed on request, so an ignored one may hold anything."""
 
 from collections import Counter
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
-from halfwidth.tables import cells, dates, numbers
+from halfwidth.tables import cells, parsing
 from halfwidth.tables.cells import Cells
-from halfwidth.tables.grid import Block, Layout
+from halfwidth.tables.grid import Block
 from halfwidth.tables.reading import Reading
 
+# A judgement: enough cells to tell what most of a column is, and few enough to match quickly.
 _SAMPLE = 2000
 
 
+class FileColumn:
+    """An Arrow array of any type, and the user's `codes` for a missing value."""
+
+    def __init__(self, values: Any, codes: frozenset[str]) -> None:
+        self.values, self.codes = pa.chunked_array(values), codes
+        self.kind: Literal["number", "date"] | None = None
+        types, stored = pa.types, values.type
+        if types.is_integer(stored) or types.is_floating(stored) or types.is_decimal(stored):
+            self.kind = "number"
+        elif types.is_timestamp(stored) or types.is_date(stored):
+            self.kind = "date"
+
+    @cached_property
+    def text(self) -> Cells:
+        return self.values if self.values.type == pa.string() else cells.to_text(self.values)
+
+    def cell(self, row: int) -> str:
+        return str(cells.to_text(self.values.slice(row, 1))[0].as_py())
+
+    @cached_property
+    def encoded(self) -> Any:
+        """The text as a dictionary array, so that work is done once for each distinct value."""
+        column = self.values
+        if not pa.types.is_dictionary(column.type):
+            column = (column if column.type == pa.bool_() else self.text).dictionary_encode()
+        column = pa.chunked_array(column).combine_chunks()
+        labels = pa.concat_arrays([cells.to_text(column.dictionary), pa.array([""])])
+        indices = column.indices.cast(pa.int32()).fill_null(len(labels) - 1)
+        return labels.dictionary_encode().take(indices)  # Tidying can make two labels the same.
+
+    @cached_property
+    def filled(self) -> Mask:
+        """The cells that are not missing, if the column is read as numbers or dates."""
+        if self.kind == "number":
+            return ~np.isnan(self.stored_numbers())
+        if self.kind == "date" and not self.codes:
+            return cells.mask(self.values.is_valid())
+        coded = pa.types.is_dictionary(self.values.type) or self.values.type == pa.bool_()
+        text = self.encoded.dictionary if coded else self.text
+        short = np.asarray(pc.binary_length(text)) <= max(map(len, cells.NUMBER_GAPS))
+        gaps = cells.among(text, self.codes) if self.codes else np.zeros_like(short)
+        gaps[short] |= cells.among(pc.ascii_lower(text.filter(short)), cells.NUMBER_GAPS)
+        return np.take(~gaps, self.encoded.indices.to_numpy()) if coded else ~gaps
+
+    @cached_property
+    def sample(self) -> Cells:
+        """The text of filled cells from all over the column, to tell what it holds."""
+        rows, chosen = np.flatnonzero(self.filled), np.zeros_like(self.filled)
+        chosen[rows[:: len(rows) // _SAMPLE + 1]] = True
+        return cells.to_text(self.values.filter(chosen))
+
+    def stored_numbers(self) -> Array:
+        values = np.require(self.values.cast(pa.float64(), safe=False).to_numpy(), requirements="W")
+        if pa.types.is_decimal(self.values.type):
+            # Arrow can miss the nearest float. Rounding finds it, within a float's 15 digits.
+            scale = self.values.type.scale
+            values = np.where(abs(values) < 10.0 ** (15 - scale), values.round(scale), values)
+        return self.without_codes(values)
+
+    def without_codes(self, values: Array) -> Array:
+        """Set the codes to NaN in place, comparing them at the precision of the stored numbers."""
+        if self.codes:
+            codes = parsing.to_floats(pa.array([c.replace(",", ".") for c in self.codes]), ".")
+            if pa.types.is_floating(self.values.type):
+                codes = np.asarray(pa.array(codes).cast(self.values.type))
+            values[np.isin(values, codes)] = np.nan
+        return values
+
+
 class Sheet:
-    """`settled` holds each column's convention once known, and passes from block to block."""
+    """`settled` carries each column's decimal mark and date order from one block to the next."""
 
-    def __init__(
-        self, layout: Layout, block: Block, how: Reading, settled: dict[tuple[str, str], str]
-    ) -> None:
-        self.origin, self.lines, self._how, self._settled = layout.origin, block.lines, how, settled
-        self.codes = frozenset(map(cells.tidy, how.na))
-        names = [name or f"column{j + 1}" for j, name in enumerate(layout.header)]
-        if len(set(names)) < len(names):
-            twice = Counter(names).most_common(1)[0][0]
-            raise InputError(f'{self.origin.name} has two columns named "{twice}". Rename one.')
-        self.cells: dict[str, Cells] = dict(zip(names, block.columns, strict=True))
-        self.unnamed = set(names) - set(layout.header)
-        self._filled: dict[str, Mask] = {}
-
-    def rename(self, names: dict[str, str]) -> None:
-        self.cells = {names[name]: column for name, column in self.cells.items()}
-        self._filled.clear()
-        self._settled.clear()
+    def __init__(self, block: Block, how: Reading, settled: dict[tuple[str, str], str]) -> None:
+        self.origin, self.lines, self._how, self._settled = block.origin, block.lines, how, settled
+        codes, self.columns = frozenset(map(cells.tidy, how.na)), dict[str, FileColumn]()
+        for j, (given, values) in enumerate(zip(block.header, block.columns, strict=True)):
+            if (name := given or f"column{j + 1}") in self.columns:
+                raise InputError(f'{self.origin.name} has two columns named "{name}". Rename one.')
+            self.columns[name] = FileColumn(values, codes)
+        self.unnamed = set(self.columns) - set(block.header)
 
     def refuse(self, name: str, bad: Mask, complaint: str) -> NoReturn:
         row = int(np.argmax(bad))
-        cell = " ".join(self.cells[name][row].as_py().split())
+        cell = " ".join(self.columns[name].cell(row).split())
         shown = f'"{cell[:40]}"' if cell else "the empty cell"
         place = self.origin.place(self.lines[row])
         raise InputError(f'{place}, column "{name}": {shown} {complaint}')
 
-    def filled(self, name: str) -> Mask:
-        """The cells that are no gap, if the column holds numbers or dates."""
-        if name not in self._filled:
-            column = self.cells[name]
-            short = np.asarray(pc.binary_length(column)) <= max(map(len, cells.NUMBER_GAPS))
-            gaps = cells.among(column, self.codes) if self.codes else np.zeros_like(short)
-            gaps[short] |= cells.among(pc.ascii_lower(column.filter(short)), cells.NUMBER_GAPS)
-            self._filled[name] = ~gaps
-        return self._filled[name]
-
-    def sample(self, name: str) -> Cells:
-        """Filled cells from all over the column: enough to tell what it holds."""
-        rows = np.flatnonzero(self.filled(name))
-        step = len(rows) // _SAMPLE + 1
-        chosen = np.zeros(len(self.lines), dtype=bool)
-        chosen[rows[::step]] = True
-        return self.cells[name].filter(chosen)
-
     def numbers(self, name: str, *, infinite: bool = False) -> Array:
-        """NaN for gaps. With `infinite`, "inf" and "-inf" are numbers too."""
-        column, known, decimal = self.cells[name], self.filled(name), self.decimal_mark(name)
-        values = np.full(len(column), np.nan)
-        values[known] = numbers.to_floats(column if known.all() else column.filter(known), decimal)
-        if (bad := known & np.isnan(values)).any():
-            self.refuse(name, bad, self._no_number(name, int(np.argmax(bad)), decimal))
+        """Missing values are NaN. With `infinite`, "inf" and "-inf" are numbers too."""
+        column = self.columns[name]
+        values = column.stored_numbers() if column.kind == "number" else self._parsed(name)
         if not infinite and (bad := np.isinf(values)).any():
             self.refuse(name, bad, "is not a finite number. Correct it, or give it to --na.")
-        codes = [float(c.replace(",", ".")) for c in self.codes if _is_plain_number(c)]
-        values[np.isin(values, codes)] = np.nan
         return values
 
+    def _parsed(self, name: str) -> Array:
+        column, decimal = self.columns[name], self.decimal_mark(name)
+        text, known, values = column.text, column.filled, np.full(len(self.lines), np.nan)
+        values[known] = parsing.to_floats(text if known.all() else text.filter(known), decimal)
+        if (bad := known & np.isnan(values)).any():
+            self.refuse(name, bad, self._no_number(name, int(np.argmax(bad)), decimal))
+        return column.without_codes(values)
+
     def _no_number(self, name: str, row: int, decimal: str) -> str:
-        cell = self.cells[name].slice(row, 1)
-        if cells.matches(cell, cells.NUMBER)[0]:
+        if cells.is_number(self.columns[name].cell(row)):
             return f'does not have the decimal mark "{decimal}". Correct it, or give --decimal.'
-        if cells.matches(cell, cells.QUANTITY)[0]:
+        if cells.matches(self.columns[name].text.slice(row, 1), cells.QUANTITY)[0]:
             return "is not a plain number. Write it as -12.5, with any unit in the header."
-        beside = [column[row].as_py() for column in self.cells.values()]
-        if (
-            row < 50
-            and sum(map(cells.is_word, beside)) > 1
-            and not any(map(cells.is_value, beside))
-        ):
+        beside = [column.cell(row) for column in self.columns.values()]
+        only_words = sum(map(cells.is_word, beside)) > 1 and not any(map(cells.is_value, beside))
+        if only_words and row < 50:  # A judgement: a header is unlikely to be further down.
             return f"is not a number. If the row holds names, give --header {self.lines[row]}."
         return "is not a number. Correct it, leave the cell empty, or give it to --na."
 
     def decimal_mark(self, name: str) -> str:
-        if self._how.decimal is None and (name, "decimal") not in self._settled:
-            if (found := self._find_decimal_mark(name)) is None:
-                return "."
-            self._settled[name, "decimal"] = found
-        return self._how.decimal or self._settled[name, "decimal"]
+        mark = self._how.decimal or self._settled.get((name, "decimal"))
+        if mark is None and (mark := self._find_decimal_mark(name)):
+            self._settled[name, "decimal"] = mark
+        return mark or "."
 
     def _find_decimal_mark(self, name: str) -> str | None:
         """1.234 and 1,234 can each be read in two ways. The other cells have to settle it."""
-        column = self.cells[name]
-        present = [mark for mark in ".," if numbers.holds(column, mark).any()]
+        column = self.columns[name].text
+        present = [mark for mark in ".," if parsing.holds(column, mark).any()]
         if not present:
             return None
-        if len(present) == 1 and numbers.Evidence.of(self.sample(name)).votes[present[0]]:
+        if len(present) == 1 and parsing.evidence(self.columns[name].sample)[0][present[0]]:
             return present[0]
-        own = numbers.Evidence.of(column)
-        own_mark = max(own.votes, key=own.votes.__getitem__) if any(own.votes.values()) else None
-        doubtful = column.filter(own.doubtful)
-        if own_mark and not numbers.holds(doubtful, numbers.OTHER[own_mark]).any():
-            return own_mark
-        if not len(doubtful):
+        votes, unsure = parsing.evidence(column)
+        mark = max(votes, key=votes.__getitem__)
+        if votes[mark] and not parsing.holds(column.filter(unsure), parsing.OTHER[mark]).any():
+            return mark
+        if not unsure.any():
             return None
-        # Taking 1.234 for a thousand on the word of one mistyped cell would be a silent misread.
-        used = [mark for mark, votes in self._votes.items() if votes]
-        if len(used) == 1:
+        # One cell elsewhere in the file could be a typo, so it cannot make 1.234 a thousand.
+        if len(used := list(self._votes)) == 1:
             grouped = cells.matches(column, r".*(?:\..*,|,.*\.).*").any()
             stored = self.origin.separator is None and used == [","] and "." in present
             if grouped or used == present or (self._votes[used[0]] > 1 and not stored):
                 return used[0]
         if not used and present == ["."] and self.origin.separator != ";":
             return "."
-        self.refuse(
-            name, own.doubtful, 'can be read in two ways. Give --decimal "." or --decimal ",".'
-        )
+        self.refuse(name, unsure, 'can be read in two ways. Give --decimal "." or --decimal ",".')
 
     @cached_property
     def _votes(self) -> Counter[str]:
-        votes: Counter[str] = Counter()
-        for sample in map(self.sample, self.cells):
-            if 2 * cells.matches(sample, cells.NUMBER).sum() > len(sample):
-                votes.update(numbers.Evidence.of(sample).votes)
-        return votes
+        """For each decimal mark in use, the sampled numbers in the file that only it fits."""
+        samples = (column.sample for column in self.columns.values())
+        numeric = (s for s in samples if 2 * cells.matches(s, cells.NUMBER).sum() > len(s))
+        return sum((Counter(parsing.evidence(sample)[0]) for sample in numeric), Counter())
 
     def dates(self, name: str) -> pd.Series:
-        known = self.filled(name)
-        found = dates.to_dates(self.cells[name].filter(known), self._date_order(name))
+        column, known = self.columns[name], self.columns[name].filled
+        if column.kind == "date":
+            # Arrow stores a time in UTC whatever its zone, so dropping the zone gives UTC.
+            stored = column.values.cast(pa.timestamp("us"), safe=False).to_pandas()
+            return stored.where(known) if column.codes else stored
+        found = parsing.to_dates(column.text.filter(known), self._date_order(name))
         found = found.set_axis(np.flatnonzero(known)).reindex(range(len(known)))
         if (bad := known & found.isna().to_numpy()).any():
             self.refuse(name, bad, "is not a date like the others. Write it as 2024-01-31.")
         return found
 
     def _date_order(self, name: str) -> str:
-        """A day past the twelfth settles it, and so do dots, which follow the day everywhere."""
+        """A day past the twelfth settles the order. With dots, the day is taken to come first."""
         if order := self._how.dates or self._settled.get((name, "dates")):
             return order
-        column = self.cells[name]
-        open_ = cells.matches(column, dates.NEEDS_ORDER)
-        if not open_.any():
+        column = self.columns[name].text
+        if not (unsure := cells.matches(column, parsing.NEEDS_ORDER)).any():
             return "dmy"
         late = r"(?:1[3-9]|[23]\d)"
         day_first = cells.matches(column, rf"{late}[-./]\d\d?[-./]\d{{4}}.*").sum()
         month_first = cells.matches(column, rf"\d\d?[-./]{late}[-./]\d{{4}}.*").sum()
-        dotted = cells.matches(column, r"\d\d?\.\d\d?\.\d{4}.*")[open_].all()
+        dotted = cells.matches(column, r"\d\d?\.\d\d?\.\d{4}.*")[unsure].all()
         if day_first == month_first and not dotted:
-            self.refuse(name, open_, "can be read in two ways. Give --dates dmy or --dates mdy.")
+            self.refuse(name, unsure, "can be read in two ways. Give --dates dmy or --dates mdy.")
         self._settled[name, "dates"] = "mdy" if month_first > day_first else "dmy"
         return self._settled[name, "dates"]
-
-
-def _is_plain_number(code: str) -> bool:
-    return code.removeprefix("-").replace(",", ".").replace(".", "", 1).isdecimal()

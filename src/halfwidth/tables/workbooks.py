@@ -1,12 +1,12 @@
-"""A workbook's sheet as grids."""
+"""Reading one sheet of an Excel or OpenDocument workbook."""
 
 import datetime
 import itertools
-import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import IO, Any, BinaryIO
+from xml.parsers import expat
 
 import numpy as np
 import pyarrow as pa
@@ -15,49 +15,46 @@ from halfwidth.core import limits, names
 from halfwidth.core.errors import InputError
 from halfwidth.core.frames import quoted
 from halfwidth.tables import cells
-from halfwidth.tables.grid import Grid, Origin
+from halfwidth.tables.grid import BLOCK_CELLS, Block, Grid, Origin
+from halfwidth.tables.layout import find_table
 from halfwidth.tables.reading import Reading
 
-_GRID_CELLS = 500_000
-_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})([0-9]+)"[^>/]*>')
 
-
-def read(file: BinaryIO, origin: Origin, how: Reading) -> tuple[Origin, Iterator[Grid]]:
+def read(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
     from python_calamine import CalamineWorkbook
 
     if zipfile.is_zipfile(file):
-        _check_size(zipfile.ZipFile(file), origin)
+        archive = zipfile.ZipFile(file)
+        limits.WORKBOOK.check(sum(member.file_size for member in archive.infolist()), origin.name)
+        for name in archive.namelist():
+            if "worksheets/" in name and name.endswith(".xml"):
+                _check_sheet(archive.open(name), origin)
     file.seek(0)
     book = CalamineWorkbook.from_filelike(file)
-    if how.sheet is not None:
-        page = book.get_sheet_by_name(
-            names.resolve(how.sheet, book.sheet_names, origin.name, "sheet")
-        )
-    else:
-        page = _only_table(book, origin)
-    origin = replace(origin, extent=lambda: (page.height, 0))
-    return origin, _grids(page, origin, how.decimal or ".")
+    sheet = how.sheet and names.resolve(how.sheet, book.sheet_names, origin.name, "sheet")
+    page = book.get_sheet_by_name(sheet) if sheet else _only_table(book, origin)
+    origin.extent = lambda: Counter(rows=page.height)
+    return find_table(_grids(page, origin, how.decimal or "."), origin, how)
 
 
-def _check_size(archive: zipfile.ZipFile, origin: Origin) -> None:
-    """The reader reserves the whole rectangle around a sheet's cells, and aborts if it cannot."""
-    limits.WORKBOOK.check(sum(member.file_size for member in archive.infolist()), origin.name)
-    for name in archive.namelist():
-        if re.search(r"worksheets/[^/]+\.xml$", name):
-            with archive.open(name) as xml:
-                for area in _areas(xml):
-                    limits.SHEET.check(area, origin.name)
+def _check_sheet(xml: IO[bytes], origin: Origin) -> None:
+    """Calamine allocates the rectangle around the cells with a value, and aborts if it cannot."""
+    place, widest, height = "", "", 0
 
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal place, widest, height
+        if (tag := tag.rpartition(":")[2]) == "c":
+            place = attributes.get("r", "").upper()
+        elif tag in ("v", "is") and (letters := place.rstrip("0123456789")):
+            row, column = int(place[len(letters) :]), letters.rjust(3)  # The last column is XFD.
+            if row > height or column > widest:
+                height, widest = max(height, row), max(widest, column)
+                width = sum((ord(c) - ord("@")) * 26**k for k, c in enumerate(widest.strip()[::-1]))
+                limits.SHEET.check(width * height, origin.name)
 
-def _areas(xml: IO[bytes]) -> Iterator[int]:
-    """The rectangle around the filled cells so far. Formatted empty ones do not count."""
-    width, tail = 0, b""
-    while chunk := xml.read(1 << 20):
-        if found := _FILLED_CELL.findall(tail + chunk):
-            for letters in {letters for letters, _ in found}:
-                width = max(width, sum((c - 64) * 26**k for k, c in enumerate(letters[::-1])))
-            yield width * int(found[-1][1])
-        tail = chunk[-200:]
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.ParseFile(xml)
 
 
 def _only_table(book: Any, origin: Origin) -> Any:
@@ -66,8 +63,10 @@ def _only_table(book: Any, origin: Origin) -> Any:
     for sheet in book.sheets_metadata:
         if sheet.typ == type(sheet.typ).WorkSheet and sheet.visible == type(sheet.visible).Visible:
             page = book.get_sheet_by_name(sheet.name)
-            filled += [sheet.name] * bool(page.height)
-            tables += [sheet.name] * _holds_numbers(page)
+            rows = page.to_python(nrows=100)  # A judgement: a table starts within 100 rows.
+            numeric = any(cells.is_number(_text(cell, ".")) for row in rows for cell in row)
+            filled += [sheet.name] if rows else []
+            tables += [sheet.name] if numeric and len(rows) > 1 else []
             if (tables or filled) == [sheet.name]:
                 chosen = page
     if not filled:
@@ -81,17 +80,10 @@ def _only_table(book: Any, origin: Origin) -> Any:
     return chosen
 
 
-def _holds_numbers(page: Any) -> bool:
-    rows = page.to_python(nrows=100)
-    return len(rows) > 1 and any(cells.is_number(_text(c, ".")) for row in rows for c in row)
-
-
 def _grids(page: Any, origin: Origin, decimal: str) -> Iterator[Grid]:
-    if not page.height:
-        return
-    # It gives the empty rows above the first cell, but not the empty columns to its left.
+    # Calamine gives the empty rows above the first cell, but not the empty columns to its left.
     rows, first = _unmerged(page), 1
-    while part := list(itertools.islice(rows, _GRID_CELLS // page.width + 1)):
+    while page.height and (part := list(itertools.islice(rows, BLOCK_CELLS // page.width + 1))):
         texts = [[_text(cell, decimal) for cell in row] for row in part]
         lines = np.arange(first, first + len(part))
         yield Grid.of(pa.array(texts, pa.list_(pa.string())), lines, origin)
