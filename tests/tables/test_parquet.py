@@ -29,8 +29,10 @@ UNUSABLE = {
 }
 
 
-@pytest.fixture
-def path(tmp_path):
+@pytest.fixture(params=["in one block", "in several"])
+def path(tmp_path, monkeypatch, request):
+    if request.param == "in several":
+        monkeypatch.setattr(columnar, "_ONE_BLOCK", 0)
     return tmp_path / "t.parquet"
 
 

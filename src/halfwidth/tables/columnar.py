@@ -21,6 +21,8 @@ from halfwidth.tables.header import numbered
 from halfwidth.tables.reading import Reading
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
+# A judgement: a file of up to 512 MB, unpacked, takes well under a second to read and refuse.
+_ONE_BLOCK = 512 << 20
 
 
 def parquet(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
@@ -43,12 +45,20 @@ def parquet(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
             kept = {j: "", **kept}
     origin.categories = {kept[j] for j in kept if pa.types.is_dictionary(schema[j].type)}
     reader = opened(read_dictionary=list(_repetitive(plain)))
-    for batch in reader.iter_batches(BLOCK_CELLS // len(schema)) if kept else ():
-        rows = np.arange(done, done + len(batch))
-        columns = [pa.array(index.start + index.step * rows) for index in ranges.values()]
+    for batch in reader.iter_batches(_block_rows(metadata, origin)) if kept else ():
+        lines = np.arange(done + 1, done + 1 + len(batch))
+        columns = [pa.array(index.start + index.step * (lines - 1)) for index in ranges.values()]
         columns += [_normalised(batch[j], origin) for j in kept]
-        yield Block(origin, [*ranges, *kept.values()], columns, rows + 1)
+        yield Block(origin, [*ranges, *kept.values()], columns, lines)
         done += len(batch)
+
+
+def _block_rows(metadata: Any, origin: Origin) -> int:
+    """All the rows if they will be held anyway, since joining blocks costs as much as reading."""
+    stored = sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
+    if origin.whole and max(stored, 8 * metadata.num_rows * metadata.num_columns) <= _ONE_BLOCK:
+        return max(int(metadata.num_rows), 1)
+    return max(BLOCK_CELLS // int(metadata.num_columns), 1)
 
 
 def _named_ranges(schema: Any, rows: int) -> dict[str, range]:

@@ -22,6 +22,7 @@ class Origin:
     """The file that rows come from. Its reader fills in what it learns about the file."""
 
     name: str
+    whole: bool  # Whether all its rows will be held at once, so that small blocks save no memory.
     separator: str | None = None  # None unless the file is delimited text.
     extent: Callable[[], Counter[str]] = Counter  # Counts "rows" and bytes of "text" in advance.
     categories: set[str] = field(default_factory=set)  # The columns that it declares categorical.

@@ -45,8 +45,12 @@ class FileColumn:
         column = self.values
         if not pa.types.is_dictionary(column.type):
             column = (column if column.type == pa.bool_() else self.text).dictionary_encode()
-        column = pa.chunked_array(column).combine_chunks()
-        labels = pa.concat_arrays([cells.to_text(column.dictionary), pa.array([""])])
+        parts = pa.chunked_array(column)
+        column = parts.chunk(0) if parts.num_chunks == 1 else parts.combine_chunks()
+        labels = cells.to_text(column.dictionary)
+        if not column.null_count and labels.equals(column.dictionary):
+            return column.cast(pa.dictionary(pa.int32(), pa.string()))
+        labels = pa.concat_arrays([labels, pa.array([""])])
         indices = column.indices.cast(pa.int32()).fill_null(len(labels) - 1)
         return labels.dictionary_encode().take(indices)  # Tidying can make two labels the same.
 
@@ -62,6 +66,8 @@ class FileColumn:
         short = np.asarray(pc.binary_length(text)) <= max(map(len, cells.NUMBER_GAPS))
         gaps = cells.among(text, self.codes) if self.codes else np.zeros_like(short)
         gaps[short] |= cells.among(pc.ascii_lower(text.filter(short)), cells.NUMBER_GAPS)
+        if not gaps.any():
+            return np.ones(len(self.values), dtype=bool)
         return np.take(~gaps, self.encoded.indices.to_numpy()) if coded else ~gaps
 
     @cached_property
@@ -72,7 +78,14 @@ class FileColumn:
         return cells.to_text(self.values.filter(chosen))
 
     def stored_numbers(self) -> Array:
-        values = np.require(self.values.cast(pa.float64(), safe=False).to_numpy(), requirements="W")
+        """Floats that need no change share the column's memory, and are writable for pandas."""
+        floats = self.values.cast(pa.float64(), safe=False)
+        if floats.num_chunks == 1 and not floats.null_count and not self.codes:
+            part = floats.chunk(0)
+            values = np.frombuffer(part.buffers()[1], float, len(part), 8 * part.offset)
+        else:
+            values = floats.to_numpy()
+        values = np.require(values, requirements="W")
         if pa.types.is_decimal(self.values.type):
             # Arrow can miss the nearest float. Rounding finds it, within a float's 15 digits.
             scale = self.values.type.scale

@@ -26,9 +26,9 @@ _READERS: dict[bytes, Callable[[BinaryIO, Origin, Reading], Iterator[Block]]] = 
 }
 
 
-def read_blocks(path: str, name: str, how: Reading) -> Iterator[Block]:
+def read_blocks(path: str, name: str, how: Reading, *, whole: bool) -> Iterator[Block]:
     """Yield a file's rows in blocks. The path "-" is standard input. Messages use `name`."""
-    origin = Origin(name)
+    origin = Origin(name, whole)
     with contextlib.ExitStack() as stack:
         try:
             file: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))

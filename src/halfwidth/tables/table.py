@@ -5,6 +5,7 @@ import itertools
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
 import numpy as np
@@ -59,7 +60,8 @@ class Table:
         """The path "-" is standard input."""
         sheets, held = [], Counter[str]()
         for path, name in zip(paths, _shown(paths), strict=True):
-            sheets.append(Sheet(_gathered(read_blocks(path, name, how), held), how, {}))
+            blocks = read_blocks(path, name, how, whole=True)
+            sheets.append(Sheet(_gathered(blocks, held), how, {}))
             refuse_summary(sheets[-1])
         return cls(sheets, how)
 
@@ -67,8 +69,8 @@ class Table:
     def stream(cls, path: str, how: Reading) -> Iterator["Table"]:
         """A file of any length, as a table for each few megabytes of it."""
         settled: dict[tuple[str, str], str] = {}
-        blocks: Any = itertools.chain(read_blocks(path, _shown([path])[0], how), [None])
-        for block, following in itertools.pairwise(blocks):
+        blocks: Any = read_blocks(path, _shown([path])[0], how, whole=False)
+        for block, following in itertools.pairwise(itertools.chain(blocks, [None])):
             sheet = Sheet(block, how, settled)
             if following is None:
                 refuse_summary(sheet)
@@ -122,13 +124,15 @@ class Table:
         encoded = parts[0] if len(parts) == 1 else _joined(parts).combine_chunks()
         given, indices = encoded.dictionary, encoded.indices.to_numpy()
         keys, trained = _keys(given), pa.array(list(known)[::-1], pa.string())
+        gaps = cells.among(given, cells.GAPS | self._parts(name)[0].codes)
+        if not len(trained) and (keys.equals(given) or len(pc.unique(keys)) == len(keys)):
+            return pc.if_else(gaps, None, given), indices
         merging = cells.matches(keys, ".{4,}|yes|no|on|off")
         order = np.argsort(-np.bincount(indices, minlength=len(given)), kind="stable")
         common = order[merging[order]]
         first = pc.index_in(keys, pa.concat_arrays([_keys(trained), keys.take(common)]))
         merged = pc.coalesce(pa.concat_arrays([trained, given.take(common)]).take(first), given)
         merged = pc.if_else(pc.is_in(given, trained), given, merged)
-        gaps = cells.among(given, cells.GAPS | self._parts(name)[0].codes)
         return pc.if_else(gaps, None, merged), indices
 
     def kind(self, name: str) -> Literal["number", "date", "text"]:
@@ -150,7 +154,7 @@ class Table:
         labels, indices = self._labels(name)
         if name in self._categories:
             return pd.Series(pd.Categorical(labels.to_pandas()).take(indices))
-        return labels.take(indices).to_pandas()
+        return labels.cast(pa.large_string()).take(indices).to_pandas()
 
     def require_categories(self, name: str) -> None:
         """Refuse a column of quantities, times or lists, which categories would misrepresent."""
@@ -224,6 +228,8 @@ def _gathered(blocks: Iterator[Block], held: Counter[str]) -> Block:
         held.update(rows=len(block.lines), text=sum(map(_text_bytes, block.columns)))
         _check_size(block, held)
         kept.append(block)
+    if len(kept) == 1:
+        return first
     columns = list(map(_joined, zip(*(block.columns for block in kept), strict=True)))
     return Block(first.origin, first.header, columns, np.concatenate([b.lines for b in kept]))
 
@@ -279,4 +285,6 @@ def read_table(
             table.require_categories(name)
         except InputError as error:
             warn(f"{error} It was read as text.")
-    return pd.DataFrame({name: table.column(name) for name in kept}, copy=False)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow releases the interpreter's lock.
+        columns = dict(zip(kept, pool.map(table.column, kept), strict=True))
+    return pd.DataFrame(columns, copy=False)
