@@ -69,8 +69,9 @@ class Table:
     def stream(cls, path: str, how: Reading) -> Iterator["Table"]:
         """A file of any length, as a table for each few megabytes of it."""
         settled: dict[tuple[str, str], str] = {}
-        blocks: Any = read_blocks(path, _shown([path])[0], how, whole=False)
-        for block, following in itertools.pairwise(itertools.chain(blocks, [None])):
+        blocks = read_blocks(path, _shown([path])[0], how, whole=False)
+        ended: Any = itertools.chain(blocks, [None])
+        for block, following in itertools.pairwise(ended):
             sheet = Sheet(block, how, settled)
             if following is None:
                 refuse_summary(sheet)
