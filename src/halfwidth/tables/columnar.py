@@ -21,7 +21,7 @@ from halfwidth.tables.header import numbered
 from halfwidth.tables.reading import Reading
 
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
-# A judgement: a file of up to 512 MB, unpacked, takes well under a second to read and refuse.
+# A judgement: a laptop can spare 512 MB for one block, even of a file that is then refused.
 _ONE_BLOCK = 512 << 20
 
 
@@ -55,10 +55,10 @@ def parquet(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
 
 def _block_rows(metadata: Any, origin: Origin) -> int:
     """All the rows if they will be held anyway, since joining blocks costs as much as reading."""
+    rows, width = int(metadata.num_rows), int(metadata.num_columns)
     stored = sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
-    if origin.whole and max(stored, 8 * metadata.num_rows * metadata.num_columns) <= _ONE_BLOCK:
-        return max(int(metadata.num_rows), 1)
-    return max(BLOCK_CELLS // int(metadata.num_columns), 1)
+    fits = rows <= limits.ROWS.most and max(stored, 8 * rows * width) <= _ONE_BLOCK
+    return max(rows if origin.whole and fits else BLOCK_CELLS // width, 1)
 
 
 def _named_ranges(schema: Any, rows: int) -> dict[str, range]:
