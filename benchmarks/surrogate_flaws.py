@@ -37,11 +37,11 @@ def rms(errors):
 
 
 def slopes():
-    """The error of central differences over 2% of each input's range, over a plain GP's."""
+    """The error of central differences over 0.2% of each input's range, over a plain GP's."""
     for name, truth in SMOOTH.items():
         ratios = []
         for X, y, new in (smooth_table(truth, seed) for seed in SEEDS):
-            moved = np.vstack([new + step for step in (*0.01 * np.eye(3), *-0.01 * np.eye(3))])
+            moved = np.vstack([new + step for step in (*0.001 * np.eye(3), *-0.001 * np.eye(3))])
             errors = (model(X, y, moved).mean - truth(*moved.T) for model in (surrogate, gp))
             ours, plain = (rms(np.subtract(*np.split(error, 2))) for error in errors)
             ratios.append(ours / plain)
@@ -79,7 +79,12 @@ def spectra():
     table = pd.read_csv(data_path("lab") / "tecator.csv").drop_duplicates()
     X, y = table.iloc[:, :100].to_numpy(), table["fat"].to_numpy()
     folds = list(KFold(4, shuffle=True, random_state=0).split(X))
-    pls = GridSearchCV(PLSRegression(), {"n_components": range(1, 21)})
+    pls = GridSearchCV(
+        PLSRegression(scale=False),
+        {"n_components": range(1, 21)},
+        scoring="neg_mean_squared_error",
+        cv=KFold(10, shuffle=True, random_state=0),
+    )
     for name, model in {"Surrogate": hw.Surrogate(random_state=0), "PLS": pls}.items():
         errors = [model.fit(X[seen], y[seen]).predict(X[new]) - y[new] for seen, new in folds]
         yield {"method": name, "rmse": rms(np.concatenate(errors))}
