@@ -73,8 +73,6 @@ def test_the_library_writes_the_files_that_the_command_line_does(runs, tmp_path)
     ours, theirs = (
         json.loads((tmp_path / f).read_text()) for f in ("report.json", "cli/report.json")
     )
-    for result in (*ours["results"], *theirs["results"]):
-        result.pop("seconds", None)
     assert ours == theirs
     ours, theirs = ((tmp_path / f).read_text("utf-8") for f in ("report.html", "cli/report.html"))
     assert ours.count("<img") == theirs.count("<img") > 5

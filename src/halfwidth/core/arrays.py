@@ -18,6 +18,8 @@ Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 # Work on many rows goes in chunks of about this many numbers: 8 MB to bound the memory, or 512 kB
 # to stay within a core's cache. Neither changes a result.
 CHUNK_CELLS, CACHE_CELLS = 1 << 20, 1 << 16
+# Rounding alone makes a constant column vary by up to this share: a few units in the last place.
+ROUNDING = 8 * np.finfo(float).eps
 _Rows = TypeVar("_Rows")
 
 
@@ -40,12 +42,15 @@ def concatenated(parts: Sequence[_Rows]) -> _Rows:
     return type(parts[0])(**fields | joined)
 
 
+def root_mean_square(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
 def spread(values: Array) -> Array:
     """A positive scale for each column: its standard deviation, or its size if it is constant."""
     size = np.abs(values).max(axis=0)
     std = values.std(axis=0)
-    # Rounding alone gives a constant column a standard deviation of a few units in the last place.
-    varies = std > 8 * np.finfo(float).eps * size
+    varies = std > ROUNDING * size
     return floats(np.where(varies, std, np.where(size > 0, size, 1.0)))
 
 

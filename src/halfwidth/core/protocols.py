@@ -16,12 +16,6 @@ class HasGradient(Protocol):
 
 
 @runtime_checkable
-class HasLeaveOneOut(Protocol):
-    def leave_one_out(self, groups: Data = None) -> Prediction:
-        """Each training row's prediction by the same model without it, or without its group."""
-
-
-@runtime_checkable
 class HasDiagnoses(Protocol):
     def diagnose(self, groups: Data = None) -> tuple[Finding, ...]:
         """Which of the model's assumptions its training rows contradict."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from halfwidth.core import splits
 from halfwidth.core.arguments import check_count, generator
-from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
+from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed, root_mean_square
 from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.dispatch import fit_copy, predict_mean, refuse_frozen, seeded
 from halfwidth.core.errors import warn
@@ -108,4 +108,4 @@ def _out_of_bag_error(held_out: Sequence[tuple[Estimator, Index]], rows: Rows) -
         total[unseen] += predict_mean(model, rows.take(unseen).X)
         counts[unseen] += 1
     tested = counts > 0
-    return float(np.sqrt(np.mean((rows.y[tested] - total[tested] / counts[tested]) ** 2)))
+    return root_mean_square(rows.y[tested] - total[tested] / counts[tested])

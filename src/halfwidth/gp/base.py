@@ -11,7 +11,7 @@ import numpy as np
 
 from halfwidth.core import frames
 from halfwidth.core.arguments import check_count, generator
-from halfwidth.core.arrays import Array, Data, Seed, floats
+from halfwidth.core.arrays import Array, Data, Seed, floats, root_mean_square
 from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.jets import Jet
@@ -46,7 +46,7 @@ class GaussianModel(DistributionRegressor):
                 f"are more than its max_rows of {max_rows:,}. Use SparseGP, or raise max_rows."
             )
         known = np.zeros(len(rows)) if rows.y_std is None else rows.y_std
-        self.y_std_ = float(np.sqrt(np.mean(known**2)))
+        self.y_std_ = root_mean_square(known)
         return self._problem(frames.numeric_matrix(rows.X), rows.y, known)
 
     def _problem(self, X: Array, y: Array, y_std: Array | None = None) -> Problem:

@@ -16,7 +16,7 @@ from halfwidth.numerics import linalg
 
 # A strip holds about 256 kB, to fit a core's cache. Its height is limited because the square on the
 # diagonal is computed whole. These are judgements, which benchmarks/gp_likelihood.py times.
-CACHE_CELLS = 1 << 15
+STRIP_CELLS = 1 << 15
 _FEWEST_ROWS, _MOST_ROWS = 16, 72
 _TRIANGLE = np.triu(np.ones((_MOST_ROWS, _MOST_ROWS))) - np.eye(_MOST_ROWS) / 2
 
@@ -42,7 +42,7 @@ class Gradient:
 def _strips(n: int) -> Iterator[tuple[int, int]]:
     start = 0
     while start < n:
-        stop = min(start + max(CACHE_CELLS // (n - start), _FEWEST_ROWS), start + _MOST_ROWS, n)
+        stop = min(start + max(STRIP_CELLS // (n - start), _FEWEST_ROWS), start + _MOST_ROWS, n)
         yield start, stop
         start = stop
 

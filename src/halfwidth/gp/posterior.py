@@ -33,7 +33,7 @@ class Posterior:
 
     def _strips(self, rows: int) -> Iterator[slice]:
         """Slices that fit the cache, but of at least 64 rows so that Python's overhead is small."""
-        return chunks(rows, len(self.X), max(likelihood.CACHE_CELLS, 64 * len(self.X)))
+        return chunks(rows, len(self.X), max(likelihood.STRIP_CELLS, 64 * len(self.X)))
 
     def _cross(self, X: Array, inputs: Sequence[int] = (), gradient: Array | None = None) -> Array:
         """k(X, self.X). The mean's `gradient` is filled in while each strip is in the cache."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, Index, floats, spread
+from halfwidth.core.arrays import Array, Index, floats, root_mean_square, spread
 from halfwidth.core.errors import InputError
 from halfwidth.gp import likelihood
 from halfwidth.gp.component import Component
@@ -51,7 +51,7 @@ class Problem:
         if noise is not None and not (isinstance(noise, numbers.Real) and 0 <= noise < np.inf):
             raise InputError(f"noise must be a standard deviation or None; got {noise!r}.")
         offset = float(y.mean()) if centred else 0.0
-        scale = float(spread(y)) if centred else float(np.sqrt(np.mean(y**2))) or 1.0
+        scale = float(spread(y)) if centred else root_mean_square(y) or 1.0
         data = Reference(X, y - offset, names, scale, centred)
         resolved = as_kernel(kernel)._resolved(data)
         free = resolved._free(data)

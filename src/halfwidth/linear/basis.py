@@ -10,10 +10,7 @@ import numpy as np
 from scipy import special
 from sklearn.preprocessing import PolynomialFeatures
 
-from halfwidth.core.arrays import Array, Index, floats
-
-# A column that varies by less than this share of its size holds only rounding, as in `spread`.
-_ROUNDING = 8 * np.finfo(float).eps
+from halfwidth.core.arrays import ROUNDING, Array, Index, floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +28,7 @@ class Basis:
     def learn(cls, X: Array, degree: int) -> "Basis":
         powers = PolynomialFeatures(degree).fit(X).powers_
         centre = X.mean(axis=0)
-        varies = np.ptp(X, axis=0) > _ROUNDING * np.abs(centre)
+        varies = np.ptp(X, axis=0) > ROUNDING * np.abs(centre)
         radius = np.abs(X - centre).max(axis=0)
         return cls(powers, centre, np.where(varies, radius, np.inf))
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.core import frames
-from halfwidth.core.arrays import Array, Data, Mask
+from halfwidth.core.arrays import Array, Data, Mask, root_mean_square
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import figure
 from halfwidth.core.splits import count_groups
 from halfwidth.metrics.claims import Claims
-from halfwidth.metrics.scores import is_constant, root_mean_square
+from halfwidth.metrics.scores import is_constant
 
 # Both are judgements: enough levels to draw a smooth curve, and few enough categories to read.
 _GRID = np.array([0.01, *np.round(np.arange(0.05, 0.96, 0.05), 2), 0.99])

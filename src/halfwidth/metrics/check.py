@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import Data
+from halfwidth.core.arrays import Data, root_mean_square
 from halfwidth.core.errors import UnavailableError
 from halfwidth.core.findings import Finding, counted, figure, percent
 from halfwidth.core.splits import count_groups
@@ -116,7 +116,7 @@ def check(
         interval_score=float(score.mean()),
         nll=nll,
         crps=crps,
-        rmse=None if claims.mean is None else scores.root_mean_square(claims.y - claims.mean),
+        rmse=None if claims.mean is None else root_mean_square(claims.y - claims.mean),
         miscalibration_area=area,
         rank_correlation=correlation,
         reliability=breakdowns.reliability(claims),

@@ -25,10 +25,6 @@ def miscalibration_area(covering_level: Array) -> float:
     return float((end * np.abs(end) - start * np.abs(start)).sum() / 2)
 
 
-def root_mean_square(values: Array) -> float:
-    return float(np.sqrt(np.mean(values**2)))
-
-
 def rank_correlation(a: Array, b: Array) -> float | None:
     """Spearman's correlation, or None if either array is constant or has under three values."""
     if len(a) < 3 or is_constant(a) or is_constant(b):

@@ -8,7 +8,7 @@ scale of normal scores instead, and its outer pieces are extended without end.
 import numpy as np
 from scipy import special
 
-from halfwidth.core.arrays import Array, Index
+from halfwidth.core.arrays import Array, Index, root_mean_square
 from halfwidth.core.shapes import Calibrated
 from halfwidth.core.splits import count_groups, group_weights
 
@@ -28,7 +28,7 @@ def isotonic_shape(z: Array, groups: Index) -> Calibrated:
     # The number of pieces grows as the cube root of the sample, like the bins of a histogram.
     scores = np.linspace(-edge, edge, 1 + round(count ** (1 / 3)))
     values = np.interp(special.ndtr(scores), shares, z[order])
-    overall = (values[-1] - values[0]) / (2 * edge) or float(np.sqrt(np.mean(z**2))) or 1.0
+    overall = (values[-1] - values[0]) / (2 * edge) or root_mean_square(z) or 1.0
     # Ties would make a piece flat, and so a density infinite.
     slopes = np.maximum(np.diff(values) / np.diff(scores), _LEAST_SLOPE * overall)
     # A tail is at least as wide as the body, since the last piece rests on few rows.

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import optimize
 
 from halfwidth.core import splits
-from halfwidth.core.arrays import Array, Index, draw_seed, floats, spread
+from halfwidth.core.arrays import Array, Index, draw_seed, floats, root_mean_square, spread
 from halfwidth.core.rows import Rows
 from halfwidth.core.shapes import Calibrated
 from halfwidth.surrogate import stacking
@@ -90,7 +90,7 @@ class ErrorScale:
         scale = cls(
             coefficients=dict(zip(used, (found * factor).tolist(), strict=True)),
             local_size=_size_forest(inputs, error, rng),
-            usual_size=float(np.sqrt(np.mean(sizes**2))),
+            usual_size=root_mean_square(sizes),
             noise_member="gp",
             shape=Calibrated(shape.scores, shape.values / np.sqrt(factor)),
         )

@@ -71,9 +71,7 @@ def read_dataset(
     errors = [f"{name}={size}" for name, size in (x_std or {}).items()]
     size = None if y_std is None else str(y_std)
     roles = Roles(target, listed(ignore), group_by, listed(group_except), errors, size)
-    for key in reading.keys() & {"na", "text"}:
-        reading[key] = list(map(str, listed(reading[key])))
-    how = Reading(**reading)
+    how = Reading.from_arguments(**reading)
     return assign_roles(Table.read(list(map(os.fspath, listed(path))), how), how, roles)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from halfwidth.core.errors import InputError
 
@@ -20,6 +21,13 @@ class Reading:
     header: int | None = None
     decimal: str | None = None
     dates: str | None = None
+
+    @classmethod
+    def from_arguments(cls, na: Any = (), text: Any = (), *more: Any, **named: Any) -> "Reading":
+        """In Python, `na` and `text` may each be one item or several, and need not be strings."""
+        from halfwidth.core.arguments import listed  # It imports NumPy, which --help does without.
+
+        return cls(list(map(str, listed(na))), list(map(str, listed(text))), *more, **named)
 
     def __post_init__(self) -> None:
         for name, choices in (

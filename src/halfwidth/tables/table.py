@@ -14,7 +14,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from halfwidth.core import limits, names
-from halfwidth.core.arguments import listed
 from halfwidth.core.arrays import Array, Index, Mask
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.frames import Column, quoted
@@ -277,8 +276,7 @@ def read_table(
         decimal: "." or ",", where the numbers could be read both ways.
         dates: "dmy" or "mdy", where the dates could be read both ways.
     """
-    codes, categories = (list(map(str, listed(given))) for given in (na, text))
-    how = Reading(codes, categories, sheet, encoding, separator, header, decimal, dates)
+    how = Reading.from_arguments(na, text, sheet, encoding, separator, header, decimal, dates)
     table = Table.read([os.fspath(path)], how)
     kept = [n for n in table.names if not (table.is_unnamed(n) and table.is_row_number(n))]
     for name in (name for name in kept if table.kind(name) == "text"):
