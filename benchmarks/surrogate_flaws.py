@@ -2,14 +2,17 @@
 
 import sys
 import warnings
+from collections import defaultdict
+from itertools import product
 
 import numpy as np
 import pandas as pd
+from _campaigns import TABLES, campaign
 from _common import data_path, show
 from _rivals import surrogate
 from scipy import stats
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 
 import halfwidth as hw
 
@@ -51,27 +54,73 @@ def slopes():
 def slips():
     """One target and one input typed ten times too large, against the fit on the clean table."""
     for name, truth in SMOOTH.items():
-        ratios = []
+        ratios, named = [], []
         for X, y, new in (smooth_table(truth, seed) for seed in SEEDS):
             typed_X, typed_y = X.copy(), y.copy()
-            typed_y[np.argsort(y)[75]] *= 10
-            typed_X[np.argsort(X[:, 0])[75], 0] *= 10
+            rows = np.argsort(y)[75], np.argsort(X[:, 0])[75]
+            typed_y[rows[0]] *= 10
+            typed_X[rows[1], 0] *= 10
+            models = [hw.Surrogate(random_state=0).fit(*t) for t in ((X, y), (typed_X, typed_y))]
             clean, slipped = (
                 np.array([rms(p.mean - truth(*new.T)), np.diff(p.interval()).mean()])
-                for p in (surrogate(X, y, new), surrogate(typed_X, typed_y, new))
+                for p in (model.predict_dist(new) for model in models)
             )
             ratios.append(slipped / clean)
-        yield {"truth": name} | dict(zip(("error", "width"), stats.gmean(ratios), strict=True))
+            named.append(set(models[1].suspects_) == set(rows))
+        figures = dict(zip(("error", "width"), stats.gmean(ratios), strict=True))
+        yield {"truth": name} | figures | {"just those named": np.mean(named)}
+
+
+def clean_tables(rows, rng):
+    X, noise = rng.uniform(size=(rows, 3)), rng.normal(size=rows)
+    smooth = SMOOTH["sine and square"](*X.T)
+    yield "normal noise", X, smooth + 0.1 * noise
+    yield "no noise", X, smooth
+    yield "pure noise", X, noise
+    yield "Student-t noise, 2 degrees", X, smooth + 0.1 * rng.standard_t(2, rows)
+    yield "noise that grows", X, smooth + 0.02 * np.exp(4 * X[:, 0]) * noise
+    yield "log-normal target", X, np.exp(smooth + 0.7 * noise)
+    yield "log-normal inputs", np.exp(1.5 * stats.norm.ppf(X)), smooth + 0.1 * noise
+    yield "a step", X, 2 * (X[:, 0] > 0.5) + X[:, 1] + 0.05 * noise
+    peak = 90 * np.exp(-(((X - X[smooth.argmax()]) / 0.2) ** 2).sum(axis=1))
+    yield "one outstanding run", X, 3 * smooth + peak + noise / 2
+
+
+def clean():
+    """The share of rows named as slips in ten tables of each size that have none."""
+    found = defaultdict(list)
+    for rows, seed in product((15, 40, 150), range(10)):
+        rng = np.random.default_rng(seed)
+        tables = list(clean_tables(rows, rng))
+        X, y, _ = campaign(list(TABLES)[seed])
+        kept = rng.permutation(len(y))[:rows]
+        for name, *table in [*tables, ("real campaigns", X.iloc[kept], y[kept])]:
+            model = hw.Surrogate(random_state=0).fit(*table)
+            found[name, rows].append(len(model.suspects_) / len(table[1]))
+    shares = pd.Series({key: np.mean(own) for key, own in found.items()}).unstack()
+    yield from shares.rename(columns="{} rows".format).reset_index(names="table").to_dict("records")
 
 
 def ageing():
-    """The share of concrete mixes whose predicted strength falls between two ages of testing."""
+    """Concrete mixes whose predicted strength falls with age, and the score on five folds."""
     table = hw.read_table(data_path("Concrete_Data.xls")).to_numpy()
-    mixes, groups = np.unique(table[:, :7], axis=0, return_inverse=True)
-    model = hw.Surrogate(random_state=0).fit(table[:, :8], table[:, 8], groups)
+    X, y = table[:, :8], table[:, 8]
+    mixes, groups = np.unique(X[:, :7], axis=0, return_inverse=True)
     ages = (3, 7, 14, 28, 56, 90, 180, 365)
-    strength = [model.predict(np.column_stack([mixes, np.full(len(mixes), age)])) for age in ages]
-    yield {"mixes that weaken": (np.diff(strength, axis=0) < 0).any(axis=0).mean()}
+    for increasing in ((), (7,)):
+        model, intervals = (
+            hw.Surrogate(increasing=increasing, random_state=0),
+            np.empty((len(y), 2)),
+        )
+        for seen, new in GroupKFold(5, shuffle=True, random_state=0).split(X, y, groups):
+            intervals[new] = model.fit(X[seen], y[seen], groups[seen]).predict_interval(X[new])
+        model.fit(X, y, groups)
+        strength = [model.predict(np.insert(mixes, 7, age, axis=1)) for age in ages]
+        yield {
+            "age increasing": bool(increasing),
+            "mixes that weaken": (np.diff(strength, axis=0) < -1e-9).any(axis=0).mean(),
+            "score": hw.check(y, intervals).interval_score,
+        }
 
 
 def spectra():
@@ -91,6 +140,6 @@ def spectra():
 
 
 warnings.simplefilter("ignore", hw.HalfwidthWarning)
-for part in (slopes, slips, ageing, spectra):
+for part in (slopes, slips, clean, ageing, spectra):
     if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
         show(part.__doc__, list(part()))

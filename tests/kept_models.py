@@ -94,6 +94,17 @@ def _with_ratios():
     return hw.Surrogate(quick=True, random_state=0).fit(X.assign(dose=X["dose"] + 1e-4), y)
 
 
+def _designed_with_a_slip():
+    X, y = table(levels=4)
+    y[3] *= 10
+    return hw.Surrogate(increasing=["dose"], decreasing=[2], random_state=0).fit(X, y)
+
+
+def _with_lumps():
+    X, y = table(60)
+    return hw.Surrogate(increasing="dose", quick=True, random_state=0).fit(X, y.clip(12, 13.8))
+
+
 def _weighted_toward_a_target():
     X, y = table(120)
     model = hw.WeightedConformal(hw.LeastSquares(), calibration_size=0.5, random_state=0)
@@ -114,6 +125,8 @@ CASES = _small_methods() | {
     "surrogate-skewed": _skewed,
     "surrogate-ratios": _with_ratios,
     "surrogate-many-rows": lambda: _surrogate(*table(2100, levels=3)),
+    "surrogate-designed": _designed_with_a_slip,
+    "surrogate-lumps": _with_lumps,
     "weighted-toward-target": _weighted_toward_a_target,
     "frozen-pipeline": _frozen_pipeline,
 }

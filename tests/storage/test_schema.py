@@ -89,6 +89,6 @@ def test_a_saved_surrogate_takes_its_growth_from_the_file_and_not_from_todays_de
 
     path = SAVED / "v1/surrogate.hw"
     before = hw.load(path).predict_interval(kept_models.FAR)
-    other = ("linear", 0.5, 1.0, 1.0, (1.0, 1.0), (0.1, 0.2))
+    other = ("linear", 0.5, 1.0, 1.0, (1.0, 1.0), (0.1, 0.2), 9.0, 0.5)
     monkeypatch.setattr(WidthGrowth.__init__, "__defaults__", other)
     np.testing.assert_array_equal(hw.load(path).predict_interval(kept_models.FAR), before)

@@ -17,6 +17,7 @@ from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
 from halfwidth.core.dispatch import fit_copy, last_step, seeded
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
+from halfwidth.core.levels import unseen_curvature
 from halfwidth.core.protocols import HasDiagnoses
 from halfwidth.core.rows import Rows, checked_rows
 from halfwidth.ensembles.climatology import Climatology
@@ -90,9 +91,10 @@ def audit(
         methods: Unfitted models by name. Each must give intervals or a distribution.
         X, y: The data. Rows with no target are left out, and a finding says so.
         groups: Labels of rows that belong together. A split never separates them.
-        holdouts: Any of "random", "last", "low:COL", "high:COL" (COL may be a ratio, "A/B") and
-            "COL=VALUE"; or `{name: test rows}` as masks or positions. The columns of an array are
-            x0, x1 and so on. The default is "random" and the edges that matter most for y.
+        holdouts: Any of "random", "last", "low:COL", "high:COL" (COL may be a ratio, "A/B"),
+            "inner:COL" and "COL=VALUE"; or `{name: test rows}` as masks or positions. The columns
+            of an array are x0, x1 and so on. The default is "random", the edges that matter most
+            for y, and inner levels of a designed experiment.
         level: The coverage to ask for.
         x_std: The inputs' known errors, as for `propagate`. A noisy-input model is fitted with
             them and tested with them propagated. Other methods absorb them as noise.
@@ -117,6 +119,7 @@ def audit(
     rows = replace(rows.take(kept), groups=vectors.group_codes(rows.groups[kept], len(kept)))
     columns = frames.columns(rows.X)
     named = dict(zip(frames.labels_of(table), columns, strict=True))
+    notes += unseen_curvature(columns, list(named))
     chosen = _holdouts(holdouts, named, rows.y, rows.groups, random_state)
 
     # Each method gets a fresh generator, so that its result does not depend on the other methods.

@@ -1,5 +1,6 @@
-"""Ways to hold rows out: at random, at an edge, at the end, or one category."""
+"""Ways to hold rows out: at random, at an edge, at the end, one level, or one category."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from halfwidth.core.arrays import Array, Data, Index, Mask, Seed, floats
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import figure
 from halfwidth.core.frames import Column, gaps, quoted
+from halfwidth.core.levels import designed_inputs, levels_of, nearest_level
 from halfwidth.core.vectors import is_number
 from halfwidth.metrics.scores import rank_correlation
 
@@ -20,7 +22,9 @@ _TEST_SHARE = 0.2  # the customary 80/20 split; the descriptions below call it "
 _MOST_WITH_TIES, _LARGEST_EDGE = 0.4, 0.5
 _FEWEST_VALUES = 5  # a column with fewer distinct values is more like a category
 _DEFAULT_COLUMNS = 2  # each column costs two more fits of every method
-_GRAMMAR = "Use random, last, low:COLUMN, high:COLUMN (also low:A/B), or COLUMN=VALUE."
+_GRAMMAR = (
+    "Use random, last, low:COLUMN, high:COLUMN (also low:A/B), inner:COLUMN, or COLUMN=VALUE."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,8 @@ def make(spec: str, table: Mapping[str, Column], groups: Index, random_state: Se
         test, limit = _edge(values if kind == "low" else -values, groups, where)
         bound = f"up to {figure(limit)}" if kind == "low" else f"from {figure(-limit)} up"
         return _from_mask(spec, f"the {kind}est {label} ({bound})", test, groups)
+    if kind == "inner" and colon:
+        return _inner_level(spec, *_quantity(rest, table, where), groups)
     if "=" in spec:
         return _category(spec, table, groups, where)
     raise InputError(f"{where} is not understood. {_GRAMMAR}")
@@ -74,17 +80,19 @@ def from_rows(name: str, rows: Data, groups: Index) -> Holdout:
 def default_holdouts(
     table: Mapping[str, Column], y: Array, groups: Index, random_state: Seed = 0
 ) -> list[Holdout]:
-    """`random`, and both edges of the two inputs with the largest rank correlation with y."""
+    """`random`, and both edges of the two inputs with the largest rank correlation with y.
+
+    A designed experiment also loses an inner level of each of the two inputs that curve most.
+    """
     strength = {}
     for name, column in table.items():
         known = ~gaps(column)
         if column.dtype != object and len(np.unique(column[known])) >= _FEWEST_VALUES:
             strength[name] = abs(rank_correlation(column[known], y[known]) or 0)
-    stems = dict(zip(table, names.short(list(table)), strict=True))
     found, columns = [make("random", table, groups, random_state)], 0
+    found += _inner_levels(table, y, groups)
     for name in sorted(strength, key=lambda name: -strength[name]):
-        typed = stems[name] if names.matches(stems[name], list(table)) == [name] else name
-        before = len(found)
+        typed, before = _as_typed(name, list(table)), len(found)
         # If most of a column's variance is within groups, as for a mix's age, none lies at an edge.
         if pd.Series(table[name]).groupby(groups).mean().var() > 0.5 * np.nanvar(table[name]):
             for side in ("low", "high"):
@@ -96,6 +104,38 @@ def default_holdouts(
         if columns == _DEFAULT_COLUMNS:
             break
     return found
+
+
+def _as_typed(name: str, have: list[str]) -> str:
+    stem = names.short(have)[have.index(name)]
+    return stem if names.matches(stem, have) == [name] else name
+
+
+def _inner_levels(table: Mapping[str, Column], y: Array, groups: Index) -> list[Holdout]:
+    have, columns, bends = list(table), list(table.values()), {}
+    for j, levels in designed_inputs(columns).items():
+        if len(levels) > 2:
+            at = nearest_level(columns[j], levels)
+            means = pd.Series(y[at >= 0]).groupby(at[at >= 0]).mean().to_numpy()
+            bends[have[j]] = np.std(means - np.interp(levels, levels[[0, -1]], means[[0, -1]]))
+    found = []
+    for name in sorted(bends, key=lambda name: -bends[name])[:_DEFAULT_COLUMNS]:
+        with contextlib.suppress(InputError):
+            found.append(make(f"inner:{_as_typed(name, have)}", table, groups))
+    return [holdout for holdout in found if len(holdout.train) >= len(holdout.test)]
+
+
+def _inner_level(spec: str, label: str, values: Array, groups: Index) -> Holdout:
+    """The middle level, or the lower of the two in the middle."""
+    if len(levels := levels_of(values)) < 3:
+        raise InputError(
+            f'Hold-out "{spec}": {label} is not set at 3 to 8 repeated levels, so it has no inner '
+            "one. Use COLUMN=VALUE to hold out one value."
+        )
+    k = (len(levels) - 1) // 2
+    below, own, above = map(figure, levels[k - 1 : k + 2])
+    description = f"an inner level of {label} ({own}, from runs no nearer than {below} and {above})"
+    return _from_mask(spec, description, nearest_level(values, levels) == k, groups)
 
 
 def _from_mask(name: str, description: str, test: Mask, groups: Index) -> Holdout:

@@ -1,15 +1,17 @@
 """Which methods `fit` runs, given its flags and its table."""
 
 import math
+from typing import Any
 
 from sklearn.utils import get_tags
 
 from halfwidth.cli.flags import FitOptions
 from halfwidth.cli.methods import METHODS
-from halfwidth.core import dispatch
+from halfwidth.core import dispatch, frames, names
 from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.errors import InputError
+from halfwidth.surrogate.directions import read_signs
 from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.roles import Roles
 
@@ -36,6 +38,8 @@ def main_method(options: FitOptions, roles: Roles) -> str:
         ("--x-std", "x_std", bool(roles.x_std)),
         ("--y-std", "y_std", roles.y_std is not None),
         ("--min or --max", "bounds", roles.bounds != (None, None)),
+        ("--increasing", "increasing", bool(roles.increasing)),
+        ("--decreasing", "decreasing", bool(roles.decreasing)),
     ):
         if given and not _takes(method, argument):
             able = ", ".join(name for name in METHODS if _takes(name, argument))
@@ -51,9 +55,9 @@ def main_method(options: FitOptions, roles: Roles) -> str:
 
 def _takes(method: str, argument: str) -> bool:
     model = METHODS[method].build()
-    if argument == "bounds":
-        return argument in model.get_params()
-    return dispatch.route(model, argument) is not None
+    if argument in ("x_std", "y_std"):
+        return dispatch.route(model, argument) is not None
+    return argument in model.get_params()
 
 
 def takes_text(method: str) -> bool:
@@ -66,12 +70,26 @@ def models(
     """The unfitted, seeded models. If `others` is None, the defaults that suit the table join."""
     if (reason := _why_unsuitable(method, data)) is not None:
         raise InputError(f"The method {method} {reason}. Mend or --ignore it, or use surrogate.")
-    built = {}
+    built, stated = {}, _stated(data, roles)
     for name in [method, *(_default_comparisons(data) if others is None else others)]:
         built[name] = dispatch.seeded(METHODS[name].build(), generator(seed))
-        if roles.bounds != (None, None) and _takes(name, "bounds"):
-            built[name].set_params(bounds=roles.bounds)
+        built[name].set_params(**{key: value for key, value in stated.items() if _takes(name, key)})
     return built
+
+
+def _stated(data: Dataset, roles: Roles) -> dict[str, Any]:
+    """What the flags say about the target, as settings. Directions are checked before any fit."""
+    inputs, stated = list(data.X), dict[str, Any]()
+    for argument, typed in (("increasing", roles.increasing), ("decreasing", roles.decreasing)):
+        stated[argument] = tuple(names.resolve(t, inputs, f"--{argument}", "input") for t in typed)
+        if stated[argument]:
+            data.notes.append(
+                f"Taken as {argument} in {frames.quoted(names.short(stated[argument]))}."
+            )
+    read_signs(stated["increasing"], stated["decreasing"], inputs, frames.columns(data.X))
+    if roles.bounds != (None, None):
+        stated["bounds"] = roles.bounds
+    return stated | {"keep_suspects": roles.keep_suspects}
 
 
 def _why_unsuitable(method: str, data: Dataset) -> str | None:

@@ -1,5 +1,6 @@
 """halfwidth fit."""
 
+import warnings
 from collections.abc import Sequence
 
 from halfwidth.auditing import holdouts
@@ -11,9 +12,10 @@ from halfwidth.cli.terminal import progress, show, show_table, tell
 from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
 from halfwidth.core.dispatch import fit_copy
-from halfwidth.core.errors import InputError
+from halfwidth.core.errors import FindingWarning, InputError
 from halfwidth.core.findings import score_text
 from halfwidth.report import verdict
+from halfwidth.report.noticed import with_model_findings
 from halfwidth.report.saving import audit_json
 from halfwidth.storage.model_file import pack
 from halfwidth.tables import dataset
@@ -53,8 +55,10 @@ def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOption
                 x_std=data.x_std,
                 y_std=data.y_std,
             )
-        with progress(f"Fitting {method} on all rows"):
+        told_below = warnings.catch_warnings(action="ignore", category=FindingWarning)
+        with progress(f"Fitting {method} on all rows"), told_below:
             model = fit_copy(models[method], data)
+    result = with_model_findings(result, model, data)
     with progress("Drawing the report"):
         from halfwidth.report.page import audit_page
 

@@ -87,16 +87,24 @@ def roles(
     y_std: Annotated[str | None, _flag("SIZE", f"The target's standard error: {SIZE}.")] = None,
     least: Annotated[float | None, _flag("V", "The target cannot be below V.", "--min")] = None,
     most: Annotated[float | None, _flag("V", "The target cannot be above V.", "--max")] = None,
+    increasing: Annotated[
+        list[str] | None, _flag("COL", "The target can only rise with this input. Repeatable.")
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None, _flag("COL", "The target can only fall with this input. Repeatable.")
+    ] = None,
+    keep_suspects: Annotated[
+        bool, Option("--keep-suspects", help="Fit on rows that look like slips too.")
+    ] = False,
 ) -> Roles:
-    return Roles(
-        target, ignore or [], group_by, group_except or [], x_std or [], y_std, (least, most)
-    )
+    known = (least, most), increasing or [], decreasing or [], keep_suspects
+    return Roles(target, ignore or [], group_by, group_except or [], x_std or [], y_std, *known)
 
 
 _OUT = Path("halfwidth-out")
 _HOLDOUT = (
-    "random, last, low:COL, high:COL, low:A/B or COL=VALUE. Repeatable.  "
-    "[default: random, and the edges that matter most]"
+    "random, last, low:COL, high:COL, low:A/B, inner:COL or COL=VALUE. Repeatable.  "
+    "[default: random, the edges that matter most, and inner levels of a designed experiment]"
 )
 _METHOD = (
     f"The method to save: {', '.join(METHODS)}.  "

@@ -41,6 +41,13 @@ class Encoding:
         """New rows, with each column read as the kind that it had in training."""
         return Encoded(self, columns(table, [names is not None for names in self.categories]))
 
+    def sources(self) -> Index:
+        """For each encoded column, twice the position of its own; one more if it marks gaps."""
+        found = []
+        for j, names in enumerate(self.categories):
+            found += [2 * j] * (1 if names is None else len(names)) + [2 * j + 1] * self.had_gaps[j]
+        return np.array(found, dtype=np.intp)
+
     def encode(self, table: Sequence[Column]) -> Array:
         encoded = []
         for j, column in enumerate(table):

@@ -27,5 +27,9 @@ class HalfwidthWarning(UserWarning):
     """The result is valid, but probably not what was hoped for."""
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, HalfwidthWarning, stacklevel=3)
+class FindingWarning(HalfwidthWarning):
+    """A warning that the model also keeps among its `findings_`, with more detail."""
+
+
+def warn(message: str, category: type[HalfwidthWarning] = HalfwidthWarning) -> None:
+    warnings.warn(message, category, stacklevel=3)

@@ -11,6 +11,7 @@ import numpy as np
 
 from halfwidth.core.arrays import Array, Index, floats
 from halfwidth.core.distributions import Distribution, LocationScale, Mixture
+from halfwidth.core.lumped import Lumped
 from halfwidth.core.shapes import Normal, Standardized
 from halfwidth.core.warped import Warped
 
@@ -33,8 +34,14 @@ def as_mixture(distribution: Distribution) -> Mixture:
     )
 
 
+def _without_lumps(distribution: Distribution) -> Distribution:
+    """One with the same mean, variance and bounds."""
+    return distribution.stretched(1.0) if isinstance(distribution, Lumped) else distribution
+
+
 def widened(distribution: Distribution, mean: Array, own: Array, added: Array) -> Distribution:
     """Move it to `mean`, stretch it to the variance `own`, and add an error of variance `added`."""
+    distribution = _without_lumps(distribution)
     if isinstance(distribution, Warped):
         return distribution.matched(mean, own + added)
     mixture, (old_mean, old) = as_mixture(distribution), distribution.moments()
@@ -52,6 +59,7 @@ def pooled(distribution: Distribution, draws: int) -> Distribution:
     Draws with neighbouring means merge into one member of the same mean and variance. Fewer merge
     in the tails, so that the outer quantiles stay sharp.
     """
+    distribution = _without_lumps(distribution)
     if isinstance(distribution, Warped):
         return Warped(as_mixture(pooled(distribution.inner, draws)), distribution.warp)
     mixture = as_mixture(distribution)
@@ -79,6 +87,7 @@ def joined(parts: Sequence[Distribution], rows: Index) -> Distribution:
 
     Parts with other weights than the first are first brought to its members.
     """
+    parts = [_without_lumps(part) for part in parts]
     if warped := [part for part in parts if isinstance(part, Warped)]:
         return Warped(as_mixture(joined([part.inner for part in warped], rows)), warped[0].warp)
     mixtures = [as_mixture(part) for part in parts]

@@ -17,9 +17,9 @@ class Warp:
     """The Box–Cox transformation of u = (y − `origin`) / `size`, kept within two bounds.
 
     Where u is below `bottom` or above `top`, the curve continues as its tangent, so that a wide
-    interval cannot explode. Values that would pass `low` or `high` are compressed into a thin layer
-    inside that bound. No other quantile moves, so coverage is kept. If the layer's thickness is 0,
-    that probability lies on the bound itself.
+    interval cannot explode. A negative `size` mirrors the curve, for a long lower tail. Values that
+    would pass `low` or `high` are compressed into a thin layer inside that bound. No other quantile
+    moves, so coverage is kept. If the layer's thickness is 0, that probability lies on the bound.
     """
 
     power: float
@@ -51,11 +51,11 @@ class Warp:
         """Below the bounds it is −∞, and from the upper one on +∞, as a cdf needs."""
         u = (self._expanded(y)[0] - self.origin) / self.size
         curved = u.clip(self.bottom, self.top)
-        return floats(
-            special.boxcox(curved, self.power) + (u - curved) * curved ** (self.power - 1)
-        )
+        t = special.boxcox(curved, self.power) + (u - curved) * curved ** (self.power - 1)
+        return floats(np.sign(self.size) * t)
 
     def backward(self, t: Array) -> Array:
+        t = np.sign(self.size) * t
         on_curve = t.clip(*special.boxcox([self.bottom, self.top], self.power))
         curved = special.inv_boxcox(on_curve, self.power)
         y = self.origin + self.size * (curved + (t - on_curve) * curved ** (1 - self.power))
@@ -65,7 +65,7 @@ class Warp:
         """The logarithm of the slope of `forward`, for values strictly inside the bounds."""
         expanded, log_slope = self._expanded(y)
         curved = ((expanded - self.origin) / self.size).clip(self.bottom, self.top)
-        return floats(log_slope + (self.power - 1) * np.log(curved) - np.log(self.size))
+        return floats(log_slope + (self.power - 1) * np.log(curved) - np.log(abs(self.size)))
 
     def of_measurements(self, y: Array) -> Array:
         """`forward`, but finite for a measurement that lies on the upper bound."""

@@ -15,6 +15,7 @@ from halfwidth.core.arrays import Data, Mask
 from halfwidth.core.base import Fittable
 from halfwidth.core.names import short
 from halfwidth.core.splits import count_groups
+from halfwidth.core.strays import stray_inputs
 from halfwidth.domain.neighbours import NeighbourRule
 from halfwidth.domain.ranges import ColumnRule, RatioRule
 from halfwidth.domain.shift import Reference, Shift
@@ -26,6 +27,7 @@ class Domain(Fittable):
     A row is outside if a value lies beyond its column's range by more than a margin, differs from
     a constant column, is a new category, or is a gap where the data had none. Failing that, it is
     outside if the ratio of two positive columns is beyond its range, or no training row is near.
+    A training row with one value far from all the others in its column does not count.
 
     Inside means that the data hold rows like it, and not that the model is right there.
     """
@@ -37,6 +39,10 @@ class Domain(Fittable):
         """Learn where X lies. With `groups`, the distances between groups set what is near."""
         table = frames.columns(self._learn_columns(X))
         codes = vectors.group_codes(groups, len(table[0]))
+        if strays := stray_inputs(table):
+            kept = np.delete(np.arange(len(codes)), list(strays))
+            table = [column[kept] for column in table]
+            codes = vectors.group_codes(codes[kept], len(kept))
         # The part of a range by which a new row may exceed it. Few groups underestimate a range.
         margin = max(0.05, 1.2 / count_groups(codes) ** 0.5)
         self._rules = [ColumnRule.learn(column, margin) for column in table]

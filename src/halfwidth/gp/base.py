@@ -170,10 +170,14 @@ def require_slopes(kernel: Kernel) -> None:
         raise UnavailableError("A Matérn kernel with nu=0.5 has no slope. Use nu=1.5 or smoother.")
 
 
-def _joint_rows(table: Data) -> Array:
+def check_joint_rows(table: Data) -> None:
     if table.shape[0] > MOST_JOINT_ROWS:
         raise InputError(
             f"X has {table.shape[0]:,} rows; a joint covariance takes at most {MOST_JOINT_ROWS:,}. "
             "predict_dist takes any number."
         )
+
+
+def _joint_rows(table: Data) -> Array:
+    check_joint_rows(table)
     return frames.numeric_matrix(table)

@@ -12,6 +12,7 @@ from scipy import special, stats
 from halfwidth.core import splits
 from halfwidth.core.arrays import Array, Index, floats, spread
 from halfwidth.core.findings import Finding, counted, figure
+from halfwidth.core.levels import designed_inputs
 from halfwidth.gp.kernels.stationary import Matern, Stationary
 from halfwidth.gp.posterior import ExactPosterior
 from halfwidth.gp.problem import Problem
@@ -41,6 +42,7 @@ def run(case: Case, *, settings_were_fitted: bool) -> tuple[Finding, ...]:
     found = [_varying_noise(case), noise_too_low(noise, repeats)]
     if settings_were_fitted:
         found += [_shrinking(case), _too_many_inputs(case) or _few_points(case) or _rivals(case)]
+        found += [_few_levels(case)]
     return tuple(finding for finding in found if finding is not None)
 
 
@@ -137,6 +139,35 @@ def _too_many_inputs(case: Case) -> Finding | None:
         f"intervals cover {inside.mean():.0%} of the rows.",
         numbers={"inputs": inputs, "rows": rows, "coverage": float(inside.mean())},
         cure="Drop inputs, share one length scale, or use BayesianGP.",
+    )
+
+
+def _few_levels(case: Case) -> Finding | None:
+    """On a grid, the rows say little about what lies between them, and a rough kernel shows that."""
+    problem, kernel = case.problem, case.problem.kernel
+    found = designed_inputs(list(problem.X.T))
+    if not found or not isinstance(kernel, Stationary) or len(problem.y) > _MOST_REFITTED_ROWS:
+        return None
+    known = np.sqrt(problem.known_var)
+    rival = Matern(nu=1.5, columns=kernel.columns)
+    rough = Problem.from_data(rival, problem.noise, problem.X, problem.y, known, centred=False)
+    rough = replace(rough, scale=problem.scale)
+    between = problem.X.copy()
+    for j, levels in found.items():
+        between[:, j] = case.rng.choice((levels[1:] + levels[:-1]) / 2, len(between))
+    theta = search(rough, 0, case.rng)[0].at
+    wide = rough.posterior(theta).moments(between)[1] + rough.noise_var(theta).mean()
+    own = case.fitted.moments(between)[1] + case.fitted.noise_var.mean()
+    if (ratio := float(np.sqrt(wide.mean() / own.mean()))) < 2:
+        return None
+    most = max(map(len, found.values()))
+    return Finding(
+        "few_levels",
+        f"The inputs are set at no more than {most} levels, which cannot show how smooth the "
+        "function is between them. There the intervals rest on the kernel's assumption: a rougher "
+        f"kernel makes them {figure(ratio)} times as wide.",
+        numbers={"levels": most, "ratio": ratio},
+        cure="Use Surrogate or Matern(nu=1.5), or add runs between the levels.",
     )
 
 

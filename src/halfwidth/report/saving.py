@@ -6,6 +6,7 @@ from pathlib import Path
 from halfwidth.auditing.audit import Audit
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.atomic import write_all
+from halfwidth.report.noticed import with_model_findings
 from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.output import to_json
 
@@ -27,6 +28,8 @@ def save_report(
     """
     method = audit.trials[0].method if method is None else method
     audit.trial(method, audit.holdouts[0].name)  # refuses a method that the audit did not run
+    if model is not None:
+        audit = with_model_findings(audit, model, dataset)
     if Path(path).suffix.lower() == ".json":
         write_all({Path(path): audit_json(audit, method, dataset)})
     else:

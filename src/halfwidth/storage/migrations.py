@@ -6,6 +6,8 @@ called on every record, the innermost first.
 
 from typing import Any
 
+import numpy as np
+
 from halfwidth.storage.records import Record, map_records
 
 _NETWORK_MODELS = ("deep-ensemble", "shallow-ensemble", "neural-linear", "llpr")
@@ -32,6 +34,7 @@ _GROWTH_IN_1 = {
     "prior_range": (2.5, 8.0),
 }
 _VARIANCE_FEATURES_IN_1 = ("constant", "local", "gp", "disagreement", "extra_trees", "networks")
+_STACK_IN_2 = ("warp", "members", "weights", "error_scale", "distance", "growth", "rehearsal")
 
 
 def _renamed(fields: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
@@ -77,7 +80,26 @@ def _surrogate_as_parts(fitted: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-_STEPS = [_from_1_to_2]
+def _from_2_to_3(record: Record) -> Record:
+    """In version 2 the default model was one stack, which obeyed nothing and left out no row."""
+    fields = record.fields
+    if record.kind == "surrogate.growth":
+        fields = fields | {"unseen_variance": None, "fallback_share": 0.0}
+    if record.kind == "surrogate":
+        added = {"increasing": (), "decreasing": (), "keep_suspects": False}
+        fields = fields | {"settings": fields["settings"] | added}
+        if old := fields["fitted"]:
+            stack = Record("surrogate.stack", {k: old[k] for k in _STACK_IN_2} | {"between": None})
+            parts = {"stack": stack, "lumps": [], "monotone": None, "domain": old["domain"]}
+            fields["fitted"] = {key: old[key] for key in ("n_columns", "columns")} | {
+                "predictor": Record("surrogate.predictor", parts),
+                "suspects": np.empty(0, np.intp),
+                "findings": (),
+            }
+    return Record(record.kind, fields)
+
+
+_STEPS = [_from_1_to_2, _from_2_to_3]
 VERSION = len(_STEPS) + 1
 
 

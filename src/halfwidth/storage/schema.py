@@ -59,6 +59,9 @@ KINDS = {
     "calibrated-shape": _part("core.shapes.Calibrated", "scores values"),
     "warp": _part("core.warps.Warp", "power origin size bottom top low high low_layer high_layer"),
     "forest": _part("trees.forest.Forest", "roots feature value child_offsets centre scale offset"),
+    "finding": _part(
+        "core.findings.Finding", "code message severity numbers cure column method holdout"
+    ),
     # The domain.
     "domain": _estimator(
         "domain.domain.Domain",
@@ -77,17 +80,28 @@ KINDS = {
     # The default model.
     "surrogate": _estimator(
         "surrogate.surrogate.Surrogate",
-        "bounds quick cv n_jobs random_state",
-        warp="_warp",
-        members="_members",
-        weights="weights_",
-        error_scale="_error_scale",
-        distance="_distance",
-        growth="_growth",
-        rehearsal="_rehearsal",
-        domain="domain_",
+        "bounds increasing decreasing keep_suspects quick cv n_jobs random_state",
+        predictor="_predictor",
+        suspects="suspects_",
+        findings="findings_",
     ),
+    "surrogate.predictor": _part("surrogate.predictor.Predictor", "stack lumps monotone domain"),
+    "surrogate.stack": _part(
+        "surrogate.stack.Stack",
+        "warp members weights error_scale distance growth between rehearsal",
+    ),
+    "surrogate.lump": _part("surrogate.lumps.Lump", "value side stack intercept slope"),
+    "surrogate.monotone": _part("surrogate.monotone.Monotone", "columns signs knots end_slopes"),
+    "surrogate.between": _part("surrogate.between.BetweenLevels", "columns levels variances"),
     "surrogate.members": _part("surrogate.members.Members", "encoding models fill_values"),
+    "member.averaged-gp": _part(
+        "surrogate.process.member.AveragedGP",
+        "layout thetas offset scale grouped coordinates y groups",
+    ),
+    "member.coordinates": _part(
+        "surrogate.process.inputs.Coordinates",
+        "columns asinh_scales centre projection inputs curved",
+    ),
     "member.gp": _part("surrogate.gp_member.GPMember", "gp columns asinh_scales group_var"),
     "member.forest": _part("surrogate.members.ForestMember", "forest averaged"),
     "member.linear": _part("surrogate.members.LinearMember", "centre slopes offset"),
@@ -101,7 +115,8 @@ KINDS = {
     ),
     "surrogate.growth": _part(
         "surrogate.growth.WidthGrowth",
-        "rates target_mean target_std fallback_member level onset power widest prior_range",
+        "rates target_mean target_std fallback_member level onset power widest prior_range "
+        "unseen_variance fallback_share",
     ),
     # Gaussian processes.
     "gp": _estimator(

@@ -16,6 +16,14 @@ def choose_scales(X: Array) -> Array:
     return floats([column.min() if _is_long_tailed(column) else 0 for column in X.T])
 
 
+def offer_scales(X: Array) -> Array:
+    """An s for each column that comes near zero from above, whatever its tail, and else 0."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    curved = ((low < X) & (high > X)).any(axis=0)
+    is_wide = curved & (low >= 0) & (high >= 4 * low)
+    return np.where(is_wide, np.maximum(low, high / 20), 0)
+
+
 def _is_long_tailed(column: Array) -> bool:
     if column.min() <= 0 or column.max() < _LEAST_RATIO * column.min():
         return False

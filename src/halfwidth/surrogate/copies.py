@@ -15,8 +15,10 @@ _FEW_REPLICATES = 0.8
 
 def without_copies(rows: Rows) -> Rows:
     """The first of each set of copies. The others would tell a GP that there is no noise."""
-    copies = identical_rows([*rows.X.columns, rows.y])
-    return rows.take(np.sort(np.unique(copies, return_index=True)[1]))
+    if len(np.unique(rows.y)) == len(rows):
+        return rows
+    table = np.column_stack([rows.X.matrix, rows.y])
+    return rows.take(np.sort(np.unique(table, axis=0, return_index=True)[1]))
 
 
 def groups_with_copies_joined(rows: Rows) -> Index:

@@ -1,8 +1,10 @@
 """How much work a fit does. These are judgements of what it may cost: see benchmarks/scale.py."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-FEW_ROWS = 30
+TREE_ROWS = 30
+"""With fewer rows no win by trees could be told from chance, so none are tried."""
+AVERAGED_ROWS = 200
 """Up to this many rows, the Gaussian process averages over its hyperparameters."""
 MANY_ROWS = 2000
 """From this many rows, the Gaussian process is sparse and networks join the stack."""
@@ -13,17 +15,21 @@ class Effort:
     """The defaults are those of `quick=True`.
 
     Attributes:
-        averaged, networks: Whether the GP is averaged, and whether networks are a member.
+        draws, steps: How many draws of its hyperparameters the GP averages over, and how many
+            Metropolis steps lead to each. One draw is the mode itself.
+        networks: Whether networks are a member.
         tuning_rows: How many rows choose the GP's hyperparameters.
-        inducing: The number of inducing points of a sparse GP.
+        sparse_rows, inducing: From how many rows the GP is sparse, and its inducing points.
         trees, rounds: The number of extra trees, and of rounds of boosting.
         held_out_rows: No further fold is run once this many rows have been held out.
         rehearsed_rows, rehearsed_columns: The most rows and columns that rehearse extrapolation.
     """
 
-    averaged: bool = False
+    draws: int = 1
+    steps: int = 0
     networks: bool = False
     tuning_rows: int = 250
+    sparse_rows: int = 900
     inducing: int = 300
     trees: int = 30
     rounds: int = 150
@@ -33,15 +39,21 @@ class Effort:
 
     @classmethod
     def of(cls, rows: int, quick: bool) -> "Effort":
+        effort = cls()
+        if rows <= AVERAGED_ROWS:
+            # The more rows there are, the nearer the posterior is to Laplace's approximation.
+            draws, steps = min(1200 // rows, 24), min(2400 // rows + 10, 120)
+            effort = cls(max(draws // (1 + quick), 2), steps // (1 + quick))
         if quick:
-            return cls()
-        return cls(
-            averaged=rows <= FEW_ROWS,
+            return effort
+        return replace(
+            effort,
             networks=rows >= MANY_ROWS,
             tuning_rows=700,
+            sparse_rows=MANY_ROWS,
             inducing=800,
-            trees=60,
-            rounds=600 if rows >= MANY_ROWS else 250,
+            trees=min(max(rows // 3, 15), 60),
+            rounds=600 if rows >= MANY_ROWS else min(2 * rows, 250),
             held_out_rows=3000,
             rehearsed_rows=MANY_ROWS - 1,
             rehearsed_columns=4,

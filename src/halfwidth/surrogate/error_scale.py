@@ -6,7 +6,7 @@ variances. The coefficients are those under which the held-out errors are likeli
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import optimize
@@ -15,6 +15,7 @@ from halfwidth.core import splits
 from halfwidth.core.arrays import Array, Index, draw_seed, floats, root_mean_square, spread
 from halfwidth.core.rows import Rows
 from halfwidth.core.shapes import Calibrated
+from halfwidth.metrics.scores import rank_correlation
 from halfwidth.surrogate import stacking
 from halfwidth.surrogate.members import MemberPredictions
 from halfwidth.trees.forest import Forest
@@ -33,6 +34,11 @@ _PRIOR_SHARES = {
 _PRIOR_LOG_STD = 0.5
 # A judgement: Student-t tails so heavy that one outlier cannot steer the fit.
 _DEGREES = 5.0
+# Judgements: a local size needs this many groups, and this many standard errors of correlation.
+_LOCAL_GROUPS, _LOCAL_SCORE = 50, 1.0
+# No table is quite a draw from the prior, so the GP's own errors are taken as a little larger and
+# heavier-tailed than it says. Chosen on the design half of benchmarks/small_tables.py.
+_GP_FACTOR, _GP_DEGREES = 1.15, 5.0
 
 
 @dataclass(frozen=True)
@@ -51,37 +57,42 @@ class ErrorScale:
     Attributes:
         coefficients: The factor of each feature. Any name but "constant", "local" and
             "disagreement" is a member, and stands for that member's own variance.
-        local_size: Predicts the absolute error from the inputs and the mean.
+        local_size: Predicts the absolute error from the inputs and the mean. It is None if the
+            errors are of one size everywhere, as far as the data show.
         usual_size: The root mean square of that prediction.
         noise_member: The member that says how much of the variance is noise.
     """
 
     coefficients: dict[str, float]
-    local_size: Forest
+    local_size: Forest | None
     usual_size: float
     noise_member: str
     shape: Calibrated
 
     @classmethod
     def learn(
-        cls, held: Rows, members: MemberPredictions, rng: np.random.Generator
+        cls,
+        held: Rows,
+        members: MemberPredictions,
+        weights: Array,
+        parts: Sequence[splits.Split],
+        rng: np.random.Generator,
     ) -> tuple["ErrorScale", Stacked]:
         """From the members' predictions for rows that they had not seen.
 
-        Each row's weights and local size are cross-fitted, so that no row helps to choose its own.
+        Each row's `weights` and local size are cross-fitted on `parts`, so that no row helps to
+        choose its own.
         """
-        y, groups, count = held.y, held.groups, len(held)
-        parts = splits.folds(groups if np.ptp(groups) else np.arange(count), 5, rng)
-        weights = np.empty(members.means.shape)
-        for others, own in parts:
-            weights[own] = stacking.stack_weights(members.means[others], y[others], groups[others])
+        y, groups = held.y, held.groups
         mean, disagreement = stacking.combine(members.means, weights)
-        error, inputs, sizes = y - mean, np.column_stack([held.X.matrix, mean]), np.empty(count)
-        for others, own in parts:
-            sizes[own] = _size_forest(inputs[others], error[others], rng).predict(inputs[own])
+        error, inputs = y - mean, np.column_stack([held.X.matrix, mean])
+        local_size, sizes = _local_size(inputs, error, groups, parts, rng)
         stacked = Stacked(mean, disagreement, sizes)
         available = _variance_features(members, stacked)
         used = [name for name in _PRIOR_SHARES if name in available]
+        if not weights[:, members.names.index("extra_trees")].any():
+            # The trees' scatter is a staircase too, and has to earn its place as their mean does.
+            used.remove("extra_trees")
         features = np.column_stack([available[name] for name in used])
         least = 1e-6 * float(spread(y))
         found = _coefficients(features, used, members.gap_var, error, groups, least)
@@ -89,15 +100,28 @@ class ErrorScale:
         factor = shape.moments()[1]
         scale = cls(
             coefficients=dict(zip(used, (found * factor).tolist(), strict=True)),
-            local_size=_size_forest(inputs, error, rng),
+            local_size=local_size,
             usual_size=root_mean_square(sizes),
             noise_member="gp",
             shape=Calibrated(shape.scores, shape.values / np.sqrt(factor)),
         )
         return scale, stacked
 
+    def toward_gp(self, noise_var: float, trust: float) -> "ErrorScale":
+        """A few held-out errors say little, so `1 − trust` of the variance is the GP's own."""
+        own = {"gp": _GP_FACTOR**2, "constant": _GP_FACTOR**2 * noise_var}
+        blended = {
+            name: trust * value + (1 - trust) * own.get(name, 0)
+            for name, value in self.coefficients.items()
+        }
+        shape = stacking.toward_student_t(self.shape, _GP_DEGREES, trust)
+        return replace(self, coefficients=blended, shape=shape)
+
     def stack(self, members: MemberPredictions, weights: dict[str, float], X: Array) -> Stacked:
-        mean, disagreement = stacking.combine(members.means, floats(list(weights.values())))
+        shares = floats([weights[name] for name in members.names])
+        mean, disagreement = stacking.combine(members.means, shares)
+        if self.local_size is None:
+            return Stacked(mean, disagreement, np.full(len(X), self.usual_size))
         return Stacked(mean, disagreement, self.local_size.predict(np.column_stack([X, mean])))
 
     def variances(self, members: MemberPredictions, stacked: Stacked) -> tuple[Array, Array]:
@@ -117,6 +141,19 @@ class ErrorScale:
 
     def half_width(self, variance: Array | float, level: float) -> Array:
         return floats(self.shape.quantile(floats((1 + level) / 2)) * np.sqrt(variance))
+
+
+def _local_size(
+    X: Array, error: Array, groups: Index, parts: Sequence[splits.Split], rng: np.random.Generator
+) -> tuple[Forest | None, Array]:
+    """A forest and its cross-fitted sizes, if these follow the errors by more than chance."""
+    sizes, count = np.empty(len(error)), splits.count_groups(groups)
+    if count >= _LOCAL_GROUPS:
+        for others, own in parts:
+            sizes[own] = _size_forest(X[others], error[others], rng).predict(X[own])
+        if (rank_correlation(sizes, np.abs(error)) or 0) * np.sqrt(count) > _LOCAL_SCORE:
+            return _size_forest(X, error, rng), sizes
+    return None, np.full(len(error), np.abs(error).mean())
 
 
 def _size_forest(X: Array, error: Array, rng: np.random.Generator) -> Forest:

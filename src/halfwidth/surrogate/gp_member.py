@@ -1,16 +1,14 @@
-"""The stack's Gaussian process, made for real tables: skewed inputs, copies, and groups."""
+"""The stack's Gaussian process for large tables, which is sparse."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
-from halfwidth.core.arrays import Array, Index, draw_seed, spread
-from halfwidth.core.errors import HalfwidthWarning
+from halfwidth.core.arrays import Array, Index, draw_seed, floats, spread
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import count_groups
 from halfwidth.gp.base import GaussianModel
-from halfwidth.gp.bayesian import BayesianGP
 from halfwidth.gp.exact import GaussianProcess
 from halfwidth.gp.kernels.base import Kernel
 from halfwidth.gp.kernels.offset import GroupOffset
@@ -18,7 +16,7 @@ from halfwidth.gp.kernels.stationary import RBF, Matern
 from halfwidth.gp.sparse import SparseGP
 from halfwidth.surrogate import asinh
 from halfwidth.surrogate.copies import without_copies
-from halfwidth.surrogate.effort import MANY_ROWS, Effort
+from halfwidth.surrogate.effort import Effort
 from halfwidth.trees.growing import grow_extra_trees
 
 KERNELS = ("matern32", "matern52", "rbf")
@@ -54,16 +52,9 @@ class GPMember:
             gp.fit(_inputs(on.X.matrix[:, columns], scales, on.groups), on.y, groups=on.groups)
             return gp
 
-        if effort.averaged:
-            with warnings.catch_warnings():
-                # However well the sampler converged, this member is weighed by held-out errors.
-                warnings.simplefilter("ignore", HalfwidthWarning)
-                averaging = BayesianGP(kernel, method="importance", n_draws=30, random_state=seed)
-                gp = fitted(averaging, rows)
-        else:
-            gp = fitted(GaussianProcess(kernel, random_state=seed), tuning)
+        gp = fitted(GaussianProcess(kernel, random_state=seed), tuning)
         group_var = float(gp.kernel_.right.amplitude**2) if has_offset else 0.0
-        if len(rows) >= min(MANY_ROWS, 3 * effort.inducing):
+        if len(rows) >= effort.sparse_rows:
             smooth = gp.kernel_.left if has_offset else gp.kernel_
             noise, group_var = float(np.sqrt(gp.noise_**2 + group_var)), 0.0
             sparse = SparseGP(
@@ -85,6 +76,12 @@ class GPMember:
         assert p.noise_var is not None
         assert p.model_var is not None
         return p.mean, np.maximum(p.model_var - self.group_var, 0), p.noise_var + self.group_var
+
+    def normal_scores(self, X: Array, size: int, rng: np.random.Generator) -> Array:
+        inputs = _inputs(X[:, self.columns], self.asinh_scales, np.full(len(X), _NEW_GROUP))
+        latent = self.gp.predict_dist(inputs).latent()
+        shares = latent._distribution.cdf(self.gp.sample_functions(inputs, size, rng))
+        return floats(special.ndtri(shares.clip(1e-15, 1 - 1e-15)))
 
 
 def log_evidence(rows: Rows, name: str) -> float:

@@ -1,7 +1,8 @@
 """The members of the stack, each reached through one protocol, and their predictions together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -19,6 +20,12 @@ class Member(Protocol):
         The own variance is whatever the member has that grows with its errors. Its size does not
         matter, since `ErrorScale` learns a factor for it. What a member cannot give is 0.
         """
+
+
+@runtime_checkable
+class JointMember(Protocol):
+    def normal_scores(self, X: Array, size: int, rng: np.random.Generator) -> Array:
+        """Standard normal draws (size, n), correlated as the errors of the member's mean are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +73,11 @@ class MemberPredictions:
 
     def mean_of(self, name: str) -> Array:
         return self.means[:, self.names.index(name)]
+
+    def only(self, names: Sequence[str]) -> "MemberPredictions":
+        at = [self.names.index(name) for name in names]
+        means, variances, noise = self.means[:, at], self.variances[:, at], self.noise_vars[:, at]
+        return MemberPredictions(list(names), means, variances, noise, self.gap_var)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,84 +15,99 @@ from halfwidth.core.warps import Warp
 from halfwidth.surrogate.copies import groups_with_copies_joined
 from halfwidth.surrogate.distance import ExtrapolationDistance
 from halfwidth.surrogate.edges import edge_splits
-from halfwidth.surrogate.effort import Effort
 from halfwidth.surrogate.error_scale import ErrorScale, Stacked
 from halfwidth.surrogate.growth import LEVEL, HeldOut, WidthGrowth
 from halfwidth.surrogate.members import MemberPredictions
-from halfwidth.surrogate.stacking import stack_weights
-from halfwidth.surrogate.training import fit_members
+from halfwidth.surrogate.stacking import gated_weights
+from halfwidth.surrogate.training import Plan, fit_members
 
 # As many points as a small plot can show, each of enough rows for a rough coverage.
 _MOST_BINS, _ROWS_IN_A_BIN = 5, 20
 # A budget of time for each fold.
 _MOST_HELD_OUT = 10_000
+# With this many groups, held-out errors count as much as the GP's own variance. A judgement,
+# checked on the design half of benchmarks/small_tables.py.
+_HALF_TRUST = 80
 
 
 @dataclass(frozen=True)
 class CrossValidated:
-    """What random folds teach, and the held-out rows that taught it."""
+    """What random folds teach, and the held-out `rows` that taught it.
+
+    `weights` names the members that stay in the stack, and `trust` says how much held-out errors
+    count beside the GP's own variance.
+    """
 
     weights: dict[str, float]
     error_scale: ErrorScale
+    trust: float
+    rows: Rows
     held_out: HeldOut
 
 
 @dataclass(frozen=True)
 class Refitter:
-    kernel: str
-    effort: Effort
+    plan: Plan
     folds: int
     n_jobs: int | None
     rng: np.random.Generator
 
     def cross_validate(self, rows: Rows) -> CrossValidated:
-        parts = splits.folds(groups_with_copies_joined(rows), self.folds, self.rng)
-        enough = np.cumsum([len(held) for _, held in parts]).searchsorted(self.effort.held_out_rows)
+        parts, gp = (
+            splits.folds(groups_with_copies_joined(rows), self.folds, self.rng),
+            self.plan.gp,
+        )
+        sizes = np.cumsum([len(held) for _, held in parts])
         parts = [
             (fitting, held[splits.subsample(len(held), _MOST_HELD_OUT, self.rng)])
-            for fitting, held in parts[: int(enough) + 1]
+            for fitting, held in parts[
+                : int(sizes.searchsorted(self.plan.effort.held_out_rows)) + 1
+            ]
         ]
-        members = concatenated([found for found, _ in self._refit(rows, parts, edges=False)])
+        members = concatenated(self.refit(rows, parts))
         held = rows.take(np.concatenate([held for _, held in parts]))
-        scale, stacked = ErrorScale.learn(held, members, self.rng)
-        weights = stack_weights(members.means, held.y, held.groups).tolist()
+        inner = splits.folds(
+            held.groups if np.ptp(held.groups) else np.arange(len(held)), 5, self.rng
+        )
+        smooth = np.isin(members.names, ("gp", "networks"))
+        weights, own = gated_weights(members.means, smooth, held.y, held.groups, inner)
+        stays = (weights > 0) | np.isin(members.names, ("gp", WidthGrowth.fallback_member))
+        stays |= own.any(axis=0) | isinstance(gp, str)
+        members = members.only([name for name, s in zip(members.names, stays, strict=True) if s])
+        scale, stacked = ErrorScale.learn(held, members, own[:, stays], inner, self.rng)
+        named, trust = dict(zip(members.names, weights[stays].tolist(), strict=True)), 1.0
+        if not isinstance(gp, str):
+            trust -= named["gp"] / (1 + (splits.count_groups(held.groups) / _HALF_TRUST) ** 2)
+            scale = scale.toward_gp(gp.noise_var, trust)
         held_out = _held_out(-1, np.zeros(len(held)), held, members, stacked, scale)
-        return CrossValidated(dict(zip(members.names, weights, strict=True)), scale, held_out)
+        return CrossValidated(named, scale, trust, held, held_out)
 
     def hold_out_edges(
         self, rows: Rows, inside: CrossValidated, importance: Array
     ) -> list[HeldOut]:
-        found = edge_splits(rows, importance, self.effort.rehearsed_columns, self.rng)
-        results = self._refit(rows, [split for _, split in found], edges=True)
+        found = edge_splits(rows, importance, self.plan.effort.rehearsed_columns, self.rng)
+        results = self.refit(rows, [split for _, split in found])
         edges, scale = [], inside.error_scale
-        for (direction, (_, tested)), (members, distance) in zip(found, results, strict=True):
-            if distance.any():
-                held = rows.take(tested)
+        for (direction, (fitting, tested)), members in zip(found, results, strict=True):
+            held = rows.take(tested)
+            measure = ExtrapolationDistance.learn(rows.take(fitting), importance, self.rng)
+            if (distance := measure.distances(held.X.matrix).max(axis=1)).any():
                 stacked = scale.stack(members, inside.weights, held.X.matrix)
                 edges.append(_held_out(direction, distance, held, members, stacked, scale))
         return edges
 
-    def _refit(
-        self, rows: Rows, parts: Sequence[Split], *, edges: bool
-    ) -> list[tuple[MemberPredictions, Array]]:
+    def refit(self, rows: Rows, parts: Sequence[Split]) -> list[MemberPredictions]:
+        """For each split, the predictions for its held-out rows."""
         # Arrays travel in the partial: Dask would scatter a bare one, and lose it with a worker.
-        settings = self.kernel, self.effort, edges
         jobs = [
-            partial(_predict_held_out, rows.take(fitting), rows.take(held), *settings)
+            partial(_predict_held_out, rows.take(fitting), rows.take(held), self.plan)
             for fitting, held in parts
         ]
         return list(Parallel(self.n_jobs)([delayed(job)(draw_seed(self.rng)) for job in jobs]))
 
 
-def _predict_held_out(
-    fitting: Rows, held: Rows, kernel: str, effort: Effort, is_edge: bool, seed: int
-) -> tuple[MemberPredictions, Array]:
-    """The members' predictions, and at an edge each row's distance from the fitting rows."""
-    (members, importance), distance = fit_members(fitting, kernel, effort, seed), np.empty(0)
-    if is_edge:
-        measure = ExtrapolationDistance.learn(fitting, importance, np.random.default_rng(seed))
-        distance = measure.distances(held.X.matrix).max(axis=1)
-    return members.predict(held.X), distance
+def _predict_held_out(fitting: Rows, held: Rows, plan: Plan, seed: int) -> MemberPredictions:
+    return fit_members(fitting, plan, seed)[0].predict(held.X)
 
 
 def _held_out(
@@ -110,12 +125,12 @@ def _held_out(
 
 
 def summary(
-    inside: HeldOut, edges: Sequence[HeldOut], growth: WidthGrowth, warp: Warp
+    inside: HeldOut, edges: Sequence[HeldOut], growth: WidthGrowth, warp: Warp, trust: float
 ) -> dict[str, Array]:
     """Coverage and width by distance. Each edge is widened by what the others alone taught."""
     widened, usual = [(inside.mean, inside.half_width)], float(np.median(inside.half_width))
     for edge in edges:
-        others = growth.learned([other for other in edges if other is not edge], usual)
+        others = growth.learned([other for other in edges if other is not edge], usual, trust)
         distances = np.outer(edge.distance, np.arange(len(growth.rates)) == edge.direction)
         widened.append(others.widen(distances, edge.mean, edge.half_width, edge.fallback))
     every = concatenated([inside, *edges])

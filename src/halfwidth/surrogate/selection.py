@@ -1,8 +1,8 @@
-"""Model selection before the stack is fitted: the target's bounds and warp, and the kernel."""
+"""Model selection before the stack is fitted: the target's bounds and warp, and the GP."""
 
 import numbers
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -22,19 +22,28 @@ _LOG_BAYES_FACTOR = 3.0
 _WIDE = 4.0
 
 
-def bounds_in_force(bounds: Any, y: Array) -> tuple[float, float]:
-    """The stated bounds. Without a lower one, a positive and clearly skewed target gets 0."""
+Stated: TypeAlias = tuple[float | None, float | None]
+"""A lower and an upper bound, or None where nothing is known."""
+
+
+def stated_bounds(bounds: Any, y: Array) -> Stated:
     ends: Any = (None, None) if bounds is None else bounds
     if np.ndim(ends) != 1 or len(ends) != 2 or not all(map(_is_end, ends)):
         raise InputError(f"bounds must be two numbers or None, such as (0, None); got {bounds!r}.")
+    low, high = (None if end is None else float(end) for end in ends)
+    least, most = -np.inf if low is None else low, np.inf if high is None else high
+    if not least < most:
+        raise InputError(f"bounds must have the smaller number first; got {bounds!r}.")
+    vectors.require((y >= least) & (y <= most), y, "y", f"That is outside the bounds {bounds!r}.")
+    return low, high
+
+
+def bounds_in_force(stated: Stated, y: Array) -> tuple[float, float]:
+    """The stated bounds. Without a lower one, a positive and clearly skewed target gets 0."""
     # √(6 / n) is the standard error of a normal sample's skewness, and 0.3 is a judgement.
     skewed = skewness(y) > max(0.3, (6 / len(y)) ** 0.5) and 0 <= _WIDE * y.min() < y.max()
-    low = (0.0 if skewed else -np.inf) if ends[0] is None else float(ends[0])
-    high = np.inf if ends[1] is None else float(ends[1])
-    if not low < high:
-        raise InputError(f"bounds must have the smaller number first; got {bounds!r}.")
-    vectors.require((y >= low) & (y <= high), y, "y", f"That is outside the bounds {bounds!r}.")
-    return low, high
+    low, high = stated
+    return (0.0 if skewed else -np.inf) if low is None else low, np.inf if high is None else high
 
 
 def _is_end(end: Any) -> bool:
@@ -44,7 +53,7 @@ def _is_end(end: Any) -> bool:
 def choose_warp_and_kernel(
     rows: Rows, low: float, high: float, rng: np.random.Generator
 ) -> tuple[Warp, str]:
-    """Each is chosen by a GP's marginal likelihood. `rows.y` is not yet warped."""
+    """For a large table, each is chosen by a GP's marginal likelihood. `rows.y` is not warped."""
     y, few = rows.y, without_copies(rows.at_most(10 * _MOST_ROWS, rng)).at_most(_MOST_ROWS, rng)
 
     def evidence(warp: Warp, kernel: str) -> float:

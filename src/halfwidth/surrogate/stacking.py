@@ -1,12 +1,14 @@
 """Stacked regression (Breiman, 1996), and the shape of its held-out errors."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import optimize, special, stats
 
 from halfwidth.conformal.quantile import needed_weight, threshold
-from halfwidth.core.arrays import Array, Index, floats, spread
+from halfwidth.core.arrays import Array, Index, Mask, floats, spread
 from halfwidth.core.shapes import Calibrated
-from halfwidth.core.splits import count_groups, group_weights
+from halfwidth.core.splits import Split, count_groups, group_weights
 
 # The central levels at which the shape has knots: the usual ones, and then far into the tail.
 _LEVELS = np.array([0.5, 0.8, 0.9, 0.95, 0.99, 0.999, 1 - 1e-4, 1 - 1e-6, 1 - 1e-9])
@@ -16,6 +18,8 @@ _DEGREES = (4.0, 6.0, 10.0, 20.0)
 _TAIL_GROUPS = 5.0
 # The ridge on the weights counts as much as this many groups.
 _RIDGE_GROUPS = 10.0
+# The trees' weight is phased in as their gain goes from the first to the second standard errors.
+_BEYOND_CHANCE = (1.3, 2.0)
 
 
 def stack_weights(means: Array, y: Array, groups: Index) -> Array:
@@ -32,6 +36,30 @@ def stack_weights(means: Array, y: Array, groups: Index) -> Array:
     return floats(weights / weights.sum())
 
 
+def gated_weights(
+    means: Array, smooth: Mask, y: Array, groups: Index, parts: Sequence[Split]
+) -> tuple[Array, Array]:
+    """The weights, and for each row those that were chosen without its part of `parts`.
+
+    The members that are not `smooth` count only as far as they lower the cross-fitted error by more
+    than chance, by a paired test over the groups, on the gains or on their ranks. The errors are
+    absolute, since with squares the few rows beside a step would be all the evidence.
+    """
+    found = np.zeros((2, len(y) + 1, len(smooth)))
+    for k, used in enumerate((smooth, np.ones_like(smooth))):
+        for others, own in (*parts, (np.arange(len(y)), np.array([len(y)]))):
+            weights = stack_weights(means[others][:, used], y[others], groups[others])
+            found[k][np.ix_(own, used)] = weights
+    plain, whole = ((means * weights[:-1]).sum(axis=1) - y for weights in found)
+    gains = np.bincount(groups, (np.abs(plain) - np.abs(whole)) * group_weights(groups))[
+        np.unique(groups)
+    ]
+    signed = np.sign(gains) * stats.rankdata(np.abs(gains))
+    score = max(own.sum() / (np.linalg.norm(own) or 1) for own in (gains, signed))
+    blended = found[0] + np.interp(score, _BEYOND_CHANCE, (0, 1)) * (found[1] - found[0])
+    return blended[-1], blended[:-1]
+
+
 def combine(means: Array, weights: Array) -> tuple[Array, Array]:
     """The mean, and the members' weighted disagreement as a variance."""
     mean = (means * weights).sum(axis=1)
@@ -45,7 +73,8 @@ def error_shape(z: Array, groups: Index) -> Calibrated:
     keeps the curve's shape, since a few rows cannot show that a tail ends.
     """
     count, weight = count_groups(groups), group_weights(groups)
-    degrees, size = _fit_student_t(z, weight)
+    sizes, fits = student_scales(z, weight, floats(_DEGREES))
+    degrees, size = _DEGREES[fits.argmax()], sizes[fits.argmax()]
     # The scale is itself estimated, which widens the tails further when the groups are few.
     normal, student = special.ndtri((1 + _LEVELS) / 2), special.stdtrit(count, (1 + _LEVELS) / 2)
     values = size * special.stdtrit(degrees, (1 + _LEVELS) / 2)
@@ -62,12 +91,19 @@ def error_shape(z: Array, groups: Index) -> Calibrated:
     return Calibrated(np.append(-scores[:0:-1], scores), np.append(-values[:0:-1], values))
 
 
-def _fit_student_t(z: Array, weight: Array) -> tuple[float, float]:
-    """The likeliest degrees of freedom and scale. Each scale is found by reweighting."""
-    degrees, squares = floats(_DEGREES)[:, None], z**2 + 1e-12
+def toward_student_t(shape: Calibrated, degrees: float, trust: float) -> Calibrated:
+    """A shape with a variance of 1, whose quantiles are `trust` of the way from a Student-t's."""
+    scores = shape.scores
+    student = -np.sign(scores) * special.stdtrit(degrees, special.ndtr(-np.abs(scores)))
+    values = trust * shape.values + (1 - trust) * student * np.sqrt(1 - 2 / degrees)
+    return Calibrated(scores, values / np.sqrt(Calibrated(scores, values).moments()[1]))
+
+
+def student_scales(z: Array, weight: Array, degrees: Array) -> tuple[Array, Array]:
+    """For each of `degrees`, the likeliest scale, found by reweighting, and its log likelihood."""
+    degrees, squares = degrees[:, None], z**2 + 1e-12
     variance = np.full(degrees.shape, np.average(squares, weights=weight))
     for _ in range(30):
         reweighted = (degrees + 1) * squares / (degrees + squares / variance)
         variance = (reweighted @ weight / weight.sum())[:, None]
-    best = int((stats.t.logpdf(z, degrees, scale=np.sqrt(variance)) @ weight).argmax())
-    return _DEGREES[best], float(np.sqrt(variance[best, 0]))
+    return np.sqrt(variance[:, 0]), stats.t.logpdf(z, degrees, scale=np.sqrt(variance)) @ weight

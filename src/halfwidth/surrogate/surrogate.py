@@ -1,78 +1,85 @@
 """The default model."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import splits
+from halfwidth.core import frames, splits
 from halfwidth.core.arguments import check_count, generator
-from halfwidth.core.arrays import Array, Data, Seed, draw_seed, spread
+from halfwidth.core.arrays import Array, Data, Index, Seed
 from halfwidth.core.base import DistributionRegressor
-from halfwidth.core.distributions import Distribution, LocationScale, Mixture
 from halfwidth.core.encoding import Encoded
-from halfwidth.core.errors import warn
+from halfwidth.core.errors import FindingWarning, warn
+from halfwidth.core.findings import Finding
+from halfwidth.core.levels import unseen_curvature
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
-from halfwidth.core.warped import Warped
 from halfwidth.domain.domain import Domain
-from halfwidth.surrogate import selection
-from halfwidth.surrogate.distance import ExtrapolationDistance
-from halfwidth.surrogate.effort import Effort
-from halfwidth.surrogate.growth import WidthGrowth
-from halfwidth.surrogate.rehearsal import CrossValidated, Refitter, summary
-from halfwidth.surrogate.training import fit_members
+from halfwidth.gp.base import check_joint_rows
+from halfwidth.surrogate import directions, lumps, selection
+from halfwidth.surrogate.fitting import Fitter
+from halfwidth.surrogate.monotone import Monotone
+from halfwidth.surrogate.predictor import Predictor
+from halfwidth.surrogate.process.choice import Choice
+from halfwidth.surrogate.slips import findings as slip_findings
+from halfwidth.surrogate.slips.search import find_suspects
 
 # With fewer groups, not even two held-out errors are expected outside a 90% interval.
 _FEW_GROUPS = 20
+# Enough draws to give a standard error to 5%.
+_DRAWS_FOR_A_TEST = 200
 
 
 @dataclass(eq=False, repr=False)
 class Surrogate(DistributionRegressor):
-    """A stack of models, calibrated on folds of groups, and widened outside the data.
+    """A Gaussian process, joined by trees where they win, and widened outside the data.
 
-    Inside the data, its error bars come from cross-validated errors on groups that the members had
-    not seen. For the outside, it is refitted without the edges of its own rows and tested on them,
-    which shows how fast its errors grow in each direction. That test is called the rehearsal. Both
-    are evidence, and no guarantee. No such test can foresee a change of regime beyond the data, so
-    ask `domain_` before trusting a row.
+    On a small table it averages over its hyperparameters, and its error bars are mostly its own. As
+    rows grow they come from cross-validated errors instead. For the outside, it is refitted without
+    the edges of its own rows and tested on them, which shows how fast its errors grow in each
+    direction. That test is called the rehearsal. All of this is evidence, and no guarantee. No such
+    test can foresee a change of regime beyond the data, so ask `domain_` before trusting a row.
 
-    It takes text columns and gaps. A gap widens the interval. Far outside, at a new category, or
-    at a new value of a column that was constant, it widens to span the training targets.
+    It takes text columns and gaps. A gap, a new category, or a new value of a column that was
+    constant widens the interval. Rows that look like slips are left out, with a warning.
 
     Args:
         bounds: The least and the most that can be measured, such as (0, None). The whole
             distribution keeps within them. Without a lower one, a positive target with a long
-            upper tail gets 0; `(-np.inf, None)` forbids that.
+            upper tail gets 0; `(-np.inf, None)` forbids that. An end at which many measurements
+            pile up is taken as a bound too, unless one is given for that side.
+        increasing, decreasing: The names or positions of at most eight inputs with which the target
+            can only rise, or only fall. The mean and the drawn functions obey them.
+        keep_suspects: Name the rows that look like slips, but fit on them all the same.
         quick: Fewer and smaller members, and fewer edges held out.
         cv: The number of random folds.
         n_jobs: How many folds to fit at once, as in joblib.
         random_state: Seeds the folds and the members.
 
     Attributes:
+        suspects_: The positions of the rows that look like slips.
+        findings_: What the fit noticed: each suspect and why, a direction that the data contradict,
+            a likely bound, and inputs with only two levels.
         weights_: Each member's weight, by name.
         bounds_: The bounds in force, infinite where there is none.
         rehearsal_: A frame on the held-out rows, by their `distance` outside the fitting rows:
             their count `rows`, the `coverage` and `width` of 90% intervals, and `plain_coverage`
-            and `plain_width` without the widening. The first row, at 0, did the calibrating.
+            and `plain_width` without the widening. The first row, at 0, did the calibrating. The
+            GP's hyperparameters may have seen these rows, so this is no test; `audit` is one.
         domain_: A `Domain` of the training rows.
     """
 
     _takes_text_and_gaps = _widens_for_gaps = True
-    _fitted = (
-        "_warp",
-        "_members",
-        "weights_",
-        "_error_scale",
-        "_distance",
-        "_growth",
-        "_rehearsal",
-        "domain_",
-    )
+    _fitted = ("_predictor", "suspects_", "findings_")
 
     bounds: tuple[float | None, float | None] | None = None
     _: KW_ONLY
+    increasing: Sequence[str | int] = ()
+    decreasing: Sequence[str | int] = ()
+    keep_suspects: bool = False
     quick: bool = False
     cv: int = 5
     n_jobs: int | None = None
@@ -81,70 +88,94 @@ class Surrogate(DistributionRegressor):
     def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
         """Fit on at least two groups. Without `groups`, each row is its own."""
         given, folds = self._training_rows(X, y, groups), check_count(self.cv, "cv", 2)
-        bounds, rng = selection.bounds_in_force(self.bounds, given.y), generator(self.random_state)
+        stated, labels = selection.stated_bounds(self.bounds, given.y), self._labels()
+        rows = replace(given, X=Encoded.learn(given.X))
+        signs = directions.read_signs(self.increasing, self.decreasing, labels, rows.X.columns)
         splits.require_two(given.groups)
         if (count := splits.count_groups(given.groups)) < _FEW_GROUPS:
             unit = "groups" if given.grouped else "rows"
             warn(f"Only {count} {unit} to learn from and calibrate on: the error bars are rough.")
-        rows = replace(given, X=Encoded.learn(given.X))
-        self._warp, kernel = selection.choose_warp_and_kernel(rows, *bounds, rng)
-        rows = replace(rows, y=self._warp.of_measurements(rows.y))
-        refitter = Refitter(kernel, Effort.of(len(rows), self.quick), folds, self.n_jobs, rng)
-        inside = refitter.cross_validate(rows)
-        self.weights_, self._error_scale = inside.weights, inside.error_scale
-        self._members, importance = fit_members(rows, kernel, refitter.effort, draw_seed(rng))
-        self._distance = ExtrapolationDistance.learn(rows, importance, rng)
-        self._rehearse(rows, refitter, inside, importance)
-        self.domain_ = Domain().fit(given.X, groups=given.groups)
+        fitter = Fitter(stated, self.quick, folds, self.n_jobs, generator(self.random_state))
+        suspects, kept, choice, findings = self._screen(rows, fitter)
+        rows, ends = rows.take(kept), lumps.lumps_in(rows.y[kept])
+        domain = Domain().fit(frames.take_rows(given.X, kept), groups=rows.groups)
+        predictor = Predictor(*lumps.fit_hurdle(rows, ends, fitter, choice), None, domain)
+        predictor, contradictions = self._constrained(predictor, rows, signs, fitter.rng)
+        findings += contradictions + lumps.unstated_bounds(rows.y, ends, stated)
+        self.findings_ = (*findings, *unseen_curvature(rows.X.columns, labels))
+        self._predictor, self.suspects_ = predictor, suspects
         return self
 
-    def _rehearse(
-        self, rows: Rows, refitter: Refitter, inside: CrossValidated, importance: Array
-    ) -> None:
-        few = rows.at_most(refitter.effort.rehearsed_rows, refitter.rng)
-        if not np.ptp(few.groups):
-            few = replace(few, groups=np.arange(len(few)))
-        if len(few) < len(rows):
-            # A sample has larger errors everywhere, so its edges are compared with its own inside.
-            refitter = replace(refitter, effort=Effort.of(len(few), self.quick))
-            inside = refitter.cross_validate(few)
-        edges = refitter.hold_out_edges(few, inside, importance)
-        rates = np.zeros(2 * few.X.matrix.shape[1] + 1)
-        growth = WidthGrowth(rates, float(rows.y.mean()), float(spread(rows.y)))
-        self._growth = growth.learned(edges, float(np.median(inside.held_out.half_width)))
-        self._rehearsal = summary(inside.held_out, edges, growth, self._warp)
+    def _screen(
+        self, rows: Rows, fitter: Fitter
+    ) -> tuple[Index, Index, Choice | None, list[Finding]]:
+        """The slips, the rows to fit on, the choice for those if it is made, and the findings."""
+        found, choice = find_suspects(rows, fitter.choose, fitter.rng, large=fitter.is_large(rows))
+        slips, every = [suspect for suspect in found if suspect.is_slip], np.arange(len(rows))
+        positions = np.array([suspect.row for suspect in slips], dtype=np.intp)
+        kept = np.delete(every, positions)
+        if slips and (self.keep_suspects or not np.ptp(rows.groups[kept])):
+            kept, choice = every, None
+        elif slips:
+            warn(slip_findings.warning(slips, self._labels()), FindingWarning)
+        told = [slip_findings.finding(s, self._labels(), kept=kept is every) for s in found]
+        return positions, kept, choice, told
+
+    def _constrained(
+        self, free: Predictor, rows: Rows, signs: dict[int, int], rng: np.random.Generator
+    ) -> tuple[Predictor, list[Finding]]:
+        # The mean does not depend on an input that never varied, so that one is obeyed already.
+        signs = {j: s for j, s in signs.items() if pd.Series(rows.X.columns[j]).nunique() > 1}
+        if not signs:
+            return free, []
+
+        def draw(inputs: Encoded) -> Array:
+            return free.draws(inputs, _DRAWS_FOR_A_TEST, rng, noise=False)
+
+        found = []
+        for j, sign in signs.items():
+            found += directions.contradiction(rows, j, sign, self._labels()[j], draw)
+        for finding in found:
+            warn(str(finding), FindingWarning)
+        return replace(
+            free, monotone=Monotone.learn(rows.X, signs, free.curves, free.bounds)
+        ), found
+
+    def sample_functions(
+        self, X: Data, size: int = 1, random_state: Seed = None, *, noise: bool = False
+    ) -> Array:
+        """Joint draws (size, n): of the function, or with `noise` of measurements.
+
+        Each column follows `predict_dist(X).latent()`, or with `noise` `predict_dist(X)`. The
+        columns are correlated as the Gaussian process's errors are. Functions are then put in order
+        along `increasing` and `decreasing`, which narrows them where the slope is in doubt.
+        """
+        size, table = check_count(size, "size", 1), self._match_columns(X)
+        check_joint_rows(table)
+        return self._predictor.draws(self._read(table), size, generator(random_state), noise)
+
+    @property
+    def weights_(self) -> dict[str, float]:
+        self._require_fitted()
+        return self._predictor.stack.weights
 
     @property
     def bounds_(self) -> tuple[float, float]:
         self._require_fitted()
-        return self._warp.low, self._warp.high
+        return self._predictor.bounds
 
     @property
     def rehearsal_(self) -> pd.DataFrame:
         self._require_fitted()
-        return pd.DataFrame(self._rehearsal)
+        return pd.DataFrame(self._predictor.stack.rehearsal)
+
+    @property
+    def domain_(self) -> Domain:
+        self._require_fitted()
+        return self._predictor.domain
+
+    def _read(self, table: Data) -> Encoded:
+        return self._predictor.stack.members.encoding.read(table)
 
     def _distribution(self, table: Data) -> Prediction:
-        inputs, scale, growth = self._members.encoding.read(table), self._error_scale, self._growth
-        members, distances = self._members.predict(inputs), self._distance.distances(inputs.matrix)
-        stacked = scale.stack(members, self.weights_, inputs.matrix)
-        inside_var, noise_var = scale.variances(members, stacked)
-        mean, half_width = growth.widen(
-            distances,
-            stacked.mean,
-            scale.half_width(inside_var, growth.level),
-            members.mean_of(growth.fallback_member),
-        )
-        distance = distances.max(axis=1)
-        distance[self.domain_._has_unseen_value(inputs.columns)] = np.inf
-        variance = (half_width / scale.half_width(1, growth.level)) ** 2
-        variance += growth.prior_variance(distance, mean)
-        warp, std, shape = self._warp, np.sqrt(variance), scale.shape
-        distribution: Distribution
-        if warp.is_linear:
-            distribution = LocationScale(warp.backward(mean), warp.size * std, shape)
-        else:
-            inner = Mixture(mean[:, None], std[:, None], np.ones(1), shape)
-            distribution = Warped(inner, warp)
-        total, share = distribution.moments()[1], np.minimum(noise_var / variance, 1)
-        return Prediction(distribution, share * total, (1 - share) * total)
+        return self._predictor.predict(self._read(table))[0]

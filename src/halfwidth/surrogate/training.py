@@ -1,5 +1,7 @@
 """Fitting the members: a Gaussian process, two kinds of trees, a linear trend, and networks."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from halfwidth.core.arrays import Array, draw_seed, floats, spread
@@ -10,32 +12,56 @@ from halfwidth.neural.deep import DeepEnsemble
 from halfwidth.surrogate.effort import Effort
 from halfwidth.surrogate.gp_member import GPMember
 from halfwidth.surrogate.members import ForestMember, LinearMember, Member, Members, ModelMember
+from halfwidth.surrogate.process.member import AveragedGP
 from halfwidth.trees.growing import grow_boosted_trees, grow_extra_trees
 
 # A judgement: enough imputations to give a gap's standard deviation to about 15%.
 _IMPUTATIONS = 24
 # Judgements of what a fit may cost. benchmarks/scale.py measures the time.
 _MOST_CELLS, _FEWEST_ROWS, _MOST_STEPS = 4_000_000, 20_000, 30_000
+TREES = ("extra_trees", "boosted_trees")
 
 
-def fit_members(rows: Rows, kernel: str, effort: Effort, seed: int) -> tuple[Members, Array]:
-    """The members, and each encoded column's importance to the extra trees."""
-    rng = np.random.default_rng(seed)
+@dataclass(frozen=True)
+class Plan:
+    """What is settled before the members are fitted, and is the same in every fold.
+
+    Attributes:
+        gp: A Gaussian process whose hyperparameters are kept. For a large table it is the name of
+            a kernel instead, whose hyperparameters are chosen in each fit.
+        names: The members to fit.
+    """
+
+    gp: AveragedGP | str
+    names: tuple[str, ...]
+    effort: Effort
+
+
+def fit_members(rows: Rows, plan: Plan, seed: int) -> tuple[Members, Array | None]:
+    """The members, and each encoded column's importance to the extra trees, if any were grown."""
+    rng, effort = np.random.default_rng(seed), plan.effort
     rows = rows.at_most(max(_MOST_CELLS // len(rows.X.columns), _FEWEST_ROWS), rng)
     X, y, order = rows.X.matrix, rows.y, rng.permutation(len(rows))
-    extra_trees, importance = grow_extra_trees(X, y, draw_seed(rng), count=effort.trees)
-    models: dict[str, Member] = {
-        "gp": GPMember.fit(rows, importance, kernel, effort, rng),
-        "extra_trees": ForestMember(extra_trees, averaged=True),
-        "boosted_trees": ForestMember(
-            grow_boosted_trees(X, y, draw_seed(rng), rounds=effort.rounds), averaged=False
-        ),
-        "linear": _ridge(X, y),
-    }
-    if effort.networks:
+    models: dict[str, Member] = {}
+    importance = None
+    if "extra_trees" in plan.names or isinstance(plan.gp, str):
+        forest, importance = grow_extra_trees(X, y, draw_seed(rng), count=effort.trees)
+        models["extra_trees"] = ForestMember(forest, averaged=True)
+    if isinstance(plan.gp, str):
+        assert importance is not None
+        models["gp"] = GPMember.fit(rows, importance, plan.gp, effort, rng)
+    else:
+        models["gp"] = plan.gp.given(rows)
+    if "boosted_trees" in plan.names:
+        forest = grow_boosted_trees(X, y, draw_seed(rng), rounds=effort.rounds)
+        models["boosted_trees"] = ForestMember(forest, averaged=False)
+    if "linear" in plan.names:
+        models["linear"] = _ridge(X, y)
+    if "networks" in plan.names:
         models["networks"] = _networks(rows, draw_seed(rng))
     fill_values = [_fill_values(column[order]) for column in rows.X.columns]
-    return Members(rows.X.encoding, models, fill_values), importance
+    chosen = {name: models[name] for name in plan.names}
+    return Members(rows.X.encoding, chosen, fill_values), importance
 
 
 def _fill_values(shuffled: Column) -> Column:

@@ -16,6 +16,7 @@ from halfwidth.core.findings import counted
 from halfwidth.core.frames import Column, quoted
 from halfwidth.core.rows import Rows, checked_rows
 from halfwidth.tables import standard_errors
+from halfwidth.tables.grid import Places
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.roles import Roles
 from halfwidth.tables.table import Table
@@ -32,6 +33,7 @@ class Dataset(Rows):
     group_columns: list[str]
     missing_codes: list[str]
     notes: list[str]
+    _places: Places | None = None
 
 
 def read_dataset(
@@ -133,6 +135,7 @@ def assign_roles(
         group_columns=keys,
         missing_codes=list(reading.na),
         notes=notes,
+        _places=table.places(kept),
     )
 
 

@@ -32,6 +32,18 @@ class Origin:
         return f"{self.name}, {'line' if self.separator else 'row'} {line}"
 
 
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Each row's file, as a position in `origins`, and its line there."""
+
+    origins: list[Origin]
+    files: Index
+    lines: Index
+
+    def of(self, row: int) -> str:
+        return self.origins[self.files[row]].place(int(self.lines[row]))
+
+
 @dataclass(frozen=True)
 class Grid:
     """Rows of text of any lengths. Row i is the `widths[i]` cells from `cells[starts[i]]` on."""

@@ -17,3 +17,6 @@ class Roles:
     x_std: Sequence[str] = ()
     y_std: str | None = None
     bounds: tuple[float | None, float | None] = (None, None)
+    increasing: Sequence[str] = ()
+    decreasing: Sequence[str] = ()
+    keep_suspects: bool = False

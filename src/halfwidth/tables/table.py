@@ -19,7 +19,7 @@ from halfwidth.core.errors import InputError, warn
 from halfwidth.core.frames import Column, quoted
 from halfwidth.tables import cells, parsing
 from halfwidth.tables.cells import Cells
-from halfwidth.tables.grid import Block
+from halfwidth.tables.grid import Block, Places
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.sheet import FileColumn, Sheet
 from halfwidth.tables.sources import read_blocks
@@ -88,6 +88,12 @@ class Table:
         for sheet, part in zip(self._sheets, np.split(good, ends[:-1]), strict=True):
             if not part.all():
                 sheet.refuse(name, ~part, complaint)
+
+    def places(self, kept: Mask) -> Places:
+        """Where each of the `kept` rows stands in its file."""
+        lines = [sheet.lines for sheet in self._sheets]
+        files = np.repeat(np.arange(len(lines)), list(map(len, lines)))
+        return Places([s.origin for s in self._sheets], files[kept], np.concatenate(lines)[kept])
 
     def raw(self, name: str) -> Cells:
         return _joined([part.text for part in self._parts(name)])

@@ -1,0 +1,95 @@
+"""The steps that fit a stack: choose, cross-validate, fit, and rehearse."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from halfwidth.core.arrays import Array, draw_seed, spread
+from halfwidth.core.rows import Rows
+from halfwidth.core.warps import Warp
+from halfwidth.surrogate import selection
+from halfwidth.surrogate.between import BetweenLevels
+from halfwidth.surrogate.distance import ExtrapolationDistance
+from halfwidth.surrogate.effort import TREE_ROWS, Effort
+from halfwidth.surrogate.growth import WidthGrowth
+from halfwidth.surrogate.process.choice import Choice
+from halfwidth.surrogate.process.member import AveragedGP
+from halfwidth.surrogate.rehearsal import CrossValidated, Refitter, summary
+from halfwidth.surrogate.stack import Stack
+from halfwidth.surrogate.training import TREES, Plan, fit_members
+
+# Budgets of time. Refits average over fewer draws, and those at the edges grow fewer trees.
+_REFIT_DRAWS, _EDGE_TREES, _EDGE_ROUNDS = 3, 8, 60
+
+
+@dataclass(frozen=True)
+class Fitter:
+    stated: selection.Stated
+    quick: bool
+    folds: int
+    n_jobs: int | None
+    rng: np.random.Generator
+
+    def is_large(self, rows: Rows) -> bool:
+        return len(rows) >= Effort.of(len(rows), self.quick).sparse_rows
+
+    def choose(self, rows: Rows) -> Choice:
+        """The warp and the hyperparameters of the exact GP."""
+        linear = Warp.learn(rows.y, 1.0, *selection.bounds_in_force(self.stated, rows.y))
+        return Choice.make(rows, linear, Effort.of(len(rows), self.quick), self.rng)
+
+    def fit(self, rows: Rows, choice: Choice | None = None) -> tuple[Stack, CrossValidated]:
+        """`choice` saves work, if it has been made for these rows already."""
+        effort, rng = Effort.of(len(rows), self.quick), self.rng
+        gp: AveragedGP | str
+        if self.is_large(rows):
+            bounds = selection.bounds_in_force(self.stated, rows.y)
+            warp, gp = selection.choose_warp_and_kernel(rows, *bounds, rng)
+        else:
+            choice = choice or self.choose(rows)
+            warp, gp = choice.warp, choice.averaged(effort, rng)
+        rows = replace(rows, y=warp.of_measurements(rows.y))
+        every = ("gp", *TREES, "linear", *["networks"] * effort.networks)
+        tried = every if len(rows) >= TREE_ROWS else ("gp", "extra_trees")
+        brief = gp if isinstance(gp, str) else replace(gp, thetas=gp.thetas[:_REFIT_DRAWS])
+        refitter = Refitter(Plan(brief, tried, effort), self.folds, self.n_jobs, rng)
+        inside = refitter.cross_validate(rows)
+        plan = Plan(gp, tuple(inside.weights), effort)
+        members, importance = fit_members(rows, plan, draw_seed(rng))
+        assert importance is not None
+        refitter = replace(refitter, plan=replace(plan, gp=brief))
+        growth, rehearsal = self._rehearse(rows, refitter, inside, importance, warp)
+        gp_alone = replace(refitter, plan=Plan(brief, ("gp",), Effort()))
+        stack = Stack(
+            warp,
+            members,
+            dict.fromkeys(every, 0.0) | inside.weights,
+            inside.error_scale,
+            ExtrapolationDistance.learn(rows, importance, rng),
+            growth,
+            BetweenLevels.learn(rows, gp_alone),
+            rehearsal,
+        )
+        return stack, inside
+
+    def _rehearse(
+        self, rows: Rows, refitter: Refitter, inside: CrossValidated, importance: Array, warp: Warp
+    ) -> tuple[WidthGrowth, dict[str, Array]]:
+        plan = refitter.plan
+        few = rows.at_most(plan.effort.rehearsed_rows, self.rng)
+        if not np.ptp(few.groups):
+            few = replace(few, groups=np.arange(len(few)))
+        if len(few) < len(rows):
+            # A sample has larger errors everywhere, so its edges are compared with its own inside.
+            names = tuple(name for name in plan.names if name != "networks")
+            plan = Plan(plan.gp, names, Effort.of(len(few), self.quick))
+            inside = replace(refitter, plan=plan).cross_validate(few)
+            plan = replace(plan, names=tuple(inside.weights))
+        if not isinstance(plan.gp, str):
+            fewer = replace(plan.effort, trees=_EDGE_TREES, rounds=_EDGE_ROUNDS)
+            plan = replace(plan, effort=fewer)
+        edges = replace(refitter, plan=plan).hold_out_edges(few, inside, importance)
+        rates, std = np.zeros(2 * few.X.matrix.shape[1] + 1), float(spread(rows.y))
+        flat = WidthGrowth(rates, float(rows.y.mean()), std, unseen_variance=std**2)
+        growth = flat.learned(edges, float(np.median(inside.held_out.half_width)), inside.trust)
+        return growth, summary(inside.held_out, edges, flat, warp, inside.trust)

@@ -1,0 +1,71 @@
+"""The fitted default model: a stack, the lumps beside it, and the directions that it obeys."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from halfwidth.core.arrays import Array, floats
+from halfwidth.core.encoding import Encoded
+from halfwidth.core.prediction import Prediction
+from halfwidth.domain.domain import Domain
+from halfwidth.surrogate.lumps import Lump, with_lumps
+from halfwidth.surrogate.monotone import Monotone
+from halfwidth.surrogate.stack import Moments, Stack
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    stack: Stack
+    lumps: list[Lump]
+    monotone: Monotone | None
+    domain: Domain
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.stack.warp.low, self.stack.warp.high
+
+    def predict(self, inputs: Encoded) -> tuple[Prediction, Array]:
+        """The prediction, and the effects of `with_lumps`."""
+        moments, scores = self._parts(inputs)
+        if self.monotone is not None:
+            plain = self._as_curves(moments, scores)[0]
+            mean, *rising = self.monotone.apply(inputs, self.curves, plain).T
+            moments = self.stack.moved(moments, plain[:, 0], mean)
+            each = zip(self.lumps, rising, scores, strict=True)
+            scores = [(lump.side * score, std) for lump, score, (_, std) in each]
+        return with_lumps(self.stack.prediction(moments), self.lumps, scores, self.bounds)
+
+    def curves(self, inputs: Encoded) -> tuple[Array, Array]:
+        """What must rise if the mean is to: the mean apart from the lumps, and their scores."""
+        return self._as_curves(*self._parts(inputs))
+
+    def draws(self, inputs: Encoded, size: int, rng: np.random.Generator, noise: bool) -> Array:
+        """A Gaussian copula: each row has its own distribution, and the GP ties them together."""
+        prediction, effects = self.predict(inputs)
+        effects[0] += 1e-9 * prediction.std + 1e-150
+        stacks = zip((self.stack, *(lump.stack for lump in self.lumps)), effects, strict=True)
+        errors = sum(effect * stack.normal_scores(inputs, size, rng) for stack, effect in stacks)
+        variance = (effects**2).sum(axis=0)
+        if noise:
+            assert prediction.noise_var is not None
+            errors = rng.normal(errors, np.sqrt(prediction.noise_var))
+            variance = variance + prediction.noise_var
+        shares = special.ndtr(errors / np.sqrt(variance)).clip(2.0**-53, 1 - 2.0**-53)
+        draws = (prediction if noise else prediction.latent())._distribution.quantile(shares)
+        if noise or self.monotone is None:
+            return draws
+        return self.monotone.ordered(inputs.columns, draws)
+
+    def _parts(self, inputs: Encoded) -> tuple[Moments, list[tuple[Array, Array]]]:
+        unseen = self.domain._has_unseen_value(inputs.columns)
+        scores = [lump.score(lump.stack.moments(inputs, unseen)) for lump in self.lumps]
+        return self.stack.moments(inputs, unseen), scores
+
+    def _as_curves(
+        self, moments: Moments, scores: list[tuple[Array, Array]]
+    ) -> tuple[Array, Array]:
+        mean = self.stack.distribution(moments.mean, moments.variance).moments()[0]
+        rising = [lump.side * score for lump, (score, _) in zip(self.lumps, scores, strict=True)]
+        variances = [moments.variance, *np.ones((len(scores), len(mean)))]
+        return floats([mean, *rising]).T, floats(variances).T

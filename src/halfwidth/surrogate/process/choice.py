@@ -1,0 +1,100 @@
+"""Choosing the target's warp together with the Gaussian process's hyperparameters."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from halfwidth.core.arrays import Array, spread
+from halfwidth.core.rows import Rows
+from halfwidth.core.warps import Warp
+from halfwidth.numerics.optimize import Optimum
+from halfwidth.surrogate import asinh
+from halfwidth.surrogate.copies import without_copies
+from halfwidth.surrogate.effort import Effort
+from halfwidth.surrogate.process.inference import Problem
+from halfwidth.surrogate.process.inputs import Coordinates
+from halfwidth.surrogate.process.member import AveragedGP
+
+# Judgements. A skew below the first changes next to nothing, from the second a logarithm is tried
+# as well, and the third is the largest.
+_LEAST_SKEW, _STRONG_SKEW, _LARGEST_SKEW = 0.3, 2.0, 8.0
+# The gain in log density that a logarithm needs: in all, and for each row. It makes long upper
+# tails, so that a narrow win on the evidence lost on the design half of benchmarks/small_tables.py.
+_LOGARITHM_GAIN, _GAIN_FOR_A_ROW = 10.0, 0.3
+# An input changes its scale at a Bayes factor of e². A search is run for at most so many inputs,
+# and only if one step with the new scale has lost less than this.
+_SCALE_GAIN, _MOST_TRIED, _LARGEST_LOSS = 2.0, 3, 2.0
+# A budget of time: scales are chosen on this many rows, and the full search starts from there.
+_FIRST_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The likeliest `warp` and whitened hyperparameters `mode`, for the rows `tuning`."""
+
+    warp: Warp
+    layout: Coordinates
+    problem: Problem
+    tuning: Rows
+    mode: Array
+
+    @classmethod
+    def make(cls, rows: Rows, linear: Warp, effort: Effort, rng: np.random.Generator) -> "Choice":
+        """`linear` is the plainest warp, and holds the bounds."""
+        y, tuning = rows.y, without_copies(rows).at_most(effort.tuning_rows, rng)
+        largest = _LARGEST_SKEW if len(np.unique(y)) > 2 else 0.0
+        layout, start = _input_scales(rows, tuning.at_most(_FIRST_ROWS, rng), largest)
+        problem = Problem.of(layout, tuning)
+        best = problem.mode(tuning.y, start, largest)
+        warp = _square_root(linear, y, best.at[-1])
+        if best.at[-1] > _STRONG_SKEW and np.isfinite(linear.low):
+            logarithm = Warp.learn(y, 0.0, linear.low, linear.high)
+            other = problem.mode(logarithm.of_measurements(tuning.y), best.at, 0.0)
+            gain = other.value + logarithm.log_slope(tuning.y).sum() - best.value
+            if gain > _LOGARITHM_GAIN + _GAIN_FOR_A_ROW * len(tuning):
+                warp, best = logarithm, other
+        return cls(warp, layout, problem, tuning, best.at[:-1])
+
+    def likeliest(self) -> AveragedGP:
+        """The GP at the mode. Its training rows are still to be `given`, with warped targets."""
+        t, groups = self.warp.of_measurements(self.tuning.y), self.tuning.groups
+        thetas, grouped = self.problem.theta(self.mode[None]), self.problem.same_group is not None
+        offset, scale, points = float(t.mean()), float(spread(t)), self.problem.points.coordinates
+        return AveragedGP(self.layout, thetas, offset, scale, grouped, points, t, groups)
+
+    def averaged(self, effort: Effort, rng: np.random.Generator) -> AveragedGP:
+        gp = self.likeliest()
+        if effort.draws == 1:
+            return gp
+        thetas = self.problem.draws(gp.y, self.mode, effort.draws, effort.steps, rng)
+        return replace(gp, thetas=thetas)
+
+
+def _input_scales(rows: Rows, few: Rows, largest_skew: float) -> tuple[Coordinates, Array]:
+    """The layout, and its mode on a `few` rows. Inputs go on a log-like scale where that pays."""
+    offered, layout = asinh.offer_scales(rows.X.matrix), Coordinates.learn(rows)
+
+    def search(layout: Coordinates, start: Array | None, steps: int = 100) -> Optimum:
+        return Problem.of(layout, few).mode(few.y, start, largest_skew, steps)
+
+    def toggled(k: int) -> Coordinates:
+        return layout.rescaled(rows, k, 0 if layout.asinh_scales[k] else offered[layout.columns[k]])
+
+    best = search(layout, None)
+    candidates = [k for k in layout.numbers if offered[layout.columns[k]] > 0]
+    losses = {k: best.value - search(toggled(k), best.at, 1).value for k in candidates}
+    for k in sorted(losses, key=losses.__getitem__)[:_MOST_TRIED]:
+        if losses[k] < _LARGEST_LOSS:
+            found = search(toggled(k), best.at)
+            if found.value > best.value + _SCALE_GAIN:
+                layout, best = toggled(k), found
+    return layout, best.at
+
+
+def _square_root(linear: Warp, y: Array, skew: float) -> Warp:
+    """The square root of a u that goes from 1 to e^|skew| over the data, or back."""
+    if abs(skew) < _LEAST_SKEW:
+        return linear
+    size = float(np.sign(skew) * np.ptp(y) / np.expm1(abs(skew)))
+    origin = float(y.min() if skew > 0 else y.max()) - size
+    return replace(linear, power=0.5, origin=origin, size=size, bottom=0.5, top=np.exp(abs(skew)))

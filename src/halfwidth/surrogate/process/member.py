@@ -1,0 +1,116 @@
+"""A Gaussian process whose predictions are averaged over draws of its hyperparameters."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from halfwidth.core.arrays import Array, Index, chunks, floats
+from halfwidth.core.rows import Rows
+from halfwidth.numerics import linalg
+from halfwidth.surrogate.copies import without_copies
+from halfwidth.surrogate.process import kernel
+from halfwidth.surrogate.process.inputs import Coordinates
+from halfwidth.surrogate.process.kernel import Points
+
+# A budget of time: a joint covariance averages over as many draws as give this many entries.
+_MOST_JOINT_CELLS = 30_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class AveragedGP:
+    """`thetas` has one row for each draw. The prior is for (y − `offset`) / `scale`.
+
+    The training rows are `coordinates`, `y` and `groups`. If `grouped`, each group has an offset.
+    """
+
+    layout: Coordinates
+    thetas: Array
+    offset: float
+    scale: float
+    grouped: bool
+    coordinates: Array
+    y: Array
+    groups: Index
+
+    def given(self, rows: Rows) -> "AveragedGP":
+        """With the same hyperparameters, and these training rows."""
+        rows = without_copies(rows)
+        coordinates = self.layout.of(rows.X.matrix)
+        return replace(self, coordinates=coordinates, y=rows.y, groups=rows.groups)
+
+    @cached_property
+    def _points(self) -> Points:
+        return Points.of(self.layout, self.coordinates)
+
+    @cached_property
+    def _solved(self) -> list[tuple[Array, Array]]:
+        """For each draw, the Cholesky factor and the weights of the training rows."""
+        points, target = self._points, (self.y - self.offset) / self.scale
+        shared = floats(self.groups[:, None] == self.groups) if self.grouped else None
+
+        def solved(theta: Array) -> tuple[Array, Array]:
+            factor, _ = linalg.cholesky(
+                lambda: kernel.with_noise(theta, kernel.covariance(theta, points, points), shared)
+            )
+            return factor, linalg.solve(factor, target)
+
+        return [solved(theta) for theta in self.thetas]
+
+    @property
+    def noise_var(self) -> float:
+        """A new group's offset cannot be learned from more rows, so it counts as noise."""
+        sizes = np.exp(2 * self.thetas).mean(axis=0)
+        return float(sizes[kernel.NOISE] + self.grouped * sizes[kernel.GROUP]) * self.scale**2
+
+    def predict(self, X: Array) -> tuple[Array, Array, float]:
+        means, variances = np.empty((2, len(self.thetas), len(X)))
+        for rows in chunks(len(X), len(self.y), 200_000):
+            points = Points.of(self.layout, self.layout.of(X[rows]))
+            for k, (theta, (factor, alpha)) in enumerate(
+                zip(self.thetas, self._solved, strict=True)
+            ):
+                cross = kernel.covariance(theta, points, self._points)
+                means[k, rows] = linalg.matvec(cross, alpha)
+                explained = linalg.row_norms(linalg.whiten(factor, cross))
+                variances[k, rows] = np.maximum(kernel.variance(theta, points) - explained, 0)
+        variance = variances.mean(axis=0) + means.var(axis=0)
+        return (
+            self.offset + self.scale * means.mean(axis=0),
+            self.scale**2 * variance,
+            self.noise_var,
+        )
+
+    def scaled(self, X: Array) -> Array:
+        """The rows in length scales of the first draw."""
+        lengths = np.exp(self.thetas[0, kernel.SHARED + self.layout.inputs])
+        return floats(self.layout.of(X) / lengths)
+
+    def precision(self) -> tuple[Array, Array]:
+        """Under the first draw, K⁻¹ and K⁻¹(y − offset), which give leave-one-out errors."""
+        factor, alpha = self._solved[0]
+        return linalg.full_inverse(factor) / self.scale**2, alpha / self.scale
+
+    def covariance(self, X: Array) -> Array:
+        """The posterior covariance of the function between these rows."""
+        points, count = Points.of(self.layout, self.layout.of(X)), len(X)
+        used = self._solved[: max(_MOST_JOINT_CELLS // count**2, 1)]
+        total, means = np.zeros((count, count)), []
+        for theta, (factor, alpha) in zip(self.thetas, used, strict=False):
+            cross = kernel.covariance(theta, points, self._points)
+            means.append(linalg.matvec(cross, alpha))
+            whitened = linalg.whiten(factor, cross)
+            for rows in chunks(count, count):
+                total[rows] += kernel.covariance(theta, points.take(rows), points)
+                total[rows] -= linalg.matmul(whitened[rows], whitened.T)
+        total += linalg.gram(floats(means) - np.mean(means, axis=0))
+        return total * (self.scale**2 / len(used))
+
+    def normal_scores(self, X: Array, size: int, rng: np.random.Generator) -> Array:
+        covariance = self.covariance(X)
+        std = np.sqrt(np.maximum(covariance.diagonal(), 1e-14 * self.scale**2))
+        covariance /= np.outer(std, std)
+        np.fill_diagonal(covariance, 1)
+        factor, jitter = linalg.cholesky(covariance.copy)
+        scores = linalg.matmul(rng.standard_normal((size, len(X))), np.tril(factor).T)
+        return floats(scores / np.sqrt(1 + jitter))

@@ -1,0 +1,1 @@
+"""Finding gross errors in the training rows."""

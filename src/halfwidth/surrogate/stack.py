@@ -1,0 +1,91 @@
+"""A fitted stack: its members, and all that turns their predictions into a distribution."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from halfwidth.core.arrays import Array, Mask
+from halfwidth.core.distributions import Distribution, LocationScale, Mixture
+from halfwidth.core.encoding import Encoded
+from halfwidth.core.prediction import Prediction
+from halfwidth.core.warped import Warped
+from halfwidth.core.warps import Warp
+from halfwidth.surrogate.between import BetweenLevels
+from halfwidth.surrogate.distance import ExtrapolationDistance
+from halfwidth.surrogate.error_scale import ErrorScale
+from halfwidth.surrogate.growth import WidthGrowth
+from halfwidth.surrogate.members import JointMember, Members
+
+
+@dataclass(frozen=True)
+class Moments:
+    """A prediction on the warped scale. `noise_var` is a part of `variance`."""
+
+    mean: Array
+    variance: Array
+    noise_var: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """The members see the target through `warp`. One that has no weight may be absent."""
+
+    warp: Warp
+    members: Members
+    weights: dict[str, float]
+    error_scale: ErrorScale
+    distance: ExtrapolationDistance
+    growth: WidthGrowth
+    between: BetweenLevels | None
+    rehearsal: dict[str, Array]
+
+    def moments(self, inputs: Encoded, unseen: Mask) -> Moments:
+        """`unseen` marks the rows with a new category, or a new value of a constant column."""
+        scale, growth = self.error_scale, self.growth
+        members, distances = self.members.predict(inputs), self.distance.distances(inputs.matrix)
+        stacked = scale.stack(members, self.weights, inputs.matrix)
+        mean, (variance, noise_var) = stacked.mean, scale.variances(members, stacked)
+        if self.between is not None:
+            (away, added), gp = self.between.at(inputs.columns), members.only(["gp"])
+            mean = mean + away * (gp.means[:, 0] - mean)
+            lacking = np.maximum(gp.variances[:, 0] + gp.noise_vars[:, 0] - variance, 0)
+            variance = variance + away * lacking + added
+        half_width, fallback = scale.half_width(variance, growth.level), growth.fallback_member
+        mean, half_width = growth.widen(distances, mean, half_width, members.mean_of(fallback))
+        variance = (half_width / scale.half_width(1, growth.level)) ** 2
+        variance += growth.prior_variance(distances.max(axis=1), mean, unseen)
+        return Moments(mean, variance, np.minimum(noise_var, variance))
+
+    def distribution(self, mean: Array, variance: Array) -> Distribution:
+        """The distribution of y that has these moments on the warped scale."""
+        warp, std, shape = self.warp, np.sqrt(variance), self.error_scale.shape
+        if warp.is_linear:
+            return LocationScale(warp.backward(mean), warp.size * std, shape)
+        return Warped(Mixture(mean[:, None], std[:, None], np.ones(1), shape), warp)
+
+    def prediction(self, moments: Moments) -> Prediction:
+        distribution = self.distribution(moments.mean, moments.variance)
+        total, share = distribution.moments()[1], moments.noise_var / moments.variance
+        return Prediction(distribution, share * total, (1 - share) * total)
+
+    def moved(self, moments: Moments, old: Array, new: Array) -> Moments:
+        """Moments under which the mean of y is `new` instead of `old`.
+
+        The data and the constraint disagree by that much, so the move counts as a possible error.
+        """
+        plain = replace(self.warp, low=-np.inf, high=np.inf)
+        centre = plain.forward(new)
+        variance = moments.variance + (centre - plain.forward(old)) ** 2
+        # A skewed or bounded distribution has no formula for this, so it is found by bisection.
+        step = 20 * np.sqrt(variance)
+        for _ in range(0 if self.warp.is_linear else 55):
+            centre = centre + step * np.sign(new - self.distribution(centre, variance).moments()[0])
+            step /= 2
+        return Moments(centre, variance, moments.noise_var)
+
+    def normal_scores(self, inputs: Encoded, size: int, rng: np.random.Generator) -> Array:
+        """Standard normal draws (size, n), correlated between rows as the GP's errors are."""
+        gp = self.members.models["gp"]
+        assert isinstance(gp, JointMember)
+        distinct, places = np.unique(inputs.matrix, axis=0, return_inverse=True)
+        return gp.normal_scores(distinct, size, rng)[:, places]
