@@ -35,11 +35,11 @@ def _trees() -> Any:
 METHODS = {
     "surrogate": Method(
         lambda: hw.Surrogate(),
-        "A Gaussian process, joined by trees where they win by more than chance, and by networks on "
-        "large tables. On few rows its error bars are mostly the process's own, averaged over its "
-        "settings; on many they are sized on held-out groups. Outside the data they grow as its "
-        "errors did when it was refitted without the edges of its own rows. That is evidence, and "
-        "no guarantee: no rehearsal foresees a change of regime.",
+        "A Gaussian process, joined by trees where they win by more than chance, and by networks "
+        "on large tables. On few rows its error bars are mostly the process's own, averaged over "
+        "its settings; on many they are sized on held-out groups. Outside the data they grow as "
+        "its errors did when it was refitted without the edges of its own rows. That is evidence, "
+        "and no guarantee: no rehearsal foresees a change of regime.",
     ),
     "surrogate-quick": Method(
         lambda: hw.Surrogate(quick=True),

@@ -30,10 +30,9 @@ def far_values(values: Array) -> Index:
     low = high = most
     for _ in range(2):
         tops, bottoms = ranked[count - 1 - outer], ranked[outer]
-        above = (-np.diff(tops) > tops[1:] - ranked[low]) & (tops[1:] > ranked[low])
-        below = (np.diff(bottoms) > ranked[-1 - high] - bottoms[1:]) & (
-            ranked[-1 - high] > bottoms[1:]
-        )
+        under, over = tops[1:] - ranked[low], ranked[-1 - high] - bottoms[1:]
+        above = (-np.diff(tops) > under) & (under > 0)
+        below = (np.diff(bottoms) > over) & (over > 0)
         low, high = (int((outer[1:] * side).max()) for side in (below, above))
     return np.sort(np.concatenate([order[:low], order[count - high :]]))
 
@@ -78,10 +77,8 @@ def _strays(value: float, rest: Array) -> bool:
     if len(levels) < max(FEWEST_ROWS - 1, min(len(rest) / 3, 12)):
         return bool(np.isclose(value * REPAIRS[:, None], levels, rtol=1e-6, atol=0).any())
     # In a Pareto tail, the k-th spacing of the logarithms times k is exponential (Hill, 1975).
-    end, count = (
-        levels[0] if value > levels[0] else levels[-1],
-        int(np.clip(len(levels) // 4, 3, 10)),
-    )
+    end = levels[0] if value > levels[0] else levels[-1]
+    count = int(np.clip(len(levels) // 4, 3, 10))
     reach = np.sort(np.abs(np.append(levels, value) - end))[::-1][: count + 2]
     spacings = -np.diff(np.log(reach)) * np.arange(1, count + 2)
     return bool((1 + spacings[0] / spacings[1:].sum()) ** -count < _SIGNIFICANCE)

@@ -143,7 +143,7 @@ def _too_many_inputs(case: Case) -> Finding | None:
 
 
 def _few_levels(case: Case) -> Finding | None:
-    """On a grid, the rows say little about what lies between them, and a rough kernel shows that."""
+    """The rows of a grid say little about what lies between them, as a rough kernel shows."""
     problem, kernel = case.problem, case.problem.kernel
     found = designed_inputs(list(problem.X.T))
     if not found or not isinstance(kernel, Stationary) or len(problem.y) > _MOST_REFITTED_ROWS:

@@ -16,8 +16,8 @@ from halfwidth.core.rows import Rows
 from halfwidth.core.splits import split_by
 from halfwidth.surrogate.rehearsal import Refitter
 
-# A gap is half as wide as the one that leaving out a level makes. Errors that fall in step with the
-# gap keep a quarter of their variance. Those of a smooth function keep less.
+# A real gap is half as wide as the one that leaving out a level makes. The error variance of a
+# Matérn 3/2 process goes with the cube of a short gap, so this share of it is kept.
 _SHARE = 1 / 8
 # A budget of time: the inputs that are tested, the levels of each, and the rows.
 _MOST_INPUTS, _MOST_LEVELS, _MOST_ROWS = 6, 3, 400

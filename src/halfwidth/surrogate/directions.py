@@ -30,16 +30,12 @@ def read_signs(
     """1 or −1 by column."""
     signs: dict[int, int] = {}
     for argument, given, sign in (("increasing", increasing, 1), ("decreasing", decreasing, -1)):
-        for item in (
-            () if given is None else listed(sorted(given) if isinstance(given, set) else given)
-        ):
+        items = sorted(given, key=str) if isinstance(given, set) else given
+        for item in () if items is None else listed(items):
+            is_position = isinstance(item, numbers.Integral) and not isinstance(item, bool)
             if isinstance(item, str):
                 j = labels.index(names.resolve(item, labels, argument, "input"))
-            elif (
-                isinstance(item, numbers.Integral)
-                and not isinstance(item, bool)
-                and 0 <= int(item) < len(labels)
-            ):
+            elif is_position and 0 <= int(item) < len(labels):
                 j = int(item)
             else:
                 raise InputError(
@@ -73,10 +69,8 @@ def contradiction(
     if not clear.any():
         return []
     wrong = (size * clear)[0] if clear[0].any() else (size * clear).max(axis=0)
-    pair, (stated, seen) = (
-        int(wrong.argmax()),
-        ("increasing", "falls") if sign > 0 else ("decreasing", "rises"),
-    )
+    pair = int(wrong.argmax())
+    stated, seen = ("increasing", "falls") if sign > 0 else ("decreasing", "rises")
     start, end, step = float(values[low[pair]]), float(values[high[pair]]), float(wrong[pair])
     message = (
         f'"{label}" was given as {stated}, but in the data the target {seen} by {figure(step)} as '
@@ -84,8 +78,6 @@ def contradiction(
         f"{'' if clear[0].any() else ', at some settings of the other inputs'}. The model obeys "
         "what was given, and is less accurate for it."
     )
-    figures, cure = (
-        {"step": step, "from": start, "to": end},
-        "Check the direction, or leave it out.",
-    )
+    figures = {"step": step, "from": start, "to": end}
+    cure = "Check the direction, or leave it out."
     return [Finding("direction_contradicted", message, "warning", figures, cure, label)]

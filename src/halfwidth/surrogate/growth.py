@@ -108,9 +108,8 @@ class WidthGrowth:
         """The rate that gives this edge's rows the best interval score."""
         added = self.target_std * _RATES[:, None] * self._ramp(edge.distance)
         halves = np.hypot(edge.half_width, added)
-        scores = halves + np.maximum(np.abs(self._error(edge, self.fallback_share)) - halves, 0) / (
-            1 - self.level
-        )
+        misses = np.maximum(np.abs(self._error(edge, self.fallback_share)) - halves, 0)
+        scores = halves + misses / (1 - self.level)
         return self.target_std * float(_RATES[(scores @ edge.weight).argmin()])
 
     def _ramp(self, distance: Array) -> Array:

@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.interpolate import BSpline
 
-from halfwidth.core.arrays import Array, chunks, floats
+from halfwidth.core.arrays import Array, Index, chunks, floats
 from halfwidth.core.encoding import Encoded
 from halfwidth.core.frames import Column, gaps
 from halfwidth.core.splits import identical_rows
@@ -58,13 +58,12 @@ class Monotone:
         return replace(level, end_slopes=floats(slopes) * np.isinf(bounds))
 
     def apply(self, inputs: Encoded, curves: Curves, plain: Array) -> Array:
-        """The curves made monotone. A row with a gap in one of the inputs keeps its `plain` ones."""
+        """The curves made monotone. A row with a gap in such an input keeps its `plain` ones."""
         places = np.column_stack([inputs.columns[j] for j in self.columns]) * self.signs
         complete, found = np.flatnonzero(~np.isnan(places).any(axis=1)), plain.copy()
         count = _POINTS[len(self.columns) - 1]
-        for part in chunks(
-            len(complete), count ** len(self.columns) * (count + inputs.matrix.shape[1])
-        ):
+        cells = count ** len(self.columns) * (count + inputs.matrix.shape[1])
+        for part in chunks(len(complete), cells):
             rows = complete[part]
             _, first, same = np.unique(
                 self._others(inputs.take(rows).columns), return_index=True, return_inverse=True
@@ -98,7 +97,7 @@ class Monotone:
                 draws[:, row] = (own[:, before].max(axis=1) + own[:, after].min(axis=1)) / 2
         return draws
 
-    def _others(self, table: Sequence[Column]) -> np.ndarray:
+    def _others(self, table: Sequence[Column]) -> Index:
         """The same number for rows that agree in all the other inputs."""
         others = [column for j, column in enumerate(table) if j not in self.columns]
         return identical_rows([np.zeros(len(table[0])), *others])
@@ -150,9 +149,8 @@ def _isotonic(values: Array, weights: Array) -> Array:
     """Weighted isotonic regression on the last axis, by the max–min formula (Ayer et al., 1955)."""
     found = np.full(values.shape, -np.inf)
     for start in range(values.shape[-1]):
-        means = (values * weights)[..., start:].cumsum(axis=-1) / weights[..., start:].cumsum(
-            axis=-1
-        )
+        own = weights[..., start:]
+        means = (values[..., start:] * own).cumsum(axis=-1) / own.cumsum(axis=-1)
         least = np.minimum.accumulate(means[..., ::-1], axis=-1)[..., ::-1]
         found[..., start:] = np.maximum(found[..., start:], least)
     return found

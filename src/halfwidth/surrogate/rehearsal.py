@@ -53,22 +53,18 @@ class Refitter:
     rng: np.random.Generator
 
     def cross_validate(self, rows: Rows) -> CrossValidated:
-        parts, gp = (
-            splits.folds(groups_with_copies_joined(rows), self.folds, self.rng),
-            self.plan.gp,
-        )
+        gp = self.plan.gp
+        parts = splits.folds(groups_with_copies_joined(rows), self.folds, self.rng)
         sizes = np.cumsum([len(held) for _, held in parts])
+        needed = int(sizes.searchsorted(self.plan.effort.held_out_rows)) + 1
         parts = [
             (fitting, held[splits.subsample(len(held), _MOST_HELD_OUT, self.rng)])
-            for fitting, held in parts[
-                : int(sizes.searchsorted(self.plan.effort.held_out_rows)) + 1
-            ]
+            for fitting, held in parts[:needed]
         ]
         members = concatenated(self.refit(rows, parts))
         held = rows.take(np.concatenate([held for _, held in parts]))
-        inner = splits.folds(
-            held.groups if np.ptp(held.groups) else np.arange(len(held)), 5, self.rng
-        )
+        units = held.groups if np.ptp(held.groups) else np.arange(len(held))
+        inner = splits.folds(units, 5, self.rng)
         smooth = np.isin(members.names, ("gp", "networks"))
         weights, own = gated_weights(members.means, smooth, held.y, held.groups, inner)
         stays = (weights > 0) | np.isin(members.names, ("gp", WidthGrowth.fallback_member))

@@ -51,9 +51,8 @@ def gated_weights(
             weights = stack_weights(means[others][:, used], y[others], groups[others])
             found[k][np.ix_(own, used)] = weights
     plain, whole = ((means * weights[:-1]).sum(axis=1) - y for weights in found)
-    gains = np.bincount(groups, (np.abs(plain) - np.abs(whole)) * group_weights(groups))[
-        np.unique(groups)
-    ]
+    each = (np.abs(plain) - np.abs(whole)) * group_weights(groups)
+    gains = np.bincount(groups, each)[np.unique(groups)]
     signed = np.sign(gains) * stats.rankdata(np.abs(gains))
     score = max(own.sum() / (np.linalg.norm(own) or 1) for own in (gains, signed))
     blended = found[0] + np.interp(score, _BEYOND_CHANCE, (0, 1)) * (found[1] - found[0])

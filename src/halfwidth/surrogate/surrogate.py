@@ -137,9 +137,8 @@ class Surrogate(DistributionRegressor):
             found += directions.contradiction(rows, j, sign, self._labels()[j], draw)
         for finding in found:
             warn(str(finding), FindingWarning)
-        return replace(
-            free, monotone=Monotone.learn(rows.X, signs, free.curves, free.bounds)
-        ), found
+        monotone = Monotone.learn(rows.X, signs, free.curves, free.bounds)
+        return replace(free, monotone=monotone), found
 
     def sample_functions(
         self, X: Data, size: int = 1, random_state: Seed = None, *, noise: bool = False

@@ -93,11 +93,8 @@ class Problem:
     def _log_likelihoods(self, z: Array, y: Array) -> Array:
         """With y as a last row of the matrix, one Cholesky factor gives both terms."""
         bordered = np.empty((len(z), len(y) + 1, len(y) + 1))
-        bordered[:, :-1, :-1], bordered[:, -1, :-1], bordered[:, -1, -1] = (
-            self._matrices(z),
-            y,
-            1e30,
-        )
+        bordered[:, :-1, :-1] = self._matrices(z)
+        bordered[:, -1, :-1], bordered[:, -1, -1] = y, 1e30
         factors = np.linalg.cholesky(bordered)
         logs = np.log(np.einsum("kii->ki", factors)[:, :-1])
         return floats(-logs.sum(axis=1) - (factors[:, -1, :-1] ** 2).sum(axis=1) / 2)

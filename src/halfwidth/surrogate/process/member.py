@@ -65,21 +65,17 @@ class AveragedGP:
 
     def predict(self, X: Array) -> tuple[Array, Array, float]:
         means, variances = np.empty((2, len(self.thetas), len(X)))
+        draws = list(zip(self.thetas, self._solved, strict=True))
         for rows in chunks(len(X), len(self.y), 200_000):
             points = Points.of(self.layout, self.layout.of(X[rows]))
-            for k, (theta, (factor, alpha)) in enumerate(
-                zip(self.thetas, self._solved, strict=True)
-            ):
+            for k, (theta, (factor, alpha)) in enumerate(draws):
                 cross = kernel.covariance(theta, points, self._points)
                 means[k, rows] = linalg.matvec(cross, alpha)
                 explained = linalg.row_norms(linalg.whiten(factor, cross))
                 variances[k, rows] = np.maximum(kernel.variance(theta, points) - explained, 0)
         variance = variances.mean(axis=0) + means.var(axis=0)
-        return (
-            self.offset + self.scale * means.mean(axis=0),
-            self.scale**2 * variance,
-            self.noise_var,
-        )
+        mean = self.offset + self.scale * means.mean(axis=0)
+        return mean, self.scale**2 * variance, self.noise_var
 
     def scaled(self, X: Array) -> Array:
         """The rows in length scales of the first draw."""

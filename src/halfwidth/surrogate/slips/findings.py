@@ -12,10 +12,8 @@ _MOST_QUOTED = 3
 def finding(suspect: Suspect, labels: Sequence[str], *, kept: bool) -> Finding:
     """Its message starts with "Row N: ", which a caller who knows the file may replace."""
     column = None if suspect.column is None else labels[suspect.column]
-    opening, numbers = (
-        f"Row {suspect.row}: {_oddity(suspect, labels)}.",
-        {"row": suspect.row, "value": suspect.value},
-    )
+    opening = f"Row {suspect.row}: {_oddity(suspect, labels)}."
+    numbers = {"row": suspect.row, "value": suspect.value}
     if not suspect.is_slip:
         message = f"{opening} It may well be right, so the row was kept."
         return Finding("far_value", message, "note", numbers, "Check it.", column)
@@ -38,7 +36,8 @@ def warning(slips: Sequence[Suspect], labels: Sequence[str]) -> str:
 
 def _oddity(suspect: Suspect, labels: Sequence[str]) -> str:
     if suspect.column is None:
-        return f"the target is {suspect.value:g}, where the other rows predict {figure(suspect.instead)}"
+        expected = figure(suspect.instead)
+        return f"the target is {suspect.value:g}, where the other rows predict {expected}"
     stated = f'"{labels[suspect.column]}" is {suspect.value:g}'
     if suspect.is_slip and suspect.instead == suspect.instead:
         return f"{stated}, where {suspect.instead:g} would fit the other rows"

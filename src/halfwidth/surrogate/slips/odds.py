@@ -49,9 +49,8 @@ class Errors:
         """Of sound measurements, where the GP has this mean and std on the warped scale."""
         z = floats((self.warp.forward(floats(y)) - mean) / std).clip(-1e100, 1e100)
         logs = stats.t.logpdf(z[..., None], _DEGREES, scale=self.scales) + self.log_weights
-        return floats(
-            np.exp(special.logsumexp(logs, axis=-1) + self.warp.log_slope(floats(y))) / std
-        )
+        warped = special.logsumexp(logs, axis=-1)
+        return floats(np.exp(warped + self.warp.log_slope(floats(y))) / std)
 
     def repaired(self, y: float, mean: float, std: float) -> Array:
         """The density of y as the result of each slip that `REPAIRS` undoes."""
@@ -70,8 +69,7 @@ class Errors:
             sign = 1 if y > centre else -1
             reach = max(float((sign * (self.y - centre)).max()), span / 10)
             rank = float(np.mean(sign * self.y <= sign * expected))
-            outstanding = (
-                (0.1 + 2.7 * rank**2) * 2 / (np.pi * reach) / np.hypot(1, beyond / reach) ** 2
-            )
+            tail = 2 / (np.pi * reach) / np.hypot(1, beyond / reach) ** 2
+            outstanding = (0.1 + 2.7 * rank**2) * tail
         prior = _IN_A_TABLE / len(self.y)
         return prior * slip / (float(self.density(y, mean, std)) + prior * outstanding + 1e-300)

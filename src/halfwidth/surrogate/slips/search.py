@@ -67,9 +67,8 @@ def find_suspects(
         if (large and not aside) or len(sound) < strays.FEWEST_ROWS - 2:
             break
         sample = distinct.take(sound).at_most(_LARGE_SAMPLE if large else len(sound), rng)
-        choice = choose(
-            sample if large else rows.take(np.flatnonzero(np.isin(copies, copies[first[sound]])))
-        )
+        with_copies = np.flatnonzero(np.isin(copies, copies[first[sound]]))
+        choice = choose(sample if large else rows.take(with_copies))
         judge = _Judge.of(choice, sample, distinct.take(sound))
         verdicts = {row: judge.verdict(distinct, row, inputs.get(row)) for row in sorted(aside)}
         slips = {row: verdict for row, verdict in verdicts.items() if verdict.is_slip}
@@ -103,9 +102,8 @@ class _Judge:
     def of(cls, choice: Choice, rows: Rows, sound: Rows) -> "_Judge":
         warp = replace(choice.warp, low=-np.inf, high=np.inf)
         gp = choice.likeliest()
-        gp = replace(
-            gp, coordinates=gp.layout.of(rows.X.matrix), y=warp.forward(rows.y), groups=rows.groups
-        )
+        coordinates = gp.layout.of(rows.X.matrix)
+        gp = replace(gp, coordinates=coordinates, y=warp.forward(rows.y), groups=rows.groups)
         precision, alpha = gp.precision()
         z = alpha / np.sqrt(precision.diagonal())
         errors = replace(Errors.learn(warp, rows.y, z, _LEAST_SCALE), y=sound.y)
@@ -149,9 +147,8 @@ class _Judge:
         is_slip = is_slip and not self._has_like_neighbour(rows, row, expected)
         found = Suspect(row, None, y, expected, is_slip)
         # The target gets the blame, unless a misplaced decimal mark in an input explains it better.
-        best = max(
-            float(self.errors.repaired(y, mean, std).max()), 0.25 / (np.ptp(self.sound.y) or 1)
-        )
+        any_size = 0.25 / (np.ptp(self.sound.y) or 1)
+        best = max(float(self.errors.repaired(y, mean, std).max()), any_size)
         for j, column in enumerate(one.columns if found.is_slip else ()):
             if column.dtype != object and len(rest := self._known(j)):
                 mended = strays.repairs_within(column[0], rest)[:2]
