@@ -42,6 +42,21 @@ def test_a_noise_below_the_replicates_is_noticed():
         assert any(f.code == "noise_below_replicates" for f in found) is expected
 
 
+def branin(a, b):
+    a, b = 15 * a - 5, 15 * b
+    valley = b - 5.1 * a**2 / (4 * np.pi**2) + 5 * a / np.pi - 6
+    return valley**2 + 10 * (1 - 1 / (8 * np.pi)) * np.cos(a) + 10
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "matern52"])
+def test_a_smooth_kernel_on_a_coarse_grid_is_noticed_unless_noise_leaves_it_no_say(kernel):
+    X = np.reshape(np.meshgrid(*[np.linspace(0, 1, 5)] * 2), (2, -1)).T
+    noisy = np.random.default_rng(0).normal(X[:, 0], 0.2)
+    for y, expected in ((branin(*X.T), True), (noisy, False)):
+        found = hw.GaussianProcess(kernel).fit(X, y).diagnose()
+        assert any(f.code == "few_levels" for f in found) is expected
+
+
 def test_healthy_data_are_mostly_left_in_peace():
     assert sum(bool(codes(*sine(60, seed))) for seed in range(15)) <= 2
 

@@ -42,7 +42,7 @@ def stray_inputs(table: Sequence[Column]) -> dict[int, int]:
 
     A row that is far out in several columns is another kind of run, and no slip of the pen.
     """
-    found, counts = {}, np.zeros(len(table[0]), int)
+    found, counts = dict[int, int](), np.zeros(len(table[0]), int)
     for j, column in enumerate(table):
         if column.dtype != object:
             known = np.flatnonzero(~gaps(column))

@@ -41,7 +41,7 @@ class Places:
     lines: Index
 
     def of(self, row: int) -> str:
-        return self.origins[self.files[row]].place(int(self.lines[row]))
+        return self.origins[int(self.files[row])].place(int(self.lines[row]))
 
 
 @dataclass(frozen=True)

@@ -135,4 +135,4 @@ def log_likelihood(
     across = _inner(slope + 2 * sizes[PAIRS] * paired, z.T)
     each = (z * (slope.sum(axis=1)[:, None] * z - across)).sum(axis=0)
     gradient += np.bincount(SHARED + points.inputs, each, minlength=len(theta))
-    return value, gradient, -alpha
+    return value, floats(gradient), -alpha
