@@ -95,4 +95,6 @@ def test_too_many_directions_are_refused_and_a_constant_input_needs_none():
         hw.Surrogate(increasing=range(9)).fit(X, X[:, 0])
     X, y = plant(30)
     model = hw.Surrogate(increasing=["p"], quick=True, random_state=0).fit(X.assign(p=1.0), y)
-    np.testing.assert_allclose(*(model.predict(X.assign(p=p)) for p in (1.0, 2.0)))
+    np.testing.assert_allclose(
+        *(model.predict_dist(X.assign(p=p)).quantile(0.5) for p in (1.0, 2.0))
+    )

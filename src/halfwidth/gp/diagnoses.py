@@ -158,7 +158,7 @@ def _few_levels(case: Case) -> Finding | None:
     theta = search(rough, 0, case.rng)[0].at
     wide = rough.posterior(theta).moments(between)[1] + rough.noise_var(theta).mean()
     own = case.fitted.moments(between)[1] + case.fitted.noise_var.mean()
-    if (ratio := float(np.sqrt(wide.mean() / own.mean()))) < 2:
+    if (ratio := float(np.sqrt(wide.mean() / own.mean()))) < 1.5:
         return None
     most = max(map(len, found.values()))
     return Finding(

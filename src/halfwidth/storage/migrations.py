@@ -84,7 +84,7 @@ def _from_2_to_3(record: Record) -> Record:
     """In version 2 the default model was one stack, which obeyed nothing and left out no row."""
     fields = record.fields
     if record.kind == "surrogate.growth":
-        fields = fields | {"unseen_variance": None, "fallback_share": 0.0}
+        fields = fields | {"unseen_variance": None, "fallback_share": 0.0, "flattening": 0.0}
     if record.kind == "surrogate":
         added = {"increasing": (), "decreasing": (), "keep_suspects": False}
         fields = fields | {"settings": fields["settings"] | added}

@@ -116,7 +116,7 @@ KINDS = {
     "surrogate.growth": _part(
         "surrogate.growth.WidthGrowth",
         "rates target_mean target_std fallback_member level onset power widest prior_range "
-        "unseen_variance fallback_share",
+        "unseen_variance fallback_share flattening",
     ),
     # Gaussian processes.
     "gp": _estimator(

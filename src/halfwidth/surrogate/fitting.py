@@ -19,7 +19,7 @@ from halfwidth.surrogate.stack import Stack
 from halfwidth.surrogate.training import TREES, Plan, fit_members
 
 # Budgets of time. Refits average over fewer draws, and those at the edges grow fewer trees.
-_REFIT_DRAWS, _EDGE_TREES, _EDGE_ROUNDS = 3, 8, 60
+_REFIT_DRAWS, _EDGE_TREES, _EDGE_ROUNDS = 3, 15, 120
 
 
 @dataclass(frozen=True)
@@ -92,4 +92,15 @@ class Fitter:
         rates, std = np.zeros(2 * few.X.matrix.shape[1] + 1), float(spread(rows.y))
         flat = WidthGrowth(rates, float(rows.y.mean()), std, unseen_variance=std**2)
         growth = flat.learned(edges, float(np.median(inside.held_out.half_width)), inside.trust)
+        growth = replace(growth, flattening=_flattening(warp, rows.y))
         return growth, summary(inside.held_out, edges, flat, warp, inside.trust)
+
+
+def _flattening(warp: Warp, t: Array) -> float:
+    """See `WidthGrowth`. A bound on that side is a reason for a trend to flatten."""
+    is_upper = warp.size < 0
+    if warp.power == 1 or np.isfinite(warp.high if is_upper else warp.low):
+        return 0.0
+    least = abs(warp.size) * warp.bottom ** (1 - warp.power)
+    share = max(1 - float(least * spread(t) / spread(warp.backward(t))), 0.0)
+    return share if is_upper else -share

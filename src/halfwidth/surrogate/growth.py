@@ -17,9 +17,9 @@ LEVEL = 0.9
 # How much a direction's own rate counts beside the mean of all, since the next edge is a new one.
 _OWN_SHARE = 0.85
 # Edges differ, and an interval that is too narrow costs far more than one that is too wide.
-_SAFETY_FACTOR = 1.4
+_SAFETY_FACTOR = 1.25
 # The least rate, as a share of the geometric mean of the usual half-width and the target's std.
-_LEAST_RATE = 0.7
+_LEAST_RATE = 0.6
 # The weights that are tried for the fallback member outside the data.
 _SHARES = np.linspace(0, 0.8, 9)
 # The rates that are tried, in standard deviations of the target.
@@ -59,6 +59,8 @@ class WidthGrowth:
         unseen_variance: What a new category, or a new value of a constant column, adds. If it is
             None, such a row counts as infinitely far out.
         fallback_share: The weight that the fallback member gets outside the data.
+        flattening: By what share a warp shortens the steps of the target on one side of the data,
+            beside their average. It is positive if that is the upper side.
     """
 
     rates: Array
@@ -72,6 +74,7 @@ class WidthGrowth:
     prior_range: tuple[float, float] = (2.5, 8.0)
     unseen_variance: float | None = None
     fallback_share: float = 0.0
+    flattening: float = 0.0
 
     def learned(
         self, edges: Sequence[HeldOut], usual_half_width: float, trust: float = 1.0
@@ -130,6 +133,17 @@ class WidthGrowth:
         kept, outside = 1 / (1 + (half / widest) ** 4), self._outside(distance)
         share = outside * (1 - kept * (1 - self.fallback_share))
         return mean + share * (fallback - mean), half * kept ** (outside / 4)
+
+    def trend_factor(self, distance: Array, mean: Array) -> Array:
+        """The widening that keeps a straight trend in reach where the warp would flatten it.
+
+        It applies as far as the `mean` of the members heads for that side.
+        """
+        heading = (np.sign(self.flattening) * (mean - self.target_mean) / self.target_std).clip(
+            0, 2
+        )
+        share = heading / 2 * distance**2 / (1 + distance**2)
+        return floats(1 + share * (1 / (1 - abs(self.flattening)) - 1))
 
     def prior_variance(self, distance: Array, mean: Array, unseen: Mask) -> Array:
         """Far out, enough variance to span both the training targets and the extrapolated mean."""

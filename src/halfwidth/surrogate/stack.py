@@ -51,9 +51,11 @@ class Stack:
             lacking = np.maximum(gp.variances[:, 0] + gp.noise_vars[:, 0] - variance, 0)
             variance = variance + away * lacking + added
         half_width, fallback = scale.half_width(variance, growth.level), growth.fallback_member
+        distance = distances.max(axis=1)
+        factor = growth.trend_factor(distance, mean)
         mean, half_width = growth.widen(distances, mean, half_width, members.mean_of(fallback))
         variance = (half_width / scale.half_width(1, growth.level)) ** 2
-        variance += growth.prior_variance(distances.max(axis=1), mean, unseen)
+        variance = factor**2 * (variance + growth.prior_variance(distance, mean, unseen))
         return Moments(mean, variance, np.minimum(noise_var, variance))
 
     def distribution(self, mean: Array, variance: Array) -> Distribution:

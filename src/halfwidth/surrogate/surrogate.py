@@ -124,7 +124,7 @@ class Surrogate(DistributionRegressor):
     def _constrained(
         self, free: Predictor, rows: Rows, signs: dict[int, int], rng: np.random.Generator
     ) -> tuple[Predictor, list[Finding]]:
-        # The mean does not depend on an input that never varied, so that one is obeyed already.
+        # An input that never varied only widens the interval, so there is no trend to order.
         signs = {j: s for j, s in signs.items() if pd.Series(rows.X.columns[j]).nunique() > 1}
         if not signs:
             return free, []

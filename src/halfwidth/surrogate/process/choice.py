@@ -18,9 +18,9 @@ from halfwidth.surrogate.process.member import AveragedGP
 # Judgements. A skew below the first changes next to nothing, from the second a logarithm is tried
 # as well, and the third is the largest.
 _LEAST_SKEW, _STRONG_SKEW, _LARGEST_SKEW = 0.3, 2.0, 8.0
-# The gain in log density that a logarithm needs: in all, and for each row. It makes long upper
-# tails, so that a narrow win on the evidence lost on the design half of benchmarks/small_tables.py.
-_LOGARITHM_GAIN, _GAIN_FOR_A_ROW = 10.0, 0.3
+# The gain in log density that a logarithm needs: in all, and for each of the first rows. It makes
+# long upper tails, so that a narrow win lost on the design half of benchmarks/small_tables.py.
+_LOGARITHM_GAIN, _GAIN_FOR_A_ROW, _MOST_COUNTED = 10.0, 0.3, 40
 # An input changes its scale at a Bayes factor of e². A search is run for at most so many inputs,
 # and only if one step with the new scale has lost less than this.
 _SCALE_GAIN, _MOST_TRIED, _LARGEST_LOSS = 2.0, 3, 2.0
@@ -51,7 +51,7 @@ class Choice:
             logarithm = Warp.learn(y, 0.0, linear.low, linear.high)
             other = problem.mode(logarithm.of_measurements(tuning.y), best.at, 0.0)
             gain = other.value + logarithm.log_slope(tuning.y).sum() - best.value
-            if gain > _LOGARITHM_GAIN + _GAIN_FOR_A_ROW * len(tuning):
+            if gain > _LOGARITHM_GAIN + _GAIN_FOR_A_ROW * min(len(tuning), _MOST_COUNTED):
                 warp, best = logarithm, other
         return cls(warp, layout, problem, tuning, best.at[:-1])
 

@@ -21,6 +21,9 @@ from halfwidth.surrogate.process.prior import prior
 _LIMITS = (-11.0, 7.0)
 # Judgements: the normal prior on the skew, and the gain for each row at which a search ends.
 _SKEW_STD, _TOLERANCE = 1.5, 1e-4
+# Fisher information below this is discounted. Where the data say so little the posterior has the
+# prior's tails, which chains around a narrower normal would not reach.
+_WEAK = 100.0
 
 
 def same_group(groups: Index) -> Array | None:
@@ -106,7 +109,8 @@ class Problem:
         whitening = np.linalg.inv(np.linalg.cholesky(matrix))
         slopes = whitening @ ((self._matrices(mode + steps) - matrix) / 1e-4) @ whitening.T
         slopes = slopes.reshape(len(mode), -1)
-        precision = np.eye(len(mode)) + slopes @ slopes.T / 2
+        sizes, axes = np.linalg.eigh(slopes @ slopes.T / 2)
+        precision = np.eye(len(mode)) + axes * (sizes**2 / (sizes + _WEAK)) @ axes.T
         return floats(np.linalg.inv(np.linalg.cholesky(precision)))
 
     def draws(

@@ -70,6 +70,6 @@ class Errors:
             reach = max(float((sign * (self.y - centre)).max()), span / 10)
             rank = float(np.mean(sign * self.y <= sign * expected))
             tail = 2 / (np.pi * reach) / np.hypot(1, beyond / reach) ** 2
-            outstanding = (0.1 + 2.7 * rank**2) * tail
+            outstanding = (0.03 + 2.9 * rank**2) * tail
         prior = _IN_A_TABLE / len(self.y)
         return prior * slip / (float(self.density(y, mean, std)) + prior * outstanding + 1e-300)
