@@ -12,6 +12,8 @@ from halfwidth.core.frames import Column, columns, gaps
 
 # A judgement: each category adds a column, and rarer ones have too few rows to learn from.
 MOST_CATEGORIES = 32
+# A model that squares its inputs needs them within this to stay finite.
+_LARGEST = 1e120
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,7 @@ class Encoded:
 
     @cached_property
     def matrix(self) -> Array:
-        return self.encoding.encode(self.columns)
+        return self.encoding.encode(self.columns).clip(-_LARGEST, _LARGEST)
 
     def take(self, rows: Index) -> "Encoded":
         return Encoded(self.encoding, [column[rows] for column in self.columns])

@@ -86,7 +86,7 @@ def select(table: Data, names: Sequence[str]) -> Data:
 
 
 def take_rows(table: Data, rows: Index) -> Data:
-    return _safe_indexing(table, rows)
+    return table[rows] if isinstance(table, np.ndarray) else _safe_indexing(table, rows)
 
 
 def columns(table: Data, text: Sequence[bool] | None = None) -> list[Column]:

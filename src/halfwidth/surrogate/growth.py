@@ -130,6 +130,7 @@ class WidthGrowth:
         rate = np.sqrt(squares @ self.rates**2 / np.maximum(squares.sum(axis=1), 1e-300))
         half = np.hypot(half_width, rate * self._ramp(distance))
         widest = self.target_std * (self.widest[0] + self.widest[1] * distance)
+        half = np.minimum(half, 1e30 * widest)
         kept, outside = 1 / (1 + (half / widest) ** 4), self._outside(distance)
         share = outside * (1 - kept * (1 - self.fallback_share))
         return mean + share * (fallback - mean), half * kept ** (outside / 4)

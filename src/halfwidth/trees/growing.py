@@ -22,25 +22,30 @@ def grow_extra_trees(
     X: Array, y: Array, seed: int, *, count: int = 60, leaf: int = 1
 ) -> tuple[Forest, Array]:
     """The forest, and each column's share of the variance that it explains."""
+    from sklearn import config_context
     from sklearn.tree import ExtraTreeRegressor
 
     centre, scale, offset, size = X.mean(axis=0), spread(X), float(y.mean()), float(spread(y))
     inputs = standardized(X, centre, scale).astype(np.float32)
     target, rng = standardized(y, offset, size), np.random.default_rng(seed)
     trees, importance = [], np.zeros(X.shape[1])
+    grower = ExtraTreeRegressor(
+        min_samples_leaf=max(
+            leaf, 1 + min(len(y), _MOST_ROWS_IN_A_TREE) // _ROWS_FOR_EACH_LEAF_ROW
+        ),
+        max_features=min(X.shape[1], _MOST_COLUMNS_TRIED),
+        random_state=np.random.RandomState(draw_seed(rng)),
+    )
     for _ in range(count):
         rows = subsample(len(y), _MOST_ROWS_IN_A_TREE, rng)
-        grower = ExtraTreeRegressor(
-            min_samples_leaf=max(leaf, 1 + len(rows) // _ROWS_FOR_EACH_LEAF_ROW),
-            max_features=min(X.shape[1], _MOST_COLUMNS_TRIED),
-            random_state=draw_seed(rng),
-        )
-        nodes = grower.fit(inputs[rows], target[rows], check_input=False).tree_
+        # On a small table, checking the settings takes longer than growing the tree.
+        with config_context(skip_parameter_validation=True):
+            nodes = grower.fit(inputs[rows], target[rows], check_input=False).tree_
         is_leaf = nodes.children_left < 0
         value = np.where(is_leaf, nodes.value[:, 0, 0], nodes.threshold)
         feature = np.where(is_leaf, -1, nodes.feature)
         trees.append(Tree(feature, value, nodes.children_left, nodes.children_right))
-        importance += grower.feature_importances_
+        importance += nodes.compute_feature_importances()
     return Forest.join(trees, centre, scale, offset, size / count), importance.clip(0) / count
 
 

@@ -82,7 +82,7 @@ class Coordinates:
 
     def of(self, X: Array) -> Array:
         values = asinh.transform(X[:, self.columns], self.asinh_scales) - self.centre
-        return floats(values.clip(-1e200, 1e200) @ self.projection).clip(-_FARTHEST, _FARTHEST)
+        return floats(values @ self.projection).clip(-_FARTHEST, _FARTHEST)
 
 
 def _leading(X: Array, y: Array, sources: Index) -> Mask:
