@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from support import exact_coverage, plant
+from support import coverage_tolerance, exact_coverage, plant
 
 import halfwidth as hw
 
@@ -114,3 +114,13 @@ def test_a_tiny_table_gives_finite_intervals_as_wide_as_its_scatter_could_be(row
     X, y = plant(200, 1)
     assert np.isfinite(model.sample_functions(X[:5], 3, 0)).all()
     assert hw.check(y, model.predict_dist(X)).coverage > (0.7 if rows > 3 else 0.3)
+
+
+def test_more_inputs_than_rows_give_no_false_confidence():
+    found = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(340, 60))
+        model = fit(X[:40], rng.normal(size=40))
+        found.append(exact_coverage(model.predict_interval(X[40:]), np.zeros(300), 1))
+    assert np.mean(found) > 0.9 - coverage_tolerance(3 * 40)

@@ -64,6 +64,20 @@ def test_a_slip_in_the_target_and_one_in_an_input_are_both_named(rows):
     assert_as_if_absent(model, X, y, [3, 7])
 
 
+def test_two_slips_on_one_side_of_a_tiny_table_do_not_hide_each_other():
+    X, y = plant(15)
+    y[:2] *= 10
+    assert fit(X, y).suspects_.tolist() == [0, 1]
+
+
+def test_an_absurd_input_is_left_out_in_training_and_gets_a_finite_answer():
+    X, y = plant(40)
+    X.loc[3, "heat"] = 1e300
+    model = fit(X, y)
+    assert named(model) == [(3, "heat")]
+    assert np.isfinite(model.predict_interval(X)).all()
+
+
 def test_a_slip_within_the_range_of_the_target_is_found_by_its_neighbours():
     X, y = sine(80, noise=0.05)
     row = y.argmax()

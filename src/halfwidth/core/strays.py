@@ -23,7 +23,7 @@ def far_values(values: Array) -> Index:
     count, order = len(values), np.argsort(values, kind="stable")
     if count < FEWEST_ROWS:
         return order[:0]
-    ranked, most = values[order], 1 + (count >= 20) + count // 50
+    ranked, most = values[order], 1 + (count >= 12) + min(count // 20, 2) + count // 50
     outer = np.arange(most + 1)
     # Each end is compared with the range up to the other end's candidates, so that two strays on
     # opposite sides cannot hide each other. The second pass leaves out only what the first found.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, Index, floats, spread
+from halfwidth.core.arrays import Array, Index, chunks, floats, spread
 from halfwidth.core.levels import designed_inputs
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import count_groups
@@ -107,8 +107,10 @@ class Problem:
         steps = 1e-4 * np.eye(len(mode))
         matrix = self._matrices(mode[None])[0]
         whitening = np.linalg.inv(np.linalg.cholesky(matrix))
-        slopes = whitening @ ((self._matrices(mode + steps) - matrix) / 1e-4) @ whitening.T
-        slopes = slopes.reshape(len(mode), -1)
+        slopes = np.empty((len(mode), matrix.size))
+        for part in chunks(len(mode), self.points.basis.size + matrix.size):
+            change = (self._matrices(mode + steps[part]) - matrix) / 1e-4
+            slopes[part] = (whitening @ change @ whitening.T).reshape(len(change), -1)
         sizes, axes = np.linalg.eigh(slopes @ slopes.T / 2)
         precision = np.eye(len(mode)) + axes * (sizes**2 / (sizes + _WEAK)) @ axes.T
         return floats(np.linalg.inv(np.linalg.cholesky(precision)))

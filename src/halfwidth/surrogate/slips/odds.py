@@ -16,8 +16,9 @@ from halfwidth.surrogate.stacking import student_scales
 
 # The tails that honest errors may have, from nearly Cauchy's to nearly normal.
 _DEGREES = floats([1.5, 3, 6, 20])
-# Before the data are seen, a table has this chance of a slip, and the same of an outstanding run.
-_IN_A_TABLE = 0.3
+# Before the data are seen, a table has this chance of a slip. One of so many rows has the same of
+# an outstanding run. A larger one has less, since other rows would have come near that run.
+_IN_A_TABLE, _FEW_ROWS = 0.3, 8
 # The share of slips that each of `REPAIRS` undoes. The other half are of any size.
 _REPAIR_SHARES = floats([0.15, 0.1, 0.05, 0.05, 0.05, 0.05, 0.05])
 # An error below this many standard deviations of the target is not gross, however unlikely it is.
@@ -65,11 +66,11 @@ class Errors:
         any_size = 0.25 / span if beyond <= 0 else 0.25 / (28 * (beyond + span / 7))
         slip, outstanding = float(self.repaired(y, mean, std).sum()) + any_size, 0.0
         if beyond > 0:
-            # A record has a Cauchy tail, and is likelier where the other rows predict much.
+            # A record has the heaviest tail, and is likelier where the other rows predict much.
             sign = 1 if y > centre else -1
             reach = max(float((sign * (self.y - centre)).max()), span / 10)
             rank = float(np.mean(sign * self.y <= sign * expected))
-            tail = 2 / (np.pi * reach) / np.hypot(1, beyond / reach) ** 2
-            outstanding = (0.03 + 2.9 * rank**2) * tail
+            tail = 2 * float(stats.t.pdf(min(beyond / reach, 1e100), _DEGREES[0])) / reach
+            outstanding = (0.03 + 2.9 * rank**2) * tail * min(_FEW_ROWS / len(self.y), 1)
         prior = _IN_A_TABLE / len(self.y)
         return prior * slip / (float(self.density(y, mean, std)) + prior * outstanding + 1e-300)

@@ -115,7 +115,7 @@ class _Judge:
         """
         precision, alpha, y, warp = self.precision, self.alpha, self.rows.y, self.errors.warp
         left, taken, count = np.ones(len(y), bool), list[int](), 0
-        for _ in range(min(1 + len(y) // 20, _MOST_NOMINATED)):
+        for _ in range(min(1 + (len(y) >= 12) + len(y) // 20, _MOST_NOMINATED)):
             k = int(np.flatnonzero(left)[np.argmax(alpha[left] ** 2 / precision.diagonal()[left])])
             own = precision[k] / precision[k, k]
             mean, std = self.gp.y[k] - alpha[k] / precision[k, k], precision[k, k] ** -0.5
