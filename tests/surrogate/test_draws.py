@@ -104,7 +104,7 @@ def test_more_rows_shrink_model_var_and_leave_noise_var():
 
 
 def test_a_large_table_has_joint_draws_too():
-    model = hw.Surrogate(quick=True, random_state=0).fit(*sine(1000))
+    model = hw.Surrogate(quick=True, random_state=0).fit(*sine(2000))
     new = [[0.3], [0.301], [0.8]]
     draws, latent = model.sample_functions(new, 2000, 0), model.predict_dist(new).latent()
     assert stats.kstest([latent.cdf(draw)[2] for draw in draws[:500]], "uniform").pvalue > 0.001

@@ -91,7 +91,7 @@ def test_a_slip_among_replicates_and_in_a_large_table_is_named():
     y = np.random.default_rng(0).normal(y[groups], 0.1)
     y[31] /= 10
     assert fit(X.iloc[groups], y, groups).suspects_.tolist() == [31]
-    X, y = plant(1000)
+    X, y = plant(2000)
     y[500] *= 100
     assert fit(X, y).suspects_.tolist() == [500]
 

@@ -29,6 +29,9 @@ def _placed(finding: Finding, data: Dataset) -> Finding:
         return finding  # The model was fitted on other rows.
     text, line = finding.message.partition(": ")[2], int(data._places.lines[int(row)])
     message = f'{data._places.of(int(row))}, column "{column}": {text}'
+    if finding.code == "suspect_row":
+        # No row is taken out of a test on the word of the model that is being tested.
+        message += " The tests on held-out rows still count it, which may spoil their figures."
     return replace(
         finding, message=message, column=column, numbers={**finding.numbers, "line": line}
     )

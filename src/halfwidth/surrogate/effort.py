@@ -19,7 +19,7 @@ class Effort:
             Metropolis steps lead to each. One draw is the mode itself.
         networks: Whether networks are a member.
         tuning_rows: How many rows choose the GP's hyperparameters.
-        sparse_rows, inducing: From how many rows the GP is sparse, and its inducing points.
+        inducing: The inducing points of a sparse GP.
         trees, rounds: The number of extra trees, and of rounds of boosting.
         held_out_rows: No further fold is run once this many rows have been held out.
         rehearsed_rows, rehearsed_columns: The most rows and columns that rehearse extrapolation.
@@ -29,7 +29,6 @@ class Effort:
     steps: int = 0
     networks: bool = False
     tuning_rows: int = 250
-    sparse_rows: int = 900
     inducing: int = 300
     trees: int = 30
     rounds: int = 150
@@ -50,7 +49,6 @@ class Effort:
             effort,
             networks=rows >= MANY_ROWS,
             tuning_rows=700,
-            sparse_rows=MANY_ROWS,
             inducing=800,
             trees=min(max(rows // 3, 15), 60),
             rounds=600 if rows >= MANY_ROWS else min(2 * rows, 250),

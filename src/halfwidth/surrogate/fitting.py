@@ -10,7 +10,7 @@ from halfwidth.core.warps import Warp
 from halfwidth.surrogate import selection
 from halfwidth.surrogate.between import BetweenLevels
 from halfwidth.surrogate.distance import ExtrapolationDistance
-from halfwidth.surrogate.effort import TREE_ROWS, Effort
+from halfwidth.surrogate.effort import MANY_ROWS, TREE_ROWS, Effort
 from halfwidth.surrogate.growth import WidthGrowth
 from halfwidth.surrogate.process.choice import Choice
 from halfwidth.surrogate.process.member import AveragedGP
@@ -30,9 +30,6 @@ class Fitter:
     n_jobs: int | None
     rng: np.random.Generator
 
-    def is_large(self, rows: Rows) -> bool:
-        return len(rows) >= Effort.of(len(rows), self.quick).sparse_rows
-
     def choose(self, rows: Rows) -> Choice:
         """The warp and the hyperparameters of the exact GP."""
         linear = Warp.learn(rows.y, 1.0, *selection.bounds_in_force(self.stated, rows.y))
@@ -42,7 +39,7 @@ class Fitter:
         """`choice` saves work, if it has been made for these rows already."""
         effort, rng = Effort.of(len(rows), self.quick), self.rng
         gp: AveragedGP | str
-        if self.is_large(rows):
+        if len(rows) >= MANY_ROWS:
             bounds = selection.bounds_in_force(self.stated, rows.y)
             warp, gp = selection.choose_warp_and_kernel(rows, *bounds, rng)
         else:

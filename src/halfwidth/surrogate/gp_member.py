@@ -16,7 +16,7 @@ from halfwidth.gp.kernels.stationary import RBF, Matern
 from halfwidth.gp.sparse import SparseGP
 from halfwidth.surrogate import asinh
 from halfwidth.surrogate.copies import without_copies
-from halfwidth.surrogate.effort import Effort
+from halfwidth.surrogate.effort import MANY_ROWS, Effort
 from halfwidth.trees.growing import grow_extra_trees
 
 KERNELS = ("matern32", "matern52", "rbf")
@@ -54,7 +54,7 @@ class GPMember:
 
         gp = fitted(GaussianProcess(kernel, random_state=seed), tuning)
         group_var = float(gp.kernel_.right.amplitude**2) if has_offset else 0.0
-        if len(rows) >= effort.sparse_rows:
+        if len(rows) >= MANY_ROWS:
             smooth = gp.kernel_.left if has_offset else gp.kernel_
             noise, group_var = float(np.sqrt(gp.noise_**2 + group_var)), 0.0
             sparse = SparseGP(

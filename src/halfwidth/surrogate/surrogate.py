@@ -110,7 +110,7 @@ class Surrogate(DistributionRegressor):
         self, rows: Rows, fitter: Fitter
     ) -> tuple[Index, Index, Choice | None, list[Finding]]:
         """The slips, the rows to fit on, the choice for those if it is made, and the findings."""
-        found, choice = find_suspects(rows, fitter.choose, fitter.rng, large=fitter.is_large(rows))
+        found, choice = find_suspects(rows, fitter.choose, fitter.rng)
         slips, every = [suspect for suspect in found if suspect.is_slip], np.arange(len(rows))
         positions = np.array([suspect.row for suspect in slips], dtype=np.intp)
         kept = np.delete(every, positions)

@@ -11,6 +11,7 @@ from halfwidth.core.encoding import Encoded
 from halfwidth.core.frames import gaps
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import identical_rows
+from halfwidth.surrogate.effort import MANY_ROWS
 from halfwidth.surrogate.process.choice import Choice
 from halfwidth.surrogate.process.member import AveragedGP
 from halfwidth.surrogate.slips.odds import Errors
@@ -46,17 +47,17 @@ class Suspect:
 
 
 def find_suspects(
-    rows: Rows, choose: Callable[[Rows], Choice], rng: np.random.Generator, *, large: bool
+    rows: Rows, choose: Callable[[Rows], Choice], rng: np.random.Generator
 ) -> tuple[list[Suspect], Choice | None]:
     """The suspects, and the choice for the rows that are no slips, if it was made on the way.
 
-    In a `large` table only values that lie far out in their own column are judged.
+    In a large table only values that lie far out in their own column are judged.
     """
     copies = identical_rows([*rows.X.columns, rows.y])
     first = np.sort(np.unique(copies, return_index=True)[1])
     if len(first) < strays.FEWEST_ROWS:
         return [], None
-    distinct, cleared = rows.take(first), dict[int, Suspect]()
+    distinct, cleared, large = rows.take(first), dict[int, Suspect](), len(rows) >= MANY_ROWS
     inputs = strays.stray_inputs(distinct.X.columns)
     _, codes, counts = np.unique(distinct.y, return_inverse=True, return_counts=True)
     usual = set(np.flatnonzero(counts[codes] >= max(3, _USUAL_SHARE * len(first))).tolist())
