@@ -53,6 +53,7 @@ def summary(cases, by):
         rmse=("rmse", stats.gmean),
         top=("top", "mean"),
         seconds=("seconds", "mean"),
+        median_seconds=("seconds", "median"),
     ).reset_index()
 
 

@@ -71,6 +71,24 @@ def slips():
         yield {"truth": name} | figures | {"just those named": np.mean(named)}
 
 
+def noisy_slips():
+    """In real campaigns, the result at the upper quartile typed ten times too large."""
+    for rows in (15, 40, 100):
+        codes = []
+        for name, seed in product(TABLES, SEEDS):
+            X, y, _ = campaign(name)
+            kept = np.random.default_rng(seed).permutation(len(y))[:rows]
+            y, row = y[kept], np.argsort(-y[kept])[len(kept) // 4]
+            y[row] *= 10
+            found = hw.Surrogate(random_state=0).fit(X.iloc[kept], y).findings_
+            codes.append([f.code for f in found if f.numbers.get("row") == row])
+        yield {
+            "rows": rows,
+            "left out": np.mean([own == ["suspect_row"] for own in codes]),
+            "named but kept": np.mean([own == ["far_value"] for own in codes]),
+        }
+
+
 def clean_tables(rows, rng):
     X, noise = rng.uniform(size=(rows, 3)), rng.normal(size=rows)
     smooth = SMOOTH["sine and square"](*X.T)
@@ -140,6 +158,6 @@ def spectra():
 
 
 warnings.simplefilter("ignore", hw.HalfwidthWarning)
-for part in (slopes, slips, clean, ageing, spectra):
+for part in (slopes, slips, noisy_slips, clean, ageing, spectra):
     if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
         show(part.__doc__, list(part()))

@@ -9,6 +9,7 @@ import pytest
 from support import halfwidth, plant
 
 import halfwidth as hw
+from halfwidth.report import model_plots
 
 QUICK = "--target y --method surrogate-quick --compare none --jobs 1"
 
@@ -100,3 +101,11 @@ def test_a_factorial_is_audited_on_inner_levels_and_its_ends_suggest_bounds(tmp_
     assert "--min 0 --max 100" in words(done.out + done.err)
     results = json.loads((tmp_path / "out/report.json").read_text())["results"]
     assert "inner:b" in [result["holdout"] for result in results]
+
+
+def test_the_reports_slices_leave_out_what_the_model_left_out(typed, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(model_plots, "band", lambda _, X, y, *a, **k: drawn.append((X, y)))
+    assert fit(typed).code == 0
+    X, y = drawn[0]
+    assert (len(y), X["heat"].max() < 500, y.max() < 17) == (37, True, True)

@@ -21,6 +21,7 @@ def model_summary(
     model: Estimator, rows: Rows, level: float, target: str
 ) -> dict[str, list[Picture]]:
     """The pictures by section. "with_errors" alternates a band and the width added to it."""
+    rows = _without_suspects(model, rows)
     X = rows.X
     labels = names.short(frames.labels_of(X))
     order = _by_effect(model, X)
@@ -43,6 +44,14 @@ def model_summary(
         draw = partial(model_plots.rehearsal, model)
         rehearsal = [picture(s.capitalize(), partial(draw, show=s)) for s in ("coverage", "width")]
     return {"bands": bands, "with_errors": with_errors, "rehearsal": rehearsal}
+
+
+def _without_suspects(model: Estimator, rows: Rows) -> Rows:
+    """A slip that the model left out would stretch the axes, and pass for data."""
+    inner = dispatch.last_step(model)
+    if getattr(inner, "keep_suspects", True):
+        return rows
+    return rows.take(np.setdiff1d(np.arange(len(rows)), inner.suspects_))
 
 
 def _by_effect(model: Estimator, X: Data) -> list[int]:
