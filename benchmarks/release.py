@@ -4,6 +4,7 @@ Both versions run here, with the same seeds, since an optimiser's last digits di
 machines. A better fit may differ on purpose; a change that only tidies the code must not.
 """
 
+import contextlib
 import json
 import os
 import subprocess
@@ -27,7 +28,11 @@ def all_answers():
     import halfwidth as hw
 
     warnings.simplefilter("ignore", hw.HalfwidthWarning)
-    found = {name: kept_models.answers(kept_models.fitted(name)) for name in kept_models.CASES}
+    found = {}
+    for name in kept_models.CASES:
+        # A case may use an argument that the release did not have.
+        with contextlib.suppress(TypeError):
+            found[name] = kept_models.answers(kept_models.fitted(name))
     for name, inputs in TABLES.items():
         table = hw.read_table(data_path(name))
         X, y = table.iloc[:, :inputs], table.iloc[:, inputs]
@@ -44,6 +49,8 @@ def answers_of(source):
 
 def largest_change(old, new):
     old, new = (np.concatenate([np.ravel(found[key]) for key in old]) for found in (old, new))
+    if old.shape != new.shape:
+        return np.inf
     differs = (old != new) & ~(np.isnan(old) & np.isnan(new))
     return np.max(np.abs(new[differs] / old[differs] - 1), initial=0)
 

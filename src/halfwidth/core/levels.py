@@ -7,10 +7,13 @@ import numpy as np
 from halfwidth.core.arrays import Array, Index, floats
 from halfwidth.core.findings import Finding
 from halfwidth.core.frames import Column, gaps, quoted
+from halfwidth.core.splits import subsample
 
 # Judgements. With more levels the gaps are too narrow to hide much, and each is used twice at least
 # on average. Values within this share of the range are one level, as when a setting is read back.
 _MOST_LEVELS, _ROWS_AT_A_LEVEL, _SCATTER = 8, 2, 0.03
+# A budget of time: a sample of this many rows shows every level that matters.
+_MOST_ROWS = 20_000
 
 
 def levels_of(column: Column) -> Array:
@@ -33,6 +36,8 @@ def nearest_level(column: Column, levels: Array) -> Index:
 
 def designed_inputs(table: Sequence[Column]) -> dict[int, Array]:
     """The levels by column, if most of the numbers that vary have levels, and otherwise nothing."""
+    rows = subsample(len(table[0]), _MOST_ROWS, np.random.default_rng(0))
+    table = [column[rows] for column in table]
     found = {j: levels for j, column in enumerate(table) if len(levels := levels_of(column))}
     varying = sum(c.dtype != object and len(np.unique(c[~gaps(c)])) > 1 for c in table)
     return found if 2 * len(found) > varying else {}

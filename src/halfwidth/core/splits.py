@@ -16,7 +16,7 @@ Split: TypeAlias = tuple[Index, Index]
 
 
 def count_groups(groups: Index) -> int:
-    return len(np.unique(groups))
+    return len(pd.unique(groups))
 
 
 def group_weights(groups: Index) -> Array:

@@ -68,7 +68,7 @@ class Refitter:
         smooth = np.isin(members.names, ("gp", "networks"))
         weights, own = gated_weights(members.means, smooth, held.y, held.groups, inner)
         stays = (weights > 0) | np.isin(members.names, ("gp", WidthGrowth.fallback_member))
-        stays |= own.any(axis=0) | isinstance(gp, str)
+        stays |= own.any(axis=0)
         members = members.only([name for name, s in zip(members.names, stays, strict=True) if s])
         scale, stacked = ErrorScale.learn(held, members, own[:, stays], inner, self.rng)
         named, trust = dict(zip(members.names, weights[stays].tolist(), strict=True)), 1.0
