@@ -100,6 +100,13 @@ def _designed_with_a_slip():
     return hw.Surrogate(increasing=["dose"], decreasing=[2], random_state=0).fit(X, y)
 
 
+def _with_many_copies():
+    """Enough rows to count as a large table, and so few distinct ones that its GP is exact."""
+    (X, y), rows = table(40), np.tile(np.arange(40), 50)
+    model = hw.Surrogate(quick=True, random_state=0)
+    return model.fit(X.iloc[rows], y[rows], rows // 2)
+
+
 def _with_lumps():
     X, y = table(60)
     return hw.Surrogate(increasing="dose", quick=True, random_state=0).fit(X, y.clip(12, 13.8))
@@ -127,6 +134,7 @@ CASES = _small_methods() | {
     "surrogate-many-rows": lambda: _surrogate(*table(2100, levels=3)),
     "surrogate-designed": _designed_with_a_slip,
     "surrogate-lumps": _with_lumps,
+    "surrogate-many-copies": _with_many_copies,
     "weighted-toward-target": _weighted_toward_a_target,
     "frozen-pipeline": _frozen_pipeline,
 }

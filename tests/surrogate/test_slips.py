@@ -57,8 +57,9 @@ def test_a_slip_in_the_target_and_one_in_an_input_are_both_named(rows):
     X, y = plant(rows + 5)
     y[3] *= 10
     X.loc[7, "heat"] *= 10
-    with pytest.warns(hw.HalfwidthWarning, match="Left out 2 rows"):
+    with pytest.warns(hw.HalfwidthWarning, match="Left out 2 rows") as caught:
         model = hw.Surrogate(quick=True, random_state=0).fit(X, y)
+    assert {warning.filename for warning in caught} == {__file__}
     assert model.suspects_.tolist() == [3, 7]
     assert named(model) == [(3, None), (7, "heat")]
     assert_as_if_absent(model, X, y, [3, 7])

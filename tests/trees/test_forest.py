@@ -1,3 +1,5 @@
+from copy import copy
+
 import lightgbm
 import numpy as np
 import pytest
@@ -20,7 +22,12 @@ NEW = plant(500, seed=1)[0].to_numpy()
 )
 def test_node_arrays_predict_what_the_library_that_grew_them_does(grow, owner, name, monkeypatch):
     grown, original = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *a, **k: grown.append(original(*a, **k)) or grown[-1])
+
+    def recorded(*arguments, **keywords):
+        grown.append(copy(model := original(*arguments, **keywords)))
+        return model
+
+    monkeypatch.setattr(owner, name, recorded)
     forest = grow(X, y, 0)
     inputs = standardized(NEW, X.mean(axis=0), X.std(axis=0))
     expected = np.mean([model.predict(inputs) for model in grown], axis=0)

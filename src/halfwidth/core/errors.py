@@ -31,5 +31,6 @@ class FindingWarning(HalfwidthWarning):
     """A warning that the model also keeps among its `findings_`, with more detail."""
 
 
-def warn(message: str, category: type[HalfwidthWarning] = HalfwidthWarning) -> None:
-    warnings.warn(message, category, stacklevel=3)
+def warn(message: str, category: type[HalfwidthWarning] = HalfwidthWarning, depth: int = 0) -> None:
+    """`depth` counts the calls between the public function and this one's caller."""
+    warnings.warn(message, category, stacklevel=3 + depth)

@@ -117,7 +117,7 @@ class Surrogate(DistributionRegressor):
         if slips and (self.keep_suspects or not np.ptp(rows.groups[kept])):
             kept, choice = every, None
         elif slips:
-            warn(slip_findings.warning(slips, self._labels()), FindingWarning)
+            warn(slip_findings.warning(slips, self._labels()), FindingWarning, depth=1)
         told = [slip_findings.finding(s, self._labels(), kept=kept is every) for s in found]
         return positions, kept, choice, told
 
@@ -136,7 +136,7 @@ class Surrogate(DistributionRegressor):
         for j, sign in signs.items():
             found += directions.contradiction(rows, j, sign, self._labels()[j], draw)
         for finding in found:
-            warn(str(finding), FindingWarning)
+            warn(str(finding), FindingWarning, depth=1)
         monotone = Monotone.learn(rows.X, signs, free.curves, free.bounds)
         return replace(free, monotone=monotone), found
 
