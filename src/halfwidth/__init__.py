@@ -19,7 +19,11 @@ if TYPE_CHECKING:
     from halfwidth.core.errors import HalfwidthError as HalfwidthError
     from halfwidth.core.errors import HalfwidthWarning as HalfwidthWarning
     from halfwidth.core.findings import Finding as Finding
+    from halfwidth.core.joint import JointPrediction as JointPrediction
     from halfwidth.core.prediction import Prediction as Prediction
+    from halfwidth.design.goal import Goal as Goal
+    from halfwidth.design.optimize import optimize as optimize
+    from halfwidth.design.space import Space as Space
     from halfwidth.domain.domain import Domain as Domain
     from halfwidth.ensembles.climatology import Climatology as Climatology
     from halfwidth.ensembles.ensemble import Ensemble as Ensemble
@@ -32,6 +36,9 @@ if TYPE_CHECKING:
     from halfwidth.linear.least_squares import LeastSquares as LeastSquares
     from halfwidth.metrics.check import Check as Check
     from halfwidth.metrics.check import check as check
+    from halfwidth.metrics.joint import JointCheck as JointCheck
+    from halfwidth.metrics.joint import check_joint as check_joint
+    from halfwidth.multitarget.model import MultiTarget as MultiTarget
     from halfwidth.neural.deep import DeepEnsemble as DeepEnsemble
     from halfwidth.neural.last_layer import LLPR as LLPR
     from halfwidth.neural.last_layer import NeuralLinear as NeuralLinear
@@ -61,17 +68,22 @@ _HOMES = {
     "Ensemble": "ensembles.ensemble",
     "Finding": "core.findings",
     "GaussianProcess": "gp.exact",
+    "Goal": "design.goal",
     "HalfwidthError": "core.errors",
     "HalfwidthWarning": "core.errors",
     "HeteroscedasticGP": "gp.varying.model",
+    "JointCheck": "metrics.joint",
+    "JointPrediction": "core.joint",
     "LLPR": "neural.last_layer",
     "LeastSquares": "linear.least_squares",
+    "MultiTarget": "multitarget.model",
     "NeuralLinear": "neural.last_layer",
     "NoisyInputGP": "gp.noisy.model",
     "OnlineConformal": "conformal.online",
     "Prediction": "core.prediction",
     "Recalibrated": "recalibration.recalibrated",
     "ShallowEnsemble": "neural.shallow",
+    "Space": "design.space",
     "SparseGP": "gp.sparse",
     "SplitConformal": "conformal.split",
     "Surrogate": "surrogate.surrogate",
@@ -79,7 +91,9 @@ _HOMES = {
     "WeightedConformal": "conformal.weighted",
     "audit": "auditing.audit",
     "check": "metrics.check",
+    "check_joint": "metrics.joint",
     "load": "storage.model_file",
+    "optimize": "design.optimize",
     "predict_dist": "core.dispatch",
     "predict_interval": "core.dispatch",
     "propagate": "propagation.propagate",

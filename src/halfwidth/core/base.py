@@ -13,8 +13,10 @@ from halfwidth.core.arrays import Array, Data
 from halfwidth.core.errors import HalfwidthError, InputError, UnavailableError
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows, checked_rows
+from halfwidth.core.targets import name_of
 
-_COLUMNS = ("n_features_in_", "feature_names_in_")
+# What a new fit must forget besides `_fitted`. Opening a file gives any model the last two.
+_OF_THE_ROWS = ("n_features_in_", "feature_names_in_", "_target_name", "domain_")
 
 
 class NotFittedError(HalfwidthError, exceptions.NotFittedError):  # type: ignore[misc]
@@ -46,7 +48,7 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
     def _learn_columns(self, X: Data) -> Data:
         """Forget any earlier fit, and note the columns of X."""
         table = self._table(X)
-        for name in (*self._fitted, *_COLUMNS):
+        for name in (*self._fitted, *_OF_THE_ROWS):
             self.__dict__.pop(name, None)
         self.n_features_in_: int = table.shape[1]
         if (names := frames.column_names(table)) is not None:
@@ -89,10 +91,16 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         table, target = self._learn_columns(X), vectors.numbers(y, "y")
+        self._target_name = name_of(y)
         if target.ndim == 0:
             raise InputError("y must hold one value for each row, and is a single number.")
         if target.ndim == 2 and target.shape[1] == 1:
             target = column_or_1d(target, warn=True)
+        if target.ndim == 2:
+            raise InputError(
+                f"y must hold one value for each row; its shape is {target.shape}. "
+                "For several targets, use MultiTarget."
+            )
         return checked_rows(table, vectors.finite(target, "y", table.shape[0]), groups, y_std=y_std)
 
     @overload

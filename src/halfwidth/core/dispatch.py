@@ -27,6 +27,11 @@ def predict_dist(model: Estimator, X: Data) -> Prediction:
     noise is up to that model.
     """
     model, X = innermost(model, X)
+    if hasattr(model, "targets_"):
+        raise InputError(
+            "This takes a model of one target. Give one of the MultiTarget's estimators_, "
+            "or call its own predict_dist."
+        )
     if hasattr(model, "predict_dist") and isinstance(found := model.predict_dist(X), Prediction):
         return found
     if "return_std" in inspect.signature(model.predict).parameters:
@@ -153,6 +158,16 @@ def transforms_inputs(model: Estimator) -> bool:
 def fitted_names(model: Estimator) -> list[str] | None:
     names = getattr(model, "feature_names_in_", None)
     return None if names is None else list(np.asarray(names).tolist())
+
+
+def target_names(model: Estimator) -> list[str]:
+    """A series names its target, and an array's is "y"."""
+    inner = last_step(model)
+    return getattr(inner, "targets_", None) or [getattr(inner, "_target_name", None) or "y"]
+
+
+def name_target(model: Estimator, name: str) -> None:
+    last_step(model)._target_name = name
 
 
 def route(model: Estimator, name: str) -> str | None:

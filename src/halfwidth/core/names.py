@@ -1,6 +1,7 @@
 """Finding a column from what a user typed."""
 
 import difflib
+import itertools
 import re
 from collections.abc import Callable, Sequence
 
@@ -23,6 +24,15 @@ def short(names: Sequence[str]) -> list[str]:
         stem if len(name) > _LONG_NAME and stem and stems.count(stem) == 1 else name
         for name, stem in zip(names, stems, strict=True)
     ]
+
+
+def apart_from(inputs: Sequence[str], results: Sequence[str]) -> list[str]:
+    """An input with a result's name gets " (input)" added, as often as it takes to be unique."""
+    taken, header = {*results, *inputs}, []
+    for name in inputs:
+        others = (name + " (input)" * times for times in itertools.count(1))
+        header.append(next(n for n in others if n not in taken) if name in results else name)
+    return header
 
 
 def matches(typed: str, names: Sequence[str], *, by_start: bool = True) -> list[str]:

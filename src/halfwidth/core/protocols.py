@@ -73,6 +73,12 @@ class HasFixedCovariance(Protocol):
 
 
 @runtime_checkable
+class HasHeldOutShares(Protocol):
+    _held_out_shares: Array
+    """For each training row, the cdf at its measurement when it was held out; NaN if never."""
+
+
+@runtime_checkable
 class HasTarget(Protocol):
     def toward(self, X_target: Data) -> Self:
         """A copy whose intervals are for inputs drawn like these, with `findings_` on them."""

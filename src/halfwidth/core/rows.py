@@ -22,6 +22,7 @@ class Rows:
         grouped: Whether the groups were given. If not, each row is its own group, and a model
             inside a wrapper is not told of them.
         x_std, y_std: Known standard errors of the readings, shapes (n, d) and (n,), or None.
+        positions: Where the rows stood in an earlier table, if anyone needs to know.
     """
 
     X: Data
@@ -30,6 +31,7 @@ class Rows:
     grouped: bool = False
     x_std: Array | None = None
     y_std: Array | None = None
+    positions: Index | None = None
 
     def __len__(self) -> int:
         return len(self.y)

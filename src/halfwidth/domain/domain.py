@@ -4,8 +4,9 @@ The thresholds of its rules are judgements, not values from a paper. How often t
 rows and batches is measured by `benchmarks/surrogate_limits.py domain`.
 """
 
+import copy
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from halfwidth.core.splits import count_groups
 from halfwidth.core.strays import stray_inputs
 from halfwidth.domain.neighbours import NeighbourRule
 from halfwidth.domain.ranges import ColumnRule, RatioRule
+from halfwidth.domain.relations import Relation, find_relations
 from halfwidth.domain.shift import Reference, Shift
 
 
@@ -26,14 +28,18 @@ class Domain(Fittable):
 
     A row is outside if a value lies beyond its column's range by more than a margin, differs from
     a constant column, is a new category, or is a gap where the data had none. Failing that, it is
-    outside if the ratio of two positive columns is beyond its range, or no training row is near.
-    A training row with one value far from all the others in its column does not count.
+    outside if it breaks a linear relation that the data obey, if the ratio of two positive columns
+    is beyond its range, or if no training row is near. A training row with one value far from all
+    the others in its column does not count.
 
     Inside means that the data hold rows like it, and not that the model is right there.
+
+    Attributes:
+        relations_: The linear relations that the training rows obey exactly or nearly, as text.
     """
 
     _takes_text_and_gaps = True
-    _fitted = ("_rules", "_ratios", "_neighbours", "_reference")
+    _fitted = ("_rules", "_relations", "_ratios", "_neighbours", "_reference", "_by_target")
 
     def fit(self, X: Data, y: Data = None, *, groups: Data = None) -> Self:
         """Learn where X lies. With `groups`, the distances between groups set what is near."""
@@ -46,11 +52,19 @@ class Domain(Fittable):
         # The part of a range by which a new row may exceed it. Few groups underestimate a range.
         margin = max(0.05, 1.2 / count_groups(codes) ** 0.5)
         self._rules = [ColumnRule.learn(column, margin) for column in table]
+        self._relations: list[Relation] | None = find_relations(table, codes, margin)
         # Ratios are compared as logarithms, and get a somewhat smaller margin.
         self._ratios = RatioRule.learn_all(table, 0.8 * margin)
         self._neighbours = NeighbourRule.learn(table, codes)
         self._reference = Reference.learn(table, codes)
+        # With several targets, the narrower domain of each that was measured in some rows only.
+        self._by_target: dict[str, Domain] = {}
         return self
+
+    @property
+    def relations_(self) -> list[str]:
+        self._require_fitted()
+        return [relation.describe(short(self._labels())) for relation in self._relations or ()]
 
     def contains(self, X: Data) -> Mask:
         """Whether each row is inside, shape (n,)."""
@@ -64,13 +78,17 @@ class Domain(Fittable):
         for rule, column, name in zip(self._rules, table, names, strict=True):
             for row, reason in rule.reasons(column, name).items():
                 causes[row].append(reason)
-        for ratio in self._ratios:
-            for row, reason in ratio.reasons(table, names).items():
+        for joint in (*(self._relations or ()), *self._ratios):
+            for row, reason in joint.reasons(table, names).items():
                 causes.setdefault(row, [reason])
         if self._neighbours is not None:
             unexplained = np.setdiff1d(rows, np.array(list(causes), dtype=int))
             for row, reason in self._neighbours.reasons(table, names, unexplained).items():
                 causes[row].append(reason)
+        for target, narrower in self._by_target.items():
+            for row, reason in enumerate(narrower.explain(X)):
+                if reason:
+                    causes.setdefault(row, [f"where {target} was measured, {reason}"])
         return ["; ".join(causes.get(row, ())) for row in range(len(rows))]
 
     def shift(self, X: Data, *, groups: Data = None) -> Shift:
@@ -85,6 +103,20 @@ class Domain(Fittable):
         else:
             codes = vectors.group_codes(groups, len(table[0]))
         return self._reference.compare(table, codes, self._labels())
+
+    def _for_targets(self, targets: Collection[str]) -> "Domain":
+        """The same, but regardless of where any other target was measured."""
+        narrowed = copy.copy(self)
+        narrowed._by_target = {t: own for t, own in self._by_target.items() if t in targets}
+        return narrowed
+
+    def _all_relations(self) -> list[Relation]:
+        """The relations for a search to keep to. An older file has only a sample to show them."""
+        own = self._relations
+        if own is None:
+            table = self._reference.table
+            own = find_relations(table, np.arange(len(table[0])), 0.0)
+        return [*own, *(r for part in self._by_target.values() for r in part._all_relations())]
 
     def _has_unseen_value(self, table: Sequence[frames.Column]) -> Mask:
         """Rows with a new category, or with another value in a column that was constant."""

@@ -59,7 +59,7 @@ class ColumnRule:
             new = (int(i) for i in np.flatnonzero(~empty) if column[i] not in seen)
             return found | {i: f'{name} is "{column[i]}", which the data lack' for i in new}
         low, high = self.range.low, self.range.high
-        digits = _digits(low, high)
+        digits = digits_for(low, high)
         known = f"the data cover {low:.{digits}g} to {high:.{digits}g}"
         if low == high:
             known = f"in the data it is always {low:.{digits}g}"
@@ -67,7 +67,7 @@ class ColumnRule:
         return found | {i: f"{name} is {column[i]:.{digits}g}, but {known}" for i in beyond}
 
 
-def _digits(low: float, high: float) -> int:
+def digits_for(low: float, high: float) -> int:
     """Significant digits that resolve the range to five places, even far from 0 (time stamps)."""
     if low == high:
         return 12

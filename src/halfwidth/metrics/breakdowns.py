@@ -15,7 +15,7 @@ from halfwidth.metrics.claims import Claims
 from halfwidth.metrics.scores import is_constant
 
 # Both are judgements: enough levels to draw a smooth curve, and few enough categories to read.
-_GRID = np.array([0.01, *np.round(np.arange(0.05, 0.96, 0.05), 2), 0.99])
+LEVELS = np.array([0.01, *np.round(np.arange(0.05, 0.96, 0.05), 2), 0.99])
 _MOST_CATEGORIES = 12
 
 
@@ -81,7 +81,7 @@ def reliability(claims: Claims) -> pd.DataFrame:
     """The coverage at each level. Intervals with no distribution have only their own level."""
     hits = {claims.level: claims.inside}
     if claims.prediction is not None:
-        hits = {float(level): claims.covering_level <= level for level in _GRID} | hits
+        hits = {float(level): claims.covering_level <= level for level in LEVELS} | hits
     return pd.DataFrame(
         {"level": level, **claims.proportion(hits[level]).with_range("coverage")}
         for level in sorted(hits)
@@ -90,7 +90,7 @@ def reliability(claims: Claims) -> pd.DataFrame:
 
 def quantile_calibration(claims: Claims) -> pd.DataFrame:
     return pd.DataFrame(
-        {"quantile": q, **claims.proportion(claims.pit[0] <= q).with_range("below")} for q in _GRID
+        {"quantile": q, **claims.proportion(claims.pit[0] <= q).with_range("below")} for q in LEVELS
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from halfwidth.core import vectors
 from halfwidth.core.arrays import Array, Data, Index, Mask
 from halfwidth.core.errors import InputError
+from halfwidth.core.joint import JointPrediction
 from halfwidth.core.prediction import Prediction
 from halfwidth.metrics.proportions import Proportion
 
@@ -37,6 +38,8 @@ class Claims:
         lower: Data = None,
         upper: Data = None,
     ) -> "Claims":
+        if isinstance(prediction, JointPrediction):
+            raise InputError("Give one target's prediction[name], or use check_joint.")
         y = vectors.vector(y, "y")
         vectors.require(~np.isinf(y), y, "y", "Give a finite number.")
         kept, rows = ~np.isnan(y), len(y)
@@ -99,5 +102,4 @@ class Claims:
         return np.maximum(np.maximum(2 * below - 1, 1 - 2 * at_most), 0)
 
     def proportion(self, hits: Mask, rows: Mask | slice = slice(None)) -> Proportion:
-        sizes = np.bincount(self.groups[rows]).astype(float)
-        return Proportion(float(hits[rows].mean()), float(sizes.sum() ** 2 / (sizes**2).sum()))
+        return Proportion.of(hits[rows], self.groups[rows])

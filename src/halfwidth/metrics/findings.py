@@ -29,11 +29,11 @@ _MOST_REGIONS = 3  # a longer list of findings would bury the worst region
 _LEAST_GAP = 0.1
 
 
-def _too_low(share: Proportion, claim: float, alpha: float) -> bool:
+def too_low(share: Proportion, claim: float, alpha: float) -> bool:
     return claim - share.value > _LEAST_GAP * (1 - claim) and share.p_value_below(claim) < alpha
 
 
-def _too_high(share: Proportion, claim: float, alpha: float) -> bool:
+def too_high(share: Proportion, claim: float, alpha: float) -> bool:
     return share.value - claim > _LEAST_GAP * (1 - claim) and share.p_value_above(claim) < alpha
 
 
@@ -60,7 +60,7 @@ def findings(
 
 def _coverage(claims: Claims) -> Iterator[Finding]:
     share, level = claims.proportion(claims.inside), claims.level
-    if _too_low(share, level, _FALSE_ALARM_RATES["undercoverage"]):
+    if too_low(share, level, _FALSE_ALARM_RATES["undercoverage"]):
         above, below = int((claims.y > claims.upper).sum()), int((claims.y < claims.lower).sum())
         yield Finding(
             "undercoverage",
@@ -69,7 +69,7 @@ def _coverage(claims: Claims) -> Iterator[Finding]:
             numbers=_numbers(share, level) | {"above": above, "below": below},
             cure="Add rows like these to the data, or calibrate on them, before relying on it.",
         )
-    elif _too_high(share, level, _FALSE_ALARM_RATES["overcoverage"]):
+    elif too_high(share, level, _FALSE_ALARM_RATES["overcoverage"]):
         message = f"Wider than needed: {_covered(share, level)}."
         yield Finding("overcoverage", message, "note", _numbers(share, level))
 
@@ -78,7 +78,7 @@ def _bias(claims: Claims) -> Iterator[Finding]:
     below, at_most = claims.pit
     for hits, side, error in ((below > 0.5, "above", "low"), (at_most < 0.5, "below", "high")):
         share = claims.proportion(hits)
-        if _too_high(share, 0.5, _FALSE_ALARM_RATES["bias"] / 2):
+        if too_high(share, 0.5, _FALSE_ALARM_RATES["bias"] / 2):
             assert claims.error is not None
             offset = float(claims.error.mean())
             yield Finding(
@@ -96,7 +96,7 @@ def _shape(claims: Claims) -> Iterator[Finding]:
     tied = (claims.pit[1] - claims.pit[0] > 1e-6).any()
     for level in reversed(_OTHER_LEVELS):
         share = claims.proportion(claims.covering_level <= level)
-        if _too_low(share, level, alpha) or (not tied and _too_high(share, level, alpha)):
+        if too_low(share, level, alpha) or (not tied and too_high(share, level, alpha)):
             yield Finding(
                 "shape",
                 f"The distribution has the wrong shape: {_covered(share, level)}.",
@@ -111,7 +111,7 @@ def _worst(claims: Claims, bins: Sequence[Region], alpha: float) -> list[tuple[R
     """The bins that cover less than both the level and the overall coverage, by rising p-value."""
     expected = min(claims.level, float(claims.inside.mean()))
     shares = [(region, claims.proportion(claims.inside, region.rows)) for region in bins]
-    low = [pair for pair in shares if _too_low(pair[1], expected, alpha / len(bins))]
+    low = [pair for pair in shares if too_low(pair[1], expected, alpha / len(bins))]
     return sorted(low, key=lambda pair: pair[1].p_value_below(expected))
 
 

@@ -7,13 +7,21 @@ Intervals and tests are Clopper and Pearson's, with that number of trials.
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy import special
+
+from halfwidth.core.arrays import Array, Index, Mask
 
 
 @dataclass(frozen=True)
 class Proportion:
     value: float
     trials: float
+
+    @classmethod
+    def of(cls, hits: Array | Mask, groups: Index) -> "Proportion":
+        sizes = np.bincount(groups).astype(float)
+        return cls(float(hits.mean()), float(sizes.sum() ** 2 / (sizes**2).sum()))
 
     def range(self) -> tuple[float, float]:
         """The 95% confidence interval, which messages call the sampling range."""

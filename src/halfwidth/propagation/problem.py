@@ -83,10 +83,10 @@ class Problem:
             exact = 0.0 if self.is_function else None
             std = None if self.is_function else 0.0
             return Prediction.normal(self.mean(offsets), std, noise_var=exact, model_var=exact)
-        return dispatch.predict_dist(self.model, self._moved(offsets))
+        return dispatch.predict_dist(self.model, self.moved(offsets))
 
     def mean(self, offsets: Array | None = None) -> Array:
-        table = self._moved(offsets)
+        table = self.moved(offsets)
         if not self.is_function:
             return dispatch.predict_mean(self.model, table)
         values = vectors.numbers(self.model(floats(table).copy()), "The function's result")
@@ -102,7 +102,7 @@ class Problem:
             )
         return values.ravel()
 
-    def _moved(self, offsets: Array | None) -> Data:
+    def moved(self, offsets: Array | None) -> Data:
         if offsets is None:
             return self.table
         values = (self.readings[:, None] + offsets).reshape(-1, offsets.shape[-1])

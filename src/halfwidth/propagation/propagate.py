@@ -24,6 +24,7 @@ from halfwidth.propagation.problem import Moments, Problem, own_variances
 # numbers of draws. benchmarks/propagation.py measures the error that remains.
 _LARGEST_SHIFT = 0.2
 _LARGEST_DISAGREEMENT = 0.04
+MODEL_DRAWS = 512
 
 _BY_MOMENTS: dict[str, Callable[[Problem], Moments]] = {
     "taylor2": taylor.second_order,
@@ -65,7 +66,7 @@ def propagate(
     """
     check_choice(method, "method", METHODS)
     problem, labels = _checked_problem(model_or_function, X, x_std, x_cov)
-    usual, inputs = 4096 if problem.is_function else 512, problem.errors.inputs
+    usual, inputs = 4096 if problem.is_function else MODEL_DRAWS, problem.errors.inputs
     draws = usual if n_draws is None else check_count(n_draws, "n_draws", 8)
     if not inputs:
         plain = problem.predict()

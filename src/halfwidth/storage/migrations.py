@@ -99,7 +99,15 @@ def _from_2_to_3(record: Record) -> Record:
     return Record(record.kind, fields)
 
 
-_STEPS = [_from_1_to_2, _from_2_to_3]
+def _from_3_to_4(record: Record) -> Record:
+    """Up to version 3 a domain had one target, and had not looked for linear relations."""
+    if record.kind != "domain" or not (fitted := record.fields["fitted"]):
+        return record
+    added: dict[str, Any] = {"relations": None, "by_target": {}}
+    return Record(record.kind, record.fields | {"fitted": fitted | added})
+
+
+_STEPS = [_from_1_to_2, _from_2_to_3, _from_3_to_4]
 VERSION = len(_STEPS) + 1
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sklearn.exceptions import NotFittedError as ForeignNotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,7 +17,8 @@ from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.atomic import write_all
-from halfwidth.core.dispatch import fitted_names
+from halfwidth.core.base import Fittable
+from halfwidth.core.dispatch import fitted_names, last_step, name_target, target_names
 from halfwidth.core.errors import InputError, ModelFileError
 from halfwidth.domain.domain import Domain
 from halfwidth.storage.codec import Encoder, build, decode
@@ -51,6 +53,24 @@ class Bundle:
     def columns(self) -> list[str] | None:
         return fitted_names(self.model)
 
+    @property
+    def targets(self) -> list[str]:
+        return target_names(self.model)
+
+    @property
+    def has_several_targets(self) -> bool:
+        return hasattr(self.model, "targets_")
+
+    def of(self, target: str) -> "Bundle":
+        """One of several targets, as if its model had been saved alone."""
+        domain = (
+            None
+            if self.domain is None
+            else self.domain._by_target.get(target, self.domain._for_targets([]))
+        )
+        model = self.model.estimators_[target]
+        return dataclasses.replace(self, model=model, domain=domain, target=target)
+
 
 def save(
     model: Estimator,
@@ -77,7 +97,7 @@ def save(
 
 
 def load(path: str | os.PathLike[str], trusted: Sequence[str | type] = ()) -> Estimator:
-    """Open a saved model.
+    """Open a saved model. If a domain was saved with one of our models, it is its `domain_`.
 
     Args:
         trusted: The types from other libraries that may be created, beyond those that skops holds
@@ -92,14 +112,18 @@ def pack(model: Estimator, domain: Domain | None, dataset: Any, level: float | N
     except (ForeignNotFittedError, TypeError) as error:
         raise ModelFileError(f"Only a fitted model can be saved; got {model!r}.") from error
     domain = domain or getattr(model, "domain_", None)
-    bundle = Bundle(model, domain, level=None if level is None else check_level(level))
+    target = getattr(last_step(model), "_target_name", None)
+    bundle = Bundle(model, domain, target, None if level is None else check_level(level))
     if dataset is not None:
+        # With several targets, a measurement of any one of them is recognised.
+        parts = getattr(dataset, "parts", [dataset])
+        prints = [fingerprints([*frames.columns(part.X), part.y]) for part in parts]
         bundle = dataclasses.replace(
             bundle,
             domain=domain or Domain().fit(dataset.X, groups=dataset.groups),
-            target=dataset.target,
+            target=parts[0].target if len(parts) == 1 else None,
             group_columns=dataset.group_columns,
-            fingerprints=fingerprints([*frames.columns(dataset.X), dataset.y]),
+            fingerprints=np.concatenate(prints),
             missing_codes=dataset.missing_codes,
             date_columns=list(dataset.X.select_dtypes("datetime")),
         )
@@ -133,5 +157,12 @@ def _read(container: Container, trusted: Sequence[str]) -> Bundle:
         decode({"type": "file", "value": document}, container.member), document["version"]
     )
     bundle: Bundle = map_records(data, partial(build, trusted=trusted))
-    check_is_fitted(bundle.model)
+    model = bundle.model
+    check_is_fitted(model)
+    named = model.estimators_ if bundle.has_several_targets else {bundle.target: model}
+    for target, own in named.items():
+        if target is not None:
+            name_target(own, target)
+    if isinstance(model, Fittable) and bundle.domain and not hasattr(model, "domain_"):
+        model.domain_ = bundle.domain
     return bundle

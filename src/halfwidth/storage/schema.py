@@ -66,12 +66,15 @@ KINDS = {
     "domain": _estimator(
         "domain.domain.Domain",
         rules="_rules",
+        relations="_relations",
         ratios="_ratios",
         neighbours="_neighbours",
         reference="_reference",
+        by_target="_by_target",
     ),
     "domain.column": _part("domain.ranges.ColumnRule", "range categories had_gaps"),
     "domain.range": _part("domain.ranges.Range", "low high slack"),
+    "domain.relation": _part("domain.relations.Relation", "columns weights range usual"),
     "domain.ratio": _part("domain.ranges.RatioRule", "top bottom range"),
     "domain.neighbours": _part(
         "domain.neighbours.NeighbourRule", "columns centre scale whitening points limit"
@@ -118,6 +121,15 @@ KINDS = {
         "rates target_mean target_std fallback_member level onset power widest prior_range "
         "unseen_variance fallback_share flattening",
     ),
+    # Several targets.
+    "multi-target": _estimator(
+        "multitarget.model.MultiTarget",
+        "estimator cv random_state",
+        estimators="estimators_",
+        copula="_copula",
+        domain="domain_",
+    ),
+    "copula": _part("core.copula.Copula", "correlations"),
     # Gaussian processes.
     "gp": _estimator(
         "gp.exact.GaussianProcess",

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from halfwidth.core.arrays import Array, floats
@@ -74,7 +75,8 @@ class Lump:
     slope: float
 
     @classmethod
-    def learn(cls, rows: Rows, value: float, side: int, fitter: Fitter) -> "Lump":
+    def learn(cls, rows: Rows, value: float, side: int, fitter: Fitter) -> tuple["Lump", pd.Series]:
+        """The lump, and its chance at each held-out row by that row's position."""
         fitter = replace(fitter, stated=(-np.inf, np.inf))
         stack, inside = fitter.fit(replace(rows, y=floats(rows.y == value)))
         held, half = inside.held_out, stack.warp.forward(floats(0.5))
@@ -90,7 +92,8 @@ class Lump:
 
         bounds = floats([(-5, 5), (0, 10)])
         found = maximize(objective, floats([0, 1]), bounds, curvature=len(z), tolerance=1e-8)
-        return cls(value, side, stack, *found.at.tolist())
+        chances = pd.Series(special.ndtr(found.at[0] + found.at[1] * z), inside.rows.positions)
+        return cls(value, side, stack, *found.at.tolist()), chances
 
     def score(self, moments: Moments) -> tuple[Array, Array]:
         """The normal score of the chance, and the part of its std that more rows would remove."""
@@ -102,23 +105,38 @@ class Lump:
 
 def fit_hurdle(
     rows: Rows, ends: dict[int, float], fitter: Fitter, choice: Choice | None
-) -> tuple[Stack, list[Lump]]:
-    """The stack for the rest, and the lumps. With too little rest, the lumps are only bounds."""
+) -> tuple[Stack, list[Lump], pd.Series]:
+    """The stack for the rest, the lumps, and the cdf at each held-out measurement by position.
+
+    With too little rest, the lumps are only bounds.
+    """
     if not ends:
-        return fitter.fit(rows, choice)[0], []
+        stack, inside = fitter.fit(rows, choice)
+        return stack, [], inside.shares()
     low, high = (
         ends.get(s) if end is None else end for s, end in zip((-1, 1), fitter.stated, strict=True)
     )
     fitter, lumps = replace(fitter, stated=(low, high)), []
+    y, chances = pd.Series(rows.y, rows.positions), []
     rest = ~np.isin(rows.y, list(ends.values()))
     if (
         count_groups(rows.groups[rest]) >= _FEWEST_GROUPS
         and len(set(rows.y[rest])) >= _FEWEST_VALUES
     ):
         for side, value in ends.items():
-            lumps.append(Lump.learn(rows, value, side, fitter))
+            lump, chance = Lump.learn(rows, value, side, fitter)
+            lumps.append(lump)
+            chances.append(chance.reindex(y.index))
             rows = rows.take(np.flatnonzero(rows.y != value))
-    return fitter.fit(rows)[0], lumps
+    stack, inside = fitter.fit(rows)
+    shares = inside.shares().reindex(y.index)
+    for lump, chance in reversed(list(zip(lumps, chances, strict=True))):
+        # A measurement on a lump counts as the middle of the lump's share.
+        start = (1 - chance) * (lump.side > 0)
+        shares = ((1 - chance) * shares + chance * (lump.side < 0)).where(
+            y != lump.value, start + chance / 2
+        )
+    return stack, lumps, shares
 
 
 def with_lumps(

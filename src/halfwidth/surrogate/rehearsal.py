@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
 from halfwidth.core import splits
@@ -43,6 +44,12 @@ class CrossValidated:
     trust: float
     rows: Rows
     held_out: HeldOut
+
+    def shares(self) -> pd.Series:
+        """The cdf at each held-out measurement, by the row's position."""
+        scale, held = self.error_scale, self.held_out
+        z = held.error / held.half_width * scale.half_width(1, LEVEL)
+        return pd.Series(scale.shape.cdf(z), self.rows.positions)
 
 
 @dataclass(frozen=True)

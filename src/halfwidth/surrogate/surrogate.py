@@ -89,7 +89,7 @@ class Surrogate(DistributionRegressor):
         """Fit on at least two groups. Without `groups`, each row is its own."""
         given, folds = self._training_rows(X, y, groups), check_count(self.cv, "cv", 2)
         stated, labels = selection.stated_bounds(self.bounds, given.y), self._labels()
-        rows = replace(given, X=Encoded.learn(given.X))
+        rows = replace(given, X=Encoded.learn(given.X), positions=np.arange(len(given)))
         signs = directions.read_signs(self.increasing, self.decreasing, labels, rows.X.columns)
         splits.require_two(given.groups)
         if (count := splits.count_groups(given.groups)) < _FEW_GROUPS:
@@ -99,7 +99,9 @@ class Surrogate(DistributionRegressor):
         suspects, kept, choice, findings = self._screen(rows, fitter)
         rows, ends = rows.take(kept), lumps.lumps_in(rows.y[kept])
         domain = Domain().fit(frames.take_rows(given.X, kept), groups=rows.groups)
-        predictor = Predictor(*lumps.fit_hurdle(rows, ends, fitter, choice), None, domain)
+        stack, fitted_lumps, shares = lumps.fit_hurdle(rows, ends, fitter, choice)
+        self._held_out_shares = shares.reindex(range(len(given))).to_numpy()
+        predictor = Predictor(stack, fitted_lumps, None, domain)
         predictor, contradictions = self._constrained(predictor, rows, signs, fitter.rng)
         findings += contradictions + lumps.unstated_bounds(rows.y, ends, stated)
         self.findings_ = (*findings, *unseen_curvature(rows.X.columns, labels))

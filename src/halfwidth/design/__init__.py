@@ -1,0 +1,1 @@
+"""Choosing inputs: what may be tried, what is wanted, and the search for the best."""

@@ -1,0 +1,91 @@
+"""What a model says about recipes, in the terms of a goal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from halfwidth.core import dispatch, frames
+from halfwidth.core.arrays import Array, Data, Estimator, Index, Mask, chunks, concatenated, floats
+from halfwidth.design.dosing import Dosing
+from halfwidth.design.goal import CHANCE, Aims, sums
+from halfwidth.domain.domain import Domain
+from halfwidth.propagation.chances import Chances, chances
+
+# A judgement: no table can vouch for a better chance, so none is worth paying for.
+_SUREST = 0.995
+_BATCH_ROWS = 20_000
+ROUGH_DRAWS = 32
+"""The draws of the dosing errors that are enough to find the best recipes, if not to judge them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Assessed:
+    """Many recipes.
+
+    Attributes:
+        points: Their inputs as numbers, by which they are told apart.
+        values: Shape (n, goals), each to be made small.
+        chance: The chance of meeting all the specs, and 1 if there are none.
+        distance: How many standard deviations the means lie outside the specs.
+    """
+
+    points: Array
+    values: Array
+    chance: Array
+    distance: Array
+    inside: Mask
+
+    def take(self, rows: Index) -> "Assessed":
+        return Assessed(**{name: values[rows] for name, values in vars(self).items()})
+
+
+@dataclass(frozen=True, eq=False)
+class Assessor:
+    """`domain`, if any, says which recipes are inside. `draws` average over the dosing errors."""
+
+    model: Estimator
+    inputs: Sequence[str]
+    aims: Aims
+    dosing: Dosing
+    domain: Domain | None = None
+    draws: int | None = None
+
+    def table(self, recipes: pd.DataFrame) -> Data:
+        """The model's inputs, as an array if it was fitted on one."""
+        table = recipes[list(self.inputs)].reset_index(drop=True)
+        has_names = dispatch.fitted_names(self.model) or not hasattr(self.model, "n_features_in_")
+        return table if has_names else table.to_numpy()
+
+    def chances(self, recipes: pd.DataFrame) -> Chances:
+        x_std = self.dosing.at(recipes[list(self.inputs)])
+        return chances(self.model, self.table(recipes), self.aims.specs, x_std, self.draws)
+
+    def assess(self, recipes: pd.DataFrame, points: Array) -> Assessed:
+        batches = chunks(len(recipes), 1, _BATCH_ROWS)
+        return concatenated([self._assess(recipes.iloc[rows], points[rows]) for rows in batches])
+
+    def roughly(self, draws: int) -> "Assessor":
+        return replace(self, draws=draws)
+
+    def _assess(self, recipes: pd.DataFrame, points: Array) -> Assessed:
+        found, values = self.chances(recipes), []
+        targets = dispatch.target_names(self.model)
+        for objective in self.aims.objectives:
+            if objective.weights is not None:
+                used = np.flatnonzero(objective.weights)
+                value = np.zeros(len(recipes))
+                if len(used):
+                    value = sums(objective.weights[used], frames.columns(recipes.iloc[:, used]))
+            elif objective.name == CHANCE:
+                surest = _SUREST if len(self.aims.objectives) > 1 else 1 - 1e-16
+                value = special.ndtri(found.joint.clip(1e-300, surest))
+            else:
+                value = found.mean[:, targets.index(objective.name)]
+            values.append(objective.sign * value)
+        inside = np.ones(len(recipes), dtype=bool)
+        if self.domain is not None:
+            inside = self.domain.contains(self.table(recipes))
+        return Assessed(points, floats(values).T, found.joint, found.distance, inside)

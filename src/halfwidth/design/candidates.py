@@ -1,0 +1,116 @@
+"""A user's own table of recipes, less the rows that a `Space` rules out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import frames, specs
+from halfwidth.core.arrays import Array, Data, Mask, floats
+from halfwidth.core.errors import InputError
+from halfwidth.design.expressions import Comparison, Linear
+from halfwidth.design.goal import sums, within
+from halfwidth.design.region import TOLERANCE
+from halfwidth.design.space import Space, is_range
+from halfwidth.design.variables import listed_variable, stated_values
+from halfwidth.domain.ranges import ColumnRule
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """`frame` has the model's inputs, and any other columns of the user's."""
+
+    frame: pd.DataFrame
+    inputs: list[str]
+
+    @classmethod
+    def read(cls, space: Space, inputs: Sequence[str]) -> "Candidates":
+        frame = as_frame(space.candidates, inputs)
+        lacking = [name for name in inputs if name not in frame]
+        stated = stated_values(space, [*frame.columns, *lacking])
+        fixed = {name: stated[name] for name in lacking if name in stated}
+        frame = frame.assign(
+            **{n: v[0] for n, v in fixed.items() if not is_range(v) and len(v) == 1}
+        )
+        if lacking := [name for name in inputs if name not in frame]:
+            raise InputError(
+                f"The candidates lack the inputs {frames.quoted(lacking)}. Add them, or fix them."
+            )
+        return cls(frame, list(inputs))
+
+    def numbers(self, weights: Array, where: str) -> list[frames.Column]:
+        """The columns that have a weight."""
+        used = self.frame.iloc[:, np.flatnonzero(weights)]
+        columns = frames.columns(used)
+        for name, column in zip(used, columns, strict=True):
+            if column.dtype == object:
+                raise InputError(f'{where}: "{name}" holds text, which has no sum.')
+        return columns
+
+    def allowed(self, space: Space, rules: Sequence[Comparison]) -> Mask:
+        """A row with a gap where a rule needs a number does not meet the rule."""
+        tests, rules = dict[str, Mask](), list(rules)
+        for name, given in stated_values(space, list(self.frame.columns)).items():
+            if is_range(given):
+                ends = specs.checked_limits(given, name, may_be_equal=True)
+                rules += within(Linear({name: 1.0}), ends, specs.describe(name, ends))
+                continue
+            column, is_date = (
+                frames.columns(self.frame[[name]])[0],
+                self.frame[name].dtype.kind == "M",
+            )
+            own = listed_variable(name, list(given), ColumnRule.learn(column, 0), is_date)
+            values = own.choices if own.categories is None else own.categories
+            tests[f"{name} = {' or '.join(map(str, given))}"] = (
+                pd.Series(column).isin(values).to_numpy()
+            )
+        for rule in rules:
+            tests[rule.text] = tests.get(rule.text, True) & self._meets(rule)
+        needed = dict(tests)
+        if (allowed := self._all(tests)).any():
+            return allowed
+        for text in tests:
+            if not self._all(others := {t: rows for t, rows in needed.items() if t != text}).any():
+                needed = others
+        together = "all of these together: " if len(needed) > 1 else ""
+        raise InputError(f"No candidate meets {together}{frames.quoted(list(needed))}.")
+
+    def points(self) -> tuple[Array, Array]:
+        """The inputs as numbers, and the scale of each, as `Ranking` takes them."""
+        columns = frames.columns(self.frame[self.inputs])
+        coded = [pd.factorize(c)[0] if c.dtype == object else c for c in columns]
+        ranges = [
+            1 if c.dtype == object else pd.Series(c).max() - pd.Series(c).min() for c in columns
+        ]
+        return floats(np.column_stack(coded)), floats(ranges)
+
+    def _all(self, tests: dict[str, Mask]) -> Mask:
+        return np.asarray(np.all([np.ones(len(self.frame), dtype=bool), *tests.values()], axis=0))
+
+    def _meets(self, rule: Comparison) -> Mask:
+        where = f'The rule "{rule.text}"'
+        (top, size), (bottom, _) = (self._sum(part, where) for part in (rule.top, rule.bottom))
+        excess, slack = top * np.sign(bottom), TOLERANCE * size
+        met = {"=": np.abs(excess) <= slack, "<=": excess <= slack, "<": excess < -slack}[rule.sign]
+        return np.asarray(met & (bottom != 0))
+
+    def _sum(self, linear: Linear, where: str) -> tuple[Array, Array]:
+        """Its value, and the size of its terms."""
+        weights = linear.weights(list(self.frame.columns), where)
+        columns = [np.ones(len(self.frame)), *self.numbers(weights, where)]
+        factors = np.append(linear.constant, weights[weights != 0])
+        return sums(factors, columns), sums(np.abs(factors), [np.abs(c) for c in columns])
+
+
+def as_frame(table: Data, inputs: Sequence[str] | None) -> pd.DataFrame:
+    """A pandas frame. Columns without names are the `inputs` in their order."""
+    table = frames.as_table(table)
+    frame = table.to_pandas() if hasattr(table, "to_pandas") else pd.DataFrame(table)
+    if (named := frames.column_names(frame)) is not None:
+        frames.select(frame, named)  # refuses two columns of one name
+        by_position = inputs is not None and list(inputs) == frames.labels(None, len(named))
+        return frame.set_axis(inputs, axis=1) if by_position and inputs else frame
+    if inputs is not None and len(inputs) != frame.shape[1]:
+        raise InputError(f"The model has {len(inputs)} inputs, but the table has {frame.shape[1]}.")
+    return frame.set_axis(frames.labels(inputs, frame.shape[1]), axis=1).infer_objects()

@@ -1,0 +1,134 @@
+"""What is wanted: as a user states it, and in terms of a model's targets and inputs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from halfwidth.core import names, specs
+from halfwidth.core.arrays import Array
+from halfwidth.core.errors import InputError
+from halfwidth.core.frames import Column, quoted
+from halfwidth.core.specs import Limits
+from halfwidth.design.expressions import ONE, Comparison, Linear, parse_linear
+
+CHANCE = "p_spec"
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """What a recipe should achieve. Any unique start of a name will do.
+
+    Args:
+        maximize, minimize: One goal or several. Each is a target, whose mean counts; an input; or
+            a linear expression of inputs, such as the cost "0.12*cement + 0.05*slag". To trade a
+            cost against the chance of meeting the specs, also maximize "p_spec". With no goal at
+            all, the best recipe is the likeliest to meet the specs.
+        specs: By target, the (low, high) that a measurement must lie within, with None for an open
+            end. A spec on an input or an expression is kept to like a rule.
+    """
+
+    maximize: str | Sequence[str] = ()
+    minimize: str | Sequence[str] = ()
+    specs: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for argument in ("maximize", "minimize"):
+            given = getattr(self, argument)
+            items = (given,) if isinstance(given, str) else () if given is None else given
+            if not isinstance(items, list | tuple) or not all(isinstance(i, str) for i in items):
+                raise InputError(f"{argument} must be a name or a list of names; got {given!r}.")
+            object.__setattr__(self, argument, tuple(items))
+        if not isinstance(self.specs, Mapping | None):
+            raise InputError(f'specs must be like {{"strength": (40, None)}}; got {self.specs!r}.')
+        object.__setattr__(self, "specs", dict(self.specs or {}))
+        for name, limits in self.specs.items():
+            specs.checked_limits(limits, f'The spec of "{name}"')
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """`sign` times this is to be small: a target's mean, the chance, or a sum over the columns."""
+
+    name: str
+    sign: int
+    weights: Array | None = None
+    constant: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Aims:
+    """A goal whose names are known. `rules` are its specs on inputs."""
+
+    objectives: list[Objective]
+    specs: dict[str, Limits]
+    rules: list[Comparison]
+
+    @classmethod
+    def of(cls, goal: Goal, targets: Sequence[str], columns: Sequence[str]) -> "Aims":
+        objectives, limits, rules = [], dict[str, Limits](), []
+        for word, sign, items in (("minimize", 1, goal.minimize), ("maximize", -1, goal.maximize)):
+            for typed in items:
+                name, linear = (
+                    (CHANCE, None) if typed == CHANCE else _meaning(typed, word, targets, columns)
+                )
+                if linear is None:
+                    objectives.append(Objective(name, sign))
+                else:
+                    weights = linear.weights(columns, f'{word} "{typed}"')
+                    objectives.append(Objective(name, sign, weights, linear.constant))
+        for typed, given in goal.specs.items():
+            name, linear = _meaning(str(typed), "spec", targets, columns)
+            ends = specs.checked_limits(given, typed)
+            if linear is not None:
+                rules += within(linear, ends, specs.describe(name, ends))
+            elif limits.setdefault(name, ends) is not ends:
+                raise InputError(f'There are two specs for "{name}". Give it one range.')
+        named = [objective.name for objective in objectives]
+        if twice := [name for name in dict.fromkeys(named) if named.count(name) > 1]:
+            raise InputError(f"The goal names {quoted(twice)} twice.")
+        if not limits and (not objectives or CHANCE in named):
+            lacking = "to give p_spec" if objectives else "or something to maximize or minimize"
+            raise InputError(f"The goal needs a spec on {quoted(targets)}, {lacking}.")
+        return cls(objectives or [Objective(CHANCE, -1)], limits, rules)
+
+    @property
+    def targets(self) -> list[str]:
+        """The targets that a recipe is chosen by."""
+        sought = (o.name for o in self.objectives if o.weights is None and o.name != CHANCE)
+        return list(dict.fromkeys([*self.specs, *sought]))
+
+
+def within(linear: Linear, limits: Limits, text: str) -> list[Comparison]:
+    ends = zip((-1, 1), limits, strict=True)
+    tops = (linear.plus(ONE.times(-end)).times(side) for side, end in ends if math.isfinite(end))
+    return [Comparison(text, top, ONE, "<=") for top in tops]
+
+
+def _meaning(
+    typed: str, word: str, targets: Sequence[str], columns: Sequence[str]
+) -> tuple[str, Linear | None]:
+    """The full name, and unless it is a target, its expression. A name may itself hold signs."""
+    known = [*targets, *(name for name in columns if name not in targets)]
+    bare = typed.strip().strip("`") if typed.count("`") == 2 else typed
+    if not names.matches(bare, known):
+        linear = parse_linear(typed, f'{word} "{typed}"')
+        if list(linear.terms) != [typed.strip()]:
+            for part in linear.terms:
+                if names.resolve(part, known, f'{word} "{typed}"', "input") in targets:
+                    raise InputError(
+                        f'{word} "{typed}": an expression can hold inputs only, and "{part}" is a '
+                        "target. Give it as a goal of its own to see the trade-off."
+                    )
+            return typed.strip(), linear
+    name = names.resolve(bare, known, word, "target or input")
+    return name, None if name in targets else Linear({name: 1.0})
+
+
+def sums(weights: Array, columns: Sequence[Column]) -> Array:
+    """Columns without weight may hold text or gaps."""
+    total = np.zeros(len(columns[0]))
+    for j in np.flatnonzero(weights).tolist():
+        total += weights[j] * columns[j]
+    return total

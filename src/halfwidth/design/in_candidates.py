@@ -1,0 +1,49 @@
+"""The best of a user's own candidates."""
+
+import numpy as np
+
+from halfwidth.core import names
+from halfwidth.core.errors import InputError
+from halfwidth.design.assessing import ROUGH_DRAWS, Assessor
+from halfwidth.design.candidates import Candidates
+from halfwidth.design.ranking import Ranking
+from halfwidth.design.results import Chosen
+from halfwidth.design.space import Space
+from halfwidth.domain.domain import Domain
+
+# The user chose each candidate, so only near copies of a better one are passed over: those within
+# this share of every input's range. It is a judgement.
+_APART = 0.02
+
+
+def best_candidates(
+    assessor: Assessor,
+    space: Space,
+    candidates: Candidates,
+    domain: Domain | None,
+    confidence: float,
+    count: int,
+) -> Chosen:
+    allowed = candidates.allowed(space, [*space._comparisons(), *assessor.aims.rules])
+    for objective in assessor.aims.objectives:
+        if objective.weights is not None:
+            for column in candidates.numbers(objective.weights, f'The goal "{objective.name}"'):
+                allowed &= ~np.isnan(column)
+            if not allowed.any():
+                raise InputError(f'No candidate has a value for the goal "{objective.name}".')
+    kept, broken, before = list[str](), list[str](), int(allowed.sum())
+    table, stems = candidates.frame[candidates.inputs], names.short(candidates.inputs)
+    for relation in [] if domain is None else domain._all_relations():
+        assert domain is not None
+        obeys = allowed.copy()
+        obeys[relation.range.outside(relation.values(domain._columns(table)))] = False
+        (kept if obeys.any() else broken).append(relation.describe(stems))
+        allowed = obeys if obeys.any() else allowed
+    points, scale = candidates.points()
+    frame, ranking = candidates.frame[allowed], Ranking(confidence, scale, _APART)
+    pool = assessor.roughly(ROUGH_DRAWS).assess(frame, points[allowed])
+    if not assessor.dosing.is_exact:
+        rows = ranking.shortlist(pool, count)
+        frame, pool = frame.iloc[rows], assessor.assess(frame.iloc[rows], pool.points[rows])
+    recipes = frame.iloc[ranking.best(pool, count)]
+    return Chosen(recipes, list(dict.fromkeys(kept)), broken, left_out=before - int(allowed.sum()))

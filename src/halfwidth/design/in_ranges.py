@@ -1,0 +1,94 @@
+"""The best recipes within ranges and rules."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core.arrays import Array, floats
+from halfwidth.core.errors import InputError
+from halfwidth.design.assessing import ROUGH_DRAWS, Assessor
+from halfwidth.design.constraints import constraints_of, refuse_conflict, require_numbers
+from halfwidth.design.following import follow
+from halfwidth.design.ranking import Ranking
+from halfwidth.design.region import Region
+from halfwidth.design.results import Chosen
+from halfwidth.design.search import Search
+from halfwidth.design.space import Space
+from halfwidth.design.variables import Variable
+from halfwidth.domain.domain import Domain
+
+# A judgement: the share of an input's range by which two recipes really differ.
+_APART = 0.15
+# Each recipe with dosing errors costs many predictions, so the search then tries fewer.
+_ROUGH_EFFORT = 0.35
+
+
+def best_in_ranges(
+    assessor: Assessor,
+    space: Space,
+    variables: list[Variable],
+    domain: Domain | None,
+    confidence: float,
+    count: int,
+    rng: np.random.Generator,
+) -> Chosen:
+    aims = assessor.aims
+    for objective in aims.objectives:
+        if objective.weights is not None:
+            require_numbers(objective.weights, variables, f'The goal "{objective.name}"')
+    own = [
+        c for rule in (*space._comparisons(), *aims.rules) for c in constraints_of(rule, variables)
+    ]
+    refuse_conflict(variables, own)
+    followed = follow([] if domain is None else domain._all_relations(), variables, own)
+    region = Region.of(variables, followed.constraints, rng)
+    inside_first = (
+        domain is not None and not followed.broken and _keeps_to_the_data(variables, domain)
+    )
+    assessor = replace(assessor, domain=domain if inside_first else None)
+    ranking = Ranking(
+        confidence, np.where(region.is_category, 1, region.span), _APART, inside_first
+    )
+    rough = assessor.roughly(ROUGH_DRAWS)
+    effort = 1 if assessor.dosing.is_exact else _ROUGH_EFFORT
+    search = Search(region, lambda points: rough.assess(region.frame(points), points), effort, rng)
+    if not search.start(_known_points(variables, domain, int(256 * effort))):
+        raise InputError(
+            "No recipe was found that obeys the rules once it is rounded. Loosen them."
+        )
+    pool = search.run(ranking, count)
+    if inside_first and ranking.handicap(pool).min() > 0:
+        anywhere = replace(ranking, inside_first=False)
+        pool = search.run(anywhere, count)
+        ranking = anywhere if anywhere.reaches(pool).any() else ranking
+    if not assessor.dosing.is_exact:
+        points = pool.points[ranking.shortlist(pool, count)]
+        pool = assessor.assess(region.frame(points), points)
+    recipes = region.frame(pool.points[ranking.best(pool, count)])
+    for name in recipes.select_dtypes("category"):
+        recipes[name] = recipes[name].astype(recipes[name].cat.categories.dtype)
+    return Chosen(recipes, followed.kept, followed.broken, inside_first=ranking.inside_first)
+
+
+def _keeps_to_the_data(variables: list[Variable], domain: Domain) -> bool:
+    """Whether the user left some range to the data, and took no input beyond them."""
+    for variable, rule in zip(variables, domain._rules, strict=True):
+        if rule.range is not None and rule.range.outside(floats([variable.low, variable.high])):
+            return False
+    return any(v.is_default and v.low < v.high for v in variables)
+
+
+def _known_points(variables: list[Variable], domain: Domain | None, most: int) -> Array:
+    """Some training rows, near which the model is surest. A gap becomes the middle of its range."""
+    if domain is None:
+        return np.empty((0, len(variables)))
+    sample = min([domain, *domain._by_target.values()], key=lambda d: len(d._reference.table[0]))
+    table, columns = sample._reference.table, []
+    rows = np.unique(np.linspace(0, len(table[0]) - 1, most).astype(int))
+    for variable, column in zip(variables, table, strict=True):
+        if variable.categories is None:
+            columns.append(np.nan_to_num(column[rows], nan=(variable.low + variable.high) / 2))
+        else:
+            columns.append(pd.Index(variable.categories).get_indexer(column[rows]).clip(0))
+    return floats(np.column_stack(columns))

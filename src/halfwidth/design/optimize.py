@@ -1,0 +1,129 @@
+"""The best recipes on today's knowledge."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import pandas as pd
+
+from halfwidth.core import dispatch, frames
+from halfwidth.core.arguments import check_count, check_level, check_share, generator
+from halfwidth.core.arrays import Data, Estimator, Seed
+from halfwidth.core.errors import InputError, InputTypeError, warn
+from halfwidth.design import results
+from halfwidth.design.assessing import Assessor
+from halfwidth.design.candidates import Candidates, as_frame
+from halfwidth.design.dosing import Dosing
+from halfwidth.design.goal import Aims, Goal
+from halfwidth.design.in_candidates import best_candidates
+from halfwidth.design.in_ranges import best_in_ranges
+from halfwidth.design.space import Space
+from halfwidth.design.variables import variables_of
+from halfwidth.domain.domain import Domain
+
+MOST_RECIPES = 100
+
+
+def optimize(
+    model: Estimator,
+    goal: Goal,
+    space: Space | Data = None,
+    confidence: float = 0.9,
+    n: int = 5,
+    x_std: Data = None,
+    *,
+    level: float = 0.9,
+    random_state: Seed = 0,
+) -> pd.DataFrame:
+    """The best recipes whose chance of meeting all the specs is at least `confidence`.
+
+    The result has a row for each recipe, best first: the inputs, the value of each expression in
+    the goal, then `TARGET_mean`, `TARGET_lower` and `TARGET_upper` for each target, `p_spec`,
+    `in_domain` and `note`. Its `attrs["notes"]` say what the search kept to. Recipes are rounded
+    before they are judged, so they obey the space as they are printed. Each differs from the others
+    by a category, or by 15% of some input's range. With several goals they are spread along the
+    trade-off instead, and none is better than another in every goal.
+
+    If no recipe reaches the confidence, a warning says so, the nearest are returned, and their
+    notes name the spec in the way. As long as some range is left to the data and none goes beyond
+    them, recipes inside the model's domain are preferred.
+
+    `p_spec` is about one new measurement, noise included, and is only as honest as the model: a
+    search goes where a model is most hopeful. The default model was tested on such picks.
+
+    Args:
+        model: A fitted model with a distribution, or a `MultiTarget`. A target has the name of the
+            series that it was fitted on, and an array's is "y".
+        space: A `Space`, or a frame of candidates, whose index and other columns the result keeps.
+            If None, the data that the model remembers give it.
+        n: The most recipes to return.
+        x_std: How precisely the inputs can be set, as for `propagate`. In a dict, a size may also
+            be a percentage such as "2%". Means, intervals and chances then include that error.
+        level: The coverage of the intervals.
+        random_state: Seeds the search.
+    """
+    memory = Memory(getattr(dispatch.unwrapped(model), "domain_", None))
+    found, warnings = best_recipes(
+        model, goal, space, confidence, n, x_std, level, random_state, memory
+    )
+    for message in warnings:
+        warn(message)
+    return found
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What is known of a model's training rows: their domain, and which inputs were dates."""
+
+    domain: Domain | None
+    dates: Collection[str] = ()
+
+
+def best_recipes(
+    model: Estimator,
+    goal: Goal,
+    space: Space | Data,
+    confidence: float,
+    n: int,
+    x_std: Data,
+    level: float,
+    random_state: Seed,
+    memory: Memory,
+) -> tuple[pd.DataFrame, list[str]]:
+    """The result of `optimize`, and its warnings."""
+    confidence, level = check_share(confidence, "confidence", "0.9"), check_level(level)
+    if check_count(n, "n", 1) > MOST_RECIPES:
+        raise InputError(f"At most {MOST_RECIPES} recipes can be asked for; got {n}.")
+    if not isinstance(goal, Goal):
+        raise InputTypeError(f'goal must be like Goal(maximize="y"); got {type(goal).__name__}.')
+    if not hasattr(model, "predict"):
+        raise InputTypeError(f"model must be a fitted regressor; got {type(model).__name__}.")
+    getattr(dispatch.last_step(model), "_require_fitted", lambda: None)()
+    space = space if isinstance(space, Space) else Space(candidates=space)
+    inputs, defaults, dates = _inputs(model, space), memory.domain, memory.dates
+    if space.X is not None:
+        data = frames.select(as_frame(space.X, inputs), inputs)
+        defaults, dates = Domain().fit(data), list(data.select_dtypes(["datetime", "datetimetz"]))
+    domain, targets = memory.domain or defaults, dispatch.target_names(model)
+    candidates = None if space.candidates is None else Candidates.read(space, inputs)
+    aims = Aims.of(goal, targets, inputs if candidates is None else list(candidates.frame))
+    assessor = Assessor(model, inputs, aims, Dosing.read(x_std, inputs))
+    relevant = None if domain is None else domain._for_targets(aims.targets)
+    if candidates is None:
+        variables = variables_of(space, inputs, defaults, dates)
+        chosen = best_in_ranges(
+            assessor, space, variables, relevant, confidence, n, generator(random_state)
+        )
+    else:
+        chosen = best_candidates(assessor, space, candidates, relevant, confidence, n)
+    return results.table(chosen, assessor, domain, confidence, level)
+
+
+def _inputs(model: Estimator, space: Space) -> list[str]:
+    """The model's names. If it has none, those of the space's table, or else x0, x1 and so on."""
+    if (known := dispatch.fitted_names(model)) is not None:
+        return known
+    count = getattr(model, "n_features_in_", None)
+    for table in (space.X, space.candidates):
+        if table is not None and count in (None, (table := frames.as_table(table)).shape[1]):
+            return frames.labels_of(table)
+    return [*space.vary, *space.fix] if count is None else frames.labels(None, count)

@@ -1,0 +1,107 @@
+"""Chosen recipes as the frame that a user gets, and what has to be said about them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import frames, names, specs
+from halfwidth.core.arrays import Array
+from halfwidth.core.findings import counted, percent
+from halfwidth.design.assessing import Assessor
+from halfwidth.design.goal import CHANCE, sums
+from halfwidth.domain.domain import Domain
+from halfwidth.propagation.chances import propagate_each
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """The best recipes.
+
+    Attributes:
+        kept, broken: The relations of the data that they keep to, and that they cannot.
+        left_out: How many candidates broke a relation.
+        inside_first: Whether the search kept inside the domain.
+    """
+
+    recipes: pd.DataFrame
+    kept: list[str]
+    broken: list[str]
+    left_out: int = 0
+    inside_first: bool = False
+
+
+def table(
+    chosen: Chosen, assessor: Assessor, domain: Domain | None, confidence: float, level: float
+) -> tuple[pd.DataFrame, list[str]]:
+    """The frame, and the warnings."""
+    recipes, aims = chosen.recipes, assessor.aims
+    inputs, found = assessor.table(recipes), assessor.chances(recipes)
+    prediction = propagate_each(
+        assessor.model, inputs, assessor.dosing.at(recipes[list(assessor.inputs)])
+    )
+    columns: dict[str, object] = {}
+    for objective in aims.objectives:
+        if objective.weights is not None and objective.name not in recipes:
+            used = np.flatnonzero(objective.weights)
+            terms = [np.ones(len(recipes)), *frames.columns(recipes.iloc[:, used])]
+            value = sums(np.append(objective.constant, objective.weights[used]), terms)
+            columns[objective.name] = [float(f"{number:.12g}") for number in value]
+    for target in prediction.targets:
+        lower, upper = prediction[target].interval(level).T
+        parts = {"mean": prediction[target].mean, "lower": lower, "upper": upper}
+        columns |= {f"{target}_{part}": values for part, values in parts.items()}
+    reasons = [""] * len(recipes) if domain is None else domain.explain(inputs)
+    spec_texts = list(map(specs.describe, names.short(list(aims.specs)), aims.specs.values()))
+    remarks = [
+        [
+            _in_the_way(spec_texts, each) if chance < confidence else "",
+            reason,
+            *(
+                f"keeps to the data, in which {relation}"
+                for relation in chosen.kept
+                if " = " in relation
+            ),
+            "keeps to a near relation of the data" * any(" = " not in r for r in chosen.kept),
+        ]
+        for chance, each, reason in zip(found.joint, found.each, reasons, strict=True)
+    ]
+    columns[CHANCE] = found.joint if aims.specs else np.nan
+    columns["in_domain"] = None if domain is None else [not reason for reason in reasons]
+    columns["note"] = ["; ".join(filter(None, parts)) for parts in remarks]
+    frame = recipes.set_axis(names.apart_from(list(recipes), list(columns)), axis=1)
+    frame = pd.concat([frame.reset_index(drop=True), pd.DataFrame(columns)], axis=1).set_axis(
+        recipes.index
+    )
+    frame.attrs["notes"] = _notes(chosen)
+    warnings = [f"These recipes cannot keep to the data, in which {r}." for r in chosen.broken]
+    if found.joint.max() < confidence:
+        best = found.joint.argmax()
+        warnings.append(
+            f"No recipe has a {percent(confidence)} chance of meeting the specs. These are the "
+            f"nearest: the best has {share(found.joint[best])}, and "
+            f"{_in_the_way(spec_texts, found.each[best])}."
+        )
+    return frame, warnings
+
+
+def share(chance: float) -> str:
+    """Rounded down, so that a chance just short of the confidence does not read as reaching it."""
+    return "under 0.1%" if chance < 0.001 else f"{np.floor(1000 * chance) / 10:g}%"
+
+
+def _in_the_way(texts: Sequence[str], each: Array) -> str:
+    worst = int(each.argmin())
+    return f"the spec in the way is {texts[worst]}" + f" (alone: {share(each[worst])})" * (
+        len(texts) > 1
+    )
+
+
+def _notes(chosen: Chosen) -> list[str]:
+    notes = [f"Kept to a relation of the data: {relation}." for relation in chosen.kept]
+    if chosen.left_out:
+        notes.append(f"Left out {counted(chosen.left_out, 'candidate')} for breaking one.")
+    if chosen.inside_first:
+        notes.append("Kept near the data. To search beyond, give the ranges yourself.")
+    return notes

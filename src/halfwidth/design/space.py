@@ -1,0 +1,74 @@
+"""What may be tried, as a user states it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Real
+from typing import Any
+
+from halfwidth.core.arrays import Data
+from halfwidth.core.errors import InputError
+from halfwidth.core.specs import checked_limits
+from halfwidth.design.expressions import Comparison, parse_rule
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The recipes that may be tried. Any unique start of a name will do.
+
+    An input that is not named varies over the range or the categories of the data. One that was
+    constant stays so, one that was only ever 0 or 1 takes those two values, and a date stays at
+    the latest. A recipe also keeps to the linear relations that the data obey, such as shares that
+    sum to 100, unless this space rules them out.
+
+    Args:
+        X: The data that give these defaults. If None, the model's `domain_` gives them.
+        vary: By input, a tuple (low, high), with None for the data's own end, or a list of the
+            values to choose from.
+        fix: By input, its one value.
+        step: By input, the size of which it must be a multiple. If the given ends of its range are
+            a whole number of steps apart, the steps count from them.
+        rules: Linear equalities and inequalities, such as "cement + slag <= 500", "a + b + c = 100"
+            or "0.3 <= water / (cement + slag) <= 0.5". A name with brackets or signs in it goes in
+            backticks. They are parsed, and never evaluated.
+        candidates: A frame of the only recipes to choose from. The other arguments then leave rows
+            out, and `fix` also fills in an input that the frame lacks.
+    """
+
+    X: Data = field(default=None, repr=False)
+    _: KW_ONLY
+    vary: Mapping[str, Any] = field(default_factory=dict)
+    fix: Mapping[str, Any] = field(default_factory=dict)
+    step: Mapping[str, float] = field(default_factory=dict)
+    rules: Sequence[str] = ()
+    candidates: Data = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for argument in ("vary", "fix", "step"):
+            given = {} if getattr(self, argument) is None else getattr(self, argument)
+            if not isinstance(given, Mapping):
+                raise InputError(f"{argument} must be a dict by input; got {given!r}.")
+            named = {f"x{key}" if isinstance(key, int) else str(key): v for key, v in given.items()}
+            object.__setattr__(self, argument, named)
+        rules = [self.rules] if isinstance(self.rules, str) else self.rules
+        object.__setattr__(self, "rules", () if rules is None else tuple(rules))
+        for name, given in self.vary.items():
+            if is_range(given):
+                checked_limits(given, f'The range of "{name}"', may_be_equal=True)
+            elif isinstance(given, str) or not hasattr(given, "__len__") or not len(given):
+                raise InputError(
+                    f'vary: "{name}" needs a tuple (low, high) or a list of values; got {given!r}.'
+                )
+        for name, size in self.step.items():
+            if not isinstance(size, Real) or not 0 < float(size) < math.inf:
+                raise InputError(f'The step of "{name}" must be a positive number; got {size!r}.')
+        if self.step and self.candidates is not None:
+            raise InputError("Candidates are taken as they are, so they can have no step.")
+        self._comparisons()
+
+    def _comparisons(self) -> list[Comparison]:
+        return [comparison for rule in self.rules for comparison in parse_rule(rule)]
+
+
+def is_range(given: Any) -> bool:
+    return isinstance(given, tuple) and not any(isinstance(end, str) for end in given)

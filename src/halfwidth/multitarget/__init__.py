@@ -1,0 +1,1 @@
+"""Several targets, and how their errors go together."""

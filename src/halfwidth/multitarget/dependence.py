@@ -1,0 +1,57 @@
+"""The copula of several targets' errors, from where held-out measurements fell in their cdfs."""
+
+import itertools
+
+import numpy as np
+from scipy import special, stats
+
+from halfwidth.core.arrays import Array, Index, floats
+from halfwidth.core.copula import DRAWS, Copula, sobol_points
+from halfwidth.core.splits import count_groups, group_weights
+
+# The least eigenvalue of a correlation matrix. Two copies of one target then correlate at 0.9999.
+_FLOOR = 1e-4
+
+
+def learn_copula(shares: Array, groups: Index) -> Copula:
+    """`shares` is (n, k), with NaN where a target has no held-out measurement.
+
+    Each pair's correlation is drawn from its posterior, given the groups in which both targets
+    were measured. A pair that was never measured together may have any correlation.
+    """
+    count = shares.shape[1]
+    # Ranks make the scores normal whatever the calibration, and bound the pull of an outlier.
+    ranks = stats.rankdata(shares, axis=0, nan_policy="omit")
+    scores = special.ndtri(ranks / (np.isfinite(shares).sum(axis=0) + 1))
+    pairs = list(itertools.combinations(range(count), 2))
+    # The first coordinates are those over which `Copula.chance` integrates.
+    points = sobol_points(max(count - 1 + len(pairs), 1))[:, count - 1 :]
+    matrices = np.tile(np.eye(count), (DRAWS, 1, 1))
+    for (a, b), uniform in zip(pairs, points.T, strict=False):
+        both = np.isfinite(scores[:, [a, b]]).all(axis=1)
+        drawn = _posterior_quantiles(scores[both][:, [a, b]], groups[both], uniform)
+        matrices[:, a, b] = matrices[:, b, a] = drawn
+    return Copula(_positive_definite(matrices))
+
+
+def _posterior_quantiles(scores: Array, groups: Index, shares: Array) -> Array:
+    """Jeffreys's (1961) approximation to the likelihood of a correlation, with a uniform prior."""
+    count = count_groups(groups)
+    if count < 3 or not np.ptp(scores, axis=0).all():
+        return 2 * shares - 1
+    covariance = np.cov(scores, rowvar=False, aweights=group_weights(groups))
+    seen = np.clip(covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1]), -0.999, 0.999)
+    # Fisher's z is nearly normal with a variance of 1 / count, so this grid holds the posterior.
+    z = np.arctanh(seen) + np.linspace(-10, 10, 801) / np.sqrt(count)
+    # The density of z has one more factor 1 − ρ² = 1 / cosh² z than that of ρ.
+    log_density = -(count + 1) * np.log(np.cosh(z)) - (count - 1.5) * np.log1p(-np.tanh(z) * seen)
+    density = np.exp(log_density - log_density.max())
+    return floats(np.tanh(np.interp(shares, (density.cumsum() - density / 2) / density.sum(), z)))
+
+
+def _positive_definite(matrices: Array) -> Array:
+    """Correlations that were drawn one by one need not fit together."""
+    values, axes = np.linalg.eigh(matrices)
+    mended = axes * values.clip(_FLOOR)[:, None, :] @ axes.mT
+    scale = np.sqrt(np.einsum("nii->ni", mended))
+    return floats(mended / scale[:, :, None] / scale[:, None, :])
