@@ -66,7 +66,7 @@ class Ranking:
             return leaders
         leaders = leaders[self.handicap(pool)[leaders] == self.handicap(pool)[leaders[0]]]
         if (values := pool.values[leaders]).shape[1] == 1:
-            return leaders
+            return np.asarray(leaders)
         gaps = values[:, None] - values
         beaten = ((gaps >= 0).all(axis=2) & (gaps > 0).any(axis=2)).any(axis=1)
         return np.asarray(leaders[~beaten][np.lexsort(values[~beaten].T[::-1])])

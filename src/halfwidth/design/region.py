@@ -112,7 +112,7 @@ class Region:
             self._projected(points, self.span, np.zeros(len(points))),
             self.is_discrete,
         )
-        for j in np.flatnonzero(discrete):
+        for j in np.flatnonzero(discrete).tolist():
             points[:, j] = self.variables[j].nearest(points[:, j])
         # A random margin lets some points lie right on a limit, and others survive the rounding.
         points = self._projected(
