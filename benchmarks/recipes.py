@@ -27,7 +27,9 @@ def offered(*arguments, **options):
 def summary(table, by):
     """From one list of picks in each row."""
     picks = table.explode("picks").dropna(subset="picks")
-    picks = pd.concat([picks[by].reset_index(drop=True), pd.DataFrame(list(picks["picks"]))], axis=1)
+    picks = pd.concat(
+        [picks[by].reset_index(drop=True), pd.DataFrame(list(picks["picks"]))], axis=1
+    )
     groups = picks.groupby(by, sort=False)
     return groups.mean().assign(picks=groups.size()).reset_index()
 
@@ -79,18 +81,29 @@ def truth_job(model_name, name, rows, noise, seed):
     X, std = pd.DataFrame(rng.random((rows, width))).add_prefix("x"), noise * everywhere.std()
     y = truth(X.to_numpy()) + std * rng.normal(size=rows)
     model, picks = MODELS[model_name](random_state=seed).fit(X, y), []
-    cost = " + ".join(f"{price:.2f}*{x}" for price, x in zip(rng.uniform(0.2, 1, width), X, strict=True))
+    cost = " + ".join(
+        f"{price:.2f}*{x}" for price, x in zip(rng.uniform(0.2, 1, width), X, strict=True)
+    )
     for limit in np.quantile(everywhere, [0.5, 0.8]):
         found = offered(model, hw.Goal(minimize=cost, specs={"y": (limit, None)}), hw.Space(X))
         real = truth(found[X.columns].to_numpy())
         covered = np.diff(stats.norm.cdf(found[["y_lower", "y_upper"]], real[:, None], std))[:, 0]
         columns = {"claimed": found["p_spec"], "met": stats.norm.sf(limit, real, std)}
-        picks += pd.DataFrame(columns | {"covered": covered, "cost": found[cost]}).to_dict("records")
+        picks += pd.DataFrame(columns | {"covered": covered, "cost": found[cost]}).to_dict(
+            "records"
+        )
     return {"model": model_name, "truth": name, "rows": rows, "noise": noise, "picks": picks}
 
 
 def truths(models=tuple(MODELS), names=tuple(TRUTHS), seeds=range(5)):
-    cases = [(m, t, r, n, s) for m in models for t in names for r in (25, 60, 200) for n in (0.05, 0.3) for s in seeds]
+    cases = [
+        (m, t, r, n, s)
+        for m in models
+        for t in names
+        for r in (25, 60, 200)
+        for n in (0.05, 0.3)
+        for s in seeds
+    ]
     table = resumable("recipes-truths", {str(case): partial(truth_job, *case) for case in cases})
     for by in (["model"], ["model", "truth"], ["model", "rows", "noise"]):
         show(f"Known truths, by {by[-1]}", summary(table, by))
@@ -146,7 +159,9 @@ def mixes():
     table = pd.read_csv(data_path("lab") / "boxcrete.csv")
     parts = {"": table, ", source 1": table[table["Material Source"] == 1]}
     for name, part in parts.items():
-        Y = part[["Strength (Mean)", "GWP", "Slump (in)"]].set_axis(["strength", "gwp", "slump"], axis=1)
+        Y = part[["Strength (Mean)", "GWP", "Slump (in)"]].set_axis(
+            ["strength", "gwp", "slump"], axis=1
+        )
         X = part[[*part.columns[2:11], "Material Source"]]
         densities = [3150, 2300, 2900, 1000, 1080, 2650, 2650]
         yield f"boxcrete{name}", X, Y, part["Mix Name"].to_numpy(), densities, {"Time": 28}
@@ -164,14 +179,21 @@ def relations():
         model, cement = hw.MultiTarget(random_state=0).fit(X, Y, groups), X.columns[0]
         middle, high = Y["strength"].quantile([0.5, 0.75])
         goals = [hw.Goal(maximize=t) for t in Y] + [hw.Goal(minimize=t) for t in Y]
-        goals += [hw.Goal("strength", cement), hw.Goal(minimize=cement, specs={"strength": (high, None)})]
+        goals += [
+            hw.Goal("strength", cement),
+            hw.Goal(minimize=cement, specs={"strength": (high, None)}),
+        ]
         specs = {"strength": (middle, None), "slump": (Y["slump"].quantile(0.25), None)}
         goals += [hw.Goal(minimize=what, specs=specs) for what in (cement, Y.columns[1])]
         found = pd.concat(hw.optimize(model, goal, hw.Space(fix=fix)) for goal in goals)
         data, own = ((t[X.columns[:7]] / densities).sum(axis=1, skipna=False) for t in (X, found))
         rows.append(
             {"table": name, "held out and flagged": np.mean(flagged), "recipes": len(own)}
-            | {"within": own.between(data.min(), data.max()).sum(), "least": own.min(), "most": own.max()}
+            | {
+                "within": own.between(data.min(), data.max()).sum(),
+                "least": own.min(),
+                "most": own.max(),
+            }
             | {"data's least": data.min(), "data's most": data.max()}
         )
     show("Relations and volumes", rows)
@@ -203,7 +225,15 @@ def known_optima():
             return -((u - centre) ** 2).sum(axis=1)
 
         best = prices @ centre - 0.4 * np.linalg.norm(prices)
-        yield f"cheapest in a ball, {width}", ball, width, goal, [], best, 0.8 * np.linalg.norm(prices)
+        yield (
+            f"cheapest in a ball, {width}",
+            ball,
+            width,
+            goal,
+            [],
+            best,
+            0.8 * np.linalg.norm(prices),
+        )
         # The point of the simplex nearest to the centre.
         shift = optimize.brentq(lambda t, centre=centre: (centre - t).clip(0).sum() - 1, -1, 1)
         best, rule = ball((centre - shift).clip(0)[None])[0], " + ".join(inputs) + " = 1"
@@ -229,7 +259,9 @@ def speed():
         fit, model = timed(lambda build=build: build(random_state=0).fit(X, y), 3)
         search = timed(partial(hw.optimize, model, goal, hw.Space(X)), 3)[0]
         robust = timed(partial(hw.optimize, model, goal, hw.Space(X), x_std={"water": 5}))[0]
-        rows.append({"model": name, "fit, s": fit, "search / fit": search / fit, "with x_std": robust / fit})
+        rows.append(
+            {"model": name, "fit, s": fit, "search / fit": search / fit, "with x_std": robust / fit}
+        )
     show("A search over eight inputs", rows)
 
 

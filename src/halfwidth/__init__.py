@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     from halfwidth.storage.model_file import load as load
     from halfwidth.storage.model_file import save as save
     from halfwidth.surrogate.surrogate import Surrogate as Surrogate
-    from halfwidth.tables.dataset import read_dataset as read_dataset
+    from halfwidth.tables.read_dataset import read_dataset as read_dataset
     from halfwidth.tables.table import read_table as read_table
 
 __version__ = "0.1.0"
@@ -97,7 +97,7 @@ _HOMES = {
     "predict_dist": "core.dispatch",
     "predict_interval": "core.dispatch",
     "propagate": "propagation.propagate",
-    "read_dataset": "tables.dataset",
+    "read_dataset": "tables.read_dataset",
     "read_table": "tables.table",
     "save": "storage.model_file",
     "save_report": "report.saving",

@@ -44,8 +44,8 @@ def run_trial(name: str, model: Estimator, holdout: Holdout, rows: Rows, level: 
         try:
             trial = _fit_and_check(trial, model, holdout, rows, level)
         except Exception as error:
-            failure = Finding("method_failed", f"The method failed. {_cause(error)}")
-            trial = replace(trial, error=_cause(error), findings=(failure,))
+            failure = Finding("method_failed", f"The method failed. {cause(error)}")
+            trial = replace(trial, error=cause(error), findings=(failure,))
     found, reported = list(trial.findings), set(map(str, trial.findings))
     warned = dict.fromkeys(str(w.message).strip().partition("\n")[0] for w in caught)
     found += [Finding("method_warning", text, "note") for text in warned if text not in reported]
@@ -64,12 +64,12 @@ def run_diagnoses(name: str, model: Estimator, rows: Rows) -> tuple[Finding, ...
             fitted = dispatch.fit_copy(model, rows.take(np.arange(len(rows))))
             found = dispatch.last_step(fitted).diagnose(rows.groups)
         except Exception as error:
-            message = f"Its assumptions could not be tested. {_cause(error)}"
+            message = f"Its assumptions could not be tested. {cause(error)}"
             found = (Finding("diagnoses_failed", message, "note"),)
     return tuple(replace(finding, method=name) for finding in found)
 
 
-def _cause(error: Exception) -> str:
+def cause(error: Exception) -> str:
     return str(error) if isinstance(error, HalfwidthError) else f"{type(error).__name__}: {error}"
 
 

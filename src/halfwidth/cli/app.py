@@ -8,10 +8,18 @@ from typer import Argument, Option
 
 import halfwidth
 from halfwidth.cli import flags
-from halfwidth.cli.flags import CheckOptions, FitOptions, PredictOptions, Source
+from halfwidth.cli.flags import (
+    CheckOptions,
+    FitOptions,
+    GoalFlags,
+    OptimizeOptions,
+    PredictOptions,
+    Source,
+    SpaceFlags,
+)
 from halfwidth.cli.terminal import clean_exit, tell, warnings_as_messages
 from halfwidth.tables.reading import Reading
-from halfwidth.tables.roles import Roles
+from halfwidth.tables.roles import TypedRoles
 
 app = typer.Typer(
     help="Put error bars on a regression model, and check them.",
@@ -42,7 +50,7 @@ def _common(
 @flags.grouped(roles=flags.roles, options=FitOptions, reading=flags.reading)
 def fit(
     data: Annotated[list[str], Argument(help="CSV, Excel or Parquet files; - for standard input.")],
-    roles: Roles,
+    roles: TypedRoles,
     options: FitOptions,
     reading: Reading,
 ) -> None:
@@ -67,10 +75,26 @@ def predict(
 
 
 @app.command()
+@flags.grouped(goal=GoalFlags, space=SpaceFlags, options=OptimizeOptions, reading=flags.reading)
+def optimize(
+    model: Annotated[Path, Argument(help="A model.hw from fit.")],
+    goal: GoalFlags,
+    space: SpaceFlags,
+    options: OptimizeOptions,
+    reading: Reading,
+) -> None:
+    """Find the best recipes that meet every spec."""
+    from halfwidth.cli.optimize import run
+
+    run(model, goal, space, options, reading)
+
+
+@app.command()
 @flags.grouped(source=Source, options=CheckOptions, reading=flags.reading)
 def check(
     data: Annotated[str, Argument(help="A table of measurements; - for standard input.")],
-    target: flags.Target,
+    *,
+    target: flags.Targets = None,
     source: Source,
     options: CheckOptions,
     reading: Reading,
@@ -78,9 +102,11 @@ def check(
     """Test anyone's error bars against measurements."""
     from halfwidth.cli.check import run
 
-    coverage = run(data, reading, target, source, options).coverage
-    if options.min_coverage is not None and not coverage >= options.min_coverage:
-        tell(f"Coverage is {coverage:.1%}, below --min-coverage {options.min_coverage:g}.")
+    coverages, least = run(data, reading, target or [], source, options), options.min_coverage
+    short = {what: c for what, c in coverages.items() if least is not None and not c >= least}
+    for what, coverage in short.items():
+        tell(f"{what} is {coverage:.1%}, below --min-coverage {least:g}.")
+    if short:
         raise typer.Exit(1)
 
 

@@ -1,7 +1,7 @@
 """Applying a saved model to the rows of a table, for `predict` and `check --model`."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,9 +15,14 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.findings import figure
 from halfwidth.propagation.propagate import propagate
 from halfwidth.storage.model_file import Bundle
-from halfwidth.tables.inputs import read_inputs
+from halfwidth.tables.inputs import find_headers, read_inputs
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
+
+NO_CHANCES = (
+    "This model gives intervals only, so it has no chance of meeting a limit. "
+    "Fit with --method surrogate."
+)
 
 
 def as_in_fit(reading: Reading, bundle: Bundle) -> Reading:
@@ -25,12 +30,29 @@ def as_in_fit(reading: Reading, bundle: Bundle) -> Reading:
     return replace(reading, na=[*reading.na, *(bundle.missing_codes or ())])
 
 
-def inputs(bundle: Bundle, table: Table) -> pd.DataFrame:
-    """The model's columns under their training names, each read as the kind that it was then."""
+def input_names(bundle: Bundle) -> list[str]:
     if bundle.columns is None:
         raise InputError("This model was fitted without column names. Fit it on a data frame.")
+    return bundle.columns
+
+
+def inputs(bundle: Bundle, table: Table) -> pd.DataFrame:
+    """The model's columns under their training names, each read as the kind that it was then."""
+    return some_inputs(bundle, table, optional=())[0]
+
+
+def some_inputs(
+    bundle: Bundle, table: Table, optional: Sequence[str]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The same, less any `optional` ones that the table lacks, and each one's header there."""
+    targets = bundle.targets if bundle.has_several_targets or bundle.target else []
+    headers = find_headers(table, input_names(bundle), targets, optional)
     categories = None if bundle.domain is None else bundle.domain._categories()
-    return read_inputs(table, bundle.columns, bundle.target, categories, bundle.date_columns)
+    return read_inputs(table, headers, categories, bundle.date_columns), headers
+
+
+def by_target(bundle: Bundle) -> list[Bundle]:
+    return list(map(bundle.of, bundle.targets)) if bundle.has_several_targets else [bundle]
 
 
 def training_errors(bundle: Bundle) -> dict[str, float]:
@@ -51,7 +73,7 @@ def apply(
 
     `x_std` has a column for each input that is in error.
     """
-    model, answered = bundle.model, _answerable(bundle, X)
+    model, answered = bundle.model, answerable(bundle, X)
     if not answered.any():
         return answered, Answer(np.empty(0), np.empty((0, 2)))
     if not x_std.size:
@@ -65,11 +87,13 @@ def apply(
 
 
 def widens_for_gaps(bundle: Bundle) -> bool:
-    return getattr(bundle.model, "_widens_for_gaps", False)
+    return all(getattr(own.model, "_widens_for_gaps", False) for own in by_target(bundle))
 
 
-def _answerable(bundle: Bundle, X: pd.DataFrame) -> Mask:
+def answerable(bundle: Bundle, X: pd.DataFrame) -> Mask:
     """A model that imputes a gap without widening is trusted only if it trained on such gaps."""
+    if bundle.has_several_targets:
+        return np.asarray(np.all([answerable(own, X) for own in by_target(bundle)], axis=0))
     if widens_for_gaps(bundle):
         return np.ones(len(X), dtype=bool)
     takes_gaps = bundle.domain is not None and get_tags(bundle.model).input_tags.allow_nan

@@ -16,7 +16,7 @@ from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.roles import Roles
 
 
-def _method_named(typed: str, flag: str) -> str:
+def method_named(typed: str, flag: str) -> str:
     name = typed.strip().lower().replace("_", "-")
     if name not in METHODS:
         raise InputError(f'{flag}: there is no method "{typed}". There are {", ".join(METHODS)}.')
@@ -27,13 +27,13 @@ def compared(typed: str) -> list[str]:
     word = typed.strip().lower()
     if word in ("all", "none"):
         return list(METHODS) if word == "all" else []
-    return [_method_named(part, "--compare") for part in typed.split(",")]
+    return [method_named(part, "--compare") for part in typed.split(",")]
 
 
 def main_method(options: FitOptions, roles: Roles) -> str:
     """The method to save. It is refused if it would ignore something that a flag states."""
     default = "noisy-input-gp" if roles.x_std else "surrogate" if roles.y_std is None else "gp"
-    method = default if options.method is None else _method_named(options.method, "--method")
+    method = default if options.method is None else method_named(options.method, "--method")
     for flag, argument, given in (
         ("--x-std", "x_std", bool(roles.x_std)),
         ("--y-std", "y_std", roles.y_std is not None),

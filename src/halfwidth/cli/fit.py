@@ -1,83 +1,207 @@
 """halfwidth fit."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pandas as pd
 
 from halfwidth.auditing import holdouts
 from halfwidth.auditing.audit import Audit, audit
+from halfwidth.auditing.holdouts import Holdout
+from halfwidth.auditing.joint import audit_joint
 from halfwidth.cli import choosing, cluster, cores, destination
 from halfwidth.cli.flags import FitOptions
 from halfwidth.cli.methods import METHODS
 from halfwidth.cli.terminal import progress, show, show_table, tell
-from halfwidth.core import frames
+from halfwidth.core import names
 from halfwidth.core.arguments import check_level
+from halfwidth.core.arrays import Estimator, Index
 from halfwidth.core.dispatch import fit_copy
-from halfwidth.core.errors import FindingWarning, InputError
+from halfwidth.core.errors import FindingWarning, InputError, UnavailableError
 from halfwidth.core.findings import score_text
+from halfwidth.core.rows import checked_rows
+from halfwidth.multitarget.model import MultiTarget
 from halfwidth.report import verdict
 from halfwidth.report.noticed import with_model_findings
-from halfwidth.report.saving import audit_json
+from halfwidth.report.saving import audit_figures, joint_audit_figures
 from halfwidth.storage.model_file import pack
 from halfwidth.tables import dataset
 from halfwidth.tables.dataset import Dataset
+from halfwidth.tables.joint_dataset import JointDataset, assign_joint_roles
+from halfwidth.tables.output import to_json
 from halfwidth.tables.reading import Reading
-from halfwidth.tables.roles import Roles
+from halfwidth.tables.roles import TypedRoles
 from halfwidth.tables.table import Table
+from halfwidth.tables.target_roles import roles_by_target
 
 
-def run(paths: Sequence[str], reading: Reading, roles: Roles, options: FitOptions) -> None:
-    method, level = choosing.main_method(options, roles), check_level(options.level)
+@dataclass(frozen=True, eq=False)
+class _Plan:
+    """For one target: its rows, the `method` to save, all the `models` to test, and the `tests`."""
+
+    data: Dataset
+    method: str
+    models: Mapping[str, Estimator]
+    tests: list[Holdout] | None
+
+    @property
+    def assumptions(self) -> dict[str, str]:
+        return {name: METHODS[name].assumes for name in self.models}
+
+
+def run(paths: Sequence[str], reading: Reading, typed: TypedRoles, options: FitOptions) -> None:
+    check_level(options.level)
+    if options.method is not None:
+        choosing.method_named(options.method, "--method")
     others = None if options.compare is None else choosing.compared(options.compare)
     if options.jobs == 0:
         raise InputError("--jobs must be 1 or more, or -1 for every core.")
     destination.check_folder(options.out, paths)
-    # If the user did not choose the method, we drop text that it cannot take instead of failing.
-    drops_text = options.method is None and not choosing.takes_text(method)
     table = Table.read(paths, reading)
-    data = dataset.assign_roles(table, reading, roles, method if drops_text else None)
-    models = choosing.models(method, others, data, roles, options.seed)
-    tests = _holdouts(table, data, options)
+    roles = roles_by_target(table, typed)
+    methods = [choosing.main_method(options, own) for own in roles]
+    # If the user did not choose the method, we drop text that it cannot take instead of failing.
+    unable = [name for name in methods if options.method is None and not choosing.takes_text(name)]
+    joint, no_text_for = None, next(iter(unable), None)
+    if len(roles) == 1:
+        parts = [dataset.assign_roles(table, reading, roles[0], no_text_for)]
+    else:
+        joint = assign_joint_roles(table, reading, roles, no_text_for)
+        parts = joint.parts
+    plans = [
+        _Plan(
+            data,
+            method,
+            choosing.models(method, others, data, own, options.seed),
+            _holdouts(options.holdout, table, data.X, [data.target], data.groups, options.seed),
+        )
+        for data, method, own in zip(parts, methods, roles, strict=True)
+    ]
+    if joint is not None:
+        specs = options.holdout or ["random"]
+        tests = _holdouts(specs, table, joint.X, list(joint.y), joint.groups, options.seed)
     del table  # Its cells take several times the memory of the rows.
-    for note in data.notes:
+    for note in (parts[0] if joint is None else joint).notes:
         tell(note)
+    if joint is None:
+        _one_target(plans[0], options)
+    else:
+        _several_targets(joint, plans, tests or [], options)
 
+
+def _one_target(plan: _Plan, options: FitOptions) -> None:
+    data, method = plan.data, plan.method
     with cores.limited(options.jobs), cluster.connected(options.scheduler):
-        with progress("Testing on held-out rows") as advance:
-            result = audit(
-                models,
-                data.X,
-                data.y,
-                data.groups,
-                holdouts=tests,
-                level=level,
-                random_state=options.seed,
-                progress=advance,
-                x_std=data.x_std,
-                y_std=data.y_std,
-            )
-        told_below = warnings.catch_warnings(action="ignore", category=FindingWarning)
-        with progress(f"Fitting {method} on all rows"), told_below:
-            model = fit_copy(models[method], data)
+        result = _audited(plan, options, "Testing on held-out rows")
+        with _fitting(method):
+            model = fit_copy(plan.models[method], data)
     result = with_model_findings(result, model, data)
     with progress("Drawing the report"):
         from halfwidth.report.page import audit_page
 
-        assumptions = {name: METHODS[name].assumes for name in models}
         contents = {
-            destination.MODEL: pack(model, None, data, level),
-            destination.HTML: audit_page(result, method, data, model, assumptions).encode(),
-            destination.JSON: audit_json(result, method, data),
+            destination.MODEL: pack(model, None, data, options.level),
+            destination.HTML: audit_page(result, method, data, model, plan.assumptions).encode(),
+            destination.JSON: to_json(audit_figures(result, method, data)),
         }
     destination.write_folder(options.out, contents)
     _summarise(result, method)
 
 
-def _holdouts(table: Table, data: Dataset, options: FitOptions) -> list[holdouts.Holdout] | None:
-    if not options.holdout:
+def _several_targets(
+    data: JointDataset, plans: list[_Plan], tests: list[Holdout], options: FitOptions
+) -> None:
+    targets, level = list(data.y), options.level
+    unfitted = MultiTarget(
+        {plan.data.target: plan.models[plan.method] for plan in plans}, random_state=options.seed
+    )
+    model, results = MultiTarget(**unfitted.get_params(deep=False)), []
+    with cores.limited(options.jobs), cluster.connected(options.scheduler):
+        # This comes first, so that a method with no distribution is refused before any test.
+        with _fitting(", ".join(dict.fromkeys(plan.method for plan in plans))):
+            try:
+                model.fit(data.X, data.y, data.groups, x_std=data.x_std, y_std=data.y_std)
+            except UnavailableError as error:
+                raise InputError(
+                    f"The method {plans[0].method} gives intervals only, and several targets need "
+                    "a distribution. Leave out --method, or fit each target on its own."
+                ) from error
+        for plan, stem in zip(plans, names.short(targets), strict=True):
+            result = _audited(plan, options, f"Testing {stem} on held-out rows")
+            results.append(
+                with_model_findings(result, model.estimators_[plan.data.target], plan.data)
+            )
+        with progress("Testing the targets together") as advance:
+            rows = checked_rows(data.X, data.y.to_numpy()[:, 0], data.groups, data.x_std)
+            trials = audit_joint(
+                unfitted, rows, data.y, data.y_std, tests, level, options.seed, advance
+            )
+    with progress("Drawing the report"):
+        from halfwidth.report import page
+
+        parts, figures = {}, {}
+        for plan, result, (target, own) in zip(
+            plans, results, model.estimators_.items(), strict=True
+        ):
+            parts[target] = page.audit_part(result, plan.method, plan.data, own, plan.assumptions)
+            figures[target] = audit_figures(result, plan.method, plan.data)
+        contents = {
+            destination.MODEL: pack(model, None, data, level),
+            destination.HTML: page.joint_page(trials, parts, level, model.correlation_).encode(),
+            destination.JSON: to_json(
+                joint_audit_figures(trials, figures, level, model.correlation_)
+            ),
+        }
+    destination.write_folder(options.out, contents)
+    for plan, result in zip(plans, results, strict=True):
+        show(f"Target: {plan.data.target}")
+        _summarise(result, plan.method)
+        show()
+    show("Verdict on all the targets at once:")
+    for trial in trials:
+        show(str(verdict.evaluate_joint(trial)))
+
+
+def _holdouts(
+    specs: Sequence[str] | None,
+    table: Table,
+    X: pd.DataFrame,
+    targets: list[str],
+    groups: Index,
+    seed: int,
+) -> list[Holdout] | None:
+    if not specs:
         return None
-    named = dict(zip(data.X, frames.columns(data.X), strict=True))
-    named |= dataset.unused_columns(table, data)
-    return [holdouts.make(spec, named, data.groups, options.seed) for spec in options.holdout]
+    named = dataset.holdout_columns(table, X, targets)
+    return [holdouts.make(spec, named, groups, seed) for spec in specs]
+
+
+def _audited(plan: _Plan, options: FitOptions, label: str) -> Audit:
+    with progress(label) as advance:
+        return audit(
+            plan.models,
+            plan.data.X,
+            plan.data.y,
+            plan.data.groups,
+            holdouts=plan.tests,
+            level=options.level,
+            random_state=options.seed,
+            progress=advance,
+            x_std=plan.data.x_std,
+            y_std=plan.data.y_std,
+        )
+
+
+@contextmanager
+def _fitting(method: str) -> Iterator[None]:
+    """The model's findings are not shown as warnings, since the verdict tells them."""
+    with (
+        progress(f"Fitting {method} on all rows"),
+        warnings.catch_warnings(action="ignore", category=FindingWarning),
+    ):
+        yield
 
 
 def _summarise(result: Audit, method: str) -> None:

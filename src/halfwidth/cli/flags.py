@@ -6,19 +6,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from halfwidth.cli.methods import METHODS
 from halfwidth.tables.reading import Reading
-from halfwidth.tables.roles import SIZE, Roles
+from halfwidth.tables.roles import SIZE, TypedRoles
 
 
 def grouped(**groups: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Replace each named argument of a command by the flags that its group takes."""
+    """Replace each named argument of a command by the flags that its group takes; add --config."""
     flags = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        def run(**given: Any) -> None:
+        def run(context: Context, config: Path | None, **given: Any) -> None:
+            if config is not None:
+                from halfwidth.cli.config import merged
+
+                given = merged(given, context.default_map or {}, context)
             for name, group in groups.items():
                 given[name] = group(**{flag: given.pop(flag) for flag in flags[name]})
             command(**given)
@@ -27,6 +31,12 @@ def grouped(**groups: Callable[..., Any]) -> Callable[[Callable[..., None]], Cal
             flag.replace(kind=flag.KEYWORD_ONLY)
             for name, own in inspect.signature(command).parameters.items()
             for flag in (flags[name].values() if name in flags else [own])
+        ]
+        parameters += [
+            inspect.Parameter(
+                "config", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_Config
+            ),
+            inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=Context),
         ]
         run.__name__, run.__doc__ = command.__name__, command.__doc__
         run.__annotations__ = {flag.name: flag.annotation for flag in parameters}
@@ -40,7 +50,31 @@ def _flag(metavar: str, text: str, *names: str, **more: Any) -> Any:
     return Option(*names, metavar=metavar, help=text, **more)
 
 
-Target = Annotated[str, _flag("COL", "The measured column. Any unique start of a name will do.")]
+def _read_config(context: Context, path: Path | None) -> Path | None:
+    if path is not None:
+        from halfwidth.cli import config
+
+        context.default_map = config.read(path, context)
+    return path
+
+
+_Config = Annotated[
+    Path | None,
+    _flag(
+        "FILE",
+        "Read flags from TOML. Those typed beside it win.",
+        callback=_read_config,
+        is_eager=True,
+    ),
+]
+_TARGET = "The measured column. Any unique start of a name will do. Repeatable."
+Targets = Annotated[list[str] | None, _flag("COL", f"{_TARGET}  [default: the model's]")]
+_Spec = Annotated[
+    list[str] | None,
+    _flag("TARGET=LOW..HIGH", "A range to be met; either end may be left out. Repeatable."),
+]
+_Seed = Annotated[int, _flag("N", "The same seed gives the same result.", min=0)]
+_CsvOut = Annotated[Path | None, _flag("FILE", "Write the CSV here, not to standard output.")]
 _GroupBy = Annotated[str | None, _flag("COL", "Rows with one value here belong together.")]
 _XStd = Annotated[
     list[str] | None, _flag("COL=SIZE", f"An input's standard error: {SIZE}. Repeatable.")
@@ -74,7 +108,7 @@ def reading(
 
 
 def roles(
-    target: Target,
+    target: Annotated[list[str], _flag("COL", _TARGET)],
     ignore: Annotated[
         list[str] | None, _flag("COL", "A column that is no input. Repeatable.")
     ] = None,
@@ -84,21 +118,31 @@ def roles(
         _flag("COL", "Rows that agree in all inputs but these belong together. Repeatable."),
     ] = None,
     x_std: _XStd = None,
-    y_std: Annotated[str | None, _flag("SIZE", f"The target's standard error: {SIZE}.")] = None,
-    least: Annotated[float | None, _flag("V", "The target cannot be below V.", "--min")] = None,
-    most: Annotated[float | None, _flag("V", "The target cannot be above V.", "--max")] = None,
+    y_std: Annotated[
+        list[str] | None, _flag("[TARGET=]SIZE", f"The target's standard error: {SIZE}.")
+    ] = None,
+    least: Annotated[
+        list[str] | None, _flag("[TARGET=]V", "The target cannot be below V.", "--min")
+    ] = None,
+    most: Annotated[
+        list[str] | None, _flag("[TARGET=]V", "The target cannot be above V.", "--max")
+    ] = None,
     increasing: Annotated[
-        list[str] | None, _flag("COL", "The target can only rise with this input. Repeatable.")
+        list[str] | None,
+        _flag("[TARGET=]COL", "The target can only rise with this input. Repeatable."),
     ] = None,
     decreasing: Annotated[
-        list[str] | None, _flag("COL", "The target can only fall with this input. Repeatable.")
+        list[str] | None,
+        _flag("[TARGET=]COL", "The target can only fall with this input. Repeatable."),
     ] = None,
     keep_suspects: Annotated[
         bool, Option("--keep-suspects", help="Fit on rows that look like slips too.")
     ] = False,
-) -> Roles:
-    known = (least, most), increasing or [], decreasing or [], keep_suspects
-    return Roles(target, ignore or [], group_by, group_except or [], x_std or [], y_std, *known)
+) -> TypedRoles:
+    known = (items or [] for items in (x_std, y_std, least, most, increasing, decreasing))
+    return TypedRoles(
+        target, ignore or [], group_by, group_except or [], *known, keep_suspects=keep_suspects
+    )
 
 
 _OUT = Path("halfwidth-out")
@@ -120,7 +164,7 @@ class FitOptions:
         str | None, _flag("NAME,...|all|none", "Methods to test beside it.  [default: the usual]")
     ] = None
     level: Annotated[float, _flag("P", "The coverage to ask for.")] = 0.9
-    seed: Annotated[int, _flag("N", "The same seed gives the same result.", min=0)] = 0
+    seed: _Seed = 0
     jobs: Annotated[int, _flag("N", "Fits to run at once; -1 for every core.")] = -1
     scheduler: Annotated[str | None, _flag("ADDRESS", "Run the fits on this Dask cluster.")] = None
     out: Annotated[Path, _flag("DIR", "For model.hw, report.html and report.json.")] = _OUT
@@ -135,8 +179,51 @@ class PredictOptions:
     below: Annotated[
         float | None, _flag("V", "The same below V; with --above, between the two.")
     ] = None
+    spec: _Spec = None
     x_std: _XStd = None
-    out: Annotated[Path | None, _flag("FILE", "Write the CSV here, not to standard output.")] = None
+    out: _CsvOut = None
+
+
+_WHAT = "A target, an input, or a sum such as '0.1*cement + 0.05*slag'. Repeatable."
+
+
+@dataclass(frozen=True)
+class GoalFlags:
+    maximize: Annotated[list[str] | None, _flag("WHAT", _WHAT)] = None
+    minimize: Annotated[list[str] | None, _flag("WHAT", "The same, to be made small.")] = None
+    spec: _Spec = None
+
+
+@dataclass(frozen=True)
+class SpaceFlags:
+    vary: Annotated[
+        list[str] | None,
+        _flag(
+            "COL=LOW..HIGH|COL=A,B",
+            "An input's range or values. Repeatable.  [default: the data's]",
+        ),
+    ] = None
+    fix: Annotated[list[str] | None, _flag("COL=VALUE", "An input's one value. Repeatable.")] = None
+    step: Annotated[
+        list[str] | None, _flag("COL=SIZE", "An input is set in these steps. Repeatable.")
+    ] = None
+    rule: Annotated[
+        list[str] | None, _flag("TEXT", "Such as 'a + b = 100' or 'a / b >= 0.3'. Repeatable.")
+    ] = None
+    candidates: Annotated[str | None, _flag("FILE", "Choose among this table's rows.")] = None
+
+
+@dataclass(frozen=True)
+class OptimizeOptions:
+    confidence: Annotated[float, _flag("P", "The least chance of meeting all the specs.")] = 0.9
+    recipes: Annotated[int, _flag("N", "The most recipes to give.", "--recipes", "-n")] = 5
+    x_std: Annotated[
+        list[str] | None,
+        _flag("COL=SIZE", "The error in setting an input: a number, or such as 2%. Repeatable."),
+    ] = None
+    level: _LevelOrNone = None
+    seed: _Seed = 0
+    out: _CsvOut = None
 
 
 @dataclass(frozen=True)
@@ -159,6 +246,7 @@ class CheckOptions:
     ] = None
     group_by: _GroupBy = None
     x_std: _XStd = None
+    spec: _Spec = None
     min_coverage: Annotated[
         float | None, _flag("P", "Exit with 1 if coverage is lower.", min=0, max=1)
     ] = None

@@ -1,25 +1,25 @@
 """halfwidth predict. It holds one block of rows at a time, so a file can have any length."""
 
-import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from halfwidth.cli import applying, cores, destination
+from halfwidth.cli import applying, cores, destination, goals
 from halfwidth.cli.flags import PredictOptions
 from halfwidth.cli.terminal import emit, tell
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import Mask, chunks
+from halfwidth.core.arrays import chunks
 from halfwidth.core.atomic import write_all
-from halfwidth.core.dispatch import Answer
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import quoted
+from halfwidth.core.specs import Limits
 from halfwidth.report import predictions
 from halfwidth.storage.model_file import Bundle, unpack
 from halfwidth.tables import standard_errors
@@ -30,6 +30,13 @@ from halfwidth.tables.table import Table
 
 # Judgements that bound the memory. With input errors, each row can turn into hundreds of draws.
 _BATCH_ROWS, _BATCH_ROWS_WITH_ERRORS = 20_000, 2_000
+
+
+@dataclass(frozen=True)
+class _Asked:
+    level: float
+    specs: dict[str, Limits]
+    x_std: list[str]
 
 
 class _Tally:
@@ -61,20 +68,21 @@ class _Tally:
 
 
 def run(model: Path, new: str, reading: Reading, options: PredictOptions) -> None:
-    spec, out = _spec(options.above, options.below), options.out
+    limits, out = _above_and_below(options.above, options.below), options.out
     if out is not None:
         destination.check_file(out, [model, new])
     bundle = unpack(model)
     level = check_level(bundle.level if options.level is None else options.level)
     tables, tally = Table.stream(new, applying.as_in_fit(reading, bundle)), _Tally()
-    pieces = _csv(bundle, tables, level, spec, options.x_std or [], tally)
+    asked = _Asked(level, _specs(bundle, options.spec, limits), options.x_std or [])
+    pieces = _csv(bundle, tables, asked, tally)
     with cores.limited():
         if out is None:
             _print(pieces, tally)
         else:
             write_all({out: pieces})
     tally.report(bundle)
-    if not options.x_std and (errors := applying.training_errors(bundle)):
+    if not options.x_std and (errors := applying.training_errors(applying.by_target(bundle)[0])):
         tell(
             "These inputs were taken as exact. For readings as uncertain as the training "
             f"rows, give {applying.as_flags(errors)}"
@@ -83,11 +91,25 @@ def run(model: Path, new: str, reading: Reading, options: PredictOptions) -> Non
         tell(f"Wrote {out}.")
 
 
-def _spec(above: float | None, below: float | None) -> tuple[float, float] | None:
+def _above_and_below(above: float | None, below: float | None) -> Limits | None:
+    """As a spec, to which both ends belong. A measurement at --above itself is not above it."""
     low, high = -math.inf if above is None else above, math.inf if below is None else below
     if not low < high:
         raise InputError("--above and --below must be numbers, and --above the smaller.")
-    return None if above is None and below is None else (low, high)
+    if above is None and below is None:
+        return None
+    return (low if above is None else math.nextafter(low, math.inf)), high
+
+
+def _specs(bundle: Bundle, typed: list[str] | None, limits: Limits | None) -> dict[str, Limits]:
+    if limits is None:
+        return goals.target_specs(typed, bundle.targets)
+    if typed or bundle.has_several_targets:
+        raise InputError(
+            "--above and --below are for one target, and go without --spec. Give each limit as "
+            f"--spec TARGET=LOW..HIGH, for {quoted(bundle.targets)}."
+        )
+    return {bundle.targets[0]: limits}
 
 
 def _print(pieces: Iterator[bytes], tally: _Tally) -> None:
@@ -100,53 +122,40 @@ def _print(pieces: Iterator[bytes], tally: _Tally) -> None:
         raise InputError(f"{error} The output stops after {counted(tally.rows, 'row')}.") from error
 
 
-def _csv(
-    bundle: Bundle,
-    tables: Iterator[Table],
-    level: float,
-    spec: tuple[float, float] | None,
-    x_std: list[str],
-    tally: _Tally,
-) -> Iterator[bytes]:
+def _csv(bundle: Bundle, tables: Iterator[Table], asked: _Asked, tally: _Tally) -> Iterator[bytes]:
+    x_std = asked.x_std
     for table in tables:
         X, tally.notes = applying.inputs(bundle, table), table.notes
         errors = standard_errors.of_inputs(x_std, table, X, np.ones(len(X), dtype=bool))
         echoed = [text_cells(table.echo(name)) for name in table.names]
         for rows in chunks(len(X), 1, _BATCH_ROWS_WITH_ERRORS if x_std else _BATCH_ROWS):
             batch = X.iloc[rows]
-            answered, answer = applying.apply(bundle, batch, level, errors.iloc[rows])
             reasons = None if bundle.domain is None else bundle.domain.explain(batch)
-            columns = _results(bundle, batch, answered, answer, reasons)
-            if spec is not None:
-                columns["p_spec"] = _p_spec(answered, answer, *spec)
+            columns = _results(bundle, batch, errors.iloc[rows], reasons, asked)
             if not tally.rows:
-                yield to_csv([text_cells([name]) for name in _header(table, list(columns))])
+                header = [*names.apart_from(table.names, list(columns)), *columns]
+                yield to_csv([text_cells([name]) for name in header])
             yield to_csv([*(cells[rows] for cells in echoed), *columns.values()])
             tally.add(batch, reasons)
 
 
-def _header(table: Table, results: list[str]) -> list[str]:
-    """An input with a result's name gets " (input)" added, as often as it takes to be unique."""
-    taken, header = {*results, *table.names}, []
-    for name in table.names:
-        others = (name + " (input)" * times for times in itertools.count(1))
-        header.append(next(n for n in others if n not in taken) if name in results else name)
-    return [*header, *results]
-
-
 def _results(
-    bundle: Bundle, X: pd.DataFrame, answered: Mask, answer: Answer, reasons: list[str] | None
+    bundle: Bundle, X: pd.DataFrame, errors: pd.DataFrame, reasons: list[str] | None, asked: _Asked
 ) -> dict[str, Cells]:
-    numbers = predictions.number_columns(answered, answer)
-    texts = predictions.text_columns(X, answered, reasons, applying.widens_for_gaps(bundle))
-    cells = {name: number_cells(column) for name, column in numbers.items()}
-    return cells | {name: text_cells(column) for name, column in texts.items()}
-
-
-def _p_spec(answered: Mask, answer: Answer, low: float, high: float) -> Cells:
-    if answer.prediction is None and answered.any():
-        raise InputError(
-            "This model gives intervals only, so it has no chance of meeting a limit. "
-            "Leave out --above and --below, or fit with --method surrogate."
-        )
-    return number_cells(predictions.p_spec(answered, answer, low, high))
+    numbers, everywhere, chances = {}, np.ones(len(X), dtype=bool), {}
+    for own in applying.by_target(bundle):
+        answered, answer = applying.apply(own, X, asked.level, errors)
+        prefix, everywhere = f"{own.target}_" * bundle.has_several_targets, everywhere & answered
+        numbers |= {prefix + k: v for k, v in predictions.number_columns(answered, answer).items()}
+    if asked.specs and bundle.has_several_targets:
+        chances = predictions.joint_p_spec(bundle.model, X, everywhere, asked.specs, errors)
+    elif asked.specs:
+        if answer.prediction is None and answered.any():
+            raise InputError(applying.NO_CHANCES)
+        chances = {"p_spec": predictions.p_spec(answered, answer, *asked.specs.values())}
+    texts = predictions.text_columns(X, everywhere, reasons, applying.widens_for_gaps(bundle))
+    return (
+        {name: number_cells(column) for name, column in numbers.items()}
+        | {name: text_cells(column) for name, column in texts.items()}
+        | {name: number_cells(column) for name, column in chances.items()}
+    )

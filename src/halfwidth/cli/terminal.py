@@ -52,14 +52,16 @@ def _abandon(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def show_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
+def show_table(
+    rows: Sequence[Sequence[str]], text_columns: int = 1, write: Callable[[str], None] = show
+) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = (
             cell.ljust(width) if j < text_columns else cell.rjust(width)
             for j, (cell, width) in enumerate(zip(row, widths, strict=True))
         )
-        show("  ".join(cells).rstrip())
+        write("  ".join(cells).rstrip())
 
 
 @contextlib.contextmanager
@@ -87,10 +89,14 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         tell(f"{label} ...")
         yield lambda done, total: None
         return
-    columns = (rich.TextColumn(label), rich.BarColumn(), rich.TaskProgressColumn())
+    columns = (
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        rich.TaskProgressColumn(),
+    )
     console = Console(stderr=True)
     with rich.Progress(*columns, rich.TimeElapsedColumn(), console=console, transient=True) as bar:
-        task = bar.add_task(label, total=None)
+        task = bar.add_task(_printable(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 

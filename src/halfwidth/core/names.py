@@ -46,6 +46,14 @@ def matches(typed: str, names: Sequence[str], *, by_start: bool = True) -> list[
     return next((found for rule in rules if (found := list(filter(rule, names)))), [])
 
 
+def assignment(typed: str, names: Sequence[str]) -> tuple[str, str] | None:
+    """NAME=VALUE as its two sides. Either may itself hold an equals sign, so `names` decide."""
+    cuts = [(typed[:i].strip(), typed[i + 1 :].strip()) for i, c in enumerate(typed) if c == "="]
+    if not (cuts := [cut for cut in cuts if all(cut)]):
+        return None
+    return next((cut for cut in cuts[::-1] if matches(cut[0], names)), cuts[0])
+
+
 def resolve(typed: str, names: Sequence[str], where: str, noun: str = "column") -> str:
     """The one name that `typed` means. `where` opens the message if there is not exactly one."""
     found = matches(typed, names)

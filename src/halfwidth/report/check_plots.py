@@ -13,6 +13,7 @@ from halfwidth.core.errors import UnavailableError
 from halfwidth.core.findings import percent
 from halfwidth.metrics.check import Check
 from halfwidth.metrics.claims import Claims
+from halfwidth.metrics.joint import JointCheck
 from halfwidth.report.drawing import BLUE, GREY, ORANGE, as_percent, axes, coverage_rows
 
 _MOST_BARS = 300  # chosen by eye: more bars merge into a block
@@ -38,7 +39,7 @@ def _against_diagonal(ax: Axes | None, table: pd.DataFrame, x: str, y: str) -> A
     return ax
 
 
-def reliability(check: Check, ax: Axes | None = None) -> Axes:
+def reliability(check: Check | JointCheck, ax: Axes | None = None) -> Axes:
     """Coverage and its range against the level. Overconfident models lie below the diagonal."""
     ax = _against_diagonal(ax, check.reliability, "level", "coverage")
     ax.set(xlabel="Coverage claimed", ylabel="Coverage found")

@@ -1,15 +1,20 @@
 """The report: one HTML page that needs no other file, no script and no network."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import jinja2
+import pandas as pd
+from markupsafe import Markup
 from matplotlib.axes import Axes
 
 import halfwidth
 from halfwidth.auditing.audit import Audit
 from halfwidth.auditing.holdouts import in_time_order
+from halfwidth.auditing.joint import JointTrial
+from halfwidth.core import names
 from halfwidth.core.arrays import Array, Data, Estimator
 from halfwidth.core.findings import counted, percent, score_text
 from halfwidth.metrics.check import SCORES, Check
@@ -21,9 +26,65 @@ from halfwidth.tables.dataset import Dataset
 _MOST_COLUMNS_DRAWN = 10  # chosen by eye: their regions fill about one screen
 
 
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The sections about one target, as a template and its values."""
+
+    template: str
+    verdicts: list[verdict.Verdict]
+    level: float
+    values: dict[str, Any]
+
+    @property
+    def headline(self) -> str:
+        return verdict.headline(self.verdicts, self.level)
+
+    def html(self, prefix: str = "") -> Markup:
+        """`prefix` keeps the anchors of several parts apart."""
+        own = {"verdicts": self.verdicts, "headline": self.headline, "prefix": prefix}
+        return _render(self.template, self.level, **own, **self.values)
+
+
 def audit_page(
     audit: Audit, method: str, data: Dataset, model: Estimator, assumptions: Mapping[str, str]
 ) -> str:
+    return page_of(audit_part(audit, method, data, model, assumptions))
+
+
+def page_of(part: Part) -> str:
+    title = part.values["target"]
+    return str(_render("page.html", part.level, title=title, body=part.html(), joint=False))
+
+
+def joint_page(
+    trials: Sequence[JointTrial],
+    parts: Mapping[str, Part],
+    level: float,
+    correlation: pd.DataFrame,
+) -> str:
+    """The test of the joint claim, and then each target's own part."""
+    verdicts = list(map(verdict.evaluate_joint, trials))
+    checks = {trial.holdout: trial.check for trial in trials if trial.check is not None}
+    stems = dict(zip(parts, names.short(list(parts)), strict=True))
+    title = ", ".join(stems.values())
+    body = _render(
+        "joint.html",
+        level,
+        title=title,
+        verdicts=verdicts,
+        headline=verdict.headline(verdicts, level, "boxes"),
+        checks=checks,
+        reliability=[picture(n, partial(check_plots.reliability, c)) for n, c in checks.items()],
+        correlation=correlation,
+        stems=stems,
+        parts=parts,
+    )
+    return str(_render("page.html", level, title=title, body=body, joint=True))
+
+
+def audit_part(
+    audit: Audit, method: str, data: Dataset, model: Estimator, assumptions: Mapping[str, str]
+) -> Part:
     """`model` is the fitted method, or None. `assumptions` has a text for each method, if known."""
     trials = [trial for trial in audit.trials if trial.method == method]
     pictures = _check_pictures({t.holdout: t.check for t in trials if t.check is not None})
@@ -42,10 +103,7 @@ def audit_page(
     for name in (holdout.name for holdout in audit.holdouts):
         draw = partial(audit_plots.comparison, audit, holdout=name)
         comparisons[name] = picture(f"Coverage of each method on {name}", draw, height=height)
-    return _render(
-        "audit.html",
-        verdict.verdicts(audit, method),
-        audit.level,
+    values = dict(
         pictures=pictures,
         target=data.target,
         reading=data.notes,
@@ -61,19 +119,21 @@ def audit_page(
         noise_picture=noise_picture,
         assumptions=assumptions,
     )
+    return Part("audit.html", verdict.verdicts(audit, method), audit.level, values)
 
 
-def check_page(
+def check_part(
     check: Check, y: Array, claim: Data, mean: Array | None, target: str, reading: Sequence[str]
-) -> str:
+) -> Part:
     """`claim` is the `Prediction`, or the intervals, that were checked against y."""
     pictures = _check_pictures({"these rows": check})
     pictures["parity"] = [_parity("these rows", y, claim, mean, check.level)]
     values = {"pictures": pictures, "target": target, "reading": reading, "check": check}
-    return _render("check.html", [verdict.evaluate(check, "these rows")], check.level, **values)
+    return Part("check.html", [verdict.evaluate(check, "these rows")], check.level, values)
 
 
-def _render(template: str, verdicts: list[verdict.Verdict], level: float, **values: Any) -> str:
+def _render(template: str, level: float, **values: Any) -> Markup:
+    """The templates escape every value, so what they make is safe to put into another."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("halfwidth.report"),
         autoescape=True,
@@ -82,14 +142,8 @@ def _render(template: str, verdicts: list[verdict.Verdict], level: float, **valu
         lstrip_blocks=True,
     )
     environment.filters.update(score=score_text, share="{:.1%}".format, counted=counted)
-    return environment.get_template(template).render(
-        verdicts=verdicts,
-        headline=verdict.headline(verdicts, level),
-        level=percent(level),
-        version=halfwidth.__version__,
-        score_names=SCORES,
-        **values,
-    )
+    common = {"level": percent(level), "version": halfwidth.__version__, "score_names": SCORES}
+    return Markup(environment.get_template(template).render(**common, **values))
 
 
 def _check_pictures(checks: Mapping[str, Check]) -> dict[str, list[Picture]]:

@@ -3,13 +3,17 @@
 `answered` marks the rows that the model could predict, and `answer` holds those rows only.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from halfwidth.core import names
-from halfwidth.core.arrays import Array, Mask
+from halfwidth.core.arrays import Array, Estimator, Mask
 from halfwidth.core.dispatch import Answer
-from halfwidth.core.prediction import chance_between
+from halfwidth.core.joint import chance_within
+from halfwidth.core.specs import Limits
+from halfwidth.propagation.chances import chances
 
 
 def number_columns(answered: Mask, answer: Answer) -> dict[str, Array]:
@@ -27,9 +31,24 @@ def number_columns(answered: Mask, answer: Answer) -> dict[str, Array]:
     return {name: _on_all_rows(answered, column) for name, column in values.items()}
 
 
-def p_spec(answered: Mask, answer: Answer, low: float, high: float) -> Array:
-    chance = None if answer.prediction is None else chance_between(answer.prediction, low, high)
+def p_spec(answered: Mask, answer: Answer, limits: Limits) -> Array:
+    chance = None if answer.prediction is None else chance_within(answer.prediction, limits)
     return _on_all_rows(answered, chance)
+
+
+def joint_p_spec(
+    model: Estimator,
+    X: pd.DataFrame,
+    answered: Mask,
+    specs: Mapping[str, Limits],
+    x_std: pd.DataFrame,
+) -> dict[str, Array]:
+    """With several targets: the chance of each spec, and then that of them all."""
+    values = np.full((len(X), len(specs) + 1), np.nan)
+    if answered.any():
+        found = chances(model, X[answered], specs, x_std[answered] if x_std.size else None)
+        values[answered] = np.column_stack([found.each, found.joint])
+    return dict(zip([*(f"{t}_p_spec" for t in specs), "p_spec"], values.T, strict=True))
 
 
 def text_columns(

@@ -1,9 +1,14 @@
 """An audit as a file. The page, and with it matplotlib, is imported only when it is drawn."""
 
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from halfwidth.auditing.audit import Audit
+from halfwidth.auditing.joint import JointTrial
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.atomic import write_all
 from halfwidth.report.noticed import with_model_findings
@@ -31,15 +36,15 @@ def save_report(
     if model is not None:
         audit = with_model_findings(audit, model, dataset)
     if Path(path).suffix.lower() == ".json":
-        write_all({Path(path): audit_json(audit, method, dataset)})
+        write_all({Path(path): to_json(audit_figures(audit, method, dataset))})
     else:
         from halfwidth.report.page import audit_page
 
         write_all({Path(path): audit_page(audit, method, dataset, model, {}).encode()})
 
 
-def audit_json(audit: Audit, method: str, data: Dataset) -> bytes:
-    figures = {
+def audit_figures(audit: Audit, method: str, data: Dataset) -> dict[str, Any]:
+    return {
         "target": data.target,
         "method": method,
         "rows": audit.rows,
@@ -49,4 +54,18 @@ def audit_json(audit: Audit, method: str, data: Dataset) -> bytes:
         "findings": audit.findings,
         "results": audit.table,
     }
-    return to_json(figures)
+
+
+def joint_audit_figures(
+    trials: Sequence[JointTrial],
+    by_target: Mapping[str, Any],
+    level: float,
+    correlation: pd.DataFrame,
+) -> dict[str, Any]:
+    return {
+        "targets": list(by_target),
+        "level": level,
+        "correlation": correlation.to_numpy().tolist(),
+        "joint": list(trials),
+        "by_target": by_target,
+    }

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from halfwidth.auditing.audit import Audit
+from halfwidth.auditing.joint import JointTrial
 from halfwidth.core.findings import Finding, counted, figure, percent
 from halfwidth.metrics.check import Check
+from halfwidth.metrics.joint import JointCheck
 
+_FAILURES = {"undercoverage", "dependence", "spec_chance"}
 _LOCAL_FAILURES = {"region_undercoverage", "inconsistent_spread"}
 
 
@@ -25,18 +28,39 @@ class Verdict:
 
 def evaluate(check: Check, where: str, baseline: Check | None = None) -> Verdict:
     """The verdict "Held" takes more than a lack of findings, since few rows never give any."""
-    codes, misses = {finding.code for finding in check.findings}, 1 - check.level
+    sentences = _covered(check, "intervals covered", "measurement") + _width(check, baseline)
+    return _judged(check, where, sentences)
+
+
+def evaluate_joint(trial: JointTrial) -> Verdict:
+    if (check := trial.check) is None:
+        return Verdict("unsure", "Not tested", trial.description, trial.error or "", ())
+    sentences = _covered(check, "boxes held every target at once in", "row")
+    if (specs := check.specs) is not None:
+        sentences += (
+            f" All the specs were met in {specs['found']:.1%} of {counted(int(specs['rows']), 'row')} "
+            f"(sampling range {specs['range_low']:.0%} to {specs['range_high']:.0%}), where the "
+            f"model claimed {specs['claimed']:.1%}."
+        )
+    return _judged(check, trial.description, sentences)
+
+
+def _covered(check: Check | JointCheck, did: str, unit: str) -> str:
     low, high = check.coverage_range
     among = f" in {counted(check.groups, 'group')}" if check.groups < check.rows else ""
-    sentences = (
-        f"The {percent(check.level)} intervals covered {check.coverage:.1%} of "
-        f"{counted(check.rows, 'measurement')}{among} (sampling range {low:.0%} to {high:.0%})."
+    return (
+        f"The {percent(check.level)} {did} {check.coverage:.1%} of "
+        f"{counted(check.rows, unit)}{among} (sampling range {low:.0%} to {high:.0%})."
     )
-    sentences += _width(check, baseline)
+
+
+def _judged(check: Check | JointCheck, where: str, sentences: str) -> Verdict:
+    codes, misses = {finding.code for finding in check.findings}, 1 - check.level
+    low = check.coverage_range[0]
     listed = tuple(finding for finding in check.findings if finding.code != "overcoverage")
     if "infinite_intervals" in codes:
         return Verdict("bad", "No bounds", where, sentences, listed)
-    if "undercoverage" in codes:
+    if codes & _FAILURES:
         return Verdict("bad", "Did not hold", where, sentences, listed)
     if "seen_rows" in codes:
         return Verdict("unsure", "No fair test", where, sentences, listed)
@@ -77,13 +101,14 @@ def verdicts(audit: Audit, method: str) -> list[Verdict]:
     return found
 
 
-def headline(found: list[Verdict], level: float) -> str:
+def headline(found: list[Verdict], level: float, claims: str = "intervals") -> str:
     phrases = {
         "Held": "held on",
         "Held on average only": "held only on average on",
         "Did not hold": "did not hold on",
         "Unclear": "could not be judged on",
         "No fair test": "could not be judged on",
+        "Not tested": "could not be tested on",
         "No bounds": "were infinite on",
         "Failed": "could not be made for",
     }
@@ -92,7 +117,7 @@ def headline(found: list[Verdict], level: float) -> str:
         if places := [verdict.where for verdict in found if verdict.word == word]:
             listed = ", ".join(places[:-1]) + " and on " * (len(places) > 1) + places[-1]
             parts.append(f"{phrase} {listed}.")
-    return f"The {percent(level)} intervals " + " They ".join(parts)
+    return f"The {percent(level)} {claims} " + " They ".join(parts)
 
 
 def noise_sentences(audit: Audit, claimed: float | None, method: str) -> str:

@@ -1,17 +1,14 @@
 """Giving each column of a table its role: target, group, input, or left out."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from halfwidth.core import frames, names, splits
-from halfwidth.core.arguments import listed
 from halfwidth.core.arrays import Array, Data, Index, Mask
-from halfwidth.core.errors import InputError, InputTypeError
+from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import Column, quoted
 from halfwidth.core.rows import Rows, checked_rows
@@ -36,51 +33,17 @@ class Dataset(Rows):
     _places: Places | None = None
 
 
-def read_dataset(
-    path: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
-    target: str,
-    *,
-    ignore: Sequence[str] = (),
-    group_by: str | None = None,
-    group_except: Sequence[str] = (),
-    x_std: Mapping[str, float | str] | None = None,
-    y_std: float | str | None = None,
-    **reading: Any,
-) -> Dataset:
-    """Read one file or several, and give each column its role, as `halfwidth fit` does.
-
-    Every column is an input unless an argument names it, or it is empty, numbers the rows, or has a
-    different text in most rows. Any unique start of a name will do. An error names the flag of the
-    command line, which is the argument of the same name here.
-
-    The result has the inputs `X`, the target `y`, the `groups`, and `x_std` and `y_std` if given,
-    all without the rows that lack a target. It also has the `target`'s full name, and `notes` on
-    what was read, left out and used.
-
-    Args:
-        ignore: Columns that are no inputs.
-        group_by: Rows with one value in this column form a group.
-        group_except: Rows that agree in all inputs but these form a group. With neither argument,
-            rows with the same inputs do.
-        x_std, y_std: Standard errors of inputs, by column, and of the target. Each is a number, a
-            percentage of the reading such as "2%", or the column that holds it.
-        reading: The options of `read_table`.
-    """
-    if unknown := sorted(reading.keys() - vars(Reading()).keys()):
-        raise InputTypeError(f"read_dataset has no argument {quoted(unknown)}.")
-    if not isinstance(x_std, Mapping | None):
-        raise InputTypeError(f'x_std must name its columns, as in {{"heat": 2}}; got {x_std!r}.')
-    errors = [f"{name}={size}" for name, size in (x_std or {}).items()]
-    size = None if y_std is None else str(y_std)
-    roles = Roles(target, listed(ignore), group_by, listed(group_except), errors, size)
-    how = Reading.from_arguments(**reading)
-    return assign_roles(Table.read(list(map(os.fspath, listed(path))), how), how, roles)
-
-
 def assign_roles(
-    table: Table, reading: Reading, roles: Roles, no_text_for: str | None = None
+    table: Table,
+    reading: Reading,
+    roles: Roles,
+    no_text_for: str | None = None,
+    others: Sequence[str] = (),
 ) -> Dataset:
-    """`no_text_for` names a method for whose sake columns of text are left out."""
+    """`no_text_for` names a method for whose sake columns of text are left out.
+
+    With several targets, `others` are all their columns and those of their errors.
+    """
     if roles.group_by is not None and roles.group_except:
         raise InputError("Give --group-by or --group-except, not both.")
     target = table.find(roles.target, "--target")
@@ -102,17 +65,18 @@ def assign_roles(
             )
     notes = [f"Read {counted(len(table), 'row')} and {len(table.names)} columns.", *table.notes]
     if not kept.all():
-        notes.append(f"Left out {counted(int((~kept).sum()), 'row')} with no target.")
+        lacking = f'"{target}", for that target only' if others else "target"
+        notes.append(f"Left out {counted(int((~kept).sum()), 'row')} with no {lacking}.")
     if ignored:
         notes.append(f"Ignored {quoted(ignored)}.")
-    taken = {target, label, *ignored, *error_columns}
+    taken = {target, label, *ignored, *error_columns, *others}
     inputs = usable(table, [name for name in table.names if name not in taken], notes)
     if no_text_for and (text := [name for name in inputs if table.kind(name) == "text"]):
         notes.append(f"Left out {quoted(text)}, since {no_text_for} takes no text.")
         inputs = [name for name in inputs if name not in text]
     if not inputs:
         raise InputError(f"{table.source} has no column left to use as an input. {' '.join(notes)}")
-    X = _frame(table, inputs)
+    X = input_frame(table, inputs)
     errors = _errors(table, roles, X, y)
     X = X[kept].reset_index(drop=True)
     notes += [f'Target: "{target}".', f"Inputs: {_described(X)}.", *_warnings(X, y[kept], target)]
@@ -139,14 +103,15 @@ def assign_roles(
     )
 
 
-def unused_columns(table: Table, data: Dataset) -> dict[str, Column]:
-    """The columns that are neither input nor target, which a hold-out may still name."""
-    kept = ~np.isnan(table.numbers(data.target))
-    unused = (name for name in table.names if name not in (*data.X, data.target))
-    return {name: _any_column(table, name)[kept] for name in unused}
+def holdout_columns(table: Table, X: pd.DataFrame, targets: Sequence[str]) -> dict[str, Column]:
+    """What a hold-out may name: the inputs and the unused columns, in the rows with a target."""
+    kept = ~np.all([np.isnan(table.numbers(target)) for target in targets], axis=0)
+    unused = (name for name in table.names if name not in (*X, *targets))
+    inputs = dict(zip(X, frames.columns(X), strict=True))
+    return inputs | {name: _any_column(table, name)[kept] for name in unused}
 
 
-def _frame(table: Table, columns: Sequence[str]) -> pd.DataFrame:
+def input_frame(table: Table, columns: Sequence[str]) -> pd.DataFrame:
     """Text comes as categories, so that it stays text in whichever rows a split picks."""
     series = ((name, table.column(name)) for name in columns)
     return pd.DataFrame({n: s.astype("category") if s.dtype.kind == "O" else s for n, s in series})

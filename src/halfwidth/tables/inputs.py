@@ -10,27 +10,33 @@ from halfwidth.core.frames import quoted
 from halfwidth.tables.table import Table
 
 
-def read_inputs(
-    table: Table,
-    columns: Sequence[str],
-    target: str | None,
-    categories: Mapping[str, list[str]] | None,
-    dates: Sequence[str] | None,
-) -> pd.DataFrame:
-    """The `columns` under their training names.
-
-    `categories` and `dates` say which were text and which were dates. Where one is None, because
-    the model's file does not know, the table's own cells decide.
-    """
-    trained = [*columns, *filter(None, [target])]
-    found = {name: match for name in columns if (match := _header_for(name, trained, table))}
-    if missing := [name for name in columns if name not in found]:
+def find_headers(
+    table: Table, columns: Sequence[str], targets: Sequence[str], optional: Sequence[str] = ()
+) -> dict[str, str]:
+    """The table's header for each of the model's `columns`. Only `optional` ones may be lacking."""
+    trained = [*columns, *targets]
+    found = {name: match for name in columns if (match := header_for(name, trained, table))}
+    if missing := [name for name in columns if name not in (*found, *optional)]:
         raise InputError(
             f"{table.source} lacks the model's inputs {quoted(missing)}. "
             f"It has {quoted(table.names)}."
         )
+    return found
+
+
+def read_inputs(
+    table: Table,
+    headers: Mapping[str, str],
+    categories: Mapping[str, list[str]] | None,
+    dates: Sequence[str] | None,
+) -> pd.DataFrame:
+    """The columns that `find_headers` found, under their training names.
+
+    `categories` and `dates` say which were text and which were dates. Where one is None, because
+    the model's file does not know, the table's own cells decide.
+    """
     frame = {}
-    for name, match in found.items():
+    for name, match in headers.items():
         if categories and name in categories:
             # As categories, since those in these few rows may all look like numbers.
             frame[name] = pd.Series(table.text(match, categories[name]), dtype="category")
@@ -40,10 +46,10 @@ def read_inputs(
             frame[name] = table.column(match)
         else:
             frame[name] = pd.Series(table.numbers(match))
-    return pd.DataFrame(frame)
+    return pd.DataFrame(frame, index=range(len(table)))
 
 
-def _header_for(name: str, trained: Sequence[str], table: Table) -> str | None:
+def header_for(name: str, trained: Sequence[str], table: Table) -> str | None:
     """The header that equals or abbreviates `name`. "Water temperature" must not match "Water"."""
     same = names.matches(name, table.names, by_start=False)
     found = [h for h in same if h == name or h not in trained]

@@ -38,6 +38,18 @@ def text_cells(texts: Sequence[str] | Cells) -> Cells:
     return pc.if_else(pc.match_substring_regex(column, '[",;\t\n\r]'), quoted, column)
 
 
+def frame_cells(frame: pd.DataFrame) -> dict[str, Cells]:
+    """Each column as numbers or as text. A truth value is true or false, and a gap is empty."""
+    found = {}
+    for name, column in frame.items():
+        if column.dtype.kind in "iuf":
+            found[name] = number_cells(column.to_numpy(float))
+        else:
+            texts = column.astype(str).str.lower() if column.dtype == bool else column.astype(str)
+            found[name] = text_cells(texts.where(column.notna(), "").tolist())
+    return found
+
+
 def to_json(value: Any) -> bytes:
     """Strict JSON: what is unknown or infinite is null, and a frame is a list of its rows."""
     return json.dumps(_plain(value), indent=2, ensure_ascii=False, allow_nan=False).encode() + b"\n"

@@ -20,3 +20,20 @@ class Roles:
     increasing: Sequence[str] = ()
     decreasing: Sequence[str] = ()
     keep_suspects: bool = False
+
+
+@dataclass(frozen=True)
+class TypedRoles:
+    """The same for one target or several. From `y_std` on, an item may start with TARGET=."""
+
+    targets: Sequence[str]
+    ignore: Sequence[str] = ()
+    group_by: str | None = None
+    group_except: Sequence[str] = ()
+    x_std: Sequence[str] = ()
+    y_std: Sequence[str] = ()
+    least: Sequence[str] = ()
+    most: Sequence[str] = ()
+    increasing: Sequence[str] = ()
+    decreasing: Sequence[str] = ()
+    keep_suspects: bool = False

@@ -56,11 +56,9 @@ def of_readings(size: str, table: Table, readings: pd.Series, rows: Mask, flag: 
 
 
 def _pair(spec: str, columns: Sequence[str]) -> tuple[str, str]:
-    """Either name may itself hold an equals sign."""
-    cuts = [(spec[:i].strip(), spec[i + 1 :].strip()) for i, c in enumerate(spec) if c == "="]
-    if not (cuts := [cut for cut in cuts if all(cut)]):
+    if (pair := names.assignment(spec, columns)) is None:
         raise InputError(f'--x-std takes COL=SIZE, where SIZE is {SIZE}; got "{spec}".')
-    return next((cut for cut in cuts[::-1] if names.matches(cut[0], columns)), cuts[0])
+    return pair
 
 
 def _column_named(size: str, table: Table, flag: str) -> str | None:

@@ -1,0 +1,111 @@
+"""The joint claim of a model of several targets, on each hold-out."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+
+from halfwidth.auditing.holdouts import Holdout
+from halfwidth.auditing.predicting import predict_held_out
+from halfwidth.auditing.trial import cause
+from halfwidth.core import splits
+from halfwidth.core.arguments import generator
+from halfwidth.core.arrays import Array, Estimator, Index, Seed
+from halfwidth.core.errors import InputError
+from halfwidth.core.joint import JointPrediction
+from halfwidth.core.rows import Rows
+from halfwidth.metrics.joint import Evidence, JointCheck, judge
+
+# A judgement: below this, one fifth of the rows is too few to test how errors go together.
+_FOLDS, _FOLDED_BELOW = 5, 500
+
+
+@dataclass(frozen=True, eq=False)
+class JointTrial:
+    """The check on one hold-out, or the `error` that stopped it."""
+
+    holdout: str
+    description: str
+    check: JointCheck | None = None
+    error: str | None = None
+
+
+def audit_joint(
+    model: Estimator,
+    rows: Rows,
+    Y: pd.DataFrame,
+    y_std: Mapping[str, Array] | None,
+    holdouts: Sequence[Holdout],
+    level: float,
+    random_state: Seed,
+    progress: Callable[[int, int], object],
+) -> list[JointTrial]:
+    """`rows` has all but the targets. On a small table, "random" holds out each fifth in turn."""
+    plans = []
+    for holdout in holdouts:
+        description, parts = holdout.description, [(holdout.train, holdout.test)]
+        if holdout.name.strip().lower() == "random" and len(rows) < _FOLDED_BELOW:
+            description = "each random fifth of the data in turn"
+            parts = splits.folds(rows.groups, _FOLDS, generator(random_state))
+        plans.append((holdout.name, description, [Holdout("", "", *part) for part in parts]))
+    jobs = [
+        delayed(_evidence)(model, rows, Y, y_std or {}, part, level)
+        for _, _, parts in plans
+        for part in parts
+    ]
+    results: list[Evidence | str] = []
+    for result in Parallel(return_as="generator", batch_size=1)(jobs):
+        results.append(result)
+        progress(len(results), len(jobs))
+    trials = []
+    for name, description, parts in plans:
+        own, results = results[: len(parts)], results[len(parts) :]
+        trials.append(JointTrial(name, description, *_judged(own, list(Y), level)))
+    return trials
+
+
+def _judged(
+    results: Sequence[Evidence | str], targets: list[str], level: float
+) -> tuple[JointCheck | None, str | None]:
+    if failures := [result for result in results if isinstance(result, str)]:
+        return None, failures[0]
+    try:
+        return judge([r for r in results if isinstance(r, Evidence)], targets, level), None
+    except InputError as error:
+        return None, str(error)
+
+
+def _evidence(
+    model: Estimator,
+    rows: Rows,
+    Y: pd.DataFrame,
+    y_std: Mapping[str, Array],
+    holdout: Holdout,
+    level: float,
+) -> Evidence | str:
+    """What the test rows show, or why the model failed."""
+
+    def own(target: str, at: Index) -> Rows:
+        part, errors = rows.take(at), y_std[target][at] if target in y_std else None
+        return Rows(part.X, Y[target].to_numpy()[at], part.groups, True, part.x_std, errors)
+
+    train, known = rows.take(holdout.train), {t: std[holdout.train] for t, std in y_std.items()}
+    # Each target's own audit has given the warnings already.
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            fitted = clone(model).fit(
+                train.X, Y.iloc[holdout.train], train.groups, x_std=train.x_std, y_std=known
+            )
+            parts = {}
+            for target, estimator in fitted.estimators_.items():
+                answer, _ = predict_held_out(estimator, own(target, holdout.test), holdout, level)
+                assert answer.prediction is not None
+                parts[target] = answer.prediction
+        except Exception as error:
+            return cause(error)
+    measured, groups = np.asarray(Y.iloc[holdout.test]), rows.groups[holdout.test]
+    return Evidence.gather(measured, JointPrediction(parts, fitted._copula), groups, {})

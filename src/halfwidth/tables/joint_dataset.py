@@ -1,0 +1,68 @@
+"""A table with several targets, each of which may have gaps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core.arrays import Array, Index
+from halfwidth.core.errors import InputError
+from halfwidth.core.targets import MOST_TARGETS
+from halfwidth.tables import dataset, standard_errors
+from halfwidth.tables.dataset import Dataset
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.roles import Roles
+from halfwidth.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class JointDataset:
+    """The rows that have at least one target. `parts` has each target's own rows."""
+
+    X: pd.DataFrame
+    y: pd.DataFrame
+    groups: Index
+    x_std: Array | None
+    y_std: dict[str, Array] | None
+    parts: list[Dataset]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for part in self.parts for note in part.notes))
+
+    @property
+    def group_columns(self) -> list[str]:
+        return self.parts[0].group_columns
+
+    @property
+    def missing_codes(self) -> list[str]:
+        return self.parts[0].missing_codes
+
+
+def assign_joint_roles(
+    table: Table, reading: Reading, roles: Sequence[Roles], no_text_for: str | None = None
+) -> JointDataset:
+    """The `roles` differ only in the target and in what is said about it."""
+    targets = [table.find(own.target, "--target") for own in roles]
+    if len(targets) > MOST_TARGETS:
+        raise InputError(f"There can be {MOST_TARGETS} targets at most; got {len(targets):,}.")
+    errors = [c for own in roles for c in standard_errors.error_columns((), own.y_std, table)]
+    if clash := [name for name in errors if name in targets]:
+        raise InputError(f'"{clash[0]}" is a target, so no other flag can name it.')
+    parts = [
+        dataset.assign_roles(table, reading, own, no_text_for, [*targets, *errors]) for own in roles
+    ]
+    Y = pd.DataFrame({target: table.numbers(target) for target in targets})
+    kept, X = Y.notna().any(axis=1).to_numpy(), dataset.input_frame(table, list(parts[0].X))
+    Y, x_std, y_std = Y[kept].reset_index(drop=True), np.zeros((kept.sum(), X.shape[1])), {}
+    for part in parts:
+        measured = Y[part.target].notna().to_numpy()
+        if part.x_std is not None:
+            x_std[measured] = part.x_std
+        if part.y_std is not None:
+            y_std[part.target] = np.zeros(len(Y))
+            y_std[part.target][measured] = part.y_std
+    X = X[kept].reset_index(drop=True)
+    groups = dataset.groups_as_in_fit(table, X, parts[0].group_columns, kept)
+    return JointDataset(X, Y, groups, x_std if roles[0].x_std else None, y_std or None, parts)

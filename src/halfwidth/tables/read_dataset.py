@@ -1,0 +1,71 @@
+"""Files to a dataset in one call, for the library's users."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from halfwidth.core.arguments import listed
+from halfwidth.core.errors import InputTypeError
+from halfwidth.core.frames import quoted
+from halfwidth.tables.dataset import assign_roles
+from halfwidth.tables.joint_dataset import assign_joint_roles
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.roles import TypedRoles
+from halfwidth.tables.table import Table
+from halfwidth.tables.target_roles import roles_by_target
+
+
+def read_dataset(
+    path: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    target: str | Sequence[str],
+    *,
+    ignore: Sequence[str] = (),
+    group_by: str | None = None,
+    group_except: Sequence[str] = (),
+    x_std: Mapping[str, float | str] | None = None,
+    y_std: float | str | Mapping[str, float | str] | None = None,
+    **reading: Any,
+) -> Any:
+    """Read one file or several, and give each column its role, as `halfwidth fit` does.
+
+    Every column is an input unless an argument names it, or it is empty, numbers the rows, or has a
+    different text in most rows. Any unique start of a name will do. An error names the flag of the
+    command line, which is the argument of the same name here.
+
+    The result has the inputs `X`, the target `y`, the `groups`, and `x_std` and `y_std` if given,
+    all without the rows that lack a target. It also has the `target`'s full name, and `notes` on
+    what was read, left out and used.
+
+    With a list of targets, for `MultiTarget`, `y` is a frame with gaps, a row is left out only if
+    it has no target at all, and `parts` lists each target's own dataset. `y_std` can then be a dict
+    by target.
+
+    Args:
+        ignore: Columns that are no inputs.
+        group_by: Rows with one value in this column form a group.
+        group_except: Rows that agree in all inputs but these form a group. With neither argument,
+            rows with the same inputs do.
+        x_std, y_std: Standard errors of inputs, by column, and of the target. Each is a number, a
+            percentage of the reading such as "2%", or the column that holds it.
+        reading: The options of `read_table`.
+    """
+    if unknown := sorted(reading.keys() - vars(Reading()).keys()):
+        raise InputTypeError(f"read_dataset has no argument {quoted(unknown)}.")
+    if not isinstance(x_std, Mapping | None):
+        raise InputTypeError(f'x_std must name its columns, as in {{"heat": 2}}; got {x_std!r}.')
+    errors = [f"{name}={size}" for name, size in (x_std or {}).items()]
+    how = Reading.from_arguments(**reading)
+    table = Table.read(list(map(os.fspath, listed(path))), how)
+    sizes = [f"{t}={s}" for t, s in y_std.items()] if isinstance(y_std, Mapping) else [y_std]
+    typed = TypedRoles(
+        listed(target),
+        listed(ignore),
+        group_by,
+        listed(group_except),
+        errors,
+        [str(size) for size in sizes if size is not None],
+    )
+    roles = roles_by_target(table, typed)
+    if isinstance(target, str):
+        return assign_roles(table, how, roles[0])
+    return assign_joint_roles(table, how, roles)
