@@ -47,11 +47,11 @@ def audit_joint(
     """`rows` has all but the targets. On a small table, "random" holds out each fifth in turn."""
     plans = []
     for holdout in holdouts:
-        description, parts = holdout.description, [(holdout.train, holdout.test)]
+        description, pairs = holdout.description, [(holdout.train, holdout.test)]
         if holdout.name.strip().lower() == "random" and len(rows) < _FOLDED_BELOW:
             description = "each random fifth of the data in turn"
-            parts = splits.folds(rows.groups, _FOLDS, generator(random_state))
-        plans.append((holdout.name, description, [Holdout("", "", *part) for part in parts]))
+            pairs = splits.folds(rows.groups, _FOLDS, generator(random_state))
+        plans.append((holdout.name, description, [Holdout("", "", *pair) for pair in pairs]))
     jobs = [
         delayed(_evidence)(model, rows, Y, y_std or {}, part, level)
         for _, _, parts in plans

@@ -139,10 +139,9 @@ def roles(
         bool, Option("--keep-suspects", help="Fit on rows that look like slips too.")
     ] = False,
 ) -> TypedRoles:
-    known = (items or [] for items in (x_std, y_std, least, most, increasing, decreasing))
-    return TypedRoles(
-        target, ignore or [], group_by, group_except or [], *known, keep_suspects=keep_suspects
-    )
+    errors, bounds = (x_std or [], y_std or []), (least or [], most or [])
+    known = *errors, *bounds, increasing or [], decreasing or [], keep_suspects
+    return TypedRoles(target, ignore or [], group_by, group_except or [], *known)
 
 
 _OUT = Path("halfwidth-out")

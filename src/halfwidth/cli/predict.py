@@ -14,7 +14,7 @@ from halfwidth.cli.flags import PredictOptions
 from halfwidth.cli.terminal import emit, tell
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import chunks
+from halfwidth.core.arrays import Array, chunks
 from halfwidth.core.atomic import write_all
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
@@ -142,7 +142,7 @@ def _csv(bundle: Bundle, tables: Iterator[Table], asked: _Asked, tally: _Tally) 
 def _results(
     bundle: Bundle, X: pd.DataFrame, errors: pd.DataFrame, reasons: list[str] | None, asked: _Asked
 ) -> dict[str, Cells]:
-    numbers, everywhere, chances = {}, np.ones(len(X), dtype=bool), {}
+    numbers, everywhere, chances = dict[str, Array](), np.ones(len(X), dtype=bool), {}
     for own in applying.by_target(bundle):
         answered, answer = applying.apply(own, X, asked.level, errors)
         prefix, everywhere = f"{own.target}_" * bundle.has_several_targets, everywhere & answered

@@ -8,7 +8,8 @@ import pandas as pd
 from scipy import special
 
 from halfwidth.core import dispatch, frames
-from halfwidth.core.arrays import Array, Data, Estimator, Index, Mask, chunks, concatenated, floats
+from halfwidth.core.arrays import Array, Data, Estimator, Index, chunks, concatenated, floats
+from halfwidth.design.blends import Blends
 from halfwidth.design.dosing import Dosing
 from halfwidth.design.goal import CHANCE, Aims, sums
 from halfwidth.domain.domain import Domain
@@ -19,6 +20,8 @@ _SUREST = 0.995
 _BATCH_ROWS = 20_000
 ROUGH_DRAWS = 32
 """The draws of the dosing errors that are enough to find the best recipes, if not to judge them."""
+BLEND, INSIDE, OUTSIDE = range(3)
+"""A recipe is inside the domain and, where that matters, a blend; only inside; or outside."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +33,14 @@ class Assessed:
         values: Shape (n, goals), each to be made small.
         chance: The chance of meeting all the specs, and 1 if there are none.
         distance: How many standard deviations the means lie outside the specs.
+        remoteness: `BLEND`, `INSIDE` or `OUTSIDE`.
     """
 
     points: Array
     values: Array
     chance: Array
     distance: Array
-    inside: Mask
+    remoteness: Index
 
     def take(self, rows: Index) -> "Assessed":
         return Assessed(**{name: values[rows] for name, values in vars(self).items()})
@@ -44,13 +48,14 @@ class Assessed:
 
 @dataclass(frozen=True, eq=False)
 class Assessor:
-    """`domain`, if any, says which recipes are inside. `draws` average over the dosing errors."""
+    """`domain` and `blends` say how remote a recipe is. `draws` average over the dosing errors."""
 
     model: Estimator
     inputs: Sequence[str]
     aims: Aims
     dosing: Dosing
     domain: Domain | None = None
+    blends: Blends | None = None
     draws: int | None = None
 
     def table(self, recipes: pd.DataFrame) -> Data:
@@ -88,4 +93,7 @@ class Assessor:
         inside = np.ones(len(recipes), dtype=bool)
         if self.domain is not None:
             inside = self.domain.contains(self.table(recipes))
-        return Assessed(points, floats(values).T, found.joint, found.distance, inside)
+        remoteness = np.where(inside, BLEND, OUTSIDE)
+        if self.blends is not None:
+            remoteness[inside] = np.where(self.blends.contains(points[inside]), BLEND, INSIDE)
+        return Assessed(points, floats(values).T, found.joint, found.distance, remoteness)

@@ -1,5 +1,6 @@
 """The best recipes within ranges and rules."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,9 @@ import pandas as pd
 
 from halfwidth.core.arrays import Array, floats
 from halfwidth.core.errors import InputError
-from halfwidth.design.assessing import ROUGH_DRAWS, Assessor
+from halfwidth.core.frames import Column
+from halfwidth.design.assessing import BLEND, INSIDE, OUTSIDE, ROUGH_DRAWS, Assessor
+from halfwidth.design.blends import Blends
 from halfwidth.design.constraints import constraints_of, refuse_conflict, require_numbers
 from halfwidth.design.following import follow
 from halfwidth.design.ranking import Ranking
@@ -46,29 +49,42 @@ def best_in_ranges(
     inside_first = (
         domain is not None and not followed.broken and _keeps_to_the_data(variables, domain)
     )
-    assessor = replace(assessor, domain=domain if inside_first else None)
-    ranking = Ranking(
-        confidence, np.where(region.is_category, 1, region.span), _APART, inside_first
-    )
+    if domain is not None and inside_first:
+        blends = Blends.of(domain._all_relations(), _sample(domain))
+        assessor = replace(assessor, domain=domain, blends=blends)
+    ranking = Ranking(confidence, np.where(region.is_category, 1, region.span), _APART, BLEND)
     rough = assessor.roughly(ROUGH_DRAWS)
     effort = 1 if assessor.dosing.is_exact else _ROUGH_EFFORT
     search = Search(region, lambda points: rough.assess(region.frame(points), points), effort, rng)
-    if not search.start(_known_points(variables, domain, int(256 * effort))):
+    known = _known_points(variables, domain, int(256 * effort))
+    if assessor.blends is not None:
+        # Most rows are corners of the hull, and rounding would move them out of it.
+        known = np.where(region.is_category, known, 0.85 * known + 0.15 * known.mean(axis=0))
+    if not search.start(known):
         raise InputError(
             "No recipe was found that obeys the rules once it is rounded. Loosen them."
         )
     pool = search.run(ranking, count)
-    if inside_first and ranking.handicap(pool).min() > 0:
-        anywhere = replace(ranking, inside_first=False)
-        pool = search.run(anywhere, count)
-        ranking = anywhere if anywhere.reaches(pool).any() else ranking
+    # The search goes further from the data only if the confidence can be reached there.
+    for remotest in [INSIDE] * (assessor.blends is not None) + [OUTSIDE] * inside_first:
+        if ranking.handicap(pool).min() > 0:
+            pool = search.run(wider := replace(ranking, remotest=remotest), count)
+            if ranking.handicap(pool).min() > 0 and wider.handicap(pool).min() == 0:
+                ranking = wider
     if not assessor.dosing.is_exact:
         points = pool.points[ranking.shortlist(pool, count)]
         pool = assessor.assess(region.frame(points), points)
-    recipes = region.frame(pool.points[ranking.best(pool, count)])
+    best = pool.take(ranking.best(pool, count))
+    recipes, remoteness = region.frame(best.points), best.remoteness.max()
     for name in recipes.select_dtypes("category"):
         recipes[name] = recipes[name].astype(recipes[name].cat.categories.dtype)
-    return Chosen(recipes, followed.kept, followed.broken, inside_first=ranking.inside_first)
+    return Chosen(
+        recipes,
+        followed.kept,
+        followed.broken,
+        is_near=inside_first and remoteness < OUTSIDE,
+        are_blends=None if assessor.blends is None else remoteness == BLEND,
+    )
 
 
 def _keeps_to_the_data(variables: list[Variable], domain: Domain) -> bool:
@@ -79,12 +95,17 @@ def _keeps_to_the_data(variables: list[Variable], domain: Domain) -> bool:
     return any(v.is_default and v.low < v.high for v in variables)
 
 
+def _sample(domain: Domain) -> Sequence[Column]:
+    """The training rows that are remembered of the target with the fewest."""
+    tables = (own._reference.table for own in (domain, *domain._by_target.values()))
+    return min(tables, key=lambda table: len(table[0]))
+
+
 def _known_points(variables: list[Variable], domain: Domain | None, most: int) -> Array:
     """Some training rows, near which the model is surest. A gap becomes the middle of its range."""
     if domain is None:
         return np.empty((0, len(variables)))
-    sample = min([domain, *domain._by_target.values()], key=lambda d: len(d._reference.table[0]))
-    table, columns = sample._reference.table, []
+    table, columns = _sample(domain), []
     rows = np.unique(np.linspace(0, len(table[0]) - 1, most).astype(int))
     for variable, column in zip(variables, table, strict=True):
         if variable.categories is None:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from halfwidth.core.arrays import Array, Index, Mask, floats
-from halfwidth.design.assessing import Assessed
+from halfwidth.design.assessing import OUTSIDE, Assessed
 
 # A judgement: enough of the other goals to break a tie in one, and too little to move an optimum.
 _AUGMENTATION = 1e-3
@@ -24,13 +24,13 @@ class Ranking:
         scale: For each coordinate of a point, the size of its range. Another category is always a
             whole range away, so the scale of a category is 1.
         apart: Two recipes differ if some input does by this share of its range.
-        inside_first: Whether a recipe outside the data comes after all those inside.
+        remotest: A recipe that is more remote than this comes after all the others.
     """
 
     confidence: float
     scale: Array
     apart: float
-    inside_first: bool = False
+    remotest: int = OUTSIDE
 
     def niches(self, pool: Assessed, count: int, size: int = 1) -> list[Index]:
         """Up to `count` lists, each of the best `size` recipes that differ from earlier leaders.
@@ -84,7 +84,9 @@ class Ranking:
         """0 for a recipe that can be offered, and the larger the further it is from that."""
         # Where the chance is too small to compare, the distance from the specs still points a way.
         shortfall = -np.log(pool.chance.clip(1e-12)) + 1e-3 * np.log1p(pool.distance) + 1e-9
-        return floats(shortfall * ~self.reaches(pool) + 100 * (self.inside_first & ~pool.inside))
+        return floats(
+            shortfall * ~self.reaches(pool) + 100 * (pool.remoteness - self.remotest).clip(0)
+        )
 
     def _differs(self, points: Array, leader: Array) -> Mask:
         gaps = np.abs(points - leader) / np.where(self.scale > 0, self.scale, 1)

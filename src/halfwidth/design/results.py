@@ -22,14 +22,16 @@ class Chosen:
     Attributes:
         kept, broken: The relations of the data that they keep to, and that they cannot.
         left_out: How many candidates broke a relation.
-        inside_first: Whether the search kept inside the domain.
+        is_near: Whether the search kept inside the domain.
+        are_blends: Whether they are blends of the training rows, or None if that does not matter.
     """
 
     recipes: pd.DataFrame
     kept: list[str]
     broken: list[str]
     left_out: int = 0
-    inside_first: bool = False
+    is_near: bool = False
+    are_blends: bool | None = None
 
 
 def table(
@@ -102,6 +104,13 @@ def _notes(chosen: Chosen) -> list[str]:
     notes = [f"Kept to a relation of the data: {relation}." for relation in chosen.kept]
     if chosen.left_out:
         notes.append(f"Left out {counted(chosen.left_out, 'candidate')} for breaking one.")
-    if chosen.inside_first:
+    if chosen.are_blends:
+        notes.append("Its weights are estimates, so each recipe is also a blend of training rows.")
+    elif chosen.are_blends is not None:
+        notes.append(
+            "No blend of the training rows would do, and a relation's weights are only estimates. "
+            "If you know the exact one, such as the volume, give it as a rule."
+        )
+    if chosen.is_near:
         notes.append("Kept near the data. To search beyond, give the ranges yourself.")
     return notes

@@ -103,22 +103,22 @@ def audit_part(
     for name in (holdout.name for holdout in audit.holdouts):
         draw = partial(audit_plots.comparison, audit, holdout=name)
         comparisons[name] = picture(f"Coverage of each method on {name}", draw, height=height)
-    values = dict(
-        pictures=pictures,
-        target=data.target,
-        reading=data.notes,
-        audit=audit,
-        method=method,
-        general=[f for f in audit.findings if f.holdout is None and f.method in (None, method)],
-        diagnoses=[f for f in audit.findings if f.holdout is None and f.method is not None],
-        summary=None if model is None else model_summary(model, data, audit.level, data.target),
-        sliced=data.X.shape[1] > 1,
-        comparisons=comparisons,
-        over_time=over_time,
-        noise_text=verdict.noise_sentences(audit, noise.get(method), method),
-        noise_picture=noise_picture,
-        assumptions=assumptions,
-    )
+    values = {
+        "pictures": pictures,
+        "target": data.target,
+        "reading": data.notes,
+        "audit": audit,
+        "method": method,
+        "general": [f for f in audit.findings if f.holdout is None and f.method in (None, method)],
+        "diagnoses": [f for f in audit.findings if f.holdout is None and f.method is not None],
+        "summary": None if model is None else model_summary(model, data, audit.level, data.target),
+        "sliced": data.X.shape[1] > 1,
+        "comparisons": comparisons,
+        "over_time": over_time,
+        "noise_text": verdict.noise_sentences(audit, noise.get(method), method),
+        "noise_picture": noise_picture,
+        "assumptions": assumptions,
+    }
     return Part("audit.html", verdict.verdicts(audit, method), audit.level, values)
 
 

@@ -37,8 +37,9 @@ def evaluate_joint(trial: JointTrial) -> Verdict:
         return Verdict("unsure", "Not tested", trial.description, trial.error or "", ())
     sentences = _covered(check, "boxes held every target at once in", "row")
     if (specs := check.specs) is not None:
+        rows = counted(int(specs["rows"]), "row")
         sentences += (
-            f" All the specs were met in {specs['found']:.1%} of {counted(int(specs['rows']), 'row')} "
+            f" All the specs were met in {specs['found']:.1%} of {rows} "
             f"(sampling range {specs['range_low']:.0%} to {specs['range_high']:.0%}), where the "
             f"model claimed {specs['claimed']:.1%}."
         )
