@@ -91,7 +91,8 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         table, target = self._learn_columns(X), vectors.numbers(y, "y")
-        self._target_name = name_of(y)
+        if (name := name_of(y)) is not None:
+            self._target_name = name
         if target.ndim == 0:
             raise InputError("y must hold one value for each row, and is a single number.")
         if target.ndim == 2 and target.shape[1] == 1:

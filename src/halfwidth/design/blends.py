@@ -17,6 +17,7 @@ from halfwidth.domain.relations import Relation
 
 # The distance from the hull that is only the solver's error, in standard deviations.
 _TOLERANCE = 1e-7
+_MOST_RECENT = 48  # This changes only the speed.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Blends:
     scale: Array
     rows: Array
     _planes: list[Array] = field(default_factory=list)
+    _recent: list[int] = field(default_factory=list)
 
     @classmethod
     def of(cls, relations: Sequence[Relation], table: Sequence[Column]) -> "Blends | None":
@@ -48,10 +50,24 @@ class Blends:
         planes = floats(self._planes).reshape(-1, wanted.shape[1])
         inside = np.asarray((wanted @ planes.T <= _TOLERANCE).all(axis=1))
         for i in range(len(points)):
-            if inside[i]:
-                shares, distance = optimize.nnls(self.rows, wanted[i])
-                if distance > _TOLERANCE:
-                    self._planes.append((wanted[i] - self.rows @ shares) / distance)
-                    inside[i:] &= wanted[i:] @ self._planes[-1] <= _TOLERANCE
-                    inside[i] = False
+            if inside[i] and (plane := self._separating_plane(wanted[i])) is not None:
+                self._planes.append(plane)
+                inside[i:] &= wanted[i:] @ plane <= _TOLERANCE
+                inside[i] = False
         return inside
+
+    def _separating_plane(self, point: Array) -> Array | None:
+        """Non-negative least squares by column generation, from the rows that were used lately."""
+        tried = self._recent or [0]
+        while True:
+            shares, distance = optimize.nnls(rows := self.rows[:, tried], point)
+            if distance <= _TOLERANCE:
+                used = [tried[k] for k in np.flatnonzero(shares)]
+                self._recent[:] = list(dict.fromkeys([*used, *tried]))[:_MOST_RECENT]
+                return None
+            plane = floats(point - rows @ shares) / distance
+            beyond = plane @ self.rows
+            beyond[tried] = 0
+            if beyond.max() <= _TOLERANCE:
+                return plane
+            tried = [*np.argsort(-beyond)[:8].tolist(), *tried]

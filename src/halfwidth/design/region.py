@@ -108,10 +108,13 @@ class Region:
 
     def repaired(self, points: Array, rng: np.random.Generator) -> Array:
         """Each point moved to a recipe nearby. A point for which none is found is left out."""
-        points, discrete = (
-            self._projected(points, self.span, np.zeros(len(points))),
-            self.is_discrete,
-        )
+        points = self.moved(points, rng)
+        return points[self.allows(points)]
+
+    def moved(self, points: Array, rng: np.random.Generator) -> Array:
+        """Each point moved towards a recipe nearby. `allows` tells whether it became one."""
+        discrete = self.is_discrete
+        points = self._projected(points, self.span, np.zeros(len(points)))
         for j in np.flatnonzero(discrete).tolist():
             points[:, j] = self.variables[j].nearest(points[:, j])
         # A random margin lets some points lie right on a limit, and others survive the rounding.
@@ -122,7 +125,7 @@ class Region:
             points[:, j] = self._rounded(j, points[:, j], self.decimals[j])
         for part in np.array_split(points, 4):
             self._solve_equalities(part, rng)
-        return points[self.allows(points)]
+        return points
 
     def allows(self, points: Array) -> Mask:
         good = np.isfinite(points).all(axis=1)
