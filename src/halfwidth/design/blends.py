@@ -17,6 +17,7 @@ from halfwidth.domain.relations import Relation
 
 # The distance from the hull that is only the solver's error, in standard deviations.
 _TOLERANCE = 1e-7
+_INWARDS = 0.003  # a share of the way to the middle, a few times what rounding moves a recipe
 _MOST_RECENT = 48  # This changes only the speed.
 
 
@@ -45,29 +46,44 @@ class Blends:
 
     def contains(self, points: Array) -> Mask:
         """A point that is outside leaves a separating plane, which rules out others cheaply."""
-        standard = (points[:, self.columns] - self.centre) / self.scale
-        wanted = np.column_stack([standard, np.ones(len(points))])
+        wanted = self._standardised(points)
         planes = floats(self._planes).reshape(-1, wanted.shape[1])
         inside = np.asarray((wanted @ planes.T <= _TOLERANCE).all(axis=1))
         for i in range(len(points)):
-            if inside[i] and (plane := self._separating_plane(wanted[i])) is not None:
-                self._planes.append(plane)
-                inside[i:] &= wanted[i:] @ plane <= _TOLERANCE
-                inside[i] = False
+            if inside[i]:
+                gap = wanted[i] - self._nearest(wanted[i])
+                if (distance := np.linalg.norm(gap)) > _TOLERANCE:
+                    self._planes.append(gap / distance)
+                    inside[i:] &= wanted[i:] @ self._planes[-1] <= _TOLERANCE
+                    inside[i] = False
         return inside
 
-    def _separating_plane(self, point: Array) -> Array | None:
+    def projected(self, points: Array) -> Array:
+        """A blend near each point, a little inside the hull so that it survives rounding."""
+        blends = floats([self._nearest(point) for point in self._standardised(points)])
+        blends = blends.reshape(-1, len(self.rows))
+        moved, total = points.copy(), blends[:, -1:].clip(_TOLERANCE)
+        moved[:, self.columns] = self.centre + self.scale * blends[:, :-1] / total
+        return self.moved_inwards(moved)
+
+    def moved_inwards(self, points: Array) -> Array:
+        moved = points.copy()
+        moved[:, self.columns] += _INWARDS * (self.centre - points[:, self.columns])
+        return moved
+
+    def _standardised(self, points: Array) -> Array:
+        standard = (points[:, self.columns] - self.centre) / self.scale
+        return np.column_stack([standard, np.ones(len(points))])
+
+    def _nearest(self, point: Array) -> Array:
         """Non-negative least squares by column generation, from the rows that were used lately."""
         tried = self._recent or [0]
         while True:
             shares, distance = optimize.nnls(rows := self.rows[:, tried], point)
-            if distance <= _TOLERANCE:
-                used = [tried[k] for k in np.flatnonzero(shares)]
-                self._recent[:] = list(dict.fromkeys([*used, *tried]))[:_MOST_RECENT]
-                return None
-            plane = floats(point - rows @ shares) / distance
-            beyond = plane @ self.rows
+            beyond = (point - rows @ shares) @ self.rows
             beyond[tried] = 0
-            if beyond.max() <= _TOLERANCE:
-                return plane
+            if distance <= _TOLERANCE or beyond.max() <= _TOLERANCE * distance:
+                used = [tried[k] for k in np.flatnonzero(shares)]
+                self._recent[:] = list(dict.fromkeys([*used, *self._recent]))[:_MOST_RECENT]
+                return floats(rows @ shares)
             tried = [*np.argsort(-beyond)[:8].tolist(), *tried]

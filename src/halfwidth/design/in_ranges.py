@@ -56,15 +56,17 @@ def best_in_ranges(
     rough = assessor.roughly(ROUGH_DRAWS)
     effort = 1 if assessor.dosing.is_exact else _ROUGH_EFFORT
     search = Search(region, lambda points: rough.assess(region.frame(points), points), effort, rng)
-    known = _known_points(variables, domain, int(256 * effort))
+    known = _known_points(variables, domain, int(512 * effort))
     if assessor.blends is not None:
         # Most rows are corners of the hull, and rounding would move them out of it.
-        known = np.where(region.is_category, known, 0.85 * known + 0.15 * known.mean(axis=0))
+        known = assessor.blends.moved_inwards(known)
     if not search.start(known):
         raise InputError(
             "No recipe was found that obeys the rules once it is rounded. Loosen them."
         )
+    search.blends = assessor.blends
     pool = search.run(ranking, count)
+    search.blends = None
     # The search goes further from the data only if the confidence can be reached there.
     for remotest in [INSIDE] * (assessor.blends is not None) + [OUTSIDE] * inside_first:
         if ranking.handicap(pool).min() > 0:

@@ -105,7 +105,7 @@ def _notes(chosen: Chosen) -> list[str]:
     if chosen.left_out:
         notes.append(f"Left out {counted(chosen.left_out, 'candidate')} for breaking one.")
     if chosen.are_blends:
-        notes.append("Its weights are estimates, so each recipe is also a blend of training rows.")
+        notes.append("A near relation is an estimate, so each recipe is a blend of training rows.")
     elif chosen.are_blends is not None:
         notes.append(
             "No blend of the training rows would do, and a relation's weights are only estimates. "

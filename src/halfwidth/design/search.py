@@ -11,6 +11,7 @@ from scipy import special
 
 from halfwidth.core.arrays import Array, Index, concatenated, floats
 from halfwidth.design.assessing import Assessed
+from halfwidth.design.blends import Blends
 from halfwidth.design.ranking import Ranking
 from halfwidth.design.region import Region
 
@@ -19,10 +20,15 @@ _FIRST, _BROOD, _PARENTS = 1024, 192, 20
 _ISLANDS, _ISLANDS_APART, _ISLAND_PARENTS = 12, 0.4, 5
 # The best niche's share of the later recipes, if there is one goal.
 _LEADING_SHARE = 0.55
+_PROJECTED_SHARE = 0.25
 
 
 class Search:
-    """`assess` judges points. `effort` scales the number of them in each generation."""
+    """`assess` judges points. `effort` scales the number of them in each generation.
+
+    While there are `blends`, some points are projected onto them, since the best recipes lie on
+    faces of their hull, which random moves rarely follow.
+    """
 
     def __init__(
         self,
@@ -32,6 +38,7 @@ class Search:
         rng: np.random.Generator,
     ) -> None:
         self._region, self._assess, self._effort, self._rng = region, assess, effort, rng
+        self.blends: Blends | None = None
         self._rows: dict[bytes, int] = {}
         self._parts: list[Assessed] = []
 
@@ -62,7 +69,7 @@ class Search:
             ]
             if has_one_goal:
                 children.append(self._gradient_steps(pool, niches[0][0], int(brood) // 8))
-            self._add(self._region.repaired(np.vstack(children), self._rng))
+            self._add(self._region.repaired(self._blended(np.vstack(children)), self._rng))
         return self._pool()
 
     def _evolve_islands(self, ranking: Ranking, generations: int, size: int) -> None:
@@ -75,13 +82,19 @@ class Search:
             bred = [self._children(pool.points[own], size - size // 3) for own in islands]
             stepped = [self._gradient_steps(pool, own[0], size // 3) for own in islands]
             children = np.concatenate([bred, stepped], axis=1).reshape(-1, len(region.low))
-            children = region.moved(children, self._rng)
+            children = region.moved(self._blended(children), self._rng)
             allowed = region.allows(children)
             rows, homes = self._add(children[allowed]), np.flatnonzero(allowed) // size
             pool = self._pool()
             for k, own in enumerate(islands):
                 members = np.union1d(own, rows[homes == k])
                 islands[k] = members[ranking.niches(pool.take(members), 1, _ISLAND_PARENTS)[0]]
+
+    def _blended(self, points: Array) -> Array:
+        if self.blends is not None:
+            some = self._rng.random(len(points)) < _PROJECTED_SHARE
+            points[some] = self.blends.projected(points[some])
+        return points
 
     def _pool(self) -> Assessed:
         self._parts = [concatenated(self._parts)]
@@ -113,7 +126,7 @@ class Search:
         point = pool.points[leader]
         slopes *= (point > region.low) & (point < region.high)
         downhill, safer = map(_unit, slopes)
-        along = _unit(downhill - min(downhill @ safer, 0) * safer)
+        along = _unit(downhill - min(float(downhill @ safer), 0) * safer)
         lengths = 10 ** (-0.7 - 2.3 * rng.random((count, 1)) ** 2)
         # The limit curves away from its tangent with the square of the step.
         projected = lengths * along + lengths**2 * 10 ** rng.uniform(-1, 1, (count, 1)) * safer
