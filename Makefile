@@ -9,7 +9,9 @@ demo: $(VENV)/demo.installed
 	$(BIN)/halfwidth fit demo/concrete.csv --target compressive --group-except age \
 		--holdout random --holdout low:water/cement --out demo/strength
 	$(BIN)/halfwidth predict demo/strength/model.hw demo/new_mixes.csv --above 40
-	@echo "Open demo/strength/report.html in a browser."
+	$(BIN)/halfwidth optimize demo/strength/model.hw --spec compressive=40.. --fix age=28 \
+		--minimize "0.12*cement + 0.06*blast + 0.04*fly + 2*super" --out demo/recipes.csv
+	@echo "The recipes above are in demo/recipes.csv. Open demo/strength/report.html in a browser."
 
 # One BLAS thread for each test process, since the processes already fill the cores.
 test: $(VENV)/dev.installed

@@ -50,7 +50,7 @@ def members(owner, skipped=()):
 def entry(name, thing):
     parts = [f"## {name}"]
     is_class = inspect.isclass(thing)
-    if not is_class or hasattr(thing, "get_params") or hasattr(thing, "fit"):
+    if not is_class or hasattr(thing, "fit") or "Args:" in thing.__doc__:
         parts.append(f"`hw.{name}{signature(thing)}`")
     parts.append(markdown(thing))
     if is_class:

@@ -112,6 +112,21 @@ def _with_lumps():
     return hw.Surrogate(increasing="dose", quick=True, random_state=0).fit(X, y.clip(12, 13.8))
 
 
+def _with_a_relation():
+    X, y = table(40)
+    model = hw.Surrogate(quick=True, random_state=0)
+    return model.fit(
+        X.assign(speed=X["heat"] / 200 - 1e3 * X["dose"] - 1.5), pd.Series(y, name="y")
+    )
+
+
+def _two_targets(estimator):
+    X, y = table(30)
+    other = y + np.random.default_rng(1).normal(size=30) - X["speed"]
+    Y = pd.DataFrame({"y": y, "other": other.mask(X["heat"] > 440)})
+    return hw.MultiTarget(estimator, random_state=0).fit(X, Y)
+
+
 def _weighted_toward_a_target():
     X, y = table(120)
     model = hw.WeightedConformal(hw.LeastSquares(), calibration_size=0.5, random_state=0)
@@ -135,6 +150,9 @@ CASES = _small_methods() | {
     "surrogate-designed": _designed_with_a_slip,
     "surrogate-lumps": _with_lumps,
     "surrogate-many-copies": _with_many_copies,
+    "surrogate-relation": _with_a_relation,
+    "multi-target": lambda: _two_targets(hw.LeastSquares()),
+    "multi-target-mixed": lambda: _two_targets({"y": hw.LeastSquares(), "other": hw.Climatology()}),
     "weighted-toward-target": _weighted_toward_a_target,
     "frozen-pipeline": _frozen_pipeline,
 }
@@ -151,6 +169,8 @@ def answers(model):
     has_text = "site" in model.feature_names_in_
     rows = WITH_TEXT if has_text else pd.concat([ORDINARY, FAR], ignore_index=True)
     with warnings.catch_warnings(action="ignore", category=hw.HalfwidthWarning):
+        if hasattr(model, "targets_"):
+            return _joint_answers(model, rows)
         found = {"mean": model.predict(rows), "interval": model.predict_interval(rows)}
         if hasattr(model, "predict_dist"):
             p = model.predict_dist(rows)
@@ -161,6 +181,13 @@ def answers(model):
         found |= {"inside": model.domain_.contains(rows), "bounds": model.bounds_}
     known = {key: values for key, values in found.items() if values is not None}
     return {key: np.asarray(values, dtype=float).tolist() for key, values in known.items()}
+
+
+def _joint_answers(model, rows):
+    p = model.predict_dist(rows)
+    found = {"mean": p.mean, "box": p.box(), "inside": model.domain_.contains(rows)}
+    found["chance"] = p.probability({"y": (12, None), "other": (10, 13)})
+    return {key: values.astype(float).tolist() for key, values in found.items()}
 
 
 def save(name, path):

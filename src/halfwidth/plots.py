@@ -1,4 +1,4 @@
-"""The report's plots. Each draws on the matplotlib `ax` that it is given, and returns it."""
+"""Plots of checks, models and recipes. Each draws on the matplotlib `ax` given, and returns it."""
 
 from halfwidth.report.audit_plots import comparison, coverage_over_time, noise_against_replicates
 from halfwidth.report.check_plots import (
@@ -9,6 +9,7 @@ from halfwidth.report.check_plots import (
     reliability,
 )
 from halfwidth.report.model_plots import added_width, band, rehearsal
+from halfwidth.report.recipe_plots import trade_off
 
 __all__ = [
     "added_width",
@@ -22,4 +23,5 @@ __all__ = [
     "quantile_calibration",
     "rehearsal",
     "reliability",
+    "trade_off",
 ]

@@ -27,8 +27,8 @@ def test_a_row_outside_is_flagged_with_its_cause(change, cause):
 def test_a_row_inside_every_range_can_be_far_from_the_data():
     rng = np.random.default_rng(0)
     a = rng.normal(size=400)
-    frame = pd.DataFrame({"a": a, "b": a + 0.1 * rng.normal(size=400), "c": rng.normal(size=400)})
-    (reason,) = hw.Domain().fit(frame).explain([[1.5, -1.5, 0]])
+    frame = pd.DataFrame({"a": a, "b": a + 0.45 * rng.normal(size=400), "c": rng.normal(size=400)})
+    (reason,) = hw.Domain().fit(frame).explain([[2, -2, 0]])
     assert reason.endswith(("a and b", "b and a"))
 
 

@@ -166,6 +166,12 @@ def target_names(model: Estimator) -> list[str]:
     return getattr(inner, "targets_", None) or [getattr(inner, "_target_name", None) or "y"]
 
 
+def by_target(model: Estimator) -> dict[str, Estimator]:
+    """Each target's own model. Those of a `MultiTarget` in a pipeline take transformed inputs."""
+    inner = last_step(model)
+    return inner.estimators_ if hasattr(inner, "targets_") else {target_names(model)[0]: model}
+
+
 def name_target(model: Estimator, name: str) -> None:
     last_step(model)._target_name = name
 

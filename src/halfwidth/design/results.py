@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import frames, names, specs
+from halfwidth.core import dispatch, frames, names, specs
 from halfwidth.core.arrays import Array
 from halfwidth.core.findings import counted, percent
+from halfwidth.core.protocols import HasHeldOutShares
 from halfwidth.design.assessing import Assessor
 from halfwidth.design.goal import CHANCE, sums
 from halfwidth.domain.domain import Domain
@@ -76,7 +77,7 @@ def table(
     frame = pd.concat([frame.reset_index(drop=True), pd.DataFrame(columns)], axis=1).set_axis(
         recipes.index
     )
-    frame.attrs["notes"] = _notes(chosen)
+    frame.attrs["notes"] = _notes(chosen) + _caution(assessor)
     warnings = [f"These recipes cannot keep to the data, in which {r}." for r in chosen.broken]
     if found.joint.max() < confidence:
         best = found.joint.argmax()
@@ -98,6 +99,17 @@ def _in_the_way(texts: Sequence[str], each: Array) -> str:
     return f"the spec in the way is {texts[worst]}" + f" (alone: {share(each[worst])})" * (
         len(texts) > 1
     )
+
+
+def _caution(assessor: Assessor) -> list[str]:
+    models = dispatch.by_target(assessor.model)
+    own = (dispatch.last_step(models[target]) for target in assessor.aims.specs)
+    if all(isinstance(model, HasHeldOutShares) for model in own):
+        return []
+    return [
+        "A search goes where a model is most hopeful, and only the default model's chances are "
+        "known to survive that. This model's may be too high."
+    ]
 
 
 def _notes(chosen: Chosen) -> list[str]:

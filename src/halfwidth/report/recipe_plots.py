@@ -1,0 +1,50 @@
+"""Plots of the recipes that a search returns."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from halfwidth.core import names
+from halfwidth.core.arguments import check_share
+from halfwidth.core.errors import InputError
+from halfwidth.design.goal import CHANCE
+from halfwidth.report.drawing import BLUE, GREY, ORANGE, as_percent, axes, plain
+
+
+def trade_off(
+    recipes: pd.DataFrame,
+    x: str,
+    y: str = CHANCE,
+    ax: Axes | None = None,
+    *,
+    confidence: float | None = None,
+) -> Axes:
+    """One goal against another, for the recipes from `optimize`. Those outside the data are orange.
+
+    `x` and `y` each name a column, or a target, which is then drawn with its interval. A dashed
+    line marks the `confidence` on the axis of `p_spec`.
+    """
+    columns = [name for name in recipes.select_dtypes("number") if isinstance(name, str)]
+    means = (name.removesuffix("_mean") for name in columns if name.endswith("_mean"))
+    targets = [name for name in means if {f"{name}_lower", f"{name}_upper"} <= set(columns)]
+    parts = {f"{target}_{part}" for target in targets for part in ("mean", "lower", "upper")}
+    known = [*targets, *(name for name in columns if name not in parts)]
+    x, y = (names.resolve(n, known, side, "column of numbers") for n, side in ((x, "x"), (y, "y")))
+    across, up = (recipes[f"{name}_mean" if name in targets else name] for name in (x, y))
+    if across.isna().all() or up.isna().all():
+        raise InputError("These recipes have no p_spec, as their goal had no spec. Name x and y.")
+    verdicts = recipes.get("in_domain", [True] * len(recipes))
+    colours, ax = [BLUE if pd.isna(inside) or inside else ORANGE for inside in verdicts], axes(ax)
+    sides = (x, "x", up, ax.hlines, ax.axvline), (y, "y", across, ax.vlines, ax.axhline)
+    for name, side, other, draw_intervals, draw_line in sides:
+        label = "Chance of meeting the specs" if name == CHANCE else plain(name, 70)
+        ax.set(**{f"{side}label": label})
+        if name in targets:
+            ends = recipes[f"{name}_lower"], recipes[f"{name}_upper"]
+            draw_intervals(other, *ends, colors=colours, alpha=0.4, linewidth=1.5)
+        elif name == CHANCE:
+            as_percent(ax, side)
+            if confidence is not None:
+                level = check_share(confidence, "confidence", "0.9")
+                draw_line(level, color=GREY, linestyle="--", linewidth=1)
+    ax.scatter(across, up, c=colours, s=26, zorder=3)
+    return ax
