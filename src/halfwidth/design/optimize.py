@@ -126,4 +126,4 @@ def _inputs(model: Estimator, space: Space) -> list[str]:
     for table in (space.X, space.candidates):
         if table is not None and count in (None, (table := frames.as_table(table)).shape[1]):
             return frames.labels_of(table)
-    return [*space.vary, *space.fix] if count is None else frames.labels(None, count)
+    return list({**space.vary, **space.fix}) if count is None else frames.labels(None, count)

@@ -1,0 +1,150 @@
+"""Recipes obey every range, step and rule exactly as they are printed."""
+
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from known import Known
+
+import halfwidth as hw
+
+BOX = {"a": (0, 10), "b": (0, 10), "c": (0, 10)}
+MOST_A = hw.Goal(maximize="a")
+FLAT = Known(lambda X: np.zeros(len(X)))
+
+
+def best(rules, goal=MOST_A, **space):
+    return hw.optimize(FLAT, goal, hw.Space(**{"vary": BOX} | space, rules=rules), n=1).iloc[0]
+
+
+def random_space(rng):
+    """Ranges of every size, with steps, lists and rules that one hidden point obeys."""
+    vary, step, point, rules = {}, {}, {}, []
+    unit = Fraction(10) ** int(rng.integers(-3, 4))
+    for name in "abcde"[: rng.integers(2, 6)]:
+        size = unit * Fraction(str(rng.choice([0.1, 0.25, 1, 5])))
+        low, count = size * int(rng.integers(1, 9)), int(rng.integers(3, 30))
+        point[name], kind = low + size * int(rng.integers(count + 1)), rng.random()
+        vary[name] = (float(low), float(low + count * size))
+        if kind < 0.35:
+            step[name] = float(size)
+        elif kind < 0.5:
+            vary[name] = [float(point[name]), *vary[name]]
+    for sign in rng.choice(["<=", ">=", "=", "ratio"], rng.integers(1, 4)):
+        used = rng.choice(list(point), rng.integers(2, len(point) + 1), replace=False)
+        weights = {name: Fraction(str(rng.choice([1, 1, -1, 2, 0.5, 0.3]))) for name in used}
+        if sign == "ratio":
+            limit = Fraction(f"{float(point[used[0]] / point[used[1]]) * 1.02:.3g}")
+            text = f"{used[0]} / {used[1]} <= {float(limit)}"
+            rules.append((text, {used[0]: 1, used[1]: -limit}, "<=", 0))
+        else:
+            limit = sum(weights[name] * point[name] for name in used)
+            terms = " + ".join(f"{float(weight)}*{name}" for name, weight in weights.items())
+            rules.append((f"{terms} {sign} {float(limit)}", weights, sign, limit))
+    return vary, step, rules
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_no_recipe_in_a_random_space_breaks_a_rule_bound_or_step(seed, capfd):
+    vary, step, rules = random_space(rng := np.random.default_rng(seed))
+    slopes = rng.normal(size=len(vary)) / [max(values) for values in vary.values()]
+    model = Known(lambda X: np.sin(3 * X[list(vary)].to_numpy() @ slopes))
+    space = hw.Space(vary=vary | {"kind": ["x", "y"]}, step=step, rules=[r[0] for r in rules])
+    found = hw.optimize(model, hw.Goal(maximize="y"), space, random_state=seed)
+    assert len(found) and set(found["kind"]) <= {"x", "y"}
+    for line in found[list(vary)].to_csv(index=False).splitlines()[1:]:
+        recipe = dict(zip(vary, map(Fraction, line.split(",")), strict=True))
+        for name, allowed in vary.items():
+            values = [Fraction(repr(value)) for value in allowed]
+            assert min(values) <= recipe[name] <= max(values)
+            assert isinstance(allowed, tuple) or recipe[name] in values
+            assert name not in step or recipe[name] % Fraction(repr(step[name])) == 0
+        for text, weights, sign, limit in rules:
+            terms = [weight * recipe[name] for name, weight in weights.items()]
+            excess, slack = sum(terms) - limit, 1e-12 * sum(map(abs, terms))
+            assert sign == ">=" or excess <= slack, text
+            assert sign == "<=" or excess >= -slack, text
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("rule", "most"),
+    [
+        ("a + b <= 7", 7),
+        ("2a + 1 ≤ 9", 4),
+        ("A = 0.5 * (b - 4)", 3),
+        ("0.1 <= a / b <= 0.45", 4.5),
+        ("a / (a + b + c) <= 20 / 100", 5),
+        ("-`a` >= -1e0", 1),
+        ("a < 5", 4.999),
+    ],
+)
+def test_a_rule_means_what_it_says(rule, most):
+    assert best(rule)["a"] == most
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ("a * b <= 4", "is not understood"),
+        ("a ** 2 <= 4", "is not understood"),
+        ("abs(a) <= 4", "is not understood"),
+        ("print('a') <= 1", "cannot hold"),
+        ("a + b", "compares nothing"),
+        ("a <= 0,5", "decimal point"),
+        ("a <= 5%", "own units"),
+        ("a / 0 <= 1", "divides by zero"),
+        ("a / (b - 5) <= 1", "change its sign"),
+        ("z <= 1", '"z"'),
+        ("a <= 1e999", "too large"),
+        ("a + " * 2000 + "a <= 1", "4,000 characters"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_what_is_no_linear_rule_is_refused(rule, message):
+    with pytest.raises(hw.HalfwidthError, match=message):
+        best(rule)
+
+
+def test_a_conflict_names_the_rules_and_ranges_in_it_and_no_others():
+    with pytest.raises(hw.HalfwidthError) as caught:
+        best(["a + b >= 15", "c <= 9", "a <= 3", "b - c <= 20"])
+    assert str(caught.value) == (
+        'No recipe can meet all of these together: "a + b >= 15"; "a <= 3"; b from 0 to 10. '
+        "Loosen one."
+    )
+    with pytest.raises(
+        hw.HalfwidthError, match=r"a \+ b = 7.*a from 0 to 10 in steps of 2.*b from"
+    ):
+        best("a + b = 7", step={"a": 2, "b": 2})
+
+
+def test_a_mixture_on_steps_finds_the_one_best_recipe():
+    goal = hw.Goal(minimize="3a + 2b + c", specs={"b": (2.2, None)})
+    recipe = best(["a + b + c = 15", "c <= 7.3"], goal, step=dict.fromkeys("abc", 0.5))
+    assert recipe[["a", "b", "c", "3a + 2b + c"]].tolist() == [0, 8, 7, 23]
+
+
+def test_a_name_with_signs_in_it_goes_in_backticks():
+    vary = {"Water (kg/m3)": (100, 200), "w-c": (0, 1)}
+    recipe = best("`Water (kg/m3)` + 100 `w-c` <= 160", hw.Goal(maximize="w-c"), vary=vary)
+    assert recipe["w-c"] == 0.6
+
+
+@pytest.mark.parametrize(
+    ("space", "message"),
+    [
+        ({"vary": {"a": (3, 1)}}, "low end must be below"),
+        ({"vary": {"a": []}}, "needs a tuple"),
+        ({"vary": {"a": (0, None)}}, 'Nothing limits "a"'),
+        ({"vary": BOX, "fix": {"a": 1}}, "both vary and be fixed"),
+        ({"vary": BOX, "step": {"a": 0}}, "positive number"),
+        ({"vary": {"a": (0.2, 0.7)}, "step": {"a": 1}}, "no multiple of its step"),
+        ({"vary": BOX | {"b": ["x", "y"]}, "rules": "b <= 1"}, "holds text"),
+        ({"candidates": pd.DataFrame({"a": [1.0]}), "rules": "a >= 2"}, "No candidate meets"),
+    ],
+)
+def test_a_bad_space_is_refused(space, message):
+    with pytest.raises(hw.HalfwidthError, match=message):
+        hw.optimize(FLAT, MOST_A, hw.Space(**space))
