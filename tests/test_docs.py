@@ -62,6 +62,7 @@ def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
     tests[~later].to_csv("demo/concrete.csv", index=False)
     tests[later].to_csv("new_tests.csv", index=False)
     Path("their_predictions.csv").write_text("measured,predicted,sigma\n41,40,2\n38,39,2\n")
+    Path("goal.toml").write_text("".join(blocks(page, "toml")))
     script = "".join(blocks(page, "sh")).replace("\\\n", "")
     if "NYC.csv" in script:
         shutil.copy(request.getfixturevalue("data_dir") / "NYC.csv", ".")

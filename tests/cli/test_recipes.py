@@ -56,7 +56,8 @@ def test_fit_writes_one_model_and_one_report_that_tests_the_joint_claim(folder):
     assert figures["joint"][0]["check"]["coverage"] > 0.75
     assert figures["correlation"][0][1] > 0.5
     page = (folder / "report.html").read_text(encoding="utf-8")
-    assert "gloss &lt;b&gt;" in page and "gloss <b>" not in page
+    assert "gloss &lt;b&gt;" in page
+    assert "gloss <b>" not in page
     assert hw.load(folder / "model.hw").estimators_["drying (h)"].bounds == (0, None)
 
 
@@ -67,7 +68,8 @@ def test_predict_gives_each_targets_columns_and_the_librarys_joint_chance(folder
     expected = p.probability({"gloss": (5, None), "dry": (None, 4)})
     np.testing.assert_allclose(found["p_spec"], expected, atol=1e-9)
     refused = halfwidth("predict", folder / "model.hw", folder / "new.csv", "--above", 5)
-    assert refused.code == 2 and "--spec" in refused.err
+    assert refused.code == 2
+    assert "--spec" in refused.err
 
 
 def test_check_tests_each_target_and_the_joint_claim(folder):
@@ -108,7 +110,8 @@ def test_dosing_error_costs_a_margin(folder):
     exact, robust = (
         table_of(optimize(folder, *flags, *more)) for more in ([], ["--x-std", "resin=4"])
     )
-    assert robust["resin"][0] > exact["resin"][0] + 1 and robust["p_spec"][0] >= 0.9
+    assert robust["resin"][0] > exact["resin"][0] + 1
+    assert robust["p_spec"][0] >= 0.9
 
 
 def test_candidates_are_written_back_as_they_came(folder, tmp_path):
@@ -150,7 +153,8 @@ def test_a_config_file_gives_what_its_flags_would_and_a_typed_flag_wins(folder, 
 def test_a_bad_config_file_is_refused(folder, tmp_path, text, message):
     (tmp_path / "goal.toml").write_text(text)
     done = optimize(folder, "--config", tmp_path / "goal.toml")
-    assert done.code == 2 and message in " ".join(done.err.split())
+    assert done.code == 2
+    assert message in " ".join(done.err.split())
 
 
 @pytest.mark.parametrize(
@@ -167,5 +171,6 @@ def test_a_bad_config_file_is_refused(folder, tmp_path, text, message):
 def test_a_bad_flag_is_refused_and_leaves_the_earlier_output(folder, tmp_path, flags, message):
     (out := tmp_path / "recipes.csv").write_text("earlier")
     done = optimize(folder, *flags, "--out", out)
-    assert done.code == 2 and message in " ".join(done.err.split())
+    assert done.code == 2
+    assert message in " ".join(done.err.split())
     assert out.read_text() == "earlier"

@@ -86,13 +86,15 @@ def test_a_tiny_factorial_table_with_dates_and_gaps_gives_its_best_corner():
     X = X.assign(damp=[0.3, np.nan, 0.5, 0.4, 0.2, 0.6, np.nan, 0.1])
     model = hw.Surrogate(quick=True, random_state=0).fit(X, y)
     best = hw.optimize(model, hw.Goal("y"), hw.Space(X)).iloc[0]
-    assert best["heat"] > 55 and best["hours"] < 1.3
+    assert best["heat"] > 55
+    assert best["hours"] < 1.3
     assert best["day"] == pd.Timestamp("2024-05-08")
 
 
 def test_a_file_of_the_first_release_can_be_searched():
     found = hw.optimize(hw.load(SAVED / "v1/surrogate.hw"), hw.Goal("y"))
-    assert found["y_mean"][0] > 14.5 and found["in_domain"].all()
+    assert found["y_mean"][0] > 14.5
+    assert found["in_domain"].all()
 
 
 def test_a_model_that_remembers_no_data_asks_for_them():

@@ -25,7 +25,8 @@ def test_the_cheapest_recipe_that_reaches_the_confidence_is_found(width):
     found = hw.optimize(model, goal, hw.Space(vary=dict.fromkeys(inputs, (0, 1))))
     least, extent = prices @ centre - 0.4 * np.linalg.norm(prices), 0.8 * np.linalg.norm(prices)
     assert 0 <= found[cost][0] - least < 0.01 * extent
-    assert found[cost].is_monotonic_increasing and found["p_spec"].min() >= 0.9
+    assert found[cost].is_monotonic_increasing
+    assert found["p_spec"].min() >= 0.9
     for first, second in combinations(found[inputs].to_numpy(), 2):
         assert np.abs(first - second).max() >= 0.15 - 1e-9
 
@@ -89,7 +90,8 @@ def test_when_nothing_reaches_the_confidence_the_nearest_come_with_the_spec_in_t
     goal = hw.Goal(minimize="b", specs={"tough": (0.3, None), "hard": (1.1, None)})
     with pytest.warns(hw.HalfwidthWarning, match="No recipe has a 90% chance.*way is hard >= 1.1"):
         found = hw.optimize(model, goal)
-    assert found["a"][0] > 0.97 and found["p_spec"].is_monotonic_decreasing
+    assert found["a"][0] > 0.97
+    assert found["p_spec"].is_monotonic_decreasing
     assert found["note"].str.contains("the spec in the way is hard >= 1.1").all()
     np.testing.assert_allclose(
         found["p_spec"], model.predict_dist(found[["a", "b"]]).probability(goal.specs)

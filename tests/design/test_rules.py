@@ -52,7 +52,8 @@ def test_no_recipe_in_a_random_space_breaks_a_rule_bound_or_step(seed, capfd):
     model = Known(lambda X: np.sin(3 * X[list(vary)].to_numpy() @ slopes))
     space = hw.Space(vary=vary | {"kind": ["x", "y"]}, step=step, rules=[r[0] for r in rules])
     found = hw.optimize(model, hw.Goal(maximize="y"), space, random_state=seed)
-    assert len(found) and set(found["kind"]) <= {"x", "y"}
+    assert len(found)
+    assert set(found["kind"]) <= {"x", "y"}
     for line in found[list(vary)].to_csv(index=False).splitlines()[1:]:
         recipe = dict(zip(vary, map(Fraction, line.split(",")), strict=True))
         for name, allowed in vary.items():

@@ -65,7 +65,8 @@ def test_the_joint_chance_and_the_box_come_true_with_gaps_in_a_target(correlatio
         error = np.abs(p.probability(SPECS) - p["hard"].sf(1.5) * p["tough"].cdf(0.4) - real).mean()
         found.append([error, held, model.correlation_.loc["hard", "tough"]])
     error, held, learned = np.mean(found, axis=0)
-    assert error < np.abs(real).mean() / 3 and 0.87 < held < 0.93
+    assert error < np.abs(real).mean() / 3
+    assert 0.87 < held < 0.93
     assert learned == pytest.approx(correlation, abs=0.06)
 
 

@@ -20,7 +20,7 @@ from halfwidth.metrics.breakdowns import LEVELS
 from halfwidth.metrics.findings import too_high, too_low
 from halfwidth.metrics.proportions import Proportion
 
-# The false-alarm rates add up to 5%, as those of `check` do.
+# The false-alarm rates of the warnings add up to 5%, as those of `check` do.
 _BOX_ALARMS, _PAIR_ALARMS, _SPEC_ALARMS = 0.025, 0.0125, 0.0125
 # A judgement: a claim that is off by less than this is as good as a finite table can make it.
 _LEAST_GAP = 0.04
