@@ -13,7 +13,6 @@ from halfwidth.design.assessing import Assessor
 from halfwidth.design.goal import CHANCE, sums
 from halfwidth.domain.domain import Domain
 from halfwidth.propagation.chances import propagate_each
-from halfwidth.surrogate.surrogate import Surrogate
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +103,7 @@ def _in_the_way(texts: Sequence[str], each: Array) -> str:
 def _caution(assessor: Assessor) -> list[str]:
     models = dispatch.by_target(assessor.model)
     own = (dispatch.last_step(models[target]) for target in assessor.aims.specs)
-    if all(isinstance(model, Surrogate) for model in own):
+    if all(getattr(model, "_is_honest_on_picks", False) for model in own):
         return []
     return [
         "A search goes where a model is most hopeful, and only the default model's chances are "
