@@ -21,9 +21,13 @@ def _run(key, work):
     return {"key": key} | work()
 
 
-def resumable(name, jobs):
+def resumable(name, jobs, *, is_ours=True):
     """`jobs` maps a text key to a function that returns one row, as a dict. Uses every core."""
-    path = Path(__file__).parent / "results" / f"{name}-{_source_digest()}.jsonl"
+    path = (
+        Path(__file__).parent
+        / "results"
+        / f"{name}-{_source_digest() if is_ours else 'peer'}.jsonl"
+    )
     path.parent.mkdir(exist_ok=True)
     path.touch()
     done = {row["key"]: row for row in map(json.loads, path.read_text().splitlines())}

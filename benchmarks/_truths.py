@@ -65,6 +65,13 @@ def bowl(u):
     return -(centred**2).sum(axis=1) + 0.8 * centred[:, 0] * centred[:, 1]
 
 
+def blend(shares, kind):
+    """Each of three resins has its own best mixture of four parts. The best of all gives 1."""
+    centres = np.array([[0.5, 0.3, 0.2, 0], [0.1, 0.2, 0.3, 0.4], [0.25, 0.5, 0.05, 0.2]])
+    squares = ((shares - centres[kind]) ** 2).sum(axis=1)
+    return np.array([0.8, 1, 0.6])[kind] * (0.6 * np.exp(-8 * squares) + 0.4 * (1 - squares))
+
+
 # Each with its number of inputs. Only the first half may be used to choose a design.
 TRUTHS = {
     "strength": (strength, 6),

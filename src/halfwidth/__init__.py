@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from halfwidth.core.findings import Finding as Finding
     from halfwidth.core.joint import JointPrediction as JointPrediction
     from halfwidth.core.prediction import Prediction as Prediction
+    from halfwidth.design.campaign.progress import Progress as Progress
+    from halfwidth.design.campaign.progress import progress as progress
+    from halfwidth.design.campaign.suggest import suggest as suggest
     from halfwidth.design.goal import Goal as Goal
     from halfwidth.design.optimize import optimize as optimize
     from halfwidth.design.space import Space as Space
@@ -94,6 +97,9 @@ _HOMES = {
     "check_joint": "metrics.joint",
     "load": "storage.model_file",
     "optimize": "design.optimize",
+    "Progress": "design.campaign.progress",
+    "progress": "design.campaign.progress",
+    "suggest": "design.campaign.suggest",
     "predict_dist": "core.dispatch",
     "predict_interval": "core.dispatch",
     "propagate": "propagation.propagate",

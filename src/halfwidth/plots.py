@@ -9,11 +9,12 @@ from halfwidth.report.check_plots import (
     reliability,
 )
 from halfwidth.report.model_plots import added_width, band, rehearsal
-from halfwidth.report.recipe_plots import trade_off
+from halfwidth.report.recipe_plots import campaign, trade_off
 
 __all__ = [
     "added_width",
     "band",
+    "campaign",
     "comparison",
     "coverage_by_region",
     "coverage_over_time",

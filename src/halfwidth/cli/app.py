@@ -14,8 +14,10 @@ from halfwidth.cli.flags import (
     GoalFlags,
     OptimizeOptions,
     PredictOptions,
+    SheetFlags,
     Source,
     SpaceFlags,
+    SuggestOptions,
 )
 from halfwidth.cli.terminal import clean_exit, tell, warnings_as_messages
 from halfwidth.tables.reading import Reading
@@ -87,6 +89,31 @@ def optimize(
     from halfwidth.cli.optimize import run
 
     run(model, goal, space, options, reading)
+
+
+@app.command()
+@flags.grouped(
+    goal=GoalFlags,
+    space=SpaceFlags,
+    columns=SheetFlags,
+    options=SuggestOptions,
+    reading=flags.reading,
+)
+def suggest(
+    data: Annotated[
+        list[str] | None, Argument(help="The runs so far, if there are any.", show_default=False)
+    ] = None,
+    *,
+    goal: GoalFlags,
+    space: SpaceFlags,
+    columns: SheetFlags,
+    options: SuggestOptions,
+    reading: Reading,
+) -> None:
+    """Choose the next experiments, and say how far the campaign has come."""
+    from halfwidth.cli.suggest import run
+
+    run(data or [], goal, space, columns, options, reading)
 
 
 @app.command()

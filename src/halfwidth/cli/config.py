@@ -10,7 +10,7 @@ from halfwidth.core import names
 from halfwidth.core.errors import InputError
 
 # The flags whose items are NAME=VALUE, by their parameters' names.
-_BY_NAME = {"spec", "vary", "fix", "step", "x_std", "y_std", "least", "most"}
+_BY_NAME = {"spec", "vary", "fix", "step", "x_std", "y_std", "least", "most", "margin"}
 _MOST_BYTES = 1_000_000
 
 

@@ -83,6 +83,13 @@ _GroupBy = Annotated[str | None, _flag("COL", "Rows with one value here belong t
 _XStd = Annotated[
     list[str] | None, _flag("COL=SIZE", f"An input's standard error: {SIZE}. Repeatable.")
 ]
+_Dosing = Annotated[
+    list[str] | None,
+    _flag("COL=SIZE", "The error in setting an input: a number, or such as 2%. Repeatable."),
+]
+_Ignore = Annotated[list[str] | None, _flag("COL", "A column that is no input. Repeatable.")]
+_Least = Annotated[list[str] | None, _flag("[TARGET=]V", "The target cannot be below V.", "--min")]
+_Most = Annotated[list[str] | None, _flag("[TARGET=]V", "The target cannot be above V.", "--max")]
 _LevelOrNone = Annotated[float | None, _flag("P", "The coverage.  [default: the model's, or 0.9]")]
 
 
@@ -113,9 +120,7 @@ def reading(
 
 def roles(
     target: Annotated[list[str], _flag("COL", _TARGET)],
-    ignore: Annotated[
-        list[str] | None, _flag("COL", "A column that is no input. Repeatable.")
-    ] = None,
+    ignore: _Ignore = None,
     group_by: _GroupBy = None,
     group_except: Annotated[
         list[str] | None,
@@ -125,12 +130,8 @@ def roles(
     y_std: Annotated[
         list[str] | None, _flag("[TARGET=]SIZE", f"The target's standard error: {SIZE}.")
     ] = None,
-    least: Annotated[
-        list[str] | None, _flag("[TARGET=]V", "The target cannot be below V.", "--min")
-    ] = None,
-    most: Annotated[
-        list[str] | None, _flag("[TARGET=]V", "The target cannot be above V.", "--max")
-    ] = None,
+    least: _Least = None,
+    most: _Most = None,
     increasing: Annotated[
         list[str] | None,
         _flag("[TARGET=]COL", "The target can only rise with this input. Repeatable."),
@@ -220,13 +221,45 @@ class SpaceFlags:
 class OptimizeOptions:
     confidence: Annotated[float, _flag("P", "The least chance of meeting all the specs.")] = 0.9
     recipes: Annotated[int, _flag("N", "The most recipes to give.", "--recipes", "-n")] = 5
-    x_std: Annotated[
-        list[str] | None,
-        _flag("COL=SIZE", "The error in setting an input: a number, or such as 2%. Repeatable."),
-    ] = None
+    x_std: _Dosing = None
     level: _LevelOrNone = None
     seed: _Seed = 0
     out: _CsvOut = None
+
+
+@dataclass(frozen=True)
+class SheetFlags:
+    target: Annotated[
+        list[str] | None, _flag("COL", "A column of results. Repeatable.  [default: the goal's]")
+    ] = None
+    ignore: _Ignore = None
+    failed: Annotated[
+        list[str] | None,
+        _flag("TEXT", "What stands for a failed run. Repeatable.  [default: failed, fail]"),
+    ] = None
+    least: _Least = None
+    most: _Most = None
+
+
+@dataclass(frozen=True)
+class SuggestOptions:
+    runs: Annotated[int, _flag("N", "How many runs to suggest.", "--runs", "-n")] = 5
+    x_std: _Dosing = None
+    margin: Annotated[
+        list[str] | None,
+        _flag(
+            "[GOAL=]SIZE", "The gain that would matter.  [default: 5% of the range, or the noise]"
+        ),
+    ] = None
+    method: Annotated[
+        str | None, _flag("NAME", "Choose with this method of fit, such as surrogate or gp.")
+    ] = None
+    level: Annotated[float, _flag("P", "The coverage of the intervals.")] = 0.9
+    seed: _Seed = 0
+    out: Annotated[
+        Path | None, _flag("FILE", "Also write the runs in the sheet's own columns.")
+    ] = None
+    plot: Annotated[Path | None, _flag("FILE", "Draw the campaign, as .png, .svg or .pdf.")] = None
 
 
 @dataclass(frozen=True)

@@ -127,6 +127,10 @@ def _looks_like_text(series: pd.Series) -> bool:
         return True
     if series.dtype.kind not in "OUST":
         return False
+    if isinstance(series.dtype, pd.StringDtype):
+        codes, distinct = pd.factorize(series)
+        is_word = np.array([not vectors.is_number(cell) for cell in distinct.tolist()], dtype=bool)
+        return bool(2 * is_word[codes[codes >= 0]].sum() > (codes >= 0).sum())
     cells = series.dropna().tolist()
     others = [cell for cell in cells if not vectors.is_number(cell)]
     if not all(isinstance(cell, str) for cell in others):
@@ -139,6 +143,10 @@ def _as_text(series: pd.Series) -> Column:
         # A gap turns a column of whole numbers into floats; 3.0 must still be the category "3".
         return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
+    if isinstance(series.dtype, pd.CategoricalDtype | pd.StringDtype):
+        codes, distinct = pd.factorize(series)
+        # A gap has the code -1, which picks the None at the end.
+        return np.asarray(np.array([*map(label, distinct.tolist()), None], dtype=object)[codes])
     pairs = zip(series.tolist(), series.isna(), strict=True)
     return np.array([None if gap else label(cell) for cell, gap in pairs], dtype=object)
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from halfwidth.core import dispatch, frames
+from halfwidth.core import dispatch
 from halfwidth.core.arrays import Array, Data, Estimator, Index, chunks, concatenated, floats
 from halfwidth.design.blends import Blends
 from halfwidth.design.dosing import Dosing
-from halfwidth.design.goal import CHANCE, Aims, sums
+from halfwidth.design.goal import CHANCE, Aims
 from halfwidth.domain.domain import Domain
 from halfwidth.propagation.chances import Chances, chances
 
@@ -80,10 +80,7 @@ class Assessor:
         targets = dispatch.target_names(self.model)
         for objective in self.aims.objectives:
             if objective.weights is not None:
-                used = np.flatnonzero(objective.weights)
-                value = np.zeros(len(recipes))
-                if len(used):
-                    value = sums(objective.weights[used], frames.columns(recipes.iloc[:, used]))
+                value = objective.summed(recipes)
             elif objective.name == CHANCE:
                 surest = _SUREST if len(self.aims.objectives) > 1 else 1 - 1e-16
                 value = special.ndtri(found.joint.clip(1e-300, surest))

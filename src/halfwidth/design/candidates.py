@@ -10,7 +10,7 @@ from halfwidth.core import frames, specs
 from halfwidth.core.arrays import Array, Data, Mask, floats
 from halfwidth.core.errors import InputError
 from halfwidth.design.expressions import Comparison, Linear
-from halfwidth.design.goal import sums, within
+from halfwidth.design.goal import Aims, sums, within
 from halfwidth.design.region import TOLERANCE
 from halfwidth.design.space import Space, is_range
 from halfwidth.design.variables import listed_variable, stated_values
@@ -48,9 +48,23 @@ class Candidates:
                 raise InputError(f'{where}: "{name}" holds text, which has no sum.')
         return columns
 
-    def allowed(self, space: Space, rules: Sequence[Comparison]) -> Mask:
+    def usable(self, space: Space, aims: Aims) -> Mask:
+        """The rows that obey the space, and have a value for each goal. There is at least one."""
+        allowed = self._allowed(self._tests(space, aims))
+        for objective in aims.objectives:
+            if objective.weights is not None:
+                for column in self.numbers(objective.weights, f'The goal "{objective.name}"'):
+                    allowed &= ~np.isnan(column)
+                if not allowed.any():
+                    raise InputError(f'No candidate has a value for the goal "{objective.name}".')
+        return allowed
+
+    def obeying(self, space: Space, aims: Aims) -> Mask:
+        return self._all(self._tests(space, aims, untried=True))
+
+    def _tests(self, space: Space, aims: Aims, *, untried: bool = False) -> dict[str, Mask]:
         """A row with a gap where a rule needs a number does not meet the rule."""
-        tests, rules = dict[str, Mask](), list(rules)
+        tests, rules = dict[str, Mask](), [*space._comparisons(), *aims.rules]
         for name, given in stated_values(space, list(self.frame.columns)).items():
             if is_range(given):
                 ends = specs.checked_limits(given, name, may_be_equal=True)
@@ -60,13 +74,19 @@ class Candidates:
                 frames.columns(self.frame[[name]])[0],
                 self.frame[name].dtype.kind == "M",
             )
-            own = listed_variable(name, list(given), ColumnRule.learn(column, 0), is_date)
+            own = listed_variable(
+                name, list(given), ColumnRule.learn(column, 0), is_date, untried=untried
+            )
             values = own.choices if own.categories is None else own.categories
             tests[f"{name} = {' or '.join(map(str, given))}"] = (
                 pd.Series(column).isin(values).to_numpy()
             )
         for rule in rules:
             tests[rule.text] = tests.get(rule.text, True) & self._meets(rule)
+        return tests
+
+    def _allowed(self, tests: dict[str, Mask]) -> Mask:
+        """If no row passes, the error names the fewest tests that rule them all out."""
         needed = dict(tests)
         if (allowed := self._all(tests)).any():
             return allowed

@@ -10,6 +10,8 @@ from halfwidth.core import names
 from halfwidth.core.arrays import Array, floats
 from halfwidth.core.errors import InputError
 from halfwidth.design.expressions import Comparison
+from halfwidth.design.goal import Aims
+from halfwidth.design.space import Space
 from halfwidth.design.variables import Variable
 
 # The share of its range by which a sum stays off a strict limit: ten times the solver's tolerance.
@@ -33,6 +35,17 @@ def units(variables: Sequence[Variable]) -> tuple[Array, Array]:
     ends = floats([(v.low, v.high) for v in variables])
     origin, span = np.where(np.isfinite(ends[:, 0]), ends[:, 0], 0), ends[:, 1] - ends[:, 0]
     return origin, np.where(np.isfinite(span) & (span > 0), span, np.maximum(np.abs(origin), 1))
+
+
+def own_constraints(space: Space, aims: Aims, variables: Sequence[Variable]) -> list[Constraint]:
+    """All that the user asked of the inputs, which is refused if nothing can meet it."""
+    for objective in aims.objectives:
+        if objective.weights is not None:
+            require_numbers(objective.weights, variables, f'The goal "{objective.name}"')
+    rules = (*space._comparisons(), *aims.rules)
+    own = [constraint for rule in rules for constraint in constraints_of(rule, variables)]
+    refuse_conflict(variables, own)
+    return own
 
 
 def constraints_of(rule: Comparison, variables: Sequence[Variable]) -> list[Constraint]:

@@ -1,12 +1,14 @@
 """What is wanted: as a user states it, and in terms of a model's targets and inputs."""
 
+import contextlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
-from halfwidth.core import names, specs
+from halfwidth.core import frames, names, specs
 from halfwidth.core.arrays import Array
 from halfwidth.core.errors import InputError
 from halfwidth.core.frames import Column, quoted
@@ -56,6 +58,13 @@ class Objective:
     weights: Array | None = None
     constant: float = 0.0
 
+    def summed(self, recipes: pd.DataFrame) -> Array:
+        """The value of a sum over the columns."""
+        assert self.weights is not None
+        used = np.flatnonzero(self.weights)
+        terms = [np.ones(len(recipes)), *frames.columns(recipes.iloc[:, used])]
+        return sums(np.append(self.constant, self.weights[used]), terms)
+
 
 @dataclass(frozen=True, eq=False)
 class Aims:
@@ -100,6 +109,31 @@ class Aims:
         return list(dict.fromkeys([*self.specs, *sought]))
 
 
+def columns_of(goal: Goal, columns: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The names that stand alone in a goal, as typed, and those within sums of these columns."""
+    alone, summed = list[str](), list[str]()
+    for typed in map(str, (*goal.maximize, *goal.minimize, *goal.specs)):
+        parts = list[str]()
+        if not names.matches(_bare(typed), columns):
+            # A name may itself hold signs, and is then no sum.
+            with contextlib.suppress(InputError):
+                parts = list(parse_linear(typed, typed).terms)
+        if any(names.matches(part, columns) for part in parts):
+            summed += parts
+        elif typed != CHANCE:
+            alone.append(_bare(typed))
+    return list(dict.fromkeys(alone)), summed
+
+
+def other_names(goal: Goal, columns: Sequence[str]) -> list[str]:
+    """What the goal names besides these columns. Those must be targets."""
+    return [name for name in columns_of(goal, columns)[0] if not names.matches(name, columns)]
+
+
+def _bare(typed: str) -> str:
+    return typed.strip().strip("`") if typed.count("`") == 2 else typed
+
+
 def within(linear: Linear, limits: Limits, text: str) -> list[Comparison]:
     ends = zip((-1, 1), limits, strict=True)
     tops = (linear.plus(ONE.times(-end)).times(side) for side, end in ends if math.isfinite(end))
@@ -111,7 +145,7 @@ def _meaning(
 ) -> tuple[str, Linear | None]:
     """The full name, and unless it is a target, its expression. A name may itself hold signs."""
     known = [*targets, *(name for name in columns if name not in targets)]
-    bare = typed.strip().strip("`") if typed.count("`") == 2 else typed
+    bare = _bare(typed)
     if not names.matches(bare, known):
         linear = parse_linear(typed, f'{word} "{typed}"')
         if list(linear.terms) != [typed.strip()]:

@@ -1,9 +1,6 @@
 """The best of a user's own candidates."""
 
-import numpy as np
-
 from halfwidth.core import names
-from halfwidth.core.errors import InputError
 from halfwidth.design.assessing import ROUGH_DRAWS, Assessor
 from halfwidth.design.candidates import Candidates
 from halfwidth.design.ranking import Ranking
@@ -24,13 +21,7 @@ def best_candidates(
     confidence: float,
     count: int,
 ) -> Chosen:
-    allowed = candidates.allowed(space, [*space._comparisons(), *assessor.aims.rules])
-    for objective in assessor.aims.objectives:
-        if objective.weights is not None:
-            for column in candidates.numbers(objective.weights, f'The goal "{objective.name}"'):
-                allowed &= ~np.isnan(column)
-            if not allowed.any():
-                raise InputError(f'No candidate has a value for the goal "{objective.name}".')
+    allowed = candidates.usable(space, assessor.aims)
     kept, broken, before = list[str](), list[str](), int(allowed.sum())
     table, stems = candidates.frame[candidates.inputs], names.short(candidates.inputs)
     for relation in [] if domain is None else domain._all_relations():

@@ -11,7 +11,7 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.frames import Column
 from halfwidth.design.assessing import BLEND, INSIDE, OUTSIDE, ROUGH_DRAWS, Assessor
 from halfwidth.design.blends import Blends
-from halfwidth.design.constraints import constraints_of, refuse_conflict, require_numbers
+from halfwidth.design.constraints import own_constraints
 from halfwidth.design.following import follow
 from halfwidth.design.ranking import Ranking
 from halfwidth.design.region import Region
@@ -36,14 +36,7 @@ def best_in_ranges(
     count: int,
     rng: np.random.Generator,
 ) -> Chosen:
-    aims = assessor.aims
-    for objective in aims.objectives:
-        if objective.weights is not None:
-            require_numbers(objective.weights, variables, f'The goal "{objective.name}"')
-    own = [
-        c for rule in (*space._comparisons(), *aims.rules) for c in constraints_of(rule, variables)
-    ]
-    refuse_conflict(variables, own)
+    own = own_constraints(space, assessor.aims, variables)
     followed = follow([] if domain is None else domain._all_relations(), variables, own)
     region = Region.of(variables, followed.constraints, rng)
     inside_first = (

@@ -21,6 +21,8 @@ _MOST_DIGITS = 14
 # What a sum may exceed its limit by, as a share of its terms: the rounding of those digits.
 TOLERANCE = 1e-13
 _SWEEPS = 30
+# Judgements: the steps of a random walk, and how thinly the points on the faces are kept beside it.
+_WALKS, _FACE_EVERY = 30, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +107,30 @@ class Region:
             elif variable.choices is not None:
                 points[:, j] = variable.choices[(uniform[:, j] * len(variable.choices)).astype(int)]
         return self.repaired(np.vstack([points, self.corners]), rng)
+
+    def evenly(self, count: int, rng: np.random.Generator) -> Array:
+        """Like `sample`, but not crowded on the faces of the rules: Smith's (1984) hit-and-run.
+
+        Each direction is the difference of two points, so it keeps to the equalities.
+        """
+        points = self.sample(count, rng)
+        if not self.constraints or len(points) < 2:
+            return points
+        is_ruled = np.any([c.weights for c in self.constraints], axis=0)
+        walls = [(c.weights, c.limit) for c in self.constraints if not c.is_equality]
+        for axis, low, high in zip(np.eye(len(is_ruled)), self.low, self.high, strict=True):
+            walls += [(axis, high), (-axis, -low)]
+        weights, limits = (floats(part) for part in zip(*walls, strict=True))
+        moved = np.where(is_ruled, (points + points.mean(axis=0)) / 2, points)
+        for _ in range(_WALKS):
+            direction = (rng.permutation(moved) - rng.permutation(moved)) * is_ruled
+            speed, room = direction @ weights.T, (limits - moved @ weights.T).clip(0)
+            is_met = np.abs(speed) > 1e-9 * (np.abs(weights) @ self.span)
+            reach = room / np.where(is_met, speed, 1)
+            ahead = np.where(is_met & (speed > 0), reach, 1e3).min(axis=1)
+            behind = np.where(is_met & (speed < 0), reach, -1e3).max(axis=1)
+            moved += rng.uniform(behind, ahead)[:, None] * direction
+        return np.vstack([self.repaired(moved, rng), points[::_FACE_EVERY]])
 
     def repaired(self, points: Array, rng: np.random.Generator) -> Array:
         """Each point moved to a recipe nearby. A point for which none is found is left out."""

@@ -1,18 +1,21 @@
 """Chosen recipes as the frame that a user gets, and what has to be said about them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import dispatch, frames, names, specs
+from halfwidth.core import dispatch, names, specs
 from halfwidth.core.arrays import Array
 from halfwidth.core.findings import counted, percent
+from halfwidth.core.prediction import Prediction
 from halfwidth.design.assessing import Assessor
-from halfwidth.design.goal import CHANCE, sums
+from halfwidth.design.goal import CHANCE, Objective
 from halfwidth.domain.domain import Domain
 from halfwidth.propagation.chances import propagate_each
+
+PARTS = "mean", "lower", "upper"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +46,6 @@ def table(
     prediction = propagate_each(
         assessor.model, inputs, assessor.dosing.at(recipes[list(assessor.inputs)])
     )
-    columns: dict[str, object] = {}
-    for objective in aims.objectives:
-        if objective.weights is not None and objective.name not in recipes:
-            used = np.flatnonzero(objective.weights)
-            terms = [np.ones(len(recipes)), *frames.columns(recipes.iloc[:, used])]
-            value = sums(np.append(objective.constant, objective.weights[used]), terms)
-            columns[objective.name] = [float(f"{number:.12g}") for number in value]
-    for target in prediction.targets:
-        lower, upper = prediction[target].interval(level).T
-        parts = {"mean": prediction[target].mean, "lower": lower, "upper": upper}
-        columns |= {f"{target}_{part}": values for part, values in parts.items()}
     reasons = [""] * len(recipes) if domain is None else domain.explain(inputs)
     spec_texts = list(map(specs.describe, names.short(list(aims.specs)), aims.specs.values()))
     remarks = [
@@ -69,12 +61,14 @@ def table(
         ]
         for chance, each, reason in zip(found.joint, found.each, reasons, strict=True)
     ]
-    columns[CHANCE] = found.joint if aims.specs else np.nan
-    columns["in_domain"] = None if domain is None else [not reason for reason in reasons]
-    columns["note"] = ["; ".join(filter(None, parts)) for parts in remarks]
-    frame = recipes.set_axis(names.apart_from(list(recipes), list(columns)), axis=1)
-    frame = pd.concat([frame.reset_index(drop=True), pd.DataFrame(columns)], axis=1).set_axis(
-        recipes.index
+    frame = frame_of(
+        recipes,
+        aims.objectives,
+        {target: prediction[target] for target in prediction.targets},
+        level,
+        found.joint if aims.specs else None,
+        None if domain is None else [not reason for reason in reasons],
+        ["; ".join(filter(None, parts)) for parts in remarks],
     )
     frame.attrs["notes"] = _notes(chosen) + _caution(assessor)
     warnings = [f"These recipes cannot keep to the data, in which {r}." for r in chosen.broken]
@@ -88,9 +82,38 @@ def table(
     return frame, warnings
 
 
+def frame_of(
+    recipes: pd.DataFrame,
+    objectives: Sequence[Objective],
+    predictions: Mapping[str, Prediction | None],
+    level: float,
+    chance: Array | None,
+    inside: Sequence[bool] | None,
+    notes: Sequence[str],
+) -> pd.DataFrame:
+    """What is not known is left empty."""
+    columns: dict[str, object] = {}
+    for objective in objectives:
+        if objective.weights is not None and objective.name not in recipes:
+            value = objective.summed(recipes)
+            columns[objective.name] = [float(f"{number:.12g}") for number in value]
+    for target, p in predictions.items():
+        parts = [np.nan] * 3 if p is None else [p.mean, *p.interval(level).T]
+        columns |= dict(zip((f"{target}_{part}" for part in PARTS), parts, strict=True))
+    columns |= {CHANCE: np.nan if chance is None else chance, "in_domain": inside, "note": notes}
+    frame = recipes.set_axis(names.apart_from(list(recipes), list(columns)), axis=1)
+    added = pd.DataFrame(columns, pd.RangeIndex(len(frame)))
+    return pd.concat([frame.reset_index(drop=True), added], axis=1).set_axis(recipes.index)
+
+
 def share(chance: float) -> str:
     """Rounded down, so that a chance just short of the confidence does not read as reaching it."""
     return "under 0.1%" if chance < 0.001 else f"{np.floor(1000 * chance) / 10:g}%"
+
+
+def rounded_chance(chance: float) -> str:
+    """For a chance from a few hundred draws, which cannot show that anything is certain."""
+    return "under 1%" if chance < 0.01 else f"{min(chance, 0.99):.0%}"
 
 
 def _in_the_way(texts: Sequence[str], each: Array) -> str:

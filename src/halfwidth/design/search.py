@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from halfwidth.core.arrays import Array, Index, concatenated, floats
+from halfwidth.design import breeding
 from halfwidth.design.assessing import Assessed
 from halfwidth.design.blends import Blends
 from halfwidth.design.ranking import Ranking
@@ -90,6 +91,9 @@ class Search:
                 members = np.union1d(own, rows[homes == k])
                 islands[k] = members[ranking.niches(pool.take(members), 1, _ISLAND_PARENTS)[0]]
 
+    def _children(self, parents: Array, count: int) -> Array:
+        return breeding.children(self._region, parents, count, self._rng)
+
     def _blended(self, points: Array) -> Array:
         if self.blends is not None:
             some = self._rng.random(len(points)) < _PROJECTED_SHARE
@@ -132,27 +136,6 @@ class Search:
         projected = lengths * along + lengths**2 * 10 ** rng.uniform(-1, 1, (count, 1)) * safer
         steps = np.where(rng.random((count, 1)) < 0.7, projected, lengths * downhill)
         return floats(point + steps * scale)
-
-    def _children(self, parents: Array, count: int) -> Array:
-        """From `parents`, best first: moves like their differences, and jumps of every size."""
-        region, rng, shape = self._region, self._rng, (count, parents.shape[1])
-        base = parents[(len(parents) * rng.random(count) ** 2).astype(int)]
-        first, second = parents[rng.integers(len(parents), size=(2, count))]
-        pull, factor = rng.uniform(0, 1, (count, 1)), rng.uniform(0.4, 1.6, (count, 1))
-        moves = pull * (parents[0] - base) + factor * (first - second)
-        chosen = rng.random(shape) < rng.random((count, 1)) ** 2
-        free = np.flatnonzero(region.span > 0)
-        if len(free):
-            chosen[np.arange(count), rng.choice(free, count)] = True
-        least = floats(
-            [v.step or (v.choices is not None) * (v.high - v.low) / 3 for v in region.variables]
-        )
-        sizes = np.maximum(10 ** rng.uniform(-2.7, -0.3, (count, 1)) * region.span, 0.7 * least)
-        jumps = chosen * sizes * rng.normal(size=shape)
-        is_jump = rng.random((count, 1)) < 0.4
-        children = base + np.where(is_jump, jumps, moves)
-        drawn = np.floor(rng.random(shape) * (region.span + 1))
-        return np.where(region.is_category, np.where(is_jump & chosen, drawn, base), children)
 
 
 def _unit(vector: Array) -> Array:

@@ -66,6 +66,11 @@ class Space:
             raise InputError("Candidates are taken as they are, so they can have no step.")
         self._comparisons()
 
+    def _names(self) -> list[str]:
+        """Every input that it mentions, as typed."""
+        sums = (part for rule in self._comparisons() for part in (rule.top, rule.bottom))
+        return [*self.vary, *self.fix, *self.step, *(name for part in sums for name in part.terms)]
+
     def _comparisons(self) -> list[Comparison]:
         return [comparison for rule in self.rules for comparison in parse_rule(rule)]
 

@@ -82,9 +82,14 @@ def stated_values(space: Space, columns: Sequence[str]) -> dict[str, Any]:
 
 
 def variables_of(
-    space: Space, inputs: Sequence[str], data: Domain | None, dates: Collection[str]
+    space: Space,
+    inputs: Sequence[str],
+    data: Domain | None,
+    dates: Collection[str],
+    *,
+    untried: bool = False,
 ) -> list[Variable]:
-    """`data` has the same columns as `inputs`."""
+    """`data` has the same columns as `inputs`. With `untried`, a category need not be in them."""
     stated, steps = stated_values(space, inputs), by_column(space.step, inputs, "step")
     if data is None and (lacking := [name for name in inputs if name not in stated]):
         raise InputError(
@@ -102,7 +107,7 @@ def variables_of(
         elif is_range(given):
             variable = _ranged(name, given, rule)
         else:
-            variable = listed_variable(name, list(given), rule, name in dates)
+            variable = listed_variable(name, list(given), rule, name in dates, untried=untried)
         variable = replace(variable, is_date=name in dates)
         found.append(_stepped(variable, float(steps[name])) if name in steps else variable)
     return found
@@ -137,7 +142,7 @@ def _ranged(name: str, given: Any, rule: ColumnRule | None) -> Variable:
 
 
 def listed_variable(
-    name: str, values: list[Any], rule: ColumnRule | None, is_date: bool
+    name: str, values: list[Any], rule: ColumnRule | None, is_date: bool, *, untried: bool = False
 ) -> Variable:
     """Numbers may come as text, as they do from a command line."""
     if is_date:
@@ -146,7 +151,7 @@ def listed_variable(
         except (ValueError, TypeError) as error:
             raise InputError(f'"{name}" takes dates such as 2024-05-31; got {values}.') from error
     if rule is not None and rule.categories is not None:
-        values = [_category(name, value, rule.categories) for value in values]
+        values = [_category(name, value, rule.categories, untried) for value in values]
     elif rule is not None or not any(isinstance(value, str) for value in values):
         if wrong := [v for v in values if not (vectors.is_number(v) and math.isfinite(float(v)))]:
             raise InputError(f'"{name}" takes numbers, and "{wrong[0]}" is not one.')
@@ -156,9 +161,11 @@ def listed_variable(
     return Variable(name, 0, len(distinct) - 1, 1, categories=distinct)
 
 
-def _category(name: str, value: Any, known: list[str]) -> str:
+def _category(name: str, value: Any, known: list[str], untried: bool) -> str:
     text = frames.columns(np.array([[value]], dtype=object), [True])[0][0]
     if len(found := names.matches(text or "", known, by_start=False)) != 1:
+        if untried and text:
+            return str(text)
         raise InputError(f'"{name}" is never "{text}" in the data. It is {frames.quoted(known)}.')
     return found[0]
 

@@ -1,11 +1,14 @@
-"""Plots of the recipes that a search returns."""
+"""Plots of the recipes that a search returns, and of a campaign."""
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from halfwidth.core import names
 from halfwidth.core.arguments import check_share
 from halfwidth.core.errors import InputError
+from halfwidth.core.findings import percent
+from halfwidth.design.campaign.progress import Progress
 from halfwidth.design.goal import CHANCE
 from halfwidth.report.drawing import BLUE, GREY, ORANGE, as_percent, axes, plain
 
@@ -47,4 +50,27 @@ def trade_off(
                 level = check_share(confidence, "confidence", "0.9")
                 draw_line(level, color=GREY, linestyle="--", linewidth=1)
     ax.scatter(across, up, c=colours, s=26, zorder=3)
+    return ax
+
+
+def campaign(progress: Progress, ax: Axes | None = None) -> Axes:
+    """Each result in order, and the best run up to then by today's model, with its interval.
+
+    It shows the first goal. For several, give `progress.best` to `trade_off`.
+    """
+    history, ax = progress.history, axes(ax)
+    run, label = history["run"], f"{percent(progress.level)} interval of its true value"
+    ax.step(run, history["best"], where="post", color=BLUE, label="best so far, by the model")
+    if (history["upper"] > history["lower"]).any():
+        band = {"step": "post", "color": BLUE, "alpha": 0.2, "linewidth": 0, "label": label}
+        ax.fill_between(run, history["lower"], history["upper"], **band)  # type: ignore[arg-type]
+    for rows, colour, label in (
+        (history[history["passed"]], GREY, "run"),
+        (history[~history["passed"]], ORANGE, "run that missed a spec"),
+    ):
+        if len(rows):
+            ax.scatter(rows["run"], rows["measured"], color=colour, s=16, label=label, zorder=3)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="Run", ylabel=plain(history["goal"].iloc[0]))
+    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return ax

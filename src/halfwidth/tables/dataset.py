@@ -56,13 +56,7 @@ def assign_roles(
     kept = ~np.isnan(y)
     if kept.sum() < 2:
         raise InputError(f'{table.source}: "{target}" needs at least 2 measurements.')
-    for limit, beyond, flag in zip(
-        roles.bounds, (np.less, np.greater), ("--min", "--max"), strict=True
-    ):
-        if limit is not None:
-            table.require(
-                target, ~beyond(y, limit), f"is past {flag} {limit:g}. Correct one of them."
-            )
+    require_within(table, target, y, roles.bounds)
     notes = [f"Read {counted(len(table), 'row')} and {len(table.names)} columns.", *table.notes]
     if not kept.all():
         lacking = f'"{target}", for that target only' if others else "target"
@@ -101,6 +95,16 @@ def assign_roles(
         notes=notes,
         _places=table.places(kept),
     )
+
+
+def require_within(
+    table: Table, target: str, y: Array, bounds: tuple[float | None, float | None]
+) -> None:
+    for limit, beyond, flag in zip(bounds, (np.less, np.greater), ("--min", "--max"), strict=True):
+        if limit is not None:
+            table.require(
+                target, ~beyond(y, limit), f"is past {flag} {limit:g}. Correct one of them."
+            )
 
 
 def holdout_columns(table: Table, X: pd.DataFrame, targets: Sequence[str]) -> dict[str, Column]:

@@ -26,6 +26,7 @@ class Origin:
     separator: str | None = None  # None unless the file is delimited text.
     extent: Callable[[], Counter[str]] = Counter  # Counts "rows" and bytes of "text" in advance.
     categories: set[str] = field(default_factory=set)  # The columns that it declares categorical.
+    header: list[str] = field(default_factory=list)  # The names, for a table that has no rows.
     notes: list[str] = field(default_factory=list)  # What to tell the user about how it was read.
 
     def place(self, line: int) -> str:

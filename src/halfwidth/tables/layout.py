@@ -22,6 +22,7 @@ def find_table(grids: Iterator[Grid], origin: Origin, how: Reading) -> Iterator[
         raise InputError(f"{origin.name} holds no rows.")
     top = _top(first, how.header or 0)
     names, start = find_header(top, origin, how.header)
+    origin.header = [name for name in names if name]
     body = first.take(first.lines >= start)
     # An unnamed column is kept if it holds anything in a row that is no longer than the header.
     fitting = body.take(body.widths <= len(names))

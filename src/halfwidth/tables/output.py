@@ -16,9 +16,9 @@ from halfwidth.tables import cells
 from halfwidth.tables.cells import Cells
 
 
-def to_csv(columns: Sequence[Cells]) -> bytes:
+def to_csv(columns: Sequence[Cells], separator: str = ",") -> bytes:
     """A line of UTF-8 for each row of columns from `number_cells` and `text_cells`."""
-    lines = pc.binary_join_element_wise(*columns, ",").to_pylist()
+    lines = pc.binary_join_element_wise(*columns, separator).to_pylist()
     return "\n".join([*lines, ""]).encode()
 
 

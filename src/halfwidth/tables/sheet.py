@@ -154,6 +154,9 @@ class Sheet:
             self._settled[name, "decimal"] = mark
         return mark or "."
 
+    def usual_decimal_mark(self) -> str:
+        return self._how.decimal or max(".,", key=self._votes.__getitem__)
+
     def _find_decimal_mark(self, name: str) -> str | None:
         """1.234 and 1,234 can each be read in two ways. The other cells have to settle it."""
         column = self.columns[name].text

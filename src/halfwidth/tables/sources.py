@@ -11,6 +11,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+import pyarrow as pa
+
 from halfwidth.core import limits
 from halfwidth.core.errors import HalfwidthError, InputError
 from halfwidth.tables import columnar, delimited, workbooks
@@ -26,7 +29,9 @@ _READERS: dict[bytes, Callable[[BinaryIO, Origin, Reading], Iterator[Block]]] = 
 }
 
 
-def read_blocks(path: str, name: str, how: Reading, *, whole: bool) -> Iterator[Block]:
+def read_blocks(
+    path: str, name: str, how: Reading, *, whole: bool, may_be_empty: bool = False
+) -> Iterator[Block]:
     """Yield a file's rows in blocks. The path "-" is standard input. Messages use `name`."""
     origin = Origin(name, whole)
     with contextlib.ExitStack() as stack:
@@ -40,23 +45,26 @@ def read_blocks(path: str, name: str, how: Reading, *, whole: bool) -> Iterator[
         reader = next((read for start, read in _READERS.items() if head.startswith(start)), None)
         if reader is None:
             origin.extent = lambda: _text_extent(path)
-            yield from _not_empty(delimited.read(buffered, head, origin, how), name)
+            yield from _not_empty(delimited.read(buffered, head, origin, how), origin, may_be_empty)
             return
         if not file.seekable():
             file = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(buffered, file)
         file.seek(0)
         try:
-            yield from _not_empty(reader(file, origin, how), name)
+            yield from _not_empty(reader(file, origin, how), origin, may_be_empty)
         except (HalfwidthError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
             raise
         except BaseException as error:  # A panic in calamine's Rust code is not an Exception.
             raise InputError(f"{name} is damaged, locked, or not a table ({error}).") from error
 
 
-def _not_empty(blocks: Iterator[Block], name: str) -> Iterator[Block]:
+def _not_empty(blocks: Iterator[Block], origin: Origin, may_be_empty: bool) -> Iterator[Block]:
     if (first := next(blocks, None)) is None:
-        raise InputError(f"{name} has a header, but no rows below it.")
+        if not (may_be_empty and origin.header):
+            raise InputError(f"{origin.name} has a header, but no rows below it.")
+        columns = [pa.array([], pa.string())] * len(origin.header)
+        first = Block(origin, origin.header, columns, np.arange(0))
     return itertools.chain([first], blocks)
 
 

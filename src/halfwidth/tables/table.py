@@ -55,11 +55,11 @@ class Table:
             self._categories |= {n for n in found if found[n][0] in sheet.origin.categories}
 
     @classmethod
-    def read(cls, paths: Sequence[str], how: Reading) -> "Table":
+    def read(cls, paths: Sequence[str], how: Reading, *, may_be_empty: bool = False) -> "Table":
         """The path "-" is standard input."""
         sheets, held = [], Counter[str]()
         for path, name in zip(paths, _shown(paths), strict=True):
-            blocks = read_blocks(path, name, how, whole=True)
+            blocks = read_blocks(path, name, how, whole=True, may_be_empty=may_be_empty)
             sheets.append(Sheet(_gathered(blocks, held), how, {}))
             refuse_summary(sheets[-1])
         return cls(sheets, how)
@@ -78,6 +78,13 @@ class Table:
 
     def __len__(self) -> int:
         return sum(len(sheet.lines) for sheet in self._sheets)
+
+    def dialect(self) -> tuple[str, str]:
+        """The separator and the decimal mark with which to write rows that are to join these."""
+        sheet = self._sheets[0]
+        if (separator := sheet.origin.separator) not in (";", "\t", "|"):
+            return ",", "."
+        return separator, sheet.usual_decimal_mark()
 
     def find(self, typed: str, flag: str) -> str:
         return names.resolve(cells.tidy(typed), self.names, f"{flag}, in {self.source}")

@@ -15,11 +15,13 @@ def roles_by_target(table: Table, typed: TypedRoles) -> list[Roles]:
         raise InputError("Name at least one target.")
 
     def share(items: Sequence[str], flag: str) -> dict[str, list[str]]:
-        pairs = [_addressed(item, flag, targets, table.names) for item in items]
-        return {t: [v for to in (None, t) for name, v in pairs if name == to] for t in targets}
+        return _shared(items, flag, targets, table.names)
 
-    y_std, least = share(typed.y_std, "--y-std"), share(typed.least, "--min")
-    most, rising = share(typed.most, "--max"), share(typed.increasing, "--increasing")
+    y_std, bounds = (
+        share(typed.y_std, "--y-std"),
+        bounds_by_target(typed.least, typed.most, targets),
+    )
+    rising = share(typed.increasing, "--increasing")
     falling = share(typed.decreasing, "--decreasing")
     return [
         Roles(
@@ -29,13 +31,27 @@ def roles_by_target(table: Table, typed: TypedRoles) -> list[Roles]:
             typed.group_except,
             typed.x_std,
             y_std[target][-1] if y_std[target] else None,
-            (_bound(least[target], "--min"), _bound(most[target], "--max")),
+            bounds[target],
             rising[target],
             falling[target],
             typed.keep_suspects,
         )
         for target in targets
     ]
+
+
+def bounds_by_target(
+    least: Sequence[str], most: Sequence[str], targets: Sequence[str]
+) -> dict[str, tuple[float | None, float | None]]:
+    low, high = _shared(least, "--min", targets, ()), _shared(most, "--max", targets, ())
+    return {t: (_bound(low[t], "--min"), _bound(high[t], "--max")) for t in targets}
+
+
+def _shared(
+    items: Sequence[str], flag: str, targets: Sequence[str], columns: Sequence[str]
+) -> dict[str, list[str]]:
+    pairs = [_addressed(item, flag, targets, columns) for item in items]
+    return {t: [v for to in (None, t) for name, v in pairs if name == to] for t in targets}
 
 
 def _addressed(

@@ -39,11 +39,21 @@ class Choice:
     mode: Array
 
     @classmethod
-    def make(cls, rows: Rows, linear: Warp, effort: Effort, rng: np.random.Generator) -> "Choice":
-        """`linear` is the plainest warp, and holds the bounds."""
+    def make(
+        cls,
+        rows: Rows,
+        linear: Warp,
+        effort: Effort,
+        rng: np.random.Generator,
+        extent: Rows | None = None,
+    ) -> "Choice":
+        """`linear` is the plainest warp, and holds the bounds.
+
+        Inputs are scaled to the rows of `extent`, which are the training rows unless it is given.
+        """
         y, tuning = rows.y, without_copies(rows).at_most(effort.tuning_rows, rng)
         largest = _LARGEST_SKEW if len(np.unique(y)) > 2 else 0.0
-        layout, start = _input_scales(rows, tuning.at_most(_FIRST_ROWS, rng), largest)
+        layout, start = _input_scales(extent or rows, tuning.at_most(_FIRST_ROWS, rng), largest)
         problem = Problem.of(layout, tuning)
         best = problem.mode(tuning.y, start, largest)
         warp = _square_root(linear, y, best.at[-1])

@@ -14,7 +14,9 @@ from halfwidth.surrogate.process.inputs import Coordinates
 from halfwidth.surrogate.process.kernel import Points
 
 # A budget of time: a joint covariance averages over as many draws as give this many entries.
-_MOST_JOINT_CELLS = 30_000_000
+_MOST_JOINT_CELLS, _MOST_DRAWN_CELLS = 30_000_000, 3_000_000
+# The share of the prior variance that rounding can take from a posterior covariance.
+_ROUNDING = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +103,21 @@ class AveragedGP:
                 total[rows] -= linalg.matmul(whitened[rows], whitened.T)
         total += linalg.gram(floats(means) - np.mean(means, axis=0))
         return total * (self.scale**2 / len(used))
+
+    def draws(self, X: Array, size: int, rng: np.random.Generator) -> Array:
+        """Joint draws (size, n) of the function, each under one draw of the hyperparameters."""
+        points, found = Points.of(self.layout, self.layout.of(X)), np.empty((size, len(X)))
+        used = self._solved[: max(_MOST_DRAWN_CELLS // len(X) ** 2, 3)]
+        for k, (theta, (factor, alpha)) in enumerate(zip(self.thetas, used, strict=False)):
+            cross, own = kernel.covariance(theta, points, self._points), found[k :: len(used)]
+            mean = linalg.matvec(cross, alpha)
+            whitened = linalg.whiten(factor, cross)
+            covariance = kernel.covariance(theta, points, points)
+            np.fill_diagonal(covariance, covariance.diagonal() * (1 + _ROUNDING))
+            covariance -= linalg.matmul(whitened, whitened.T)
+            root = np.tril(linalg.cholesky(covariance.copy)[0])
+            own[:] = mean + rng.standard_normal(own.shape) @ root.T
+        return self.offset + self.scale * found
 
     def normal_scores(self, X: Array, size: int, rng: np.random.Generator) -> Array:
         covariance = self.covariance(X)

@@ -1,0 +1,52 @@
+"""A frame of recipes or runs, as CSV and for a person to read."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.cli.terminal import show_table, tell
+from halfwidth.core import names
+from halfwidth.core.findings import figure, percent
+from halfwidth.design.goal import CHANCE
+from halfwidth.design.results import share
+from halfwidth.tables.cells import Cells
+from halfwidth.tables.output import text_cells, to_csv
+from halfwidth.tables.table import Table
+
+_MOST_SHOWN = 5  # as many as fit side by side in a terminal
+
+
+def as_csv(cells: Mapping[str, Cells], separator: str = ",") -> bytes:
+    header = [text_cells([name]) for name in cells]
+    return to_csv(header, separator) + to_csv(list(cells.values()), separator)
+
+
+def echoed(table: Table, headers: Mapping[str, str], found: pd.DataFrame) -> dict[str, Cells]:
+    """A candidate's cells are written as they came, so that a label such as 007 stays whole."""
+    rows, own = np.asarray(found.index), sorted(headers.values(), key=table.names.index)
+    return {
+        name: text_cells(table.echo(header).take(rows))
+        for name, header in zip(found, own, strict=False)
+    }
+
+
+def summarise(found: pd.DataFrame, targets: Sequence[str], level: float, title: str) -> None:
+    """The first recipes side by side, for a person to read."""
+    shown = found.head(_MOST_SHOWN)
+    first = list(found).index(f"{targets[0]}_mean" if targets else CHANCE)
+    rows = [[title, *(str(k + 1) for k in range(len(shown)))]]
+    for name, stem in zip(found, names.short(list(found)[:first]), strict=False):
+        rows.append([stem, *(f"{v:.7g}" if isinstance(v, float) else str(v) for v in shown[name])])
+    for target, stem in zip(targets, names.short(targets), strict=True):
+        mean, lower, upper = (shown[f"{target}_{part}"] for part in ("mean", "lower", "upper"))
+        if mean.isna().any():
+            continue
+        rows.append([stem, *map(figure, mean)])
+        spans = (f"{figure(low)} to {figure(high)}" for low, high in zip(lower, upper, strict=True))
+        rows.append([f"  {percent(level)} interval", *spans])
+    if shown[CHANCE].notna().all():
+        rows.append(["chance of meeting the specs", *map(share, shown[CHANCE])])
+    if shown["in_domain"].notna().all():
+        rows.append(["inside the data", *("yes" if v else "no" for v in shown["in_domain"])])
+    show_table(rows, write=tell)

@@ -1,0 +1,114 @@
+"""A campaign's sheet and candidates as the library takes them, and new runs as its rows."""
+
+import contextlib
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from halfwidth.cli.recipes import as_csv
+from halfwidth.core import names, vectors
+from halfwidth.core.errors import InputError
+from halfwidth.design.space import is_range
+from halfwidth.tables.cells import Cells
+from halfwidth.tables.output import text_cells
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.table import Table
+
+
+def read_candidates(table: Table, sheet: Sequence[str]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The columns under the sheet's spelling of their names, and each one's header in its file."""
+    columns, headers = {}, {}
+    for header in table.names:
+        name = next(iter(names.matches(header, sheet, by_start=False)), header)
+        headers[name] = header
+        if not table.is_row_number(header) and name in sheet:
+            columns[name] = table.column(header)
+        elif not table.is_row_number(header):
+            # A column that no model reads may hold anything.
+            with contextlib.suppress(InputError):
+                columns[name] = table.column(header)
+        if name not in columns:
+            columns[name] = pd.Series(table.text(header), dtype="category")
+    return pd.DataFrame(columns, copy=False), headers
+
+
+def read_inputs(
+    table: Table,
+    inputs: Sequence[str],
+    choices: Mapping[str, object],
+    candidates: pd.DataFrame | None,
+) -> pd.DataFrame:
+    """An input is text if its candidates or its listed `choices` are, and takes their spelling."""
+    columns = {}
+    for name in inputs:
+        words = [
+            w
+            for typed, given in choices.items()
+            if name in names.matches(typed, inputs)
+            for w in _words(given)
+        ]
+        if candidates is not None and name in candidates and candidates[name].dtype.kind == "O":
+            words = candidates[name].dropna().unique().tolist()
+        if words or table.kind(name) == "text":
+            if not words:
+                table.require_categories(name)
+            columns[name] = pd.Series(table.text(name, words), dtype="category")
+        else:
+            columns[name] = table.column(name)
+    return pd.DataFrame(columns, pd.RangeIndex(len(table)))
+
+
+def _words(given: object) -> list[str]:
+    """The listed values, unless they are all numbers."""
+    values = [] if is_range(given) else list(given) if isinstance(given, list) else [given]
+    return [] if all(map(vectors.is_number, values)) else list(map(str, values))
+
+
+def as_numbers(choices: Mapping[str, object], text: Collection[str]) -> dict[str, object]:
+    """Listed values come as text. With no sheet, they are numbers if they all look so."""
+    found = dict(choices)
+    for name, given in choices.items():
+        if not (is_range(given) or _words(given) or names.matches(name, list(text))):
+            found[name] = list(map(float, given)) if isinstance(given, list) else float(str(given))
+    return found
+
+
+def refuse_to_lose_results(path: Path, targets: Sequence[str], reading: Reading) -> None:
+    """A file may be replaced only if it is a sheet of runs that are all still without a result."""
+    if not path.exists() or not path.stat().st_size:
+        return
+    with contextlib.suppress(InputError):
+        table = Table.read([str(path)], Reading(encoding=reading.encoding), may_be_empty=True)
+        found = [names.matches(target, table.names, by_start=False) for target in targets]
+        if found and all(own and table.is_empty(own[0]) for own in found):
+            return
+    raise InputError(
+        f"--out: {path} may hold results, and is never overwritten. To use them, give it as data "
+        "and name another file."
+    )
+
+
+def as_rows(
+    runs: Mapping[str, Cells], numeric: Collection[str], header: Sequence[str], sheet: Table | None
+) -> bytes:
+    """The runs under the `header`, written as the sheet is. A column of run numbers goes on."""
+    count, (separator, decimal) = (
+        len(next(iter(runs.values()))),
+        (",", ".") if sheet is None else sheet.dialect(),
+    )
+    columns = {}
+    for name in header:
+        if name in runs:
+            is_number = name in numeric
+            columns[name] = (
+                pc.replace_substring(runs[name], ".", decimal) if is_number else runs[name]
+            )
+        elif sheet is not None and len(sheet) and sheet.is_row_number(name):
+            numbers = np.nanmax(sheet.numbers(name)) + 1 + np.arange(count)
+            columns[name] = text_cells([f"{number:.0f}" for number in numbers])
+        else:
+            columns[name] = text_cells([""] * count)
+    return as_csv(columns, separator)

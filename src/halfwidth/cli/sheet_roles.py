@@ -1,0 +1,150 @@
+"""Which columns of a campaign's sheet are results, which are inputs, and which runs failed."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from halfwidth.core import names
+from halfwidth.core.arrays import Mask
+from halfwidth.core.errors import InputError
+from halfwidth.core.findings import counted
+from halfwidth.core.frames import quoted
+from halfwidth.design.goal import CHANCE, Goal, columns_of
+from halfwidth.design.results import PARTS
+from halfwidth.tables import cells, dataset
+from halfwidth.tables.table import Table
+
+# A judgement: a column with more gaps than this was not set in every run, so it is no input.
+_MOST_GAPS = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class SheetRoles:
+    """`defaulted` are the inputs that no flag names. `failed` marks rows."""
+
+    inputs: list[str]
+    targets: list[str]
+    defaulted: list[str]
+    failed: Mask
+    notes: list[str]
+
+
+def failure_words(typed: Sequence[str] | None) -> list[str]:
+    words = map(cells.tidy, typed or ("failed", "fail"))
+    return sorted(
+        {w for word in words for w in (word, word.lower(), word.upper(), word.capitalize())}
+    )
+
+
+def roles_of(
+    table: Table,
+    goal: Goal,
+    typed_targets: Sequence[str],
+    ignore: Sequence[str],
+    declared: Sequence[str],
+    listed: Collection[str] | None,
+    words: Sequence[str],
+) -> SheetRoles:
+    """`declared` are names that the space uses, and `listed` the columns of the candidates."""
+    columns, notes = _without_our_own(table, goal), list[str]()
+
+    def found(typed: Sequence[str], flag: str) -> list[str]:
+        """A name that only the candidates have is theirs."""
+        own = (
+            t
+            for t in typed
+            if names.matches(t, columns) or not names.matches(t, list(listed or ()))
+        )
+        where = f"{flag}, in {table.source}"
+        return list(dict.fromkeys(names.resolve(cells.tidy(t), columns, where) for t in own))
+
+    ignored = [table.find(typed, "--ignore") for typed in ignore]
+    alone, summed = columns_of(goal, [*columns, *(listed or ())])
+    stated, targets = found([*declared, *summed], "An input"), found(typed_targets, "--target")
+    sought = [name for name in found(alone, "The goal") if name not in (*stated, *targets)]
+    if clash := [
+        n for n in (*stated, *targets, *sought) if n in ignored or (n in stated and n in targets)
+    ]:
+        raise InputError(
+            f'"{clash[0]}" can be only one of an input, a target and an ignored column.'
+        )
+    marks = {name: cells.among(table.raw(name), frozenset(words)) for name in columns}
+    rest = [
+        n for n in columns if n not in (*stated, *targets, *sought, *ignored) and not marks[n].any()
+    ]
+    if listed is None:
+        defaulted = _set_in_every_run(table, rest, notes)
+    else:
+        defaulted = [name for name in rest if name in listed]
+    settings = [*stated, *defaulted]
+    known = _known_beforehand(table, sought, targets, settings, listed)
+    targets += [name for name in sought if name not in known]
+    measured = np.any(
+        [np.zeros(len(table)), *(~np.isnan(table.numbers(t)) for t in targets)], axis=0
+    )
+    failed = np.any(
+        [np.zeros(len(table)), *(m & (n in targets or ~measured) for n, m in marks.items())], axis=0
+    )
+    if listed is None and (pending := ~measured & ~failed).any():
+        unset = [name for name in defaulted if _gaps(table, name)[pending].all()]
+        notes += [f"Left out {quoted(unset)}, which the pending runs leave empty."] * bool(unset)
+        defaulted = [name for name in defaulted if name not in unset]
+    if failed.any():
+        notes.append(
+            f"Took {counted(int(failed.sum()), 'run')} as failed. --failed gives other words."
+        )
+    inputs = [name for name in columns if name in (*stated, *defaulted, *known)]
+    return SheetRoles(inputs, [n for n in columns if n in targets], defaulted, failed, notes)
+
+
+def _without_our_own(table: Table, goal: Goal) -> list[str]:
+    """The predictions of an earlier round may have been pasted in."""
+    stems = (name.removesuffix("_mean") for name in table.names)
+    whole = [[f"{stem}_{part}" for part in PARTS] for stem in stems]
+    ours = {name for three in whole if set(three) <= set(table.names) for name in three}
+    if ours:
+        typed = [text.strip() for text in (*goal.maximize, *goal.minimize)]
+        others = [name for name in table.names if name not in typed]
+        sums = (text for text in typed if columns_of(Goal(text), others)[1])
+        ours |= {CHANCE, "in_domain", "note", *sums}
+    return [name for name in table.names if name not in ours]
+
+
+def _gaps(table: Table, name: str) -> Mask:
+    return np.asarray(table.column(name).isna())
+
+
+def _set_in_every_run(table: Table, columns: Sequence[str], notes: list[str]) -> list[str]:
+    kept = []
+    for name in columns:
+        try:
+            if table.kind(name) == "date":
+                notes.append(f'Left out "{name}", which holds dates.')
+            elif dataset.usable(table, [name], notes) and _gaps(table, name).mean() > _MOST_GAPS:
+                notes.append(f'Left out "{name}", which is often empty.')
+            elif dataset.usable(table, [name], []):
+                kept.append(name)
+        except InputError as error:
+            raise InputError(f"{error} If the column is no input, --ignore it.") from error
+    return kept
+
+
+def _known_beforehand(
+    table: Table,
+    sought: list[str],
+    targets: list[str],
+    settings: list[str],
+    listed: Collection[str] | None,
+) -> list[str]:
+    """The columns of the goal that are inputs or prices, and no results. One result always remains.
+
+    They are those that the candidates have. Failing that, they are those that are never empty and
+    stand before another input, as long as a result stands after all the inputs.
+    """
+    if listed is not None and (targets or any(name not in listed for name in sought)):
+        return [name for name in sought if name in listed]
+    last = max(map(table.names.index, settings), default=-1)
+    if not any(table.names.index(name) > last for name in (*targets, *sought)):
+        return []
+    return [n for n in sought if table.names.index(n) < last and not _gaps(table, n).any()]

@@ -1,0 +1,165 @@
+"""The models of a campaign: one for each target that has results enough, and one of failure."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+from sklearn.base import clone
+
+from halfwidth.core import dispatch, frames, names, splits
+from halfwidth.core.arrays import Array, Estimator, Mask, draw_seed, floats
+from halfwidth.core.errors import HalfwidthWarning, InputError
+from halfwidth.core.rows import checked_rows
+from halfwidth.design.campaign.options import Options
+from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.dosing import Dosing
+from halfwidth.multitarget.model import MultiTarget
+from halfwidth.numerics.quasi import normal_points
+from halfwidth.surrogate.effort import MANY_ROWS
+from halfwidth.surrogate.process.over_space import SpaceGP
+from halfwidth.surrogate.selection import Stated
+from halfwidth.surrogate.surrogate import Surrogate
+
+FEWEST_RESULTS = 4
+"""A judgement: with results from fewer settings, filling the space teaches more than a model."""
+# A judgement: rough draws are this much too wide, so that a few of them reach the far tail.
+_WIDER = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Beliefs:
+    """`model` predicts all the targets of `by_target`. Both are empty while there are none."""
+
+    inputs: list[str]
+    model: Estimator
+    by_target: dict[str, Estimator]
+    failure: Estimator
+    dosing: Dosing
+
+    @classmethod
+    def learn(
+        cls,
+        runs: Runs,
+        options: Options,
+        template: Estimator,
+        bounds: Mapping[str, Stated],
+        dosing: Dosing,
+        rng: np.random.Generator,
+    ) -> "Beliefs":
+        inputs, keys = options.scaling.inputs, options.scaling.keys(options.past)
+        X, templates = options.past[inputs], _by_target(template, list(runs.Y))
+
+        def default(rows: Mask, stated: Stated | None = None) -> Estimator:
+            if rows.sum() >= MANY_ROWS:
+                return Surrogate(stated, quick=True, random_state=draw_seed(rng))
+            return SpaceGP(options.outline, stated, draw_seed(rng))
+
+        unfitted = {}
+        for target, y in runs.Y.items():
+            if keys[known := ~np.isnan(y)].nunique() >= FEWEST_RESULTS and np.ptp(y[known]):
+                unfitted[target] = templates.get(target) or default(known, bounds.get(target))
+        model = failure = None
+        if unfitted:
+            model = _fitted(unfitted, X, pd.DataFrame(runs.Y)[list(unfitted)], keys, rng)
+        if runs.failed.any() and runs.measured.any() and (done := ~runs.pending).sum() > 2:
+            failure = default(done, (-np.inf, None)).fit(X[done], runs.failed[done].astype(float))
+        return cls(inputs, model, dispatch.by_target(model) if unfitted else {}, failure, dosing)
+
+    @property
+    def errors(self) -> Array:
+        """Standard normal errors (count, inputs) in setting the inputs, always the same."""
+        uncertain = np.flatnonzero(self.dosing.absolute + self.dosing.relative)
+        if not len(uncertain):
+            return np.zeros((1, len(self.inputs)))
+        # More than 16 points would leave too few options in a joint draw.
+        points = normal_points(16, len(uncertain), np.random.default_rng(0))[:16]
+        errors = np.zeros((len(points), len(self.inputs)))
+        errors[:, uncertain] = (points - points.mean(axis=0)) / points.std(axis=0)
+        return errors
+
+    def exactly(self) -> "Beliefs":
+        return replace(self, dosing=Dosing.read(None, self.inputs))
+
+    def joint(self, target: str, frame: pd.DataFrame, size: int, rng: np.random.Generator) -> Array:
+        """Joint draws of the function, of shape (size, n, errors)."""
+        model, table = dispatch.innermost(self.by_target[target], self._as_set(frame))
+        return np.asarray(model.sample_functions(table, size, draw_seed(rng))).reshape(
+            size, len(frame), -1
+        )
+
+    def rough(self, target: str, frame: pd.DataFrame, size: int, rng: np.random.Generator) -> Array:
+        """Like `joint`, from each row's own mean and spread and the same normal scores for all."""
+        p = dispatch.predict_dist(self.by_target[target], self._as_set(frame))
+        std = p.std if p.model_var is None else np.sqrt(p.model_var)
+        scores = _WIDER * special.ndtri((rng.permutation(size) + 0.5) / size)
+        return floats(p.mean + scores[:, None] * std).reshape(size, len(frame), -1)
+
+    def noise(self, target: str, frame: pd.DataFrame) -> Array:
+        """The standard deviation of a measurement around the function, of shape (n, 1)."""
+        variance = dispatch.predict_dist(self.by_target[target], frame[self.inputs]).noise_var
+        return np.zeros((len(frame), 1)) if variance is None else np.sqrt(variance)[:, None]
+
+    def true_values(self, target: str, frame: pd.DataFrame, level: float) -> Array:
+        """The mean, and the interval for the function without the noise: shape (n, 3)."""
+        p = dispatch.predict_dist(self.by_target[target], frame[self.inputs])
+        return np.column_stack([p.mean, (p if p.model_var is None else p.latent()).interval(level)])
+
+    def success(self, frame: pd.DataFrame) -> Array:
+        """The chance that a run gives a result."""
+        if self.failure is None:
+            return np.ones(len(frame))
+        return dispatch.predict_dist(self.failure, frame[self.inputs]).cdf(0.5)
+
+    def _as_set(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Each row once for each error in setting it."""
+        table = frame[self.inputs]
+        if (std := self.dosing.at(table)) is None:
+            return table
+        offsets = (std[:, None] * self.errors).reshape(-1, len(self.inputs))
+        table = table.iloc[np.arange(len(table)).repeat(len(offsets) // len(table))]
+        moved = np.flatnonzero(offsets.any(axis=0))
+        columns = frames.columns(table.iloc[:, moved])
+        pairs = zip(moved, columns, strict=True)
+        return table.assign(**{self.inputs[j]: column + offsets[:, j] for j, column in pairs})
+
+
+def _by_target(template: Estimator, targets: list[str]) -> dict[str, Estimator]:
+    if isinstance(template, MultiTarget):
+        template = Surrogate() if template.estimator is None else template.estimator
+    if isinstance(template, Mapping):
+        given = {names.resolve(str(t), targets, "model", "target"): m for t, m in template.items()}
+    else:
+        given = dict.fromkeys(targets, template)
+    for model in (model for model in given.values() if model is not None):
+        if isinstance(model, type) or not hasattr(dispatch.last_step(model), "sample_functions"):
+            raise InputError(
+                "model must give joint draws, as Surrogate() and GaussianProcess() do; "
+                f"got {model!r}."
+            )
+    return given
+
+
+def _fitted(
+    unfitted: dict[str, Estimator],
+    X: pd.DataFrame,
+    Y: pd.DataFrame,
+    keys: pd.Index,
+    rng: np.random.Generator,
+) -> Estimator:
+    """Replicates form a group, for a model that tests itself on held-out rows."""
+    kept = Y.notna().any(axis=1).to_numpy()
+    groups = None if keys[kept].is_unique else splits.identical_rows([keys[kept].to_numpy()])
+    with warnings.catch_warnings():
+        # Every campaign begins with few rows.
+        warnings.filterwarnings("ignore", ".*the error bars are rough", HalfwidthWarning)
+        if len(unfitted) > 1:
+            return MultiTarget(unfitted, random_state=draw_seed(rng)).fit(X[kept], Y[kept], groups)
+        [(target, model)] = unfitted.items()
+        fitted = dispatch.fit_copy(
+            clone(model), checked_rows(X[kept], Y[target].to_numpy()[kept], groups), rng
+        )
+    dispatch.name_target(fitted, target)
+    return fitted

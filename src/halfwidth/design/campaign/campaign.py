@@ -1,0 +1,156 @@
+"""All that is known about a campaign, from the arguments of `suggest` and `progress`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import dispatch, frames, names, strays
+from halfwidth.core.arguments import generator
+from halfwidth.core.arrays import Data, Estimator, Seed
+from halfwidth.core.errors import InputError, InputTypeError
+from halfwidth.design import results
+from halfwidth.design.campaign.beliefs import FEWEST_RESULTS, Beliefs
+from halfwidth.design.campaign.listed import Listed, is_label
+from halfwidth.design.campaign.options import Options
+from halfwidth.design.campaign.ranges import InRanges
+from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.candidates import Candidates, as_frame
+from halfwidth.design.dosing import Dosing
+from halfwidth.design.goal import CHANCE, Aims, Goal, Objective, other_names
+from halfwidth.design.space import Space
+from halfwidth.domain.domain import Domain
+from halfwidth.propagation.chances import chances, propagate_each
+from halfwidth.surrogate.selection import Stated
+
+
+@dataclass(frozen=True, eq=False)
+class Campaign:
+    """`aims` are the whole goal, and `pursued` the part of it that has a model, if there is one."""
+
+    runs: Runs
+    options: Options
+    beliefs: Beliefs
+    aims: Aims
+    pursued: Aims | None
+    rng: np.random.Generator
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        runs: Runs,
+        goal: Goal | None,
+        space: Space | Data,
+        model: Estimator,
+        x_std: Data,
+        random_state: Seed,
+        bounds: Mapping[str, Stated] | None = None,
+    ) -> "Campaign":
+        if not isinstance(goal := Goal() if goal is None else goal, Goal):
+            raise InputTypeError(
+                f'goal must be like Goal(maximize="y"); got {type(goal).__name__}.'
+            )
+        space = space if isinstance(space, Space) else Space(candidates=space)
+        runs = _looked_up(runs, space)
+        rng, (inputs, notes) = generator(random_state), _inputs(runs, space)
+        candidates = None if space.candidates is None else Candidates.read(space, inputs)
+        columns = inputs if candidates is None else list(candidates.frame)
+        if not runs.Y:
+            empty = np.full(len(runs), np.nan)
+            runs = replace(runs, Y=dict.fromkeys(other_names(goal, columns), empty))
+        has_goal = goal.maximize or goal.minimize or goal.specs
+        aims = Aims.of(goal, list(runs.Y), columns) if has_goal else Aims([], {}, [])
+        options: Options
+        if candidates is None:
+            options = InRanges(space, inputs, aims, runs, rng)
+        else:
+            options = Listed(space, candidates, aims, runs, rng)
+        beliefs = Beliefs.learn(runs, options, model, bounds or {}, Dosing.read(x_std, inputs), rng)
+        notes += [*options.notes, *_on_the_results(runs, beliefs)]
+        return cls(runs, options, beliefs, aims, _pursued(aims, beliefs), rng, notes)
+
+    def table(self, recipes: pd.DataFrame, remarks: list[str], level: float) -> pd.DataFrame:
+        """The recipes with what the models say about them."""
+        beliefs, inputs = self.beliefs, recipes[self.beliefs.inputs].reset_index(drop=True)
+        predictions, chance, inside = dict.fromkeys(self.runs.Y), None, None
+        if beliefs.model is not None and len(recipes):
+            x_std = beliefs.dosing.at(inputs)
+            joint = propagate_each(beliefs.model, inputs, x_std)
+            predictions |= {target: joint[target] for target in joint.targets}
+            if self.aims.specs and set(self.aims.specs) <= set(joint.targets):
+                chance = chances(beliefs.model, inputs, self.aims.specs, x_std).joint
+            domain = getattr(dispatch.unwrapped(beliefs.model), "domain_", None)
+            domain = domain or Domain().fit(self.options.past[beliefs.inputs][self.runs.measured])
+            inside = domain.contains(inputs).tolist()
+        recipes = recipes.copy()
+        for name in recipes.select_dtypes("category"):
+            recipes[name] = np.asarray(recipes[name])
+        objectives = self.aims.objectives
+        return results.frame_of(recipes, objectives, predictions, level, chance, inside, remarks)
+
+
+def _looked_up(runs: Runs, space: Space) -> Runs:
+    """Runs that only name their candidates get their inputs from those."""
+    if space.candidates is None or frames.column_names(space.candidates) is None or not len(runs):
+        return runs
+    table = as_frame(space.candidates, None)
+    if not (shared := [n for n in runs.X if n in table]) or not all(
+        is_label(table[n]) for n in shared
+    ):
+        return runs
+    named, labels = (frames.columns(part[shared[:1]], [True])[0] for part in (runs.X, table))
+    rows = pd.Index(labels).get_indexer(named)
+    if (rows < 0).any():
+        raise InputError(f'No candidate has "{named[rows.argmin()]}" as its "{shared[0]}".')
+    others = table.drop(columns=[*shared, *runs.Y], errors="ignore").iloc[rows]
+    return replace(runs, X=pd.concat([runs.X, others.set_axis(runs.X.index)], axis=1))
+
+
+def _inputs(runs: Runs, space: Space) -> tuple[list[str], list[str]]:
+    """The inputs' names, and notes on the columns of the runs that are none."""
+    known = list(runs.X)
+    if space.candidates is None:
+        known = known or ([] if space.X is None else list(as_frame(space.X, None)))
+        new = [name for name in (*space.vary, *space.fix) if not names.matches(name, known)]
+        if not (inputs := list(dict.fromkeys([*known, *new * (not len(runs))]))):
+            raise InputError("With no runs yet, the space must name the inputs in vary.")
+        return inputs, []
+    table = as_frame(space.candidates, known or None)
+    fixed = [name for typed in space.fix for name in names.matches(typed, known)]
+    shared = [name for name in known or table if name in (*table, *fixed) and name not in runs.Y]
+    inputs = [n for n in shared if n in fixed or not is_label(table[n])] or shared
+    if not inputs:
+        raise InputError(f"The candidates have none of the inputs {frames.quoted(known)}.")
+    lacking = [name for name in known if name not in shared]
+    return inputs, [f"Left out {frames.quoted(lacking)}, which the candidates lack."] * bool(
+        lacking
+    )
+
+
+def _pursued(aims: Aims, beliefs: Beliefs) -> Aims | None:
+    known = beliefs.by_target
+    if not any(target in known for target in aims.targets):
+        return None
+    specs = {target: limits for target, limits in aims.specs.items() if target in known}
+    possible = [*known, *[CHANCE] * bool(specs)]
+    objectives = [o for o in aims.objectives if o.weights is not None or o.name in possible]
+    return Aims(objectives or [Objective(CHANCE, -1)], specs, aims.rules)
+
+
+def _on_the_results(runs: Runs, beliefs: Beliefs) -> list[str]:
+    notes = []
+    for target, y in runs.Y.items():
+        if target not in beliefs.by_target and runs.measured.any():
+            notes.append(
+                f'"{target}" has no model yet. That takes results which differ, from at least '
+                f"{FEWEST_RESULTS} settings."
+            )
+        elif len(far := strays.far_values(y := y[~np.isnan(y)])):
+            # It may be the very discovery that the campaign is for, so it is never left out.
+            notes.append(
+                f'"{target}" has a result of {y[far[0]]:g}, far from the others. It was used, so '
+                "correct it if it is a typing error."
+            )
+    return notes

@@ -1,0 +1,161 @@
+"""A batch with the greatest noisy expected improvement (Letham et al., 2019), chosen greedily.
+
+Under each joint draw, a run improves by as much as it beats the runs so far, the pending ones, and
+those already in the batch. So a second run near the first gains little, and the batch spreads out.
+The sizes are judgements, checked by benchmarks/suggestions.py.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core.arrays import Array, Index, chunks, draw_seed, floats
+from halfwidth.design.campaign.beliefs import Beliefs
+from halfwidth.design.campaign.campaign import Campaign
+from halfwidth.design.campaign.utility import Outcomes, Utility
+
+_DRAWS, _ROUGH_DRAWS = 512, 16
+# The options that a search starts from, those that get joint draws, and how often they are renewed.
+_STARTS, _POOL, _RENEWALS, _FAMILY = 2048, 160, 3, 6
+# The past runs that can be the best, the pending ones that count, and the rows of one joint draw.
+_MOST_RIVALS, _MOST_PENDING, _MOST_JOINT_ROWS = 32, 200, 1600
+_BATCH_ROWS = 20_000
+# The improvement is multiplied by this power of the chance that the run will not fail. A failed
+# run gives no result, so the model stays hopeful there, and the plain chance would lead back.
+_CAUTION = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """The chosen options, and each one's chance to beat the best run."""
+
+    options: Array
+    chances: Array
+
+
+class Improver:
+    """`rivals` are the positions of the past runs that may be the best, likeliest first."""
+
+    def __init__(self, campaign: Campaign) -> None:
+        assert campaign.pursued is not None
+        self._campaign, self._rng, options = campaign, campaign.rng, campaign.options
+        some = options.past
+        if any(goal.weights is not None for goal in campaign.pursued.objectives):
+            some = pd.concat(
+                [some[options.allows_past], options.frame(options.spread(512, self._rng))]
+            )
+        self.utility = Utility.of(campaign.pursued, campaign.runs.Y, some)
+        self._seed, self._best = draw_seed(self._rng), None
+        self._directions = self.utility.directions(_ROUGH_DRAWS, self._rng)
+        self.rivals = rows = np.flatnonzero(campaign.runs.measured & options.allows_past)
+        if len(rows):
+            worth = self._rough_worth(options.past.iloc[rows], campaign.beliefs)
+            self._best = (
+                worth.mean(axis=1, keepdims=True).max(axis=0)
+                if worth.shape[2] == 1
+                else worth.max(axis=0)
+            )
+            nearness = (worth - worth.max(axis=0)).max(axis=2).mean(axis=1)
+            most = _MOST_RIVALS if campaign.beliefs.dosing.is_exact else _MOST_RIVALS // 3
+            self.rivals = rows[np.lexsort([-worth.mean(axis=(1, 2)), -nearness])[:most]]
+
+    def choose(self, count: int) -> Batch:
+        campaign, rng = self._campaign, self._rng
+        options, errors = campaign.options, len(campaign.beliefs.errors)
+        size = max(min(_POOL, _MOST_JOINT_ROWS // errors), 3 * count)
+        if not len(pool := self._screened(_STARTS + 4 * count, size, size // 2)):
+            return Batch(pool, np.empty(0))
+        families, chances = self._greedy(pool, count)
+        kept = max(min(_FAMILY, size // (3 * count)), 1)
+        for _ in range(0 if options.is_listed else _RENEWALS):
+            pool = options.near([pool[family[:kept]] for family in families], 2 * size // 3, rng)
+            families, chances = self._greedy(pool, count)
+        return Batch(pool[[family[0] for family in families]], chances)
+
+    def challengers(self, size: int) -> Array:
+        """Options that between them stand for all that could beat the best run."""
+        size = min(size, _MOST_JOINT_ROWS // len(self._campaign.beliefs.errors))
+        pool = self._screened(2 * _STARTS, size, size // 8)
+        if len(pool) < size or self._campaign.options.is_listed:
+            return pool
+        return np.vstack([pool, self.choose(8).options])
+
+    def _screened(self, starts: int, size: int, sure: int) -> Array:
+        """The `sure` options with the best rough improvement, and others in proportion to it."""
+        campaign, scores = self._campaign, []
+        good = campaign.options.past.iloc[self.rivals[:8]]
+        if len(options := campaign.options.starts(good, starts, self._rng)) <= size:
+            return options
+        beliefs = campaign.beliefs if len(options) < _BATCH_ROWS else campaign.beliefs.exactly()
+        for rows in chunks(len(options), len(beliefs.errors), _BATCH_ROWS):
+            frame = campaign.options.frame(options[rows])
+            worth = self._rough_worth(frame, beliefs)
+            gaps = worth - (0 if self._best is None else self._best)
+            # Where nothing improves, the options that come nearest are next.
+            nearly = 1e-4 / (1 + 100 * np.abs(gaps.max(axis=(1, 2))))
+            scores.append(
+                (gaps.clip(0).mean(axis=(1, 2)) + nearly) * beliefs.success(frame) ** _CAUTION
+            )
+        keys = np.log(np.concatenate(scores) + 1e-300)
+        first = np.argpartition(-keys, sure)[:sure]
+        keys += self._rng.gumbel(size=len(keys))
+        keys[first] = np.inf
+        return floats(options[np.argpartition(-keys, size)[:size]])
+
+    def outcomes(self, frame: pd.DataFrame) -> Outcomes:
+        """Joint draws."""
+        beliefs = self._campaign.beliefs
+        return self._outcomes(frame, beliefs.joint, _DRAWS, self._rng)
+
+    def _outcomes(
+        self, frame: pd.DataFrame, draw: Callable[..., Array], size: int, rng: np.random.Generator
+    ) -> Outcomes:
+        aims, beliefs = self.utility.aims, self._campaign.beliefs
+        draws = {target: draw(target, frame, size, rng) for target in aims.targets}
+        noise = {target: beliefs.noise(target, frame) for target in aims.specs}
+        return self.utility.outcomes(frame, draws, noise, size)
+
+    def _rough_worth(self, frame: pd.DataFrame, beliefs: Beliefs) -> Array:
+        found = self._outcomes(
+            frame, beliefs.rough, _ROUGH_DRAWS, np.random.default_rng(self._seed)
+        )
+        return self.utility.worth(found, self._directions)
+
+    def _greedy(self, pool: Array, count: int) -> tuple[list[Index], Array]:
+        """For each place in the batch, the best options in order. Also the chosen ones' chances."""
+        campaign, options, rng = self._campaign, self._campaign.options, self._rng
+        most = min(_MOST_PENDING, _MOST_JOINT_ROWS // len(campaign.beliefs.errors))
+        pending = np.flatnonzero(campaign.runs.pending & options.allows_past)[-most:]
+        new, past = options.frame(pool), options.past.iloc[np.append(pending, self.rivals)]
+        frame = pd.concat([new, past], ignore_index=True) if len(past) else new
+        worth = self.utility.worth(self.outcomes(frame), self.utility.directions(_DRAWS, rng))
+        rivals = worth[len(pool) + len(pending) :]
+        best = rivals.max(axis=0) if len(rivals) else worth.min(axis=0)
+        to_beat = rivals[0] if len(rivals) and worth.shape[2] == 1 else best
+        chances = (worth[: len(pool)] > to_beat).any(axis=2).mean(axis=1)
+        caution = campaign.beliefs.success(new) ** (_CAUTION - 1)
+        if (failure := campaign.beliefs.failure) is not None:
+            fails = failure.sample_functions(
+                frame[campaign.beliefs.inputs], _DRAWS, rng, noise=True
+            )
+            worth = np.where(fails.T[..., None] > 0.5, best, worth)
+        best = np.max([best, *worth[len(pool) : len(pool) + len(pending)]], axis=0)
+        points, worth = options.scaling.points(frame), worth[: len(pool)]
+        gaps = np.full(len(pool), 1.0)
+        for point in points[len(pool) :]:
+            gaps = np.minimum(gaps, np.abs(points[: len(pool)] - point).max(axis=1))
+        families, is_free = list[Index](), np.ones(len(pool), dtype=bool)
+        while len(families) < count and is_free.any():
+            # Where no draw improves, the option furthest from the others is the best guess.
+            score = (
+                np.maximum(worth, best).mean(axis=(1, 2)) - best.mean() + 1e-9 * gaps
+            ) * caution
+            families.append(np.flatnonzero(is_free)[np.argsort(-score[is_free], kind="stable")])
+            chosen = families[-1][0]
+            apart = np.abs(points[: len(pool)] - points[chosen]).max(axis=1)
+            best, gaps = np.maximum(best, worth[chosen]), np.minimum(gaps, apart)
+            is_free &= (apart > options.apart) | (options.apart == 0)
+            is_free[chosen] = False
+        return families, chances[[family[0] for family in families]]

@@ -1,0 +1,88 @@
+"""The options in a user's own table of candidates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import frames, splits
+from halfwidth.core.arrays import Array, Index, Mask, floats
+from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.campaign.scaling import Scaling
+from halfwidth.design.candidates import Candidates
+from halfwidth.design.goal import Aims
+from halfwidth.design.space import Space
+
+# Budgets of time: the rows of the outline drawn at random, and those for an input's categories.
+_OUTLINE_ROWS, _MOST_CATEGORIES = 128, 128
+
+
+class Listed:
+    """See `Options`. An option is a candidate's position. None is ever suggested twice."""
+
+    apart, is_listed = 0.0, True
+
+    def __init__(
+        self, space: Space, candidates: Candidates, aims: Aims, runs: Runs, rng: np.random.Generator
+    ) -> None:
+        self._table, inputs = candidates.frame, candidates.inputs
+        allowed = candidates.usable(space, aims)
+        self._ends = _ends(self._table[inputs], np.flatnonzero(allowed))
+        drawn = np.flatnonzero(allowed)[splits.subsample(int(allowed.sum()), _OUTLINE_ROWS, rng)]
+        self.outline = self._table[inputs].iloc[np.union1d(self._ends, drawn)]
+        self.scaling, self.notes = Scaling.of(self.outline), list[str]()
+        keys = self.scaling.keys(self._table)
+        own = self.scaling.keys(runs.X) if len(runs) else keys[:0]
+        matches, is_free = _positions(keys, own), allowed & ~keys.isin(own)
+        # A run that was not done quite as listed is still known by its label.
+        for name in (n for n in runs.X if n in self._table and is_label(self._table[n])):
+            labels = pd.Index(frames.columns(runs.X[[name]], [True])[0])
+            named = _positions(pd.Index(frames.columns(self._table[[name]], [True])[0]), labels)
+            matches = np.where(matches < 0, named, matches)
+        is_free[matches[matches >= 0]] = False
+        self._free = np.flatnonzero(is_free)[~keys[is_free].duplicated()]
+        self.allows_past = np.where(matches >= 0, allowed[matches], True)
+        known = pd.Series(matches >= 0, runs.X.index)
+        self.past = self._table.iloc[matches].set_axis(runs.X.index).where(known, axis=0)
+        self.past = self.past.assign(**{n: runs.X[n] for n in runs.X if n in self._table})
+        if len(runs) and (space.vary or space.fix or space.rules):
+            self.allows_past &= (matches >= 0) | Candidates(self.past, inputs).obeying(space, aims)
+
+    def frame(self, options: Array) -> pd.DataFrame:
+        return self._table.iloc[options[:, 0].astype(int)]
+
+    def spread(self, count: int, rng: np.random.Generator) -> Array:
+        drawn = self._free[splits.subsample(len(self._free), count, rng)]
+        return floats(np.union1d(drawn, np.intersect1d(self._ends, self._free)))[:, None]
+
+    def starts(self, good: pd.DataFrame, count: int, rng: np.random.Generator) -> Array:
+        return floats(self._free)[:, None]
+
+    def near(self, families: Sequence[Array], count: int, rng: np.random.Generator) -> Array:
+        return np.vstack(families)
+
+    def repeatable(self) -> Mask:
+        return np.zeros(len(self.past), dtype=bool)
+
+
+def is_label(column: pd.Series) -> bool:
+    """Whether a column of the candidates is text that names each of them."""
+    return column.dtype.kind == "O" and len(column) > 2 and bool(column.is_unique)
+
+
+def _positions(among: pd.Index, wanted: pd.Index) -> Index:
+    """The first position of each wanted value, or -1."""
+    first = np.flatnonzero(among.isin(wanted.dropna()))
+    first = first[~among[first].duplicated()]
+    return np.asarray(np.append(first, -1)[among[first].get_indexer(wanted)], dtype=np.intp)
+
+
+def _ends(table: pd.DataFrame, rows: Index) -> Index:
+    """Those `rows` with an input's least or greatest value, or its first of a category."""
+    found = []
+    for column in frames.columns(table.iloc[rows]):
+        if column.dtype == object:
+            found += np.flatnonzero(~pd.Index(column).duplicated())[:_MOST_CATEGORIES].tolist()
+        elif not np.isnan(column).all():
+            found += [np.nanargmin(column), np.nanargmax(column)]
+    return rows[np.unique(np.array(found, dtype=np.intp))]

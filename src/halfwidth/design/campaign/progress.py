@@ -1,0 +1,212 @@
+"""How far a campaign has come, and whether more runs are worth their cost."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import names
+from halfwidth.core.arguments import check_level
+from halfwidth.core.arrays import Array, Data, Estimator, Index, Mask, Seed, floats
+from halfwidth.core.errors import InputError
+from halfwidth.core.findings import counted, figure, percent
+from halfwidth.design.campaign.beliefs import FEWEST_RESULTS
+from halfwidth.design.campaign.campaign import Campaign
+from halfwidth.design.campaign.improving import Improver
+from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.campaign.utility import Outcomes
+from halfwidth.design.goal import CHANCE, Goal
+from halfwidth.design.results import rounded_chance
+from halfwidth.design.space import Space
+
+# Judgements, checked by the `stopping` part of benchmarks/suggestions.py. Stopping is advised below
+# this chance of a gain, once there are so many results for each input that varies, and in all.
+_STOP_BELOW, _RESULTS_FOR_AN_INPUT, _FEWEST_TO_STOP = 0.1, 6, 15
+# A judgement: a gain matters if it is this share of the goal's range so far, and beyond the noise.
+_MARGIN = 0.05
+# Budgets of time: the options, and the pending runs, that could beat the best run.
+_CHALLENGERS, _MOST_PENDING = 400, 40
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Progress:
+    """Where a campaign stands. Print it for a summary, or give it to `plots.campaign`.
+
+    Attributes:
+        best: The run that is best by the model, which need not be the best measured, in the columns
+            of `suggest` and under its index in X. With several goals, the runs on the trade-off.
+            It is empty if no run lies in today's space.
+        margins: By goal, the gain that matters, in its own units.
+        chance: The chance that some setting in the space is truly better than `best` by a margin,
+            and meets the specs. More runs cannot gain more than that, and may not find it.
+        should_stop: Whether that chance is under 10%, with results enough to trust it.
+        history: For each run with a result, in order: `run`, its position in X counted from 1;
+            `goal`, the first goal or else the first spec; its `measured` value; whether it `passed`
+            every spec as measured; and the `best` value up to that run by today's model, with the
+            `lower` and `upper` end of its interval for the true value.
+        level: The coverage of the intervals.
+    """
+
+    best: pd.DataFrame
+    margins: Mapping[str, float]
+    chance: float
+    should_stop: bool
+    history: pd.DataFrame
+    level: float
+
+    def __repr__(self) -> str:
+        gains = [
+            f"{percent(size)} in the chance of meeting the specs"
+            if name == CHANCE
+            else f"{figure(size)} in {name}"
+            for name, size in zip(
+                names.short(list(self.margins)), self.margins.values(), strict=True
+            )
+        ]
+        chance = rounded_chance(self.chance)
+        advice = "More runs may pay."
+        if self.should_stop:
+            advice = "More runs are unlikely to pay, so consider stopping."
+        elif self.chance < _STOP_BELOW:
+            advice = "There are too few results to trust that, so go on."
+        return (
+            f"After {counted(len(self.history), 'result')}, the chance that some setting beats the "
+            f"best so far by {' or '.join(gains)} is {chance}. {advice}"
+        )
+
+
+def progress(
+    X: Data,
+    Y: Data,
+    goal: Goal,
+    space: Space | Data = None,
+    *,
+    margin: float | Mapping[str, float] | None = None,
+    model: Estimator = None,
+    failed: Data = None,
+    x_std: Data = None,
+    level: float = 0.9,
+    random_state: Seed = None,
+) -> Progress:
+    """The best run so far by the model, and the chance that more runs could beat it.
+
+    The other arguments are those of `suggest`. The chance is the model's own, so it cannot allow
+    for a narrow peak of which the results show no sign.
+
+    Args:
+        margin: The gain that matters, in the goal's units, or one for each goal in a dict. By
+            default it is 5% of the goal's range so far, or the noise of a measurement if greater.
+    """
+    level = check_level(level)
+    campaign = Campaign.of(Runs.read(X, Y, failed), goal, space, model, x_std, random_state)
+    if (found := progress_of(campaign, margin, level)) is None:
+        raise InputError(
+            "Progress needs a goal on a target, and for each target in the goal, results that "
+            f"differ from at least {FEWEST_RESULTS} settings."
+        )
+    return found
+
+
+def progress_of(
+    campaign: Campaign, margin: float | Mapping[str, float] | None, level: float
+) -> Progress | None:
+    """None unless the whole goal has models."""
+    if campaign.pursued is None or set(campaign.pursued.targets) != set(campaign.aims.targets):
+        return None
+    options, runs, improver = campaign.options, campaign.runs, Improver(campaign)
+    margins = _margins(campaign, improver.utility.extent, margin)
+    challengers, rivals = improver.challengers(_CHALLENGERS), improver.rivals
+    pending = np.flatnonzero(runs.pending & options.allows_past)[-_MOST_PENDING:]
+    parts = (options.past.iloc[np.append(rivals, pending)], options.frame(challengers))
+    frame = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    chance, best = float(len(frame) > 0), rivals[:0]
+    if len(rivals):
+        drawn = improver.outcomes(frame)
+        best = _best(campaign, drawn, len(rivals))
+        can_run = campaign.beliefs.success(frame) >= 0.5
+        steps = floats(list(margins.values())) / improver.utility.extent
+        chance = _chance_of_a_gain(campaign, drawn, best, steps, can_run)
+    varied = int((np.ptp(options.scaling.points(options.outline), axis=0) > 0).sum())
+    is_enough = runs.measured.sum() >= max(_RESULTS_FOR_AN_INPUT * varied, _FEWEST_TO_STOP)
+    return Progress(
+        campaign.table(options.past.iloc[rivals[best]], ["best so far"] * len(best), level),
+        margins,
+        chance,
+        bool(chance < _STOP_BELOW and (is_enough or not len(challengers))),
+        _history(campaign, level),
+        level,
+    )
+
+
+def _margins(
+    campaign: Campaign, extents: Array, given: float | Mapping[str, float] | None
+) -> dict[str, float]:
+    done, found = campaign.options.past[campaign.runs.measured], {}
+    for goal, extent in zip(campaign.aims.objectives, extents, strict=True):
+        has_noise = goal.name in campaign.beliefs.by_target
+        noise = np.median(campaign.beliefs.noise(goal.name, done)) if has_noise else 0
+        found[goal.name] = float(f"{max(_MARGIN * extent, noise):.2g}")
+    if given is not None and not isinstance(given, Mapping):
+        if len(found) > 1:
+            raise InputError("With several goals, each margin needs the name of its goal.")
+        given = dict.fromkeys(found, given)
+    for typed, size in (given or {}).items():
+        if not isinstance(size, Real) or not 0 < float(size) < np.inf:
+            raise InputError(f'The margin of "{typed}" must be a positive number; got {size!r}.')
+        found[names.resolve(str(typed), list(found), "margin", "goal")] = float(size)
+    return found
+
+
+def _is_constrained(campaign: Campaign) -> bool:
+    return bool(campaign.aims.specs) and all(o.name != CHANCE for o in campaign.aims.objectives)
+
+
+def _best(campaign: Campaign, drawn: Outcomes, count: int) -> Index:
+    """Among the first `count` rows, those that nothing beats. They should likely meet the specs."""
+    gains, passing = drawn.gains[:, :count].mean(axis=0), drawn.passing[:, :count].mean(axis=0)
+    if not len(rows := np.flatnonzero((passing >= 0.5) | (not _is_constrained(campaign)))):
+        return np.asarray(np.lexsort([drawn.shortfall[:, :count].mean(axis=0), -passing])[:1])
+    gaps = gains[rows, None] - gains[rows]
+    rows = rows[~((gaps <= 0).all(axis=2) & (gaps < 0).any(axis=2)).any(axis=1)]
+    rows = rows[np.sort(np.unique(gains[rows], axis=0, return_index=True)[1])]
+    return np.asarray(rows[np.argsort(-gains[rows, 0])])
+
+
+def _chance_of_a_gain(
+    campaign: Campaign, drawn: Outcomes, best: Index, steps: Array, can_run: Mask
+) -> float:
+    """A setting gains if, against each of the best runs, it is better by a step in some goal."""
+    passes = (drawn.passing >= 0.5) | (not _is_constrained(campaign))
+    gains = passes & can_run
+    for row in best:
+        gains &= (drawn.gains > drawn.gains[:, [row]] + steps).any(axis=2) | ~passes[:, [row]]
+    return float(gains.any(axis=1).mean())
+
+
+def _history(campaign: Campaign, level: float) -> pd.DataFrame:
+    aims, runs, rows = campaign.aims, campaign.runs, np.flatnonzero(campaign.runs.measured)
+    done, goal = campaign.options.past.iloc[rows], aims.objectives[0]
+    name = next(iter(aims.specs)) if goal.name == CHANCE else goal.name
+    if goal.weights is None:
+        values = campaign.beliefs.true_values(name, done, level)
+        measured = runs.Y[name][rows]
+    else:
+        measured = goal.summed(done)
+        values = np.column_stack([measured] * 3)
+    passed = [
+        (runs.Y[t][rows] >= low) & (runs.Y[t][rows] <= high)
+        for t, (low, high) in aims.specs.items()
+    ]
+    passing = np.ones(len(rows))
+    if aims.specs:
+        passing = campaign.table(done, [""] * len(rows), level)[CHANCE].to_numpy()
+    merit = passing if goal.name == CHANCE else -goal.sign * values[:, 0]
+    counts = campaign.options.allows_past[rows] & ((passing >= 0.5) | (goal.name == CHANCE))
+    merit = np.where(counts & ~np.isnan(merit), merit, -np.inf)
+    leaders = np.maximum.accumulate(np.arange(len(rows)) * (merit == np.maximum.accumulate(merit)))
+    so_far = np.where(np.isfinite(merit[leaders, None]), values[leaders], np.nan)
+    columns = {"run": rows + 1, "goal": name, "measured": measured}
+    columns["passed"] = np.all([np.ones(len(rows), dtype=bool), *passed], axis=0)
+    return pd.DataFrame(columns | dict(zip(("best", "lower", "upper"), so_far.T, strict=True)))

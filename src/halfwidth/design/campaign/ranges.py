@@ -1,0 +1,141 @@
+"""The options within ranges and rules."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import spatial
+
+from halfwidth.core import frames
+from halfwidth.core.arrays import Array, Mask, floats
+from halfwidth.core.errors import InputError
+from halfwidth.design import breeding
+from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.campaign.scaling import Scaling
+from halfwidth.design.candidates import as_frame
+from halfwidth.design.constraints import own_constraints
+from halfwidth.design.following import follow
+from halfwidth.design.goal import Aims
+from halfwidth.design.region import Region
+from halfwidth.design.space import Space
+from halfwidth.design.variables import Variable, stated_values, variables_of
+from halfwidth.domain.domain import Domain
+from halfwidth.domain.relations import Relation
+
+# Judgements, as shares of a range: what tells two runs apart, and how far a run that was not done
+# quite as planned may lie outside the space and still count.
+_APART, _SLACK = 0.004, 0.03
+_OUTLINE_ROWS = 64
+
+
+class InRanges:
+    """See `Options`. An option has a number for each variable of the region."""
+
+    is_listed = False
+
+    def __init__(
+        self, space: Space, inputs: list[str], aims: Aims, runs: Runs, rng: np.random.Generator
+    ) -> None:
+        data = runs.X if space.X is None else as_frame(space.X, inputs)
+        variables, relations = _variables(space, inputs, data)
+        followed = follow(relations, variables, own_constraints(space, aims, variables))
+        self._region = region = Region.of(variables, followed.constraints, rng)
+        self.notes = [f"Kept to a relation of the data: {text}." for text in followed.kept]
+        if not len(some := region.sample(_OUTLINE_ROWS, rng)):
+            raise InputError(
+                "No run was found that obeys the rules once it is rounded. Loosen them."
+            )
+        levels = np.arange((region.span * region.is_category).max() + 1)[:, None]
+        every = np.where(region.is_category, levels % (region.span + 1), region.low)
+        self.outline = self.frame(np.vstack([some, every, region.high]))
+        self.scaling = Scaling.of(self.outline)
+        self.past = runs.X[inputs] if len(runs) else self.outline[:0]
+        self._past_points = self._as_points(self.past)
+        self._taken = spatial.KDTree(self.scaling.points(self.past))
+        self.allows_past = self._allows(self._past_points)
+        steps = [
+            v.step or np.diff(floats(v.choices)).min(initial=np.inf)
+            for v in variables
+            if v.is_discrete
+        ]
+        spans = self.scaling.span[region.is_discrete]
+        self.apart = float(np.min(floats(steps) / spans / 2, initial=_APART))
+
+    def frame(self, options: Array) -> pd.DataFrame:
+        return self._region.frame(options)
+
+    def spread(self, count: int, rng: np.random.Generator) -> Array:
+        return self._new(self._region.evenly(count, rng))
+
+    def starts(self, good: pd.DataFrame, count: int, rng: np.random.Generator) -> Array:
+        region, parents = self._region, self._as_points(good)
+        parents = np.where(
+            np.isnan(parents) | (region.is_category & (parents < 0)), region.low, parents
+        )
+        found = [region.evenly(count // 2, rng), region.sample(count // 4, rng)]
+        if len(parents):
+            found.append(region.repaired(breeding.children(region, parents, count // 2, rng), rng))
+        return self._new(np.vstack(found))
+
+    def near(self, families: Sequence[Array], count: int, rng: np.random.Generator) -> Array:
+        each = count // len(families) + 1
+        children = [breeding.children(self._region, own, each, rng) for own in families]
+        return self._new(np.vstack([*families, self._region.repaired(np.vstack(children), rng)]))
+
+    def repeatable(self) -> Mask:
+        region, points = self._region, self._past_points
+        good = ((points >= region.low) & (points <= region.high)).all(axis=1)
+        for j in np.flatnonzero(region.is_discrete).tolist():
+            good &= region.variables[j].nearest(np.nan_to_num(points[:, j])) == points[:, j]
+        return np.asarray(good & region.allows(points))
+
+    def _new(self, options: Array) -> Array:
+        options = np.unique(options + 0.0, axis=0)
+        gaps = self._taken.query(self.scaling.points(self.frame(options)), p=np.inf)[0]
+        return floats(options[gaps > self.apart])
+
+    def _as_points(self, frame: pd.DataFrame) -> Array:
+        """A category that the space lacks becomes -1."""
+        pairs = zip(self._region.variables, self.scaling.columns(frame), strict=True)
+        return floats(
+            [
+                c if v.categories is None else pd.Index(list(map(str, v.categories))).get_indexer(c)
+                for v, c in pairs
+            ]
+        ).T
+
+    def _allows(self, points: Array) -> Mask:
+        region, slack = self._region, _SLACK * self.scaling.span * ~self._region.is_category
+        beyond = ((points < region.low - slack) | (points > region.high + slack)).any(axis=1)
+        for rule in region.constraints:
+            excess = points @ rule.weights - rule.limit
+            beyond |= (np.abs(excess) if rule.is_equality else excess) > np.abs(
+                rule.weights
+            ) @ slack
+        return np.asarray(~beyond)
+
+
+def _variables(
+    space: Space, inputs: list[str], data: pd.DataFrame
+) -> tuple[list[Variable], list[Relation]]:
+    """The variables, and those relations of the data that a campaign should keep to."""
+    if not len(data):
+        if lacking := [name for name in inputs if name not in stated_values(space, inputs)]:
+            raise InputError(
+                f"There are no runs yet to show what {frames.quoted(lacking)} may be. Give each "
+                "input its range or its values in vary, or its one value in fix."
+            )
+        return variables_of(space, inputs, None, ()), []
+    data = frames.select(data, inputs)
+    domain, dates = Domain().fit(data), list(data.select_dtypes(["datetime", "datetimetz"]))
+    variables = variables_of(space, inputs, domain, dates, untried=True)
+    return variables, [r for r in domain._all_relations() if _is_a_total(r, variables)]
+
+
+def _is_a_total(relation: Relation, variables: list[Variable]) -> bool:
+    """Inputs that merely moved together so far, as in a confounded design, ought to be parted."""
+    if (relation.weights <= 0).any():
+        return False
+    if relation.is_exact and (relation.weights == 1).all():
+        return len(relation.columns) > 2 or relation.usual[0] in (1, 100)
+    return len(relation.columns) > 2 and any(variables[j].is_default for j in relation.columns)

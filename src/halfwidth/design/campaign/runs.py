@@ -1,0 +1,65 @@
+"""The runs so far, as a user hands them in: measured, failed, or still pending."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import frames
+from halfwidth.core.arrays import Array, Data, Mask
+from halfwidth.core.errors import InputError
+from halfwidth.core.targets import checked_targets, name_of
+from halfwidth.design.candidates import as_frame
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """`Y` has each target's results, with NaN where there is none."""
+
+    X: pd.DataFrame
+    Y: dict[str, Array]
+    failed: Mask
+
+    @classmethod
+    def read(cls, X: Data, Y: Data, failed: Data) -> "Runs":
+        if X is None or not len(X):
+            return cls._none(X, Y)
+        table = as_frame(X, None)
+        targets = {} if Y is None else checked_targets(Y, len(table), fewest=0)
+        if both := [name for name in targets if name in table]:
+            raise InputError(f"{frames.quoted(both)} cannot be both in X and in Y.")
+        marks = _marks(failed, len(table))
+        return cls(table, {t: np.where(marks, np.nan, y) for t, y in targets.items()}, marks)
+
+    @classmethod
+    def _none(cls, X: Data, Y: Data) -> "Runs":
+        """Empty tables still say what the columns are called."""
+        named = list(Y) if isinstance(Y, Mapping) else frames.column_names(Y) or [name_of(Y) or ""]
+        if Y is not None and any(map(np.size, Y.values()) if isinstance(Y, Mapping) else [len(Y)]):
+            raise InputError("Y has results, but X has no rows.")
+        table = pd.DataFrame(columns=frames.column_names(X) or [])
+        return cls(table, {t: np.empty(0) for t in named if t}, np.zeros(0, dtype=bool))
+
+    def __len__(self) -> int:
+        return len(self.failed)
+
+    @property
+    def measured(self) -> Mask:
+        results = [np.zeros(len(self), dtype=bool), *(~np.isnan(y) for y in self.Y.values())]
+        return np.asarray(np.any(results, axis=0))
+
+    @property
+    def pending(self) -> Mask:
+        return ~self.measured & ~self.failed
+
+
+def _marks(failed: Data, rows: int) -> Mask:
+    if failed is None:
+        return np.zeros(rows, dtype=bool)
+    marks = np.asarray(failed, dtype=object)
+    if marks.shape == (rows,):
+        marks = np.where(pd.isna(marks), False, marks)
+        if all(mark in (0, 1) for mark in marks):
+            return marks.astype(bool)
+    raise InputError(f"failed must hold True or False for each of the {rows:,} rows of X.")

@@ -1,0 +1,181 @@
+"""The next experiments."""
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core.arguments import check_count, check_level
+from halfwidth.core.arrays import Array, Data, Estimator, Index, Mask, Seed
+from halfwidth.core.errors import InputError, warn
+from halfwidth.core.findings import counted
+from halfwidth.design.campaign import filling, learning
+from halfwidth.design.campaign.campaign import Campaign
+from halfwidth.design.campaign.improving import Batch, Improver
+from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.goal import CHANCE, Goal
+from halfwidth.design.results import rounded_chance
+from halfwidth.design.space import Space
+
+MOST_RUNS = 400
+_FILLING_OPTIONS = 1024
+# A judgement: a run with this chance of beating the best is a contender, and not just a probe.
+_LIKELY = 0.4
+# A judgement: a place is explored if a run lies within this share of every input's range.
+_NEAR = 0.15
+# Judgements. A repeat is worth one of so many runs, once there are so many results and none of them
+# is a replicate, if the model takes this share of their spread for noise.
+_FEWEST_RUNS, _FEWEST_RESULTS, _NOISY = 4, 12, 0.35
+
+
+def suggest(
+    X: Data,
+    Y: Data,
+    goal: Goal | None = None,
+    space: Space | Data = None,
+    runs: int = 5,
+    model: Estimator = None,
+    failed: Data = None,
+    x_std: Data = None,
+    random_state: Seed = None,
+    *,
+    level: float = 0.9,
+) -> pd.DataFrame:
+    """The batch of experiments to run next.
+
+    The result has a row for each run, most useful first: the inputs, the value of each expression
+    in the goal, `TARGET_mean`, `TARGET_lower` and `TARGET_upper` for each target, `p_spec`,
+    `in_domain`, and a `note` on why it was chosen. Intervals are for one new measurement. Its
+    `attrs["notes"]` say what was assumed.
+
+    Until a target has results from four settings, the runs fill the space and have no predictions.
+    From then on they are the batch that is expected to improve most on the best so far. No run
+    breaks a rule or repeats another, unless its note calls it a repeat. If the options run out, a
+    warning says so, and there are fewer rows.
+
+    Args:
+        X, Y: The inputs and the results of the runs so far, or None if there are none. Y is a
+            series, an array, or a frame with a column for each target. A row with no result at all
+            is pending: it is taken into account, and is not suggested again.
+        goal: What is wanted. If it is None or empty, the runs are those that teach the model most.
+        space: A `Space`, or a frame of candidates, whose index and other columns the result keeps.
+            What it leaves open comes from X.
+        runs: How many to suggest, at most 400.
+        model: An estimator with `sample_functions`, which is cloned and fitted for each target, or
+            one for each as `{target: estimator}`. The default is the Gaussian process of
+            `Surrogate` alone, with its inputs scaled to the space.
+        failed: For each row, whether the run failed. Any result of such a row is ignored. A second
+            model learns where runs fail, and the suggestions keep away from there.
+        x_std: How precisely the inputs can be set, as for `optimize`. The goal is then the best
+            result on average over that error.
+        random_state: Seeds the models and the search.
+        level: The coverage of the intervals.
+    """
+    count, level = checked_count(runs), check_level(level)
+    campaign = Campaign.of(Runs.read(X, Y, failed), goal, space, model, x_std, random_state)
+    found, warnings = next_runs(campaign, count, level)
+    for message in warnings:
+        warn(message)
+    return found
+
+
+def checked_count(runs: int) -> int:
+    if check_count(runs, "runs", 1) > MOST_RUNS:
+        raise InputError(f"At most {MOST_RUNS} runs can be asked for; got {runs}.")
+    return int(runs)
+
+
+def next_runs(campaign: Campaign, count: int, level: float) -> tuple[pd.DataFrame, list[str]]:
+    """The result of `suggest`, and its warnings."""
+    options, can_repeat = campaign.options, _repeatable(campaign)
+    repeats, wanted = np.flatnonzero(can_repeat), 0
+    if campaign.pursued is not None:
+        improver = Improver(campaign)
+        best = improver.rivals[can_repeat[improver.rivals]]
+        repeats = pd.unique(np.append(best, repeats))
+        wanted = int(len(best) > 0 and count >= _FEWEST_RUNS and _is_noise_in_doubt(campaign))
+        batch = improver.choose(count - wanted)
+        chosen, remarks = batch.options, _reasons(campaign, batch)
+    elif campaign.beliefs.by_target and not campaign.aims.targets:
+        chosen = learning.most_informative(campaign, count)
+        remarks = ["unexplored: a result here improves the model most"] * len(chosen)
+    else:
+        chosen = _space_filling(campaign, count)
+        remarks = ["unexplored: it fills the space, as there is no model yet"] * len(chosen)
+    recipes, warnings = options.frame(chosen), []
+    if options.is_listed:
+        if len(chosen) < count:
+            warnings.append(f"The candidates have run out: {_left(len(chosen))}.")
+    elif len(chosen) < count:
+        again = _with_repeats(campaign, recipes, repeats, count)
+        if len(chosen) < count - wanted:
+            warnings.append(f"The space has run out of new settings: {_left(len(chosen))}.")
+        remarks += ["a repeat, to measure the noise"] * (len(again) - len(recipes))
+        recipes = again
+    success = campaign.beliefs.success(recipes) if len(recipes) else np.empty(0)
+    remarks = [
+        r + "; it may well fail" * bool(s < 0.7) for r, s in zip(remarks, success, strict=True)
+    ]
+    found = campaign.table(recipes, remarks, level)
+    found.attrs["notes"] = list(campaign.notes)
+    return found, warnings
+
+
+def _left(count: int) -> str:
+    return f"only {counted(count, 'run')} could be new" if count else "all are done or pending"
+
+
+def _space_filling(campaign: Campaign, count: int) -> Array:
+    options, scaling = campaign.options, campaign.options.scaling
+    if not len(pool := options.spread(max(_FILLING_OPTIONS, 4 * count), campaign.rng)):
+        return pool
+    success = campaign.beliefs.success(options.frame(pool))
+    pool = pool[success >= min(np.median(success), 0.5)]
+    points, taken = scaling.points(options.frame(pool)), scaling.points(options.past)
+    return pool[
+        filling.fill(points, taken[options.allows_past], scaling.is_text, count, options.apart)
+    ]
+
+
+def _reasons(campaign: Campaign, batch: Batch) -> list[str]:
+    assert campaign.pursued is not None
+    options, goals = campaign.options, [goal.name for goal in campaign.pursued.objectives]
+    aim = "improve the trade-off" if len(goals) > 1 else "beat the best run so far"
+    aim = "meet the specs more surely than any run so far" if goals == [CHANCE] else aim
+    done, reasons = options.scaling.points(options.past[campaign.runs.measured]), []
+    for point, chance in zip(
+        options.scaling.points(options.frame(batch.options)), batch.chances, strict=True
+    ):
+        is_near = np.abs(done - point).max(axis=1).min() < _NEAR
+        kind = "likely best" if chance >= _LIKELY else "fine-tuning" if is_near else "unexplored"
+        reasons.append(f"{kind}: {rounded_chance(chance)} chance to {aim}")
+    return reasons
+
+
+def _repeatable(campaign: Campaign) -> Mask:
+    """One measured run of each setting, unless a repeat of it is pending or has failed."""
+    options, measured = campaign.options, campaign.runs.measured
+    keys = options.scaling.keys(options.past)
+    return np.asarray(options.repeatable() & ~keys.isin(keys[~measured]) & ~keys.duplicated())
+
+
+def _is_noise_in_doubt(campaign: Campaign) -> bool:
+    """Without replicates, a model cannot tell noise from a rough function."""
+    options, runs = campaign.options, campaign.runs
+    if runs.measured.sum() < _FEWEST_RESULTS or not options.scaling.keys(options.past).is_unique:
+        return False
+    assert campaign.pursued is not None
+    done = options.past[runs.measured]
+    return any(
+        np.median(campaign.beliefs.noise(target, done)) > _NOISY * np.nanstd(runs.Y[target])
+        for target in campaign.pursued.targets
+    )
+
+
+def _with_repeats(
+    campaign: Campaign, new: pd.DataFrame, repeats: Index, count: int
+) -> pd.DataFrame:
+    """The new runs, then past ones, and then the same again until there are `count`."""
+    parts = [part for part in (new, campaign.options.past.iloc[repeats]) if len(part)]
+    if not parts:
+        return new
+    every = pd.concat(parts, ignore_index=True)
+    return every.iloc[np.arange(count) % len(every)].reset_index(drop=True)

@@ -1,0 +1,90 @@
+"""The default model's Gaussian process alone, laid out over a space that is still to be explored.
+
+A campaign refits after every batch, and asks mostly about places with no data. So its inputs are
+scaled to the space and not to the runs, and a category that was never tried is one of its own.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from halfwidth.core import frames
+from halfwidth.core.arguments import generator
+from halfwidth.core.arrays import Array, Data, Seed
+from halfwidth.core.base import DistributionRegressor
+from halfwidth.core.distributions import Mixture
+from halfwidth.core.encoding import Encoded, Encoding
+from halfwidth.core.prediction import Prediction
+from halfwidth.core.rows import Rows
+from halfwidth.core.warped import Warped
+from halfwidth.core.warps import Warp
+from halfwidth.surrogate import selection
+from halfwidth.surrogate.copies import without_copies
+from halfwidth.surrogate.effort import Effort
+from halfwidth.surrogate.process.choice import Choice
+
+# Budgets of time: the draws of the hyperparameters, the steps that lead to each, and the categories
+# of one input that are told apart. Those that have been tried come first.
+_MOST_DRAWS, _MOST_STEPS, _MOST_CATEGORIES = 12, 30, 128
+
+
+@dataclass(eq=False, repr=False)
+class SpaceGP(DistributionRegressor):
+    """`outline` has rows that span the space. `bounds` are as for `Surrogate`."""
+
+    _takes_text_and_gaps = True
+    _fitted = ("_encoding", "_warp", "_gp")
+
+    outline: pd.DataFrame
+    bounds: tuple[float | None, float | None] | None = None
+    random_state: Seed = None
+
+    def fit(self, X: Data, y: Data) -> Self:
+        given, rng = self._training_rows(X, y, None), generator(self.random_state)
+        extent = self._extent(given)
+        rows = replace(extent.take(np.arange(len(given))), positions=np.arange(len(given)))
+        bounds = selection.bounds_in_force(selection.stated_bounds(self.bounds, rows.y), rows.y)
+        effort = Effort.of(len(rows), quick=True)
+        effort = replace(
+            effort, draws=min(effort.draws, _MOST_DRAWS), steps=min(effort.steps, _MOST_STEPS)
+        )
+        choice = Choice.make(rows, Warp.learn(rows.y, 1.0, *bounds), effort, rng, extent)
+        rows = without_copies(replace(rows, y=choice.warp.of_measurements(rows.y)))
+        self._encoding, self._warp = extent.X.encoding, choice.warp
+        self._gp = choice.averaged(effort, rng).given(rows)
+        precision, weights = self._gp.precision()
+        self._held_out_shares = np.full(len(given), np.nan)
+        self._held_out_shares[rows.positions] = special.ndtr(weights / precision.diagonal() ** 0.5)
+        return self
+
+    def _extent(self, given: Rows) -> Rows:
+        """The training rows, followed by those of the outline."""
+        space = frames.columns(self.outline)
+        own = frames.columns(given.X, [column.dtype == object for column in space])
+        both = [np.concatenate(parts) for parts in zip(own, space, strict=True)]
+        categories = [
+            list(pd.unique(c[~frames.gaps(c)])[:_MOST_CATEGORIES]) if c.dtype == object else None
+            for c in both
+        ]
+        inputs = Encoded(replace(Encoding.learn(both), categories=categories), both)
+        y = np.append(given.y, np.full(len(self.outline), given.y.mean()))
+        return Rows(inputs, y, np.arange(len(y)))
+
+    def sample_functions(
+        self, X: Data, size: int = 1, random_state: Seed = None, *, noise: bool = False
+    ) -> Array:
+        """Joint draws (size, n): of the function, or with `noise` of measurements."""
+        matrix, rng = self._encoding.read(self._match_columns(X)).matrix, generator(random_state)
+        distinct, places = np.unique(matrix, axis=0, return_inverse=True)
+        draws = self._gp.draws(distinct, size, rng)[:, places]
+        return self._warp.backward(rng.normal(draws, self._gp.noise_var**0.5) if noise else draws)
+
+    def _distribution(self, table: Data) -> Prediction:
+        mean, variance, noise_var = self._gp.predict(self._encoding.read(table).matrix)
+        inner = Mixture(mean[:, None], np.sqrt(variance + noise_var)[:, None], np.ones(1))
+        whole = Warped(inner, self._warp)
+        total, share = whole.moments()[1], noise_var / (variance + noise_var)
+        return Prediction(whole, share * total, (1 - share) * total)
