@@ -13,8 +13,10 @@ from halfwidth.core import dispatch, frames, names, splits
 from halfwidth.core.arrays import Array, Estimator, Mask, draw_seed, floats
 from halfwidth.core.errors import HalfwidthWarning, InputError
 from halfwidth.core.rows import checked_rows
+from halfwidth.design.campaign.failures import Failures
 from halfwidth.design.campaign.options import Options
 from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.campaign.scaling import Scaling
 from halfwidth.design.dosing import Dosing
 from halfwidth.multitarget.model import MultiTarget
 from halfwidth.numerics.quasi import normal_points
@@ -27,17 +29,24 @@ FEWEST_RESULTS = 4
 """A judgement: with results from fewer settings, filling the space teaches more than a model."""
 # A judgement: rough draws are this much too wide, so that a few of them reach the far tail.
 _WIDER = 1.5
+# Judgements, checked by the `failing` part of benchmarks/suggestions.py: a run is nearly safe with
+# this share of the usual chance of success, and below that its promise falls with this power.
+_SAFE, _STEEP = 0.8, 100
 
 
 @dataclass(frozen=True, eq=False)
 class Beliefs:
-    """`model` predicts all the targets of `by_target`. Both are empty while there are none."""
+    """`model` predicts all the targets of `by_target`. Both are empty while there are none.
 
-    inputs: list[str]
+    `usual_success` is the chance of success that `failure` gives to the runs which did succeed.
+    """
+
+    scaling: Scaling
     model: Estimator
     by_target: dict[str, Estimator]
-    failure: Estimator
+    failure: Failures | None
     dosing: Dosing
+    usual_success: float = 1.0
 
     @classmethod
     def learn(
@@ -49,10 +58,10 @@ class Beliefs:
         dosing: Dosing,
         rng: np.random.Generator,
     ) -> "Beliefs":
-        inputs, keys = options.scaling.inputs, options.scaling.keys(options.past)
-        X, templates = options.past[inputs], _by_target(template, list(runs.Y))
+        scaling, keys = options.scaling, options.scaling.keys(options.past)
+        X, templates = options.past[scaling.inputs], _by_target(template, list(runs.Y))
 
-        def default(rows: Mask, stated: Stated | None = None) -> Estimator:
+        def default(rows: Mask, stated: Stated | None) -> Estimator:
             if rows.sum() >= MANY_ROWS:
                 return Surrogate(stated, quick=True, random_state=draw_seed(rng))
             return SpaceGP(options.outline, stated, draw_seed(rng))
@@ -64,9 +73,19 @@ class Beliefs:
         model = failure = None
         if unfitted:
             model = _fitted(unfitted, X, pd.DataFrame(runs.Y)[list(unfitted)], keys, rng)
-        if runs.failed.any() and runs.measured.any() and (done := ~runs.pending).sum() > 2:
-            failure = default(done, (-np.inf, None)).fit(X[done], runs.failed[done].astype(float))
-        return cls(inputs, model, dispatch.by_target(model) if unfitted else {}, failure, dosing)
+        if runs.failed.any() and runs.measured.any():
+            done = ~runs.pending
+            failure = Failures.learn(
+                scaling.points(X[done]), runs.failed[done], scaling.is_text, rng
+            )
+        found = cls(scaling, model, dispatch.by_target(model) if unfitted else {}, failure, dosing)
+        if failure is None:
+            return found
+        return replace(found, usual_success=float(np.median(found.success(X[runs.measured]))))
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.scaling.inputs
 
     @property
     def errors(self) -> Array:
@@ -111,7 +130,16 @@ class Beliefs:
         """The chance that a run gives a result."""
         if self.failure is None:
             return np.ones(len(frame))
-        return dispatch.predict_dist(self.failure, frame[self.inputs]).cdf(0.5)
+        return self.failure.success(self.scaling.points(frame))
+
+    def caution(self, frame: pd.DataFrame) -> Array:
+        """A factor on what a run promises, which is next to nothing unless it is nearly safe.
+
+        A failed run gives no result, so the targets' models stay hopeful there. Weighing by the
+        plain chance of success would lead back again and again.
+        """
+        success = self.success(frame)
+        return floats(success**2 * np.minimum(success / (_SAFE * self.usual_success), 1) ** _STEEP)
 
     def _as_set(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Each row once for each error in setting it."""

@@ -22,9 +22,6 @@ _STARTS, _POOL, _RENEWALS, _FAMILY = 2048, 160, 3, 6
 # The past runs that can be the best, the pending ones that count, and the rows of one joint draw.
 _MOST_RIVALS, _MOST_PENDING, _MOST_JOINT_ROWS = 32, 200, 1600
 _BATCH_ROWS = 20_000
-# The improvement is multiplied by this power of the chance that the run will not fail. A failed
-# run gives no result, so the model stays hopeful there, and the plain chance would lead back.
-_CAUTION = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +92,7 @@ class Improver:
             gaps = worth - (0 if self._best is None else self._best)
             # Where nothing improves, the options that come nearest are next.
             nearly = 1e-4 / (1 + 100 * np.abs(gaps.max(axis=(1, 2))))
-            scores.append(
-                (gaps.clip(0).mean(axis=(1, 2)) + nearly) * beliefs.success(frame) ** _CAUTION
-            )
+            scores.append((gaps.clip(0).mean(axis=(1, 2)) + nearly) * beliefs.caution(frame))
         keys = np.log(np.concatenate(scores) + 1e-300)
         first = np.argpartition(-keys, sure)[:sure]
         keys += self._rng.gumbel(size=len(keys))
@@ -135,12 +130,7 @@ class Improver:
         best = rivals.max(axis=0) if len(rivals) else worth.min(axis=0)
         to_beat = rivals[0] if len(rivals) and worth.shape[2] == 1 else best
         chances = (worth[: len(pool)] > to_beat).any(axis=2).mean(axis=1)
-        caution = campaign.beliefs.success(new) ** (_CAUTION - 1)
-        if (failure := campaign.beliefs.failure) is not None:
-            fails = failure.sample_functions(
-                frame[campaign.beliefs.inputs], _DRAWS, rng, noise=True
-            )
-            worth = np.where(fails.T[..., None] > 0.5, best, worth)
+        caution = campaign.beliefs.caution(new)
         best = np.max([best, *worth[len(pool) : len(pool) + len(pending)]], axis=0)
         points, worth = options.scaling.points(frame), worth[: len(pool)]
         gaps = np.full(len(pool), 1.0)

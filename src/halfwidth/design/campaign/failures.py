@@ -1,0 +1,111 @@
+"""Where runs fail: Gaussian process classification with a probit link.
+
+The posterior is by expectation propagation (Rasmussen and Williams, 2006, section 3.6), which stays
+calibrated when a sharp boundary parts the failures from the rest. Hyperparameters are drawn from
+their prior and weighted by their evidence, so failures that strike anywhere give a flat chance.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from halfwidth.core.arrays import Array, Mask, floats
+from halfwidth.core.splits import subsample
+
+# Budgets of time: the draws that are weighed and that are kept, the sweeps, and the runs used.
+_TRIED, _KEPT, _SWEEPS, _MOST_RUNS = 48, 8, 20, 200
+_DAMPING = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class _Kernel:
+    """A constant, a line for each input, and an RBF term. `relevance` scales the inputs in both."""
+
+    is_text: Mask
+    relevance: Array
+    line: float
+    curve: float
+    length: float
+
+    @classmethod
+    def drawn(cls, is_text: Mask, rng: np.random.Generator) -> "_Kernel":
+        """The prior is a judgement. It spans failures at random and a sharp boundary."""
+        relevance = np.exp(rng.uniform(0, 1.5) * rng.normal(size=len(is_text)))
+        relevance /= np.linalg.norm(relevance)
+        size, share = np.exp(rng.uniform(np.log(0.3), np.log(30))), rng.uniform(0.1, 0.9)
+        length = np.exp(rng.uniform(np.log(0.15), np.log(0.8)))
+        return cls(is_text, relevance, 12 * (1 - share) * size**2, share * size**2, length)
+
+    def __call__(self, left: Array, right: Array) -> Array:
+        weights, numbers = self.relevance**2, ~self.is_text
+        a, b = ((side[:, numbers] - 0.5) * self.relevance[numbers] for side in (left, right))
+        lines = a @ b.T
+        squares = (a**2).sum(axis=1)[:, None] + (b**2).sum(axis=1) - 2 * lines
+        for j in np.flatnonzero(self.is_text):
+            is_same = left[:, [j]] == right[:, j]
+            lines, squares = lines + weights[j] * is_same / 4, squares + weights[j] * ~is_same / 2
+        curves = self.curve * np.exp(-squares.clip(0) / (2 * self.length**2))
+        return floats(1 + self.curve + self.line * lines + curves)
+
+    def variance(self, points: Array) -> Array:
+        squares = np.where(self.is_text, 0.25, (points - 0.5) ** 2)
+        return floats(1 + 2 * self.curve + self.line * squares @ self.relevance**2)
+
+
+@dataclass(frozen=True, eq=False)
+class Failures:
+    """Under each kernel, the latent mean is k·`alphas`. Its variance falls by k·`inverses`·k."""
+
+    points: Array
+    kernels: list[_Kernel]
+    weights: Array
+    alphas: Array
+    inverses: Array
+
+    @classmethod
+    def learn(
+        cls, points: Array, failed: Mask, is_text: Mask, rng: np.random.Generator
+    ) -> "Failures":
+        """`points` are the runs that have been done, as `Scaling` gives them."""
+        rows = subsample(len(points), _MOST_RUNS, rng)
+        points, signs = points[rows], np.where(failed[rows], -1.0, 1.0)
+        kernels = [_Kernel.drawn(is_text, rng) for _ in range(_TRIED)]
+        evidence, alphas, inverses = propagate(floats([k(points, points) for k in kernels]), signs)
+        best = np.argsort(-evidence)[:_KEPT]
+        weights = special.softmax(evidence[best])
+        return cls(points, [kernels[k] for k in best], weights, alphas[best], inverses[best])
+
+    def success(self, points: Array) -> Array:
+        """The chance that a run gives a result."""
+        chances = []
+        for kernel, alpha, inverse in zip(self.kernels, self.alphas, self.inverses, strict=True):
+            cross = kernel(points, self.points)
+            variance = (kernel.variance(points) - ((cross @ inverse) * cross).sum(axis=1)).clip(0)
+            chances.append(special.ndtr(cross @ alpha / np.sqrt(1 + variance)))
+        return floats(self.weights @ floats(chances))
+
+
+def propagate(priors: Array, signs: Array) -> tuple[Array, Array, Array]:
+    """For each prior covariance, the log evidence, (K + Σ)⁻¹μ and (K + Σ)⁻¹ for the sites μ, Σ.
+
+    All sites are updated at once, with damping.
+    """
+    precision, shift = np.full(priors.shape[:2], 1e-6), np.zeros(priors.shape[:2])
+    for sweep in range(_SWEEPS + 1):
+        whole, sites = priors + np.eye(len(signs)) / precision[:, None], shift / precision
+        inverses = np.linalg.inv(whole)
+        alphas, diagonal = np.einsum("kij,kj->ki", inverses, sites), np.einsum("kii->ki", inverses)
+        # Each cavity is the leave-one-out posterior of a regression on the sites.
+        mean, variance = sites - alphas / diagonal, (1 / diagonal - 1 / precision).clip(1e-9)
+        z = signs * mean / np.sqrt(1 + variance)
+        if sweep < _SWEEPS:
+            ratio = np.exp(-(z**2) / 2 - special.log_ndtr(z)) / np.sqrt(2 * np.pi)
+            shrink = ratio * (z + ratio) / (1 + variance)
+            new = (shrink / (1 - variance * shrink)).clip(1e-6)
+            pull = signs * ratio / np.sqrt(1 + variance)
+            shift += _DAMPING * (new * mean + pull * (1 + new * variance) - shift)
+            precision += _DAMPING * (new - precision)
+    each = special.log_ndtr(z) + (alphas**2 / diagonal - np.log(diagonal)) / 2
+    evidence = each.sum(axis=1) - ((sites * alphas).sum(axis=1) + np.linalg.slogdet(whole)[1]) / 2
+    return floats(evidence), floats(alphas), floats(inverses)
