@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from halfwidth.core import names
-from halfwidth.core.arrays import Mask
+from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import quoted
@@ -81,7 +81,7 @@ def roles_of(
     known = _known_beforehand(table, sought, targets, settings, listed)
     targets += [name for name in sought if name not in known]
     measured = np.any(
-        [np.zeros(len(table)), *(~np.isnan(table.numbers(t)) for t in targets)], axis=0
+        [np.zeros(len(table)), *(~np.isnan(results(table, t)) for t in targets)], axis=0
     )
     failed = np.any(
         [np.zeros(len(table)), *(m & (n in targets or ~measured) for n, m in marks.items())], axis=0
@@ -96,6 +96,15 @@ def roles_of(
         )
     inputs = [name for name in columns if name in (*stated, *defaulted, *known)]
     return SheetRoles(inputs, [n for n in columns if n in targets], defaulted, failed, notes)
+
+
+def results(table: Table, target: str) -> Array:
+    try:
+        return table.numbers(target)
+    except InputError as error:
+        if "is not a number" not in str(error):
+            raise
+        raise InputError(f"{error} If it marks a failed run, give it to --failed.") from error
 
 
 def _without_our_own(table: Table, goal: Goal) -> list[str]:

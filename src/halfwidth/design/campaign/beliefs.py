@@ -142,7 +142,10 @@ class Beliefs:
         return floats(success**2 * np.minimum(success / (_SAFE * self.usual_success), 1) ** _STEEP)
 
     def _as_set(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Each row once for each error in setting it."""
+        """Each row once for each error in setting it, but never beyond the space.
+
+        No run could lessen the doubt out there, so it would draw runs to the edge for ever.
+        """
         table = frame[self.inputs]
         if (std := self.dosing.at(table)) is None:
             return table
@@ -150,8 +153,12 @@ class Beliefs:
         table = table.iloc[np.arange(len(table)).repeat(len(offsets) // len(table))]
         moved = np.flatnonzero(offsets.any(axis=0))
         columns = frames.columns(table.iloc[:, moved])
-        pairs = zip(moved, columns, strict=True)
-        return table.assign(**{self.inputs[j]: column + offsets[:, j] for j, column in pairs})
+        low, high = self.scaling.low, self.scaling.high
+        for j, column in zip(moved, columns, strict=True):
+            ends = (low[j], high[j]) if low[j] < high[j] else (-np.inf, np.inf)
+            within = np.minimum(ends[0], column), np.maximum(ends[1], column)
+            table = table.assign(**{self.inputs[j]: (column + offsets[:, j]).clip(*within)})
+        return table
 
 
 def _by_target(template: Estimator, targets: list[str]) -> dict[str, Estimator]:

@@ -21,7 +21,7 @@ _DRAWS, _ROUGH_DRAWS = 512, 16
 _STARTS, _POOL, _RENEWALS, _FAMILY = 2048, 160, 3, 6
 # The past runs that can be the best, the pending ones that count, and the rows of one joint draw.
 _MOST_RIVALS, _MOST_PENDING, _MOST_JOINT_ROWS = 32, 200, 1600
-_BATCH_ROWS = 20_000
+_BATCH_ROWS, _TAIL = 20_000, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,10 +89,8 @@ class Improver:
         for rows in chunks(len(options), len(beliefs.errors), _BATCH_ROWS):
             frame = campaign.options.frame(options[rows])
             worth = self._rough_worth(frame, beliefs)
-            gaps = worth - (0 if self._best is None else self._best)
-            # Where nothing improves, the options that come nearest are next.
-            nearly = 1e-4 / (1 + 100 * np.abs(gaps.max(axis=(1, 2))))
-            scores.append((gaps.clip(0).mean(axis=(1, 2)) + nearly) * beliefs.caution(frame))
+            best = 0 if self._best is None else self._best
+            scores.append(_improvement(worth, floats(best)) * beliefs.caution(frame))
         keys = np.log(np.concatenate(scores) + 1e-300)
         first = np.argpartition(-keys, sure)[:sure]
         keys += self._rng.gumbel(size=len(keys))
@@ -132,20 +130,22 @@ class Improver:
         chances = (worth[: len(pool)] > to_beat).any(axis=2).mean(axis=1)
         caution = campaign.beliefs.caution(new)
         best = np.max([best, *worth[len(pool) : len(pool) + len(pending)]], axis=0)
-        points, worth = options.scaling.points(frame), worth[: len(pool)]
-        gaps = np.full(len(pool), 1.0)
-        for point in points[len(pool) :]:
-            gaps = np.minimum(gaps, np.abs(points[: len(pool)] - point).max(axis=1))
+        points, worth = options.scaling.points(new), worth[: len(pool)]
         families, is_free = list[Index](), np.ones(len(pool), dtype=bool)
         while len(families) < count and is_free.any():
-            # Where no draw improves, the option furthest from the others is the best guess.
-            score = (
-                np.maximum(worth, best).mean(axis=(1, 2)) - best.mean() + 1e-9 * gaps
-            ) * caution
+            score = _improvement(worth, best) * caution
             families.append(np.flatnonzero(is_free)[np.argsort(-score[is_free], kind="stable")])
             chosen = families[-1][0]
-            apart = np.abs(points[: len(pool)] - points[chosen]).max(axis=1)
-            best, gaps = np.maximum(best, worth[chosen]), np.minimum(gaps, apart)
-            is_free &= (apart > options.apart) | (options.apart == 0)
+            best = np.maximum(best, worth[chosen])
+            is_free &= np.abs(points - points[chosen]).max(axis=1) >= options.apart
             is_free[chosen] = False
         return families, chances[[family[0] for family in families]]
+
+
+def _improvement(worth: Array, best: Array) -> Array:
+    """The mean gain over the draws, plus a thin tail that ranks the options which gain in none."""
+    gains = worth - best
+    nearest = gains.max(axis=2)
+    mean, variance = nearest.mean(axis=1), nearest.var(axis=1) + 1e-18
+    tail = np.sqrt(variance) / (1 + mean**2 / variance) ** 3
+    return floats(np.maximum(gains, 0, out=gains).mean(axis=(1, 2)) + _TAIL * tail)

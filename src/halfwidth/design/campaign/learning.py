@@ -12,6 +12,9 @@ from halfwidth.design.campaign.campaign import Campaign
 
 # Budgets of time. With fewer draws, chance correlations would hide the real ones.
 _OPTIONS, _DRAWS, _MOST_PENDING = 512, 4096, 200
+# A judgement, as a share of a target's spread. A model that expects no noise would put two runs
+# side by side, to read a slope from their difference.
+_LEAST_NOISE = 0.1
 
 
 def most_informative(campaign: Campaign, count: int) -> Array:
@@ -24,7 +27,7 @@ def most_informative(campaign: Campaign, count: int) -> Array:
         # Each target counts in proportion to the spread of its own results.
         spread = np.nanstd(campaign.runs.Y[target])
         draws = beliefs.joint(target, frame, _DRAWS, rng)[..., 0] / spread
-        noise_var = (beliefs.noise(target, frame)[:, 0] / spread) ** 2 + 1e-9
+        noise_var = (beliefs.noise(target, frame)[:, 0] / spread) ** 2 + _LEAST_NOISE**2
         parts.append((np.atleast_2d(np.cov(draws, rowvar=False)), noise_var))
 
     def measure(row: int) -> None:

@@ -14,20 +14,24 @@ _BITS = 40
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """For each input, the `levels` of its text, or else its `low` end and its `span`."""
+    """For each input, the `levels` of its text, or else its `low` and its `high` end."""
 
     inputs: list[str]
     levels: list[pd.Index | None]
     low: Array
-    span: Array
+    high: Array
 
     @classmethod
     def of(cls, outline: pd.DataFrame) -> "Scaling":
         columns = [pd.Series(column, dtype=column.dtype) for column in frames.columns(outline)]
         levels = [pd.Index(c.dropna().unique()) if c.dtype == object else None for c in columns]
         low, high = floats([(0, 1) if c.dtype == object else (c.min(), c.max()) for c in columns]).T
-        span = np.where(high > low, high - low, np.maximum(np.abs(low), 1))
-        return cls(list(outline), levels, np.nan_to_num(low), np.nan_to_num(span, nan=1))
+        return cls(list(outline), levels, np.nan_to_num(low), np.nan_to_num(high))
+
+    @property
+    def span(self) -> Array:
+        """The size of each range. An input that is fixed gets the size of its value."""
+        return np.where(self.high > self.low, self.high - self.low, np.maximum(np.abs(self.low), 1))
 
     @property
     def is_text(self) -> Mask:

@@ -59,7 +59,7 @@ class Utility:
         best, worst = floats(ends).reshape(-1, 2).T
         extent = np.where(worst > best, worst - best, 1)
         beyond = _BEYOND * floats([goal.name != CHANCE for goal in aims.objectives])
-        spreads = {target: float(np.nanstd(y)) or 1.0 for target, y in results.items()}
+        spreads = {target: float(np.nanstd(results[target])) for target in aims.specs}
         return cls(aims, worst + beyond * extent, extent, spreads)
 
     def outcomes(

@@ -1,0 +1,73 @@
+"""The numerics of a campaign, each against an independent version."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import halfwidth as hw
+from halfwidth.design.campaign.failures import Failures, propagate
+from halfwidth.design.campaign.utility import Outcomes, Utility
+from halfwidth.design.constraints import own_constraints
+from halfwidth.design.goal import Aims
+from halfwidth.design.region import Region
+from halfwidth.design.variables import variables_of
+from halfwidth.surrogate.process.over_space import SpaceGP
+
+
+def test_the_default_models_draws_have_the_mean_and_spread_that_it_predicts():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.random(60), "kind": rng.choice(["x", "y", "u", "v"], 60)})
+    tried = X[X["kind"].isin(["x", "y"])]
+    y = np.sin(4 * tried["a"]) + (tried["kind"] == "x") + 0.1 * rng.normal(size=len(tried))
+    model = SpaceGP(X, random_state=0).fit(tried, y)
+    p, draws = model.predict_dist(X), model.sample_functions(X, 6000, 0, noise=True)
+    assert (np.abs(draws.mean(axis=0) - p.mean) < 0.1 * p.std).all()
+    np.testing.assert_allclose(draws.std(axis=0), p.std, rtol=0.15)
+    untried = model.sample_functions(pd.DataFrame({"a": 0.5, "kind": ["u", "v"]}), 2000, 0)
+    assert np.corrcoef(untried.T)[0, 1] < 0.8
+
+
+def test_expectation_propagation_agrees_with_the_exact_orthant_probabilities():
+    x, signs = np.array([0.1, 0.3, 0.5, 0.6, 0.9, 0.4]), np.array([1.0, 1, -1, -1, -1, 1])
+    prior = 1 + 4 * np.exp(-((x[:, None] - x) ** 2) / 0.18)
+
+    def exact(count):
+        matrix = (prior + np.eye(6)) * np.outer(signs, signs)
+        return stats.multivariate_normal(cov=matrix[:count, :count], seed=0).cdf(np.zeros(count))
+
+    (evidence,), (alpha,), (inverse,) = propagate(prior[None, :5, :5], signs[:5])
+    assert evidence == pytest.approx(np.log(exact(5)), abs=0.03)
+    cross = prior[5, :5]
+    chance = stats.norm.cdf(cross @ alpha / np.sqrt(1 + prior[5, 5] - cross @ inverse @ cross))
+    assert chance == pytest.approx(exact(6) / exact(5), abs=0.01)
+
+
+def test_failures_at_random_give_a_flat_chance_and_a_failing_category_a_low_one():
+    rng, is_text = np.random.default_rng(0), np.array([False, True])
+    points, new = (np.column_stack([rng.random(n), rng.integers(3, size=n)]) for n in (80, 200))
+    at_random = Failures.learn(points, rng.random(80) < 0.2, is_text, rng).success(new)
+    assert at_random.mean() == pytest.approx(0.8, abs=0.1)
+    assert at_random.std() < 0.08
+    by_kind = Failures.learn(points, points[:, 1] == 2, is_text, rng).success(new)
+    np.testing.assert_allclose(by_kind, new[:, 1] != 2, atol=0.1)
+
+
+def test_the_mean_worth_over_directions_is_the_hypervolume():
+    aims = Aims.of(hw.Goal(["y", "z"]), ["y", "z"], [])
+    utility = Utility(aims, np.zeros(2), np.ones(2), {})
+    gains = np.broadcast_to([[1, 0.2], [0.6, 0.7], [0.1, 1]], (256, 3, 2))
+    directions = utility.directions(256, np.random.default_rng(0))
+    worth = utility.worth(Outcomes(gains, gains[..., 0], gains[..., 0]), directions)
+    assert np.pi / 4 * worth.max(axis=0).mean() == pytest.approx(0.2 + 0.3 + 0.03, rel=0.01)
+
+
+def test_hit_and_run_gives_a_mixtures_uniform_distribution():
+    space, rng = (
+        hw.Space(vary=dict.fromkeys("abcd", (0, 1)), rules="a+b+c+d = 1"),
+        np.random.default_rng(0),
+    )
+    variables = variables_of(space, list("abcd"), None, ())
+    region = Region.of(variables, own_constraints(space, Aims([], {}, []), variables), rng)
+    for column in region.evenly(2048, rng)[:2000].T:
+        assert stats.kstest(column, stats.beta(1, 3).cdf).statistic < 0.05
