@@ -29,9 +29,6 @@ FEWEST_RESULTS = 4
 """A judgement: with results from fewer settings, filling the space teaches more than a model."""
 # A judgement: rough draws are this much too wide, so that a few of them reach the far tail.
 _WIDER = 1.5
-# Judgements, checked by the `failing` part of benchmarks/suggestions.py: a run is nearly safe with
-# this share of the usual chance of success, and below that its promise falls with this power.
-_SAFE, _STEEP = 0.8, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,14 +129,9 @@ class Beliefs:
             return np.ones(len(frame))
         return self.failure.success(self.scaling.points(frame))
 
-    def caution(self, frame: pd.DataFrame) -> Array:
-        """A factor on what a run promises, which is next to nothing unless it is nearly safe.
-
-        A failed run gives no result, so the targets' models stay hopeful there. Weighing by the
-        plain chance of success would lead back again and again.
-        """
-        success = self.success(frame)
-        return floats(success**2 * np.minimum(success / (_SAFE * self.usual_success), 1) ** _STEEP)
+    def risk(self, frame: pd.DataFrame) -> Array:
+        """The chance of failing, beyond that with which any run may fail."""
+        return floats(1 - np.minimum(self.success(frame) / self.usual_success, 1))
 
     def _as_set(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Each row once for each error in setting it, but never beyond the space.

@@ -16,6 +16,9 @@ from halfwidth.core.splits import subsample
 # Budgets of time: the draws that are weighed and that are kept, the sweeps, and the runs used.
 _TRIED, _KEPT, _SWEEPS, _MOST_RUNS = 48, 8, 20, 200
 _DAMPING = 0.6
+# Judgements, checked by the `failing` part of benchmarks/suggestions.py: the most risk of one run,
+# what each further run adds to the risk that a batch may take, and the risk that is always allowed.
+_MOST_RISK, _RISK_FOR_A_RUN, _SMALL_RISK = 0.2, 0.05, 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +87,17 @@ class Failures:
             variance = (kernel.variance(points) - ((cross @ inverse) * cross).sum(axis=1)).clip(0)
             chances.append(special.ndtr(cross @ alpha / np.sqrt(1 + variance)))
         return floats(self.weights @ floats(chances))
+
+
+def caution(risk: Array, runs: int = 1, spent: float = 0) -> Array:
+    """A factor on what a run promises, which is next to nothing unless it is nearly safe.
+
+    A failed run gives no result, so the targets' models stay hopeful there, and weighing by the
+    plain chance of success would lead back again and again. A batch of so many `runs` has a budget
+    of risk, of which some is `spent`, so that they do not all make the same bet.
+    """
+    allowed = np.clip(_MOST_RISK + _RISK_FOR_A_RUN * (runs - 1) - spent, _SMALL_RISK, _MOST_RISK)
+    return floats((1 - risk) ** 2 * np.exp(-300 * (risk - allowed).clip(0)))
 
 
 def propagate(priors: Array, signs: Array) -> tuple[Array, Array, Array]:

@@ -14,6 +14,7 @@ import pandas as pd
 from halfwidth.core.arrays import Array, Index, chunks, draw_seed, floats
 from halfwidth.design.campaign.beliefs import Beliefs
 from halfwidth.design.campaign.campaign import Campaign
+from halfwidth.design.campaign.failures import caution
 from halfwidth.design.campaign.utility import Outcomes, Utility
 
 _DRAWS, _ROUGH_DRAWS = 512, 16
@@ -22,6 +23,8 @@ _STARTS, _POOL, _RENEWALS, _FAMILY = 2048, 160, 3, 6
 # The past runs that can be the best, the pending ones that count, and the rows of one joint draw.
 _MOST_RIVALS, _MOST_PENDING, _MOST_JOINT_ROWS = 32, 200, 1600
 _BATCH_ROWS, _TAIL = 20_000, 0.01
+# Runs of one batch are discouraged from lying within this share of every input's range.
+_CROWDED = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +93,7 @@ class Improver:
             frame = campaign.options.frame(options[rows])
             worth = self._rough_worth(frame, beliefs)
             best = 0 if self._best is None else self._best
-            scores.append(_improvement(worth, floats(best)) * beliefs.caution(frame))
+            scores.append(_improvement(worth, floats(best)) * caution(beliefs.risk(frame)))
         keys = np.log(np.concatenate(scores) + 1e-300)
         first = np.argpartition(-keys, sure)[:sure]
         keys += self._rng.gumbel(size=len(keys))
@@ -128,16 +131,18 @@ class Improver:
         best = rivals.max(axis=0) if len(rivals) else worth.min(axis=0)
         to_beat = rivals[0] if len(rivals) and worth.shape[2] == 1 else best
         chances = (worth[: len(pool)] > to_beat).any(axis=2).mean(axis=1)
-        caution = campaign.beliefs.caution(new)
+        risk, room, spent = campaign.beliefs.risk(new), np.ones(len(pool)), 0.0
         best = np.max([best, *worth[len(pool) : len(pool) + len(pending)]], axis=0)
         points, worth = options.scaling.points(new), worth[: len(pool)]
         families, is_free = list[Index](), np.ones(len(pool), dtype=bool)
         while len(families) < count and is_free.any():
-            score = _improvement(worth, best) * caution
+            score = _improvement(worth, best) * caution(risk, count, spent) * room
             families.append(np.flatnonzero(is_free)[np.argsort(-score[is_free], kind="stable")])
             chosen = families[-1][0]
-            best = np.maximum(best, worth[chosen])
-            is_free &= np.abs(points - points[chosen]).max(axis=1) >= options.apart
+            gaps = np.abs(points - points[chosen]).max(axis=1)
+            best, spent = np.maximum(best, worth[chosen]), spent + risk[chosen]
+            room = np.minimum(room, (gaps / _CROWDED) ** 4)
+            is_free &= gaps >= options.apart
             is_free[chosen] = False
         return families, chances[[family[0] for family in families]]
 

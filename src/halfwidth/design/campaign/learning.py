@@ -9,6 +9,7 @@ import pandas as pd
 
 from halfwidth.core.arrays import Array, floats
 from halfwidth.design.campaign.campaign import Campaign
+from halfwidth.design.campaign.failures import caution
 
 # Budgets of time. With fewer draws, chance correlations would hide the real ones.
 _OPTIONS, _DRAWS, _MOST_PENDING = 512, 4096, 200
@@ -38,12 +39,18 @@ def most_informative(campaign: Campaign, count: int) -> Array:
     for row in range(len(pool), len(frame)):
         measure(row)
     points, success = options.scaling.points(new), beliefs.success(new)
-    caution = beliefs.caution(new)
+    risk = beliefs.risk(new)
     chosen, is_free = list[int](), np.ones(len(pool), dtype=bool)
     while len(chosen) < count and is_free.any():
         each = [success @ c[: len(pool)] ** 2 / (c.diagonal() + noise) for c, noise in parts]
         gains = np.sum(each, axis=0)
-        chosen.append(int(np.where(is_free, gains[: len(pool)] * caution, -1).argmax()))
+        chosen.append(
+            int(
+                np.where(
+                    is_free, gains[: len(pool)] * caution(risk, count, risk[chosen].sum()), -1
+                ).argmax()
+            )
+        )
         measure(chosen[-1])
         is_free &= np.abs(points - points[chosen[-1]]).max(axis=1) >= options.apart
         is_free[chosen[-1]] = False

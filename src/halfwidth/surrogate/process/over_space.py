@@ -19,6 +19,7 @@ from halfwidth.core.distributions import Mixture
 from halfwidth.core.encoding import Encoded, Encoding
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
+from halfwidth.core.shapes import StudentT
 from halfwidth.core.warped import Warped
 from halfwidth.core.warps import Warp
 from halfwidth.surrogate import selection
@@ -29,6 +30,9 @@ from halfwidth.surrogate.process.choice import Choice
 # Budgets of time: the draws of the hyperparameters, the steps that lead to each, and the categories
 # of one input that are told apart. Those that have been tried come first.
 _MOST_DRAWS, _MOST_STEPS, _MOST_CATEGORIES = 12, 30, 128
+# Runs are chosen where the model is most hopeful, and its normal intervals hold only 87% of those
+# on the design half of benchmarks/suggestions.py. These degrees of freedom give it wider tails.
+_LEAST_DF, _ROWS_FOR_A_DF = 5, 5
 
 
 @dataclass(eq=False, repr=False)
@@ -84,7 +88,8 @@ class SpaceGP(DistributionRegressor):
 
     def _distribution(self, table: Data) -> Prediction:
         mean, variance, noise_var = self._gp.predict(self._encoding.read(table).matrix)
-        inner = Mixture(mean[:, None], np.sqrt(variance + noise_var)[:, None], np.ones(1))
+        shape = StudentT(_LEAST_DF + len(self._gp.y) / _ROWS_FOR_A_DF)
+        inner = Mixture(mean[:, None], np.sqrt(variance + noise_var)[:, None], np.ones(1), shape)
         whole = Warped(inner, self._warp)
         total, share = whole.moments()[1], noise_var / (variance + noise_var)
         return Prediction(whole, share * total, (1 - share) * total)
