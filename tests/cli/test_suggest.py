@@ -137,14 +137,21 @@ def test_candidates_keep_their_labels_and_run_out():
     assert "all are done or pending" in told
 
 
-@pytest.mark.parametrize("out", ["runs.csv", "earlier.csv", "notes.txt"])
+@pytest.mark.parametrize("out", ["runs.csv", "earlier.csv", "other.csv", "notes.txt"])
 def test_results_are_never_overwritten(out):
     for name in ("runs.csv", "earlier.csv"):
         sheet().to_csv(name, index=False)
+    sheet().assign(**{"yield": np.nan, "purity": 99}).to_csv("other.csv", index=False)
     write("notes.txt", "Order more ethanol.\n")
     before = read(out)
     assert halfwidth("suggest", "runs.csv", *ASKED, "--out", out).code == 2
     assert read(out) == before
+
+
+def test_suggestions_without_results_may_be_replaced():
+    for runs in (5, 2):
+        suggest(*ASKED, "--runs", runs, "--out", "next.csv")
+    assert len(pd.read_csv("next.csv")) == 2
 
 
 def test_bounds_a_method_a_margin_and_a_config_file_are_taken():

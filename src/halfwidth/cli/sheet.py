@@ -76,14 +76,15 @@ def as_numbers(choices: Mapping[str, object], text: Collection[str]) -> dict[str
     return found
 
 
-def refuse_to_lose_results(path: Path, targets: Sequence[str], reading: Reading) -> None:
-    """A file may be replaced only if it is a sheet of runs that are all still without a result."""
+def refuse_to_lose_results(path: Path, settings: Sequence[str], reading: Reading) -> None:
+    """A file may be replaced only if it holds nothing but `settings` and run numbers."""
     if not path.exists() or not path.stat().st_size:
         return
     with contextlib.suppress(InputError):
         table = Table.read([str(path)], Reading(encoding=reading.encoding), may_be_empty=True)
-        found = [names.matches(target, table.names, by_start=False) for target in targets]
-        if found and all(own and table.is_empty(own[0]) for own in found):
+        others = [name for name in table.names if not names.matches(name, settings, by_start=False)]
+        is_ours = len(others) < len(table.names)
+        if is_ours and all(table.is_empty(name) or table.is_row_number(name) for name in others):
             return
     raise InputError(
         f"--out: {path} may hold results, and is never overwritten. To use them, give it as data "

@@ -21,12 +21,14 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import quoted
 from halfwidth.design.campaign.campaign import Campaign
+from halfwidth.design.campaign.improving import Improver
 from halfwidth.design.campaign.progress import Progress, progress_of
 from halfwidth.design.campaign.runs import Runs
 from halfwidth.design.campaign.suggest import checked_count, next_runs
 from halfwidth.design.goal import Goal, other_names
 from halfwidth.design.space import Space
 from halfwidth.surrogate.selection import Stated
+from halfwidth.tables.cells import Cells
 from halfwidth.tables.dataset import require_within
 from halfwidth.tables.output import frame_cells
 from halfwidth.tables.reading import Reading
@@ -61,31 +63,27 @@ def run(
     given = _read(paths, wanted, allowed, flags, reading)
     targets = list(given.runs.Y)
     if options.out is not None:
-        sheet.refuse_to_lose_results(options.out, targets, reading)
+        settings = [name for name in (*given.runs.X, *given.headers) if name not in targets]
+        sheet.refuse_to_lose_results(options.out, settings, reading)
     bounds = bounds_by_target(flags.least or (), flags.most or (), targets)
-    for target in targets if given.table else ():
-        assert given.table is not None
-        require_within(given.table, target, given.runs.Y[target], bounds[target])
+    if given.table is not None and len(given.table):
+        for target, y in given.runs.Y.items():
+            require_within(given.table, target, y, bounds[target])
     x_std = goals.assignments(options.x_std, "--x-std", list(given.runs.X)) or None
     margin, model = _margin(options.margin, given.goal), _model(options.method, bounds)
     with cores.limited():
-        # Each round has its own seed, or a sheet with failures only would get the same runs again.
-        seed = np.random.default_rng([options.seed, len(given.runs)])
-        campaign = Campaign.of(given.runs, given.goal, given.space, model, x_std, seed, bounds)
-        found, warnings = next_runs(campaign, count, level)
-        so_far = progress_of(campaign, margin, level)
+        campaign = Campaign.of(
+            given.runs, given.goal, given.space, model, x_std, options.seed, bounds
+        )
+        improver = Improver.of(campaign)
+        found, warnings = next_runs(campaign, improver, count, level)
+        so_far = progress_of(campaign, improver, margin, level)
     cells = frame_cells(found)
     if given.listed is not None:
         cells |= recipes.echoed(given.listed, given.headers, found)
     contents = {}
     if options.out is not None and len(found):
-        own = list(found)[: len(given.headers) or len(campaign.beliefs.inputs)]
-        named = dict(zip([*given.headers] or campaign.beliefs.inputs, own, strict=True))
-        named |= {name: name for name in campaign.beliefs.inputs if name not in named}
-        runs = {name: cells[shown] for name, shown in named.items() if name not in targets}
-        numeric = [name for name, shown in named.items() if found[shown].dtype.kind in "if"]
-        header = [*runs, *targets] if given.table is None else given.table.names
-        contents[options.out] = sheet.as_rows(runs, numeric, header, given.table)
+        contents[options.out] = _for_the_sheet(found, cells, campaign.beliefs.inputs, given)
     if options.plot is not None and so_far is not None:
         contents[options.plot] = _drawn(so_far, options.plot)
     write_all(contents)
@@ -220,6 +218,19 @@ def _model(method: str | None, bounds: Mapping[str, Stated]) -> dict[str, Estima
                 raise InputError(f"--method {method} would ignore --min and --max.")
             model.set_params(bounds=bounds[target])
     return models
+
+
+def _for_the_sheet(
+    found: pd.DataFrame, cells: Mapping[str, Cells], inputs: list[str], given: _Given
+) -> bytes:
+    """An input may have been renamed in `found`, to keep it apart from the predictions."""
+    own = list(dict.fromkeys([*given.headers, *inputs]))
+    shown = {
+        name: column for name, column in zip(own, found, strict=False) if name not in given.runs.Y
+    }
+    numeric = [name for name, column in shown.items() if found[column].dtype.kind in "if"]
+    header = [*shown, *given.runs.Y] if given.table is None else given.table.names
+    return sheet.as_rows({n: cells[c] for n, c in shown.items()}, numeric, header, given.table)
 
 
 def _drawn(so_far: Progress, path: Path) -> bytes:

@@ -271,6 +271,13 @@ def test_any_model_with_joint_draws_will_do(model):
     assert not hasattr(model, "n_features_in_")
 
 
+def test_a_finished_campaign_on_a_long_tailed_target_does_not_wander_to_the_worst_runs():
+    X, _ = start(30)
+    y = np.exp(8 * (X["a"] - X["b"])).rename("y")
+    found = hw.suggest(X, y, hw.Goal(minimize="y"), SQUARE, random_state=0)
+    assert (found["a"] - found["b"] < -0.5).all()
+
+
 def test_arrays_have_the_default_names():
     X, y = start()
     found = hw.suggest(X.to_numpy(), y.to_numpy(), MOST, hw.Space(vary={0: (0, 1)}), random_state=0)

@@ -22,7 +22,7 @@ _DRAWS, _ROUGH_DRAWS = 512, 16
 _STARTS, _POOL, _RENEWALS, _FAMILY = 2048, 160, 3, 6
 # The past runs that can be the best, the pending ones that count, and the rows of one joint draw.
 _MOST_RIVALS, _MOST_PENDING, _MOST_JOINT_ROWS = 32, 200, 1600
-_BATCH_ROWS, _TAIL = 20_000, 0.01
+_BATCH_ROWS, _TAIL = 20_000, 1e-6
 # Runs of one batch are discouraged from lying within this share of every input's range.
 _CROWDED = 0.04
 
@@ -47,7 +47,7 @@ class Improver:
                 [some[options.allows_past], options.frame(options.spread(512, self._rng))]
             )
         self.utility = Utility.of(campaign.pursued, campaign.runs.Y, some)
-        self._seed, self._best = draw_seed(self._rng), None
+        self._seed, self._best, self._scores = draw_seed(self._rng), np.zeros(1), np.empty(0)
         self._directions = self.utility.directions(_ROUGH_DRAWS, self._rng)
         self.rivals = rows = np.flatnonzero(campaign.runs.measured & options.allows_past)
         if len(rows):
@@ -60,6 +60,11 @@ class Improver:
             nearness = (worth - worth.max(axis=0)).max(axis=2).mean(axis=1)
             most = _MOST_RIVALS if campaign.beliefs.dosing.is_exact else _MOST_RIVALS // 3
             self.rivals = rows[np.lexsort([-worth.mean(axis=(1, 2)), -nearness])[:most]]
+
+    @classmethod
+    def of(cls, campaign: Campaign) -> "Improver | None":
+        """None while no target of the goal has a model."""
+        return None if campaign.pursued is None else cls(campaign)
 
     def choose(self, count: int) -> Batch:
         campaign, rng = self._campaign, self._rng
@@ -84,21 +89,26 @@ class Improver:
 
     def _screened(self, starts: int, size: int, sure: int) -> Array:
         """The `sure` options with the best rough improvement, and others in proportion to it."""
-        campaign, scores = self._campaign, []
+        campaign = self._campaign
         good = campaign.options.past.iloc[self.rivals[:8]]
         if len(options := campaign.options.starts(good, starts, self._rng)) <= size:
             return options
-        beliefs = campaign.beliefs if len(options) < _BATCH_ROWS else campaign.beliefs.exactly()
-        for rows in chunks(len(options), len(beliefs.errors), _BATCH_ROWS):
-            frame = campaign.options.frame(options[rows])
-            worth = self._rough_worth(frame, beliefs)
-            best = 0 if self._best is None else self._best
-            scores.append(_improvement(worth, floats(best)) * caution(beliefs.risk(frame)))
-        keys = np.log(np.concatenate(scores) + 1e-300)
+        if not (campaign.options.is_listed and len(self._scores)):
+            self._scores = self._rough_improvement(options)
+        keys = np.log(self._scores + 1e-300)
         first = np.argpartition(-keys, sure)[:sure]
         keys += self._rng.gumbel(size=len(keys))
         keys[first] = np.inf
         return floats(options[np.argpartition(-keys, size)[:size]])
+
+    def _rough_improvement(self, options: Array) -> Array:
+        campaign, scores = self._campaign, []
+        beliefs = campaign.beliefs if len(options) < _BATCH_ROWS else campaign.beliefs.exactly()
+        for rows in chunks(len(options), len(beliefs.errors), _BATCH_ROWS):
+            frame = campaign.options.frame(options[rows])
+            gain = _improvement(self._rough_worth(frame, beliefs), self._best)
+            scores.append(gain * caution(beliefs.risk(frame)))
+        return np.concatenate(scores)
 
     def outcomes(self, frame: pd.DataFrame) -> Outcomes:
         """Joint draws."""
@@ -151,6 +161,8 @@ def _improvement(worth: Array, best: Array) -> Array:
     """The mean gain over the draws, plus a thin tail that ranks the options which gain in none."""
     gains = worth - best
     nearest = gains.max(axis=2)
-    mean, variance = nearest.mean(axis=1), nearest.var(axis=1) + 1e-18
-    tail = np.sqrt(variance) / (1 + mean**2 / variance) ** 3
+    most = nearest.max(axis=1)
+    # How far the best draw falls short: in the goal's range, and in the spread of the draws.
+    miss = np.maximum(-most, 0)
+    tail = (1 + 100 * miss) ** -2 * (1 + miss / (most - np.median(nearest, axis=1) + 1e-9)) ** -4
     return floats(np.maximum(gains, 0, out=gains).mean(axis=(1, 2)) + _TAIL * tail)

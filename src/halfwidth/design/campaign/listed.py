@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import frames, splits
+from halfwidth.core import frames, names, splits
 from halfwidth.core.arrays import Array, Index, Mask, floats
 from halfwidth.design.campaign.runs import Runs
 from halfwidth.design.campaign.scaling import Scaling
@@ -37,15 +37,19 @@ class Listed:
         # A run that was not done quite as listed is still known by its label.
         for name in (n for n in runs.X if n in self._table and is_label(self._table[n])):
             labels = pd.Index(frames.columns(runs.X[[name]], [True])[0])
-            named = _positions(pd.Index(frames.columns(self._table[[name]], [True])[0]), labels)
-            matches = np.where(matches < 0, named, matches)
+            by_label = _positions(pd.Index(frames.columns(self._table[[name]], [True])[0]), labels)
+            matches = np.where(matches < 0, by_label, matches)
         is_free[matches[matches >= 0]] = False
         self._free = np.flatnonzero(is_free)[~keys[is_free].duplicated()]
         self.allows_past = np.where(matches >= 0, allowed[matches], True)
         known = pd.Series(matches >= 0, runs.X.index)
         self.past = self._table.iloc[matches].set_axis(runs.X.index).where(known, axis=0)
         self.past = self.past.assign(**{n: runs.X[n] for n in runs.X if n in self._table})
-        if len(runs) and (space.vary or space.fix or space.rules):
+        if (
+            (named := space._names())
+            and all(names.matches(name, list(runs.X)) for name in named)
+            and len(runs)
+        ):
             self.allows_past &= (matches >= 0) | Candidates(self.past, inputs).obeying(space, aims)
 
     def frame(self, options: Array) -> pd.DataFrame:

@@ -22,7 +22,8 @@ from halfwidth.design.results import rounded_chance
 from halfwidth.design.space import Space
 
 # Judgements, checked by the `stopping` part of benchmarks/suggestions.py. Stopping is advised below
-# this chance of a gain, once there are so many results for each input that varies, and in all.
+# this chance of a gain, once there are so many results for each input that varies, with one
+# more for each category, and so many in all.
 _STOP_BELOW, _RESULTS_FOR_AN_INPUT, _FEWEST_TO_STOP = 0.1, 6, 15
 # A judgement: a gain matters if it is this share of the goal's range so far, and beyond the noise.
 _MARGIN = 0.05
@@ -97,11 +98,12 @@ def progress(
 
     Args:
         margin: The gain that matters, in the goal's units, or one for each goal in a dict. By
-            default it is 5% of the goal's range so far, or the noise of a measurement if greater.
+            default it is 5% of the goal's range so far, and for a positive target that is minimized
+            at most a tenth of its least result. It is then raised to the noise of a measurement.
     """
     level = check_level(level)
     campaign = Campaign.of(Runs.read(X, Y, failed), goal, space, model, x_std, random_state)
-    if (found := progress_of(campaign, margin, level)) is None:
+    if (found := progress_of(campaign, Improver.of(campaign), margin, level)) is None:
         raise InputError(
             "Progress needs a goal on a target, and for each target in the goal, results that "
             f"differ from at least {FEWEST_RESULTS} settings."
@@ -110,13 +112,16 @@ def progress(
 
 
 def progress_of(
-    campaign: Campaign, margin: float | Mapping[str, float] | None, level: float
+    campaign: Campaign,
+    improver: Improver | None,
+    margin: float | Mapping[str, float] | None,
+    level: float,
 ) -> Progress | None:
     """None unless the whole goal has models."""
-    if campaign.pursued is None or set(campaign.pursued.targets) != set(campaign.aims.targets):
+    if improver is None or set(improver.utility.aims.targets) != set(campaign.aims.targets):
         return None
-    options, runs, improver = campaign.options, campaign.runs, Improver(campaign)
-    margins = _margins(campaign, improver.utility.extent, margin)
+    options, runs = campaign.options, campaign.runs
+    margins = _margins(campaign, improver, margin)
     challengers, rivals = improver.challengers(_CHALLENGERS), improver.rivals
     pending = np.flatnonzero(runs.pending & options.allows_past)[-_MOST_PENDING:]
     parts = (options.past.iloc[np.append(rivals, pending)], options.frame(challengers))
@@ -129,7 +134,10 @@ def progress_of(
         steps = floats(list(margins.values())) / improver.utility.extent
         chance = _chance_of_a_gain(campaign, drawn, best, steps, can_run)
     varied = int((np.ptp(options.scaling.points(options.outline), axis=0) > 0).sum())
-    is_enough = runs.measured.sum() >= max(_RESULTS_FOR_AN_INPUT * varied, _FEWEST_TO_STOP)
+    categories = sum(len(levels) for levels in options.scaling.levels if levels is not None)
+    is_enough = runs.measured.sum() >= max(
+        _RESULTS_FOR_AN_INPUT * varied + categories, _FEWEST_TO_STOP
+    )
     return Progress(
         campaign.table(options.past.iloc[rivals[best]], ["best so far"] * len(best), level),
         margins,
@@ -141,13 +149,19 @@ def progress_of(
 
 
 def _margins(
-    campaign: Campaign, extents: Array, given: float | Mapping[str, float] | None
+    campaign: Campaign, improver: Improver, given: float | Mapping[str, float] | None
 ) -> dict[str, float]:
-    done, found = campaign.options.past[campaign.runs.measured], {}
-    for goal, extent in zip(campaign.aims.objectives, extents, strict=True):
-        has_noise = goal.name in campaign.beliefs.by_target
-        noise = np.median(campaign.beliefs.noise(goal.name, done)) if has_noise else 0
-        found[goal.name] = float(f"{max(_MARGIN * extent, noise):.2g}")
+    rows = improver.rivals[:5] if len(improver.rivals) else np.flatnonzero(campaign.runs.measured)
+    found = {}
+    for goal, extent in zip(campaign.aims.objectives, improver.utility.extent, strict=True):
+        size = _MARGIN * extent
+        if goal.name in campaign.beliefs.by_target:
+            # An impurity that has fallen from 900 to 2 is still worth halving.
+            if goal.sign > 0 and (least := np.nanmin(campaign.runs.Y[goal.name])) > 0:
+                size = min(size, 2 * _MARGIN * least)
+            noise = campaign.beliefs.noise(goal.name, campaign.options.past.iloc[rows])
+            size = max(size, np.median(noise))
+        found[goal.name] = float(f"{size:.2g}")
     if given is not None and not isinstance(given, Mapping):
         if len(found) > 1:
             raise InputError("With several goals, each margin needs the name of its goal.")

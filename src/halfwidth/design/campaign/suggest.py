@@ -71,7 +71,7 @@ def suggest(
     """
     count, level = checked_count(runs), check_level(level)
     campaign = Campaign.of(Runs.read(X, Y, failed), goal, space, model, x_std, random_state)
-    found, warnings = next_runs(campaign, count, level)
+    found, warnings = next_runs(campaign, Improver.of(campaign), count, level)
     for message in warnings:
         warn(message)
     return found
@@ -83,12 +83,13 @@ def checked_count(runs: int) -> int:
     return int(runs)
 
 
-def next_runs(campaign: Campaign, count: int, level: float) -> tuple[pd.DataFrame, list[str]]:
+def next_runs(
+    campaign: Campaign, improver: Improver | None, count: int, level: float
+) -> tuple[pd.DataFrame, list[str]]:
     """The result of `suggest`, and its warnings."""
     options, can_repeat = campaign.options, _repeatable(campaign)
     repeats, wanted = np.flatnonzero(can_repeat), 0
-    if campaign.pursued is not None:
-        improver = Improver(campaign)
+    if improver is not None:
         best = improver.rivals[can_repeat[improver.rivals]]
         repeats = pd.unique(np.append(best, repeats))
         wanted = int(len(best) > 0 and count >= _FEWEST_RUNS and _is_noise_in_doubt(campaign))
@@ -139,7 +140,7 @@ def _reasons(campaign: Campaign, batch: Batch) -> list[str]:
     assert campaign.pursued is not None
     options, goals = campaign.options, [goal.name for goal in campaign.pursued.objectives]
     aim = "improve the trade-off" if len(goals) > 1 else "beat the best run so far"
-    aim = "meet the specs more surely than any run so far" if goals == [CHANCE] else aim
+    aim = "come nearer to passing than any run so far" if goals == [CHANCE] else aim
     done, reasons = options.scaling.points(options.past[campaign.runs.measured]), []
     for point, chance in zip(
         options.scaling.points(options.frame(batch.options)), batch.chances, strict=True
