@@ -13,7 +13,9 @@ from support import halfwidth
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = sorted(set((ROOT / "examples").glob("*.py")) - {ROOT / "examples/demo_data.py"})
+# These take arguments, and are run by the pages that use them.
+HELPERS = {ROOT / "examples/demo_data.py", ROOT / "examples/reaction_lab.py"}
+EXAMPLES = sorted(set((ROOT / "examples").glob("*.py")) - HELPERS)
 
 
 def blocks(page, language):
@@ -66,12 +68,19 @@ def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
     script = "".join(blocks(page, "sh")).replace("\\\n", "")
     if "NYC.csv" in script:
         shutil.copy(request.getfixturevalue("data_dir") / "NYC.csv", ".")
-    for line in (line for line in script.splitlines() if line.startswith("halfwidth")):
+    for line in script.splitlines():
         command = shlex.split(line)[1:]
+        if line.startswith("python examples/"):
+            monkeypatch.setattr(sys, "argv", command)
+            runpy.run_path(str(ROOT / command[0]))
+        if not line.startswith("halfwidth"):
+            continue
         if command[0] == "fit":
             command += ["--jobs", "1", "--compare", "none"]
             command += [] if "--x-std" in command else ["--method", "surrogate-quick"]
         done = halfwidth(*command)
         assert done.code == 0, done.err
+        if "campaign.png" in line:
+            assert "consider stopping" in done.err
         if "new_mixes.csv" in line:
             assert [row.count(",false,") for row in done.out.splitlines()] == [0, 0, 1, 1]
