@@ -81,6 +81,6 @@ def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
         done = halfwidth(*command)
         assert done.code == 0, done.err
         if "campaign.png" in line:
-            assert "consider stopping" in done.err
+            assert "More runs may pay" in done.err
         if "new_mixes.csv" in line:
             assert [row.count(",false,") for row in done.out.splitlines()] == [0, 0, 1, 1]

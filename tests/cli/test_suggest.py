@@ -74,9 +74,14 @@ def test_an_empty_sheet_starts_a_campaign_in_its_own_columns(text):
 def test_a_sheet_as_it_is_kept_gives_the_runs_of_the_clean_one_in_its_own_dialect():
     clean = sheet()
     clean.to_csv("clean.csv", index=False)
-    kept = clean.assign(remarks=["cloudy", *[""] * 11], solvent=clean["solvent"].str.upper())
+    kept = clean.assign(
+        remarks=["cloudy", *[""] * 11],
+        purity=np.linspace(90, 99, 12),
+        solvent=clean["solvent"].str.upper(),
+    )
     kept.insert(0, "Run", range(1, 13))
     kept.insert(1, "Date", pd.date_range("2024-03-01", periods=12))
+    kept.insert(2, "End date", 45000 + np.arange(12))
     kept = kept.assign(
         yield_mean=1, yield_lower=0, yield_upper=2, p_spec="", in_domain="true", note="x"
     )

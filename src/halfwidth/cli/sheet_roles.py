@@ -1,5 +1,6 @@
 """Which columns of a campaign's sheet are results, which are inputs, and which runs failed."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -74,6 +75,7 @@ def roles_of(
         n for n in columns if n not in (*stated, *targets, *sought, *ignored) and not marks[n].any()
     ]
     if listed is None:
+        rest = _before_the_results(table, rest, stated, [*targets, *sought], notes)
         defaulted = _set_in_every_run(table, rest, notes)
     else:
         defaulted = [name for name in rest if name in listed]
@@ -124,11 +126,24 @@ def _gaps(table: Table, name: str) -> Mask:
     return np.asarray(table.column(name).isna())
 
 
+def _before_the_results(
+    table: Table, columns: list[str], stated: list[str], results: list[str], notes: list[str]
+) -> list[str]:
+    """In a sheet whose named inputs all come before its results, what follows is no input."""
+    last = max(map(table.names.index, results), default=0)
+    if not stated or any(table.names.index(name) > last for name in stated):
+        return columns
+    if after := [name for name in columns if table.names.index(name) > last]:
+        notes.append(f"Left out {quoted(after)}, after the results. To use one, name it in --vary.")
+    return [name for name in columns if name not in after]
+
+
 def _set_in_every_run(table: Table, columns: Sequence[str], notes: list[str]) -> list[str]:
     kept = []
     for name in columns:
         try:
-            if table.kind(name) == "date":
+            # A spreadsheet may have saved its dates as plain numbers.
+            if table.kind(name) == "date" or re.search(r"\b(date|datum)\b", name, re.IGNORECASE):
                 notes.append(f'Left out "{name}", which holds dates.')
             elif dataset.usable(table, [name], notes) and _gaps(table, name).mean() > _MOST_GAPS:
                 notes.append(f'Left out "{name}", which is often empty.')
