@@ -2,7 +2,7 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -95,8 +95,8 @@ def columns(table: Data, text: Sequence[bool] | None = None) -> list[Column]:
     Dates and durations become seconds.
     """
     result = []
-    for j, name in enumerate(labels_of(table)):
-        series, where = _series(table, j), f'X, column "{name}"'
+    for j, (name, series) in enumerate(zip(labels_of(table), _series(table), strict=True)):
+        where = f'X, column "{name}"'
         is_text = _looks_like_text(series) if text is None else text[j]
         result.append(_as_text(series) if is_text else _as_numbers(series, where))
     return result
@@ -115,10 +115,12 @@ def numeric_matrix(table: Data) -> Array:
     return matrix
 
 
-def _series(table: Data, j: int) -> pd.Series:
+def _series(table: Data) -> Iterator[pd.Series]:
     if isinstance(table, pd.DataFrame):
-        return table.iloc[:, j]
-    return table.to_series(j).to_pandas() if _is_frame(table) else pd.Series(table[:, j])
+        return (series for _, series in table.items())
+    if _is_frame(table):
+        return (table.to_series(j).to_pandas() for j in range(table.shape[1]))
+    return (pd.Series(table[:, j]) for j in range(table.shape[1]))
 
 
 def _looks_like_text(series: pd.Series) -> bool:

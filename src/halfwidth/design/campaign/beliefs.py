@@ -55,7 +55,7 @@ class Beliefs:
         dosing: Dosing,
         rng: np.random.Generator,
     ) -> "Beliefs":
-        scaling, keys = options.scaling, options.scaling.keys(options.past)
+        scaling, keys = options.scaling, options.past_keys
         X, templates = options.past[scaling.inputs], _by_target(template, list(runs.Y))
 
         def default(rows: Mask, stated: Stated | None) -> Estimator:

@@ -32,7 +32,7 @@ class Listed:
         self.outline = self._table[inputs].iloc[np.union1d(self._ends, drawn)]
         self.scaling, self.notes = Scaling.of(self.outline), list[str]()
         keys = self.scaling.keys(self._table)
-        own = self.scaling.keys(runs.X) if len(runs) else keys[:0]
+        self.past_keys = own = self.scaling.keys(runs.X) if len(runs) else keys[:0]
         matches, is_free = _positions(keys, own), allowed & ~keys.isin(own)
         # A run that was not done quite as listed is still known by its label.
         for name in (n for n in runs.X if n in self._table and is_label(self._table[n])):

@@ -16,6 +16,7 @@ class Options(Protocol):
     Attributes:
         outline: A few hundred rows of inputs that span the space, with every category.
         past: The runs so far, with the columns that `frame` gives.
+        past_keys: The `Scaling.keys` of those runs.
         allows_past: Which of them lie in today's space, or nearly.
         apart: Two runs are the same unless some input differs by more than this share of its range.
         is_listed: Whether `starts` gives every option, so that there is nothing `near` to find.
@@ -25,6 +26,7 @@ class Options(Protocol):
     outline: pd.DataFrame
     scaling: Scaling
     past: pd.DataFrame
+    past_keys: pd.Index
     allows_past: Mask
     apart: float
     is_listed: bool

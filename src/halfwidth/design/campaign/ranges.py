@@ -50,6 +50,7 @@ class InRanges:
         self.outline = self.frame(np.vstack([some, every, region.high]))
         self.scaling = Scaling.of(self.outline)
         self.past = runs.X[inputs] if len(runs) else self.outline[:0]
+        self.past_keys = self.scaling.keys(self.past)
         self._past_points = self._as_points(self.past)
         self._taken = spatial.KDTree(self.scaling.points(self.past))
         self.allows_past = self._allows(self._past_points)

@@ -38,7 +38,7 @@ class Scaling:
         return np.array([own is not None for own in self.levels])
 
     def columns(self, frame: pd.DataFrame) -> list[frames.Column]:
-        return frames.columns(frame[self.inputs], self.is_text.tolist())
+        return frames.columns(frames.select(frame, self.inputs), self.is_text.tolist())
 
     def points(self, frame: pd.DataFrame) -> Array:
         """A number goes from 0 to 1 over the space, and categories lie at least 1 apart."""

@@ -154,14 +154,14 @@ def _reasons(campaign: Campaign, batch: Batch) -> list[str]:
 def _repeatable(campaign: Campaign) -> Mask:
     """One measured run of each setting, unless a repeat of it is pending or has failed."""
     options, measured = campaign.options, campaign.runs.measured
-    keys = options.scaling.keys(options.past)
+    keys = options.past_keys
     return np.asarray(options.repeatable() & ~keys.isin(keys[~measured]) & ~keys.duplicated())
 
 
 def _is_noise_in_doubt(campaign: Campaign) -> bool:
     """Without replicates, a model cannot tell noise from a rough function."""
     options, runs = campaign.options, campaign.runs
-    if runs.measured.sum() < _FEWEST_RESULTS or not options.scaling.keys(options.past).is_unique:
+    if runs.measured.sum() < _FEWEST_RESULTS or not options.past_keys.is_unique:
         return False
     assert campaign.pursued is not None
     done = options.past[runs.measured]

@@ -56,7 +56,7 @@ class Problem:
     def of(cls, layout: Coordinates, rows: Rows) -> "Problem":
         at = layout.of(rows.X.matrix).round(7)
         first = np.unique(layout.inputs, return_index=True)[1]
-        values = floats([len(np.unique(at[:, k])) for k in first])
+        values = tuple(len(np.unique(at[:, k])) for k in first)
         designed = any(len(levels) > 2 for levels in designed_inputs(rows.X.columns).values())
         belief = prior(values, designed=designed)
         return cls(Points.of(layout, at), same_group(rows.groups), *belief)

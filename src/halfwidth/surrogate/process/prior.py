@@ -4,6 +4,8 @@ The figures are judgements, chosen on the design halves of benchmarks/small_tabl
 between_levels.py and surrogate_edges.py.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import linalg
 
@@ -22,7 +24,8 @@ _FEW_VALUES = 12
 _SMOOTH_IF_DESIGNED = (0.05, 1.0)
 
 
-def prior(values: Array, *, designed: bool) -> tuple[Array, Array]:
+@lru_cache(maxsize=8)
+def prior(values: tuple[int, ...], *, designed: bool) -> tuple[Array, Array]:
     """The mean, and a root of the covariance, for inputs with so many distinct `values` each.
 
     With more inputs each matters less, as in Hvarfner, Hellsten and Nardi (2024).
@@ -30,7 +33,7 @@ def prior(values: Array, *, designed: bool) -> tuple[Array, Array]:
     shared, spreads = floats([_SMOOTH_IF_DESIGNED, *_SHARED[1:]] if designed else _SHARED).T
     count, (medians, common, own, relevance) = len(values), floats(_EACH).T
     medians = np.outer(medians * max(count, 1) ** floats([0.5, -0.5, -0.5, -0.5]), np.ones(count))
-    medians[-1] *= np.minimum(_FEW_VALUES / values, 1) ** 1.5
+    medians[-1] *= np.minimum(_FEW_VALUES / floats(values), 1) ** 1.5
     within = np.diag(own**2) + np.outer(relevance, relevance)
     inputs = np.kron(np.diag(common**2), np.ones((count, count))) + np.kron(within, np.eye(count))
     root = np.linalg.cholesky(linalg.block_diag(np.diag(spreads**2), inputs))
