@@ -1,15 +1,14 @@
 """halfwidth suggest."""
 
 import io
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from halfwidth.cli import choosing, cores, destination, goals, recipes, sheet, sheet_roles
+from halfwidth.cli import choosing, cores, destination, goals, recipes, sheet
+from halfwidth.cli.campaign_files import Given, read
 from halfwidth.cli.flags import GoalFlags, SheetFlags, SpaceFlags, SuggestOptions
 from halfwidth.cli.methods import METHODS
 from halfwidth.cli.terminal import emit, tell
@@ -18,36 +17,19 @@ from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.atomic import write_all
 from halfwidth.core.errors import InputError
-from halfwidth.core.findings import counted
-from halfwidth.core.frames import quoted
 from halfwidth.design.campaign.campaign import Campaign
 from halfwidth.design.campaign.improving import Improver
 from halfwidth.design.campaign.progress import Progress, progress_of
-from halfwidth.design.campaign.runs import Runs
 from halfwidth.design.campaign.suggest import checked_count, next_runs
-from halfwidth.design.goal import Goal, other_names
-from halfwidth.design.space import Space
+from halfwidth.design.goal import Goal
 from halfwidth.surrogate.selection import Stated
 from halfwidth.tables.cells import Cells
 from halfwidth.tables.dataset import require_within
 from halfwidth.tables.output import frame_cells
 from halfwidth.tables.reading import Reading
-from halfwidth.tables.table import Table
 from halfwidth.tables.target_roles import bounds_by_target
 
 _PLOTS = ".png", ".svg", ".pdf"
-
-
-@dataclass(frozen=True, eq=False)
-class _Given:
-    """What the files and flags say. `headers` are the candidates' columns in their own file."""
-
-    table: Table | None
-    listed: Table | None
-    headers: Mapping[str, str]
-    runs: Runs
-    goal: Goal
-    space: Space
 
 
 def run(
@@ -60,7 +42,7 @@ def run(
 ) -> None:
     count, level = checked_count(options.runs), check_level(options.level)
     _check_places(options, [*paths, *filter(None, [allowed.candidates])])
-    given = _read(paths, wanted, allowed, flags, reading)
+    given = read(paths, wanted, allowed, flags, reading)
     targets = list(given.runs.Y)
     if options.out is not None:
         settings = [name for name in (*given.runs.X, *given.headers) if name not in targets]
@@ -106,93 +88,6 @@ def _check_places(options: SuggestOptions, sources: Sequence[str]) -> None:
         raise InputError(f"--plot needs a file of its own that ends in {' or '.join(_PLOTS)}.")
 
 
-def _read(
-    paths: Sequence[str],
-    wanted: GoalFlags,
-    allowed: SpaceFlags,
-    flags: SheetFlags,
-    reading: Reading,
-) -> _Given:
-    words, table, listed = sheet_roles.failure_words(flags.failed), None, None
-    if paths := [p for p in paths if not os.path.isfile(p) or os.path.getsize(p)]:
-        table = Table.read(paths, replace(reading, na=[*reading.na, *words]), may_be_empty=True)
-    columns, candidates, headers = [] if table is None else table.names, None, dict[str, str]()
-    if allowed.candidates is not None:
-        # These flags describe the sheet's layout, which the other file need not share.
-        listed = Table.read(
-            [allowed.candidates], replace(reading, sheet=None, header=None, text=())
-        )
-        candidates, headers = sheet.read_candidates(listed, columns)
-    known = [*columns, *headers]
-    goal = Goal(wanted.maximize or (), wanted.minimize or (), goals.ranges(wanted.spec, known))
-    vary, fix = goals.varied(allowed.vary, known), goals.assignments(allowed.fix, "--fix", known)
-    space = Space(
-        vary=vary, fix=fix, step=goals.steps(allowed.step, known), rules=allowed.rule or ()
-    )
-    for note in (note for own in (table, listed) if own is not None for note in own.notes):
-        tell(note)
-    if table is None or not len(table):
-        runs = _no_runs(table, goal, flags, [*vary, *fix], list(headers))
-        vary, fix = (sheet.as_numbers(given, reading.text) for given in (vary, fix))  # type: ignore[assignment]
-    else:
-        choices = vary | fix
-        roles = sheet_roles.roles_of(
-            table,
-            goal,
-            flags.target or (),
-            flags.ignore or (),
-            space._names(),
-            headers or None,
-            words,
-        )
-        X = sheet.read_inputs(table, roles.inputs, choices, candidates)
-        runs = Runs.read(X, {t: table.numbers(t) for t in roles.targets} or None, roles.failed)
-        _describe(runs, roles, is_listed=listed is not None)
-    if not runs.Y:
-        raise InputError("Give a goal on a column of results, or name that column in --target.")
-    return _Given(
-        table,
-        listed,
-        headers,
-        runs,
-        goal,
-        replace(space, vary=vary, fix=fix, candidates=candidates),
-    )
-
-
-def _no_runs(
-    table: Table | None, goal: Goal, flags: SheetFlags, stated: list[str], listed: list[str]
-) -> Runs:
-    """A sheet that is only a header still gives the columns their full names."""
-    inputs = [] if listed else stated
-    targets = [*(flags.target or ())]
-    targets += other_names(goal, [*stated, *listed, *targets])
-    if table is not None:
-        inputs = sorted((table.find(typed, "An input") for typed in inputs), key=table.names.index)
-        targets = [table.find(typed, "A target") for typed in targets]
-    return Runs.read(
-        pd.DataFrame(columns=inputs) if inputs else None, dict.fromkeys(targets, ()), None
-    )
-
-
-def _describe(runs: Runs, roles: sheet_roles.SheetRoles, *, is_listed: bool) -> None:
-    counts = runs.measured.sum(), runs.pending.sum(), runs.failed.sum()
-    tell(
-        "Read {}: {:,} with a result, {:,} pending and {:,} failed.".format(
-            counted(len(runs), "run"), *counts
-        )
-    )
-    for note in roles.notes:
-        tell(note)
-    tell(f"Targets: {quoted(names.short(roles.targets))}.")
-    tell(f"Inputs: {quoted(names.short(roles.inputs), 30)}.")
-    if roles.defaulted and not is_listed:
-        tell(
-            f"No flag names {quoted(names.short(roles.defaulted))}, so the sheet gives the "
-            "values to try. Give --vary to go beyond, or --ignore a column that you do not set."
-        )
-
-
 def _margin(typed: Sequence[str] | None, goal: Goal) -> float | dict[str, float] | None:
     sizes = {}
     for item in typed or ():
@@ -221,7 +116,7 @@ def _model(method: str | None, bounds: Mapping[str, Stated]) -> dict[str, Estima
 
 
 def _for_the_sheet(
-    found: pd.DataFrame, cells: Mapping[str, Cells], inputs: list[str], given: _Given
+    found: pd.DataFrame, cells: Mapping[str, Cells], inputs: list[str], given: Given
 ) -> bytes:
     """An input may have been renamed in `found`, to keep it apart from the predictions."""
     own = list(dict.fromkeys([*given.headers, *inputs]))
@@ -242,13 +137,15 @@ def _drawn(so_far: Progress, path: Path) -> bytes:
     figure = Figure((6.4 if len(named) == 1 else 10, 3.8), layout="constrained")
     campaign(so_far, figure.add_subplot(1, len(named), 1))
     if len(named) > 1:
-        trade_off(so_far.best, named[0], named[1], figure.add_subplot(1, 2, 2))
+        trade_off(
+            so_far.best, named[0], named[1], figure.add_subplot(1, 2, 2, title="The best runs")
+        )
     figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=110)
     return buffer.getvalue()
 
 
 def _report(
-    found: pd.DataFrame, so_far: Progress | None, targets: list[str], level: float, given: _Given
+    found: pd.DataFrame, so_far: Progress | None, targets: list[str], level: float, given: Given
 ) -> None:
     for note in found.attrs["notes"]:
         tell(note)

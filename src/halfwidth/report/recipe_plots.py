@@ -56,7 +56,7 @@ def trade_off(
 def campaign(progress: Progress, ax: Axes | None = None) -> Axes:
     """Each result in order, and the best run up to then by today's model, with its interval.
 
-    It shows the first goal. For several, give `progress.best` to `trade_off`.
+    It shows one goal. For several, give `progress.best` to `trade_off`.
     """
     history, ax = progress.history, axes(ax)
     run, label = history["run"], f"{percent(progress.level)} interval of its true value"

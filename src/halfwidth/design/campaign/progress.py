@@ -44,7 +44,7 @@ class Progress:
             and meets the specs. More runs cannot gain more than that, and may not find it.
         should_stop: Whether that chance is under 10%, with results enough to trust it.
         history: For each run with a result, in order: `run`, its position in X counted from 1;
-            `goal`, the first goal or else the first spec; its `measured` value; whether it `passed`
+            `goal`, which is a target if there is one; its `measured` value; whether it `passed`
             every spec as measured; and the `best` value up to that run by today's model, with the
             `lower` and `upper` end of its interval for the true value.
         level: The coverage of the intervals.
@@ -201,7 +201,8 @@ def _chance_of_a_gain(
 
 def _history(campaign: Campaign, level: float) -> pd.DataFrame:
     aims, runs, rows = campaign.aims, campaign.runs, np.flatnonzero(campaign.runs.measured)
-    done, goal = campaign.options.past.iloc[rows], aims.objectives[0]
+    done = campaign.options.past.iloc[rows]
+    goal = next((o for o in aims.objectives if o.name in runs.Y), aims.objectives[0])
     name = next(iter(aims.specs)) if goal.name == CHANCE else goal.name
     if goal.weights is None:
         values = campaign.beliefs.true_values(name, done, level)

@@ -1,0 +1,119 @@
+"""What the files and flags of `suggest` say, in the library's terms."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from halfwidth.cli import goals, sheet, sheet_roles
+from halfwidth.cli.flags import GoalFlags, SheetFlags, SpaceFlags
+from halfwidth.cli.terminal import tell
+from halfwidth.core import names
+from halfwidth.core.errors import InputError
+from halfwidth.core.findings import counted
+from halfwidth.core.frames import quoted
+from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.goal import Goal, other_names
+from halfwidth.design.space import Space
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """What the files and flags say. `headers` are the candidates' columns in their own file."""
+
+    table: Table | None
+    listed: Table | None
+    headers: Mapping[str, str]
+    runs: Runs
+    goal: Goal
+    space: Space
+
+
+def read(
+    paths: Sequence[str],
+    wanted: GoalFlags,
+    allowed: SpaceFlags,
+    flags: SheetFlags,
+    reading: Reading,
+) -> Given:
+    words, table, listed = sheet_roles.failure_words(flags.failed), None, None
+    if paths := [p for p in paths if not os.path.isfile(p) or os.path.getsize(p)]:
+        table = Table.read(paths, replace(reading, na=[*reading.na, *words]), may_be_empty=True)
+    columns, candidates, headers = [] if table is None else table.names, None, dict[str, str]()
+    if allowed.candidates is not None:
+        # These flags describe the sheet's layout, which the other file need not share.
+        listed = Table.read(
+            [allowed.candidates], replace(reading, sheet=None, header=None, text=())
+        )
+        candidates, headers = sheet.read_candidates(listed, columns)
+    known = [*columns, *headers]
+    goal = Goal(wanted.maximize or (), wanted.minimize or (), goals.ranges(wanted.spec, known))
+    vary, fix = goals.varied(allowed.vary, known), goals.assignments(allowed.fix, "--fix", known)
+    space = Space(
+        vary=vary, fix=fix, step=goals.steps(allowed.step, known), rules=allowed.rule or ()
+    )
+    for note in (note for own in (table, listed) if own is not None for note in own.notes):
+        tell(note)
+    if table is None or not len(table):
+        runs = _no_runs(table, goal, flags, [*vary, *fix], list(headers))
+        vary, fix = (sheet.as_numbers(given, reading.text) for given in (vary, fix))  # type: ignore[assignment]
+    else:
+        choices = vary | fix
+        roles = sheet_roles.roles_of(
+            table,
+            goal,
+            flags.target or (),
+            flags.ignore or (),
+            space._names(),
+            headers or None,
+            words,
+        )
+        X = sheet.read_inputs(table, roles.inputs, choices, candidates)
+        runs = Runs.read(X, {t: table.numbers(t) for t in roles.targets} or None, roles.failed)
+        _describe(runs, roles, is_listed=listed is not None)
+    if not runs.Y:
+        raise InputError("Give a goal on a column of results, or name that column in --target.")
+    return Given(
+        table,
+        listed,
+        headers,
+        runs,
+        goal,
+        replace(space, vary=vary, fix=fix, candidates=candidates),
+    )
+
+
+def _no_runs(
+    table: Table | None, goal: Goal, flags: SheetFlags, stated: list[str], listed: list[str]
+) -> Runs:
+    """A sheet that is only a header still gives the columns their full names."""
+    inputs = [] if listed else stated
+    targets = [*(flags.target or ())]
+    targets += other_names(goal, [*stated, *listed, *targets])
+    if table is not None:
+        inputs = sorted((table.find(typed, "An input") for typed in inputs), key=table.names.index)
+        targets = [table.find(typed, "A target") for typed in targets]
+    return Runs.read(
+        pd.DataFrame(columns=inputs) if inputs else None, dict.fromkeys(targets, ()), None
+    )
+
+
+def _describe(runs: Runs, roles: sheet_roles.SheetRoles, *, is_listed: bool) -> None:
+    counts = runs.measured.sum(), runs.pending.sum(), runs.failed.sum()
+    tell(
+        "Read {}: {:,} with a result, {:,} pending and {:,} failed.".format(
+            counted(len(runs), "run"), *counts
+        )
+    )
+    for note in roles.notes:
+        tell(note)
+    tell(f"Targets: {quoted(names.short(roles.targets))}.")
+    tell(f"Inputs: {quoted(names.short(roles.inputs), 30)}.")
+    if roles.defaulted and not is_listed:
+        tell(
+            f"No flag names {quoted(names.short(roles.defaulted))}, so the sheet gives the "
+            "values to try. Give --vary to go beyond, or --ignore a column that you do not set."
+        )
