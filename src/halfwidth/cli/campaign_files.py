@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from halfwidth.cli import goals, sheet, sheet_roles
+from halfwidth.cli import sheet, sheet_roles
 from halfwidth.cli.flags import GoalFlags, SheetFlags, SpaceFlags
+from halfwidth.cli.goal_and_space import goal_and_space
 from halfwidth.cli.terminal import tell
 from halfwidth.core import names
 from halfwidth.core.errors import InputError
@@ -49,17 +50,13 @@ def read(
             [allowed.candidates], replace(reading, sheet=None, header=None, text=())
         )
         candidates, headers = sheet.read_candidates(listed, columns)
-    known = [*columns, *headers]
-    goal = Goal(wanted.maximize or (), wanted.minimize or (), goals.ranges(wanted.spec, known))
-    vary, fix = goals.varied(allowed.vary, known), goals.assignments(allowed.fix, "--fix", known)
-    space = Space(
-        vary=vary, fix=fix, step=goals.steps(allowed.step, known), rules=allowed.rule or ()
-    )
+    goal, space = goal_and_space(wanted, allowed, [*columns, *headers])
+    vary, fix = dict(space.vary), dict(space.fix)
     for note in (note for own in (table, listed) if own is not None for note in own.notes):
         tell(note)
     if table is None or not len(table):
         runs = _no_runs(table, goal, flags, [*vary, *fix], list(headers))
-        vary, fix = (sheet.as_numbers(given, reading.text) for given in (vary, fix))  # type: ignore[assignment]
+        vary, fix = (sheet.as_numbers(given, reading.text) for given in (vary, fix))
     else:
         choices = vary | fix
         roles = sheet_roles.roles_of(
@@ -72,7 +69,7 @@ def read(
             words,
         )
         X = sheet.read_inputs(table, roles.inputs, choices, candidates)
-        runs = Runs.read(X, {t: table.numbers(t) for t in roles.targets} or None, roles.failed)
+        runs = Runs.read(X, roles.results or None, roles.failed)
         _describe(runs, roles, is_listed=listed is not None)
     if not runs.Y:
         raise InputError("Give a goal on a column of results, or name that column in --target.")
@@ -110,7 +107,7 @@ def _describe(runs: Runs, roles: sheet_roles.SheetRoles, *, is_listed: bool) -> 
     )
     for note in roles.notes:
         tell(note)
-    tell(f"Targets: {quoted(names.short(roles.targets))}.")
+    tell(f"Targets: {quoted(names.short(list(roles.results)))}.")
     tell(f"Inputs: {quoted(names.short(roles.inputs), 30)}.")
     if roles.defaulted and not is_listed:
         tell(

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pandas as pd
+from sklearn.base import clone
 
 from halfwidth.auditing import holdouts
 from halfwidth.auditing.audit import Audit, audit
@@ -117,7 +118,7 @@ def _several_targets(
     unfitted = MultiTarget(
         {plan.data.target: plan.models[plan.method] for plan in plans}, random_state=options.seed
     )
-    model, results = MultiTarget(**unfitted.get_params(deep=False)), []
+    model, results = clone(unfitted), []
     with cores.limited(options.jobs), cluster.connected(options.scheduler):
         # This comes first, so that a method with no distribution is refused before any test.
         with _fitting(", ".join(dict.fromkeys(plan.method for plan in plans))):

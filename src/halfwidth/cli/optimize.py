@@ -2,20 +2,20 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from halfwidth.cli import applying, cores, destination, goals, recipes
 from halfwidth.cli.flags import GoalFlags, OptimizeOptions, SpaceFlags
+from halfwidth.cli.goal_and_space import goal_and_space
 from halfwidth.cli.terminal import emit, tell
 from halfwidth.core import names
 from halfwidth.core.atomic import write_all
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.findings import counted
-from halfwidth.design.goal import Goal
 from halfwidth.design.optimize import Memory, best_recipes
-from halfwidth.design.space import Space
 from halfwidth.storage.model_file import Bundle, unpack
 from halfwidth.tables.output import frame_cells
 from halfwidth.tables.reading import Reading
@@ -28,21 +28,14 @@ def run(
     out, bundle = options.out, unpack(model)
     if out is not None:
         destination.check_file(out, [model, allowed.candidates or model])
-    inputs, table, candidates = applying.input_names(bundle), None, None
+    inputs, table = applying.input_names(bundle), None
     if allowed.candidates is not None:
         table = Table.read([allowed.candidates], applying.as_in_fit(reading, bundle))
     known = [*bundle.targets, *inputs, *([] if table is None else table.names)]
-    fix = goals.assignments(allowed.fix, "--fix", known)
+    goal, space = goal_and_space(wanted, allowed, known)
     if table is not None:
-        candidates, headers = _candidates(bundle, table, list(fix))
-    goal = Goal(wanted.maximize or (), wanted.minimize or (), goals.ranges(wanted.spec, known))
-    space = Space(
-        vary=goals.varied(allowed.vary, known),
-        fix=fix,
-        step=goals.steps(allowed.step, known),
-        rules=allowed.rule or (),
-        candidates=candidates,
-    )
+        candidates, headers = _candidates(bundle, table, list(space.fix))
+        space = replace(space, candidates=candidates)
     x_std = goals.assignments(options.x_std, "--x-std", inputs) or None
     level = options.level if options.level is not None else bundle.level or 0.9
     memory = Memory(bundle.domain, bundle.date_columns or ())

@@ -9,7 +9,7 @@ from halfwidth.cli.terminal import show_table, tell
 from halfwidth.core import names
 from halfwidth.core.findings import figure, percent
 from halfwidth.design.goal import CHANCE
-from halfwidth.design.results import share
+from halfwidth.design.results import PARTS, share
 from halfwidth.tables.cells import Cells
 from halfwidth.tables.output import text_cells, to_csv
 from halfwidth.tables.table import Table
@@ -34,12 +34,12 @@ def echoed(table: Table, headers: Mapping[str, str], found: pd.DataFrame) -> dic
 def summarise(found: pd.DataFrame, targets: Sequence[str], level: float, title: str) -> None:
     """The first recipes side by side, for a person to read."""
     shown = found.head(_MOST_SHOWN)
-    first = list(found).index(f"{targets[0]}_mean" if targets else CHANCE)
+    first = list(found).index(f"{targets[0]}_mean")
     rows = [[title, *(str(k + 1) for k in range(len(shown)))]]
     for name, stem in zip(found, names.short(list(found)[:first]), strict=False):
         rows.append([stem, *(f"{v:.7g}" if isinstance(v, float) else str(v) for v in shown[name])])
     for target, stem in zip(targets, names.short(targets), strict=True):
-        mean, lower, upper = (shown[f"{target}_{part}"] for part in ("mean", "lower", "upper"))
+        mean, lower, upper = (shown[f"{target}_{part}"] for part in PARTS)
         if mean.isna().any():
             continue
         rows.append([stem, *map(figure, mean)])

@@ -24,11 +24,9 @@ def read_candidates(table: Table, sheet: Sequence[str]) -> tuple[pd.DataFrame, d
     for header in table.names:
         name = next(iter(names.matches(header, sheet, by_start=False)), header)
         headers[name] = header
-        if not table.is_row_number(header) and name in sheet:
-            columns[name] = table.column(header)
-        elif not table.is_row_number(header):
+        if not table.is_row_number(header):
             # A column that no model reads may hold anything.
-            with contextlib.suppress(InputError):
+            with contextlib.nullcontext() if name in sheet else contextlib.suppress(InputError):
                 columns[name] = table.column(header)
         if name not in columns:
             columns[name] = pd.Series(table.text(header), dtype="category")

@@ -12,7 +12,7 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import quoted
 from halfwidth.design.goal import CHANCE, Goal, columns_of
-from halfwidth.design.results import PARTS
+from halfwidth.design.results import PARTS, predicted_targets
 from halfwidth.tables import cells, dataset
 from halfwidth.tables.table import Table
 
@@ -22,10 +22,10 @@ _MOST_GAPS = 0.2
 
 @dataclass(frozen=True, eq=False)
 class SheetRoles:
-    """`defaulted` are the inputs that no flag names. `failed` marks rows."""
+    """`results` are by target. No flag names the `defaulted` inputs. `failed` marks rows."""
 
     inputs: list[str]
-    targets: list[str]
+    results: dict[str, Array]
     defaulted: list[str]
     failed: Mask
     notes: list[str]
@@ -82,9 +82,8 @@ def roles_of(
     settings = [*stated, *defaulted]
     known = _known_beforehand(table, sought, targets, settings, listed)
     targets += [name for name in sought if name not in known]
-    measured = np.any(
-        [np.zeros(len(table)), *(~np.isnan(results(table, t)) for t in targets)], axis=0
-    )
+    results = {name: _results(table, name) for name in columns if name in targets}
+    measured = np.any([np.zeros(len(table)), *(~np.isnan(y) for y in results.values())], axis=0)
     failed = np.any(
         [np.zeros(len(table)), *(m & (n in targets or ~measured) for n, m in marks.items())], axis=0
     )
@@ -97,10 +96,10 @@ def roles_of(
             f"Took {counted(int(failed.sum()), 'run')} as failed. --failed gives other words."
         )
     inputs = [name for name in columns if name in (*stated, *defaulted, *known)]
-    return SheetRoles(inputs, [n for n in columns if n in targets], defaulted, failed, notes)
+    return SheetRoles(inputs, results, defaulted, failed, notes)
 
 
-def results(table: Table, target: str) -> Array:
+def _results(table: Table, target: str) -> Array:
     try:
         return table.numbers(target)
     except InputError as error:
@@ -111,9 +110,7 @@ def results(table: Table, target: str) -> Array:
 
 def _without_our_own(table: Table, goal: Goal) -> list[str]:
     """The predictions of an earlier round may have been pasted in."""
-    stems = (name.removesuffix("_mean") for name in table.names)
-    whole = [[f"{stem}_{part}" for part in PARTS] for stem in stems]
-    ours = {name for three in whole if set(three) <= set(table.names) for name in three}
+    ours = {f"{target}_{part}" for target in predicted_targets(table.names) for part in PARTS}
     if ours:
         typed = [text.strip() for text in (*goal.maximize, *goal.minimize)]
         others = [name for name in table.names if name not in typed]
@@ -145,9 +142,11 @@ def _set_in_every_run(table: Table, columns: Sequence[str], notes: list[str]) ->
             # A spreadsheet may have saved its dates as plain numbers.
             if table.kind(name) == "date" or re.search(r"\b(date|datum)\b", name, re.IGNORECASE):
                 notes.append(f'Left out "{name}", which holds dates.')
-            elif dataset.usable(table, [name], notes) and _gaps(table, name).mean() > _MOST_GAPS:
+            elif not dataset.usable(table, [name], notes):
+                continue
+            elif _gaps(table, name).mean() > _MOST_GAPS:
                 notes.append(f'Left out "{name}", which is often empty.')
-            elif dataset.usable(table, [name], []):
+            else:
                 kept.append(name)
         except InputError as error:
             raise InputError(f"{error} If the column is no input, --ignore it.") from error

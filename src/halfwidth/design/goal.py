@@ -10,7 +10,7 @@ import pandas as pd
 
 from halfwidth.core import frames, names, specs
 from halfwidth.core.arrays import Array
-from halfwidth.core.errors import InputError
+from halfwidth.core.errors import InputError, InputTypeError
 from halfwidth.core.frames import Column, quoted
 from halfwidth.core.specs import Limits
 from halfwidth.design.expressions import ONE, Comparison, Linear, parse_linear
@@ -103,10 +103,21 @@ class Aims:
         return cls(objectives or [Objective(CHANCE, -1)], limits, rules)
 
     @property
+    def is_constrained(self) -> bool:
+        """Whether there are specs to be met, whose chance is not itself a goal."""
+        return bool(self.specs) and all(goal.name != CHANCE for goal in self.objectives)
+
+    @property
     def targets(self) -> list[str]:
         """The targets that a recipe is chosen by."""
         sought = (o.name for o in self.objectives if o.weights is None and o.name != CHANCE)
         return list(dict.fromkeys([*self.specs, *sought]))
+
+
+def checked_goal(goal: object) -> Goal:
+    if not isinstance(goal, Goal):
+        raise InputTypeError(f'goal must be like Goal(maximize="y"); got {type(goal).__name__}.')
+    return goal
 
 
 def columns_of(goal: Goal, columns: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -37,13 +37,14 @@ def best_in_ranges(
     rng: np.random.Generator,
 ) -> Chosen:
     own = own_constraints(space, assessor.aims, variables)
-    followed = follow([] if domain is None else domain._all_relations(), variables, own)
+    relations = [] if domain is None else domain._all_relations()
+    followed = follow(relations, variables, own)
     region = Region.of(variables, followed.constraints, rng)
     inside_first = (
         domain is not None and not followed.broken and _keeps_to_the_data(variables, domain)
     )
     if domain is not None and inside_first:
-        blends = Blends.of(domain._all_relations(), _sample(domain))
+        blends = Blends.of(relations, _sample(domain))
         assessor = replace(assessor, domain=domain, blends=blends)
     ranking = Ranking(confidence, np.where(region.is_category, 1, region.span), _APART, BLEND)
     rough = assessor.roughly(ROUGH_DRAWS)
@@ -57,9 +58,7 @@ def best_in_ranges(
         raise InputError(
             "No recipe was found that obeys the rules once it is rounded. Loosen them."
         )
-    search.blends = assessor.blends
-    pool = search.run(ranking, count)
-    search.blends = None
+    pool = search.run(ranking, count, assessor.blends)
     # The search goes further from the data only if the confidence can be reached there.
     for remotest in [INSIDE] * (assessor.blends is not None) + [OUTSIDE] * inside_first:
         if ranking.handicap(pool).min() > 0:

@@ -13,7 +13,7 @@ from halfwidth.design import results
 from halfwidth.design.assessing import Assessor
 from halfwidth.design.candidates import Candidates, as_frame
 from halfwidth.design.dosing import Dosing
-from halfwidth.design.goal import Aims, Goal
+from halfwidth.design.goal import Aims, Goal, checked_goal
 from halfwidth.design.in_candidates import best_candidates
 from halfwidth.design.in_ranges import best_in_ranges
 from halfwidth.design.space import Space
@@ -93,8 +93,7 @@ def best_recipes(
     confidence, level = check_share(confidence, "confidence", "0.9"), check_level(level)
     if check_count(n, "n", 1) > MOST_RECIPES:
         raise InputError(f"At most {MOST_RECIPES} recipes can be asked for; got {n}.")
-    if not isinstance(goal, Goal):
-        raise InputTypeError(f'goal must be like Goal(maximize="y"); got {type(goal).__name__}.')
+    checked_goal(goal)
     if not hasattr(model, "predict"):
         raise InputTypeError(f"model must be a fitted regressor; got {type(model).__name__}.")
     getattr(dispatch.last_step(model), "_require_fitted", lambda: None)()

@@ -67,9 +67,8 @@ class Ranking:
         leaders = leaders[self.handicap(pool)[leaders] == self.handicap(pool)[leaders[0]]]
         if (values := pool.values[leaders]).shape[1] == 1:
             return np.asarray(leaders)
-        gaps = values[:, None] - values
-        beaten = ((gaps >= 0).all(axis=2) & (gaps > 0).any(axis=2)).any(axis=1)
-        return np.asarray(leaders[~beaten][np.lexsort(values[~beaten].T[::-1])])
+        kept = unbeaten(values)
+        return np.asarray(leaders[kept][np.lexsort(values[kept].T[::-1])])
 
     def shortlist(self, pool: Assessed, count: int) -> Index:
         """The recipes that may turn out best once their rough chances are made exact."""
@@ -93,6 +92,13 @@ class Ranking:
         return np.asarray(
             ((gaps >= self.apart) | (np.isnan(points) != np.isnan(leader))).any(axis=1)
         )
+
+
+def unbeaten(values: Array) -> Mask:
+    """The Pareto front of rows of goals, each of which is to be small."""
+    gaps = values[:, None] - values
+    is_worse = np.asarray((gaps >= 0).all(axis=2) & (gaps > 0).any(axis=2))
+    return np.asarray(~is_worse.any(axis=1))
 
 
 def _least(keys: list[Array], count: int) -> Index:

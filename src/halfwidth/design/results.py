@@ -106,6 +106,12 @@ def frame_of(
     return pd.concat([frame.reset_index(drop=True), added], axis=1).set_axis(recipes.index)
 
 
+def predicted_targets(columns: Sequence[str]) -> list[str]:
+    """The targets of which `frame_of` would have written these columns."""
+    stems = (name.removesuffix("_mean") for name in columns if name.endswith("_mean"))
+    return [stem for stem in stems if all(f"{stem}_{part}" in columns for part in PARTS)]
+
+
 def share(chance: float) -> str:
     """Rounded down, so that a chance just short of the confidence does not read as reaching it."""
     return "under 0.1%" if chance < 0.001 else f"{np.floor(1000 * chance) / 10:g}%"

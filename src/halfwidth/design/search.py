@@ -25,11 +25,7 @@ _PROJECTED_SHARE = 0.25
 
 
 class Search:
-    """`assess` judges points. `effort` scales the number of them in each generation.
-
-    While there are `blends`, some points are projected onto them, since the best recipes lie on
-    faces of their hull, which random moves rarely follow.
-    """
+    """`assess` judges points. `effort` scales the number of them in each generation."""
 
     def __init__(
         self,
@@ -39,7 +35,6 @@ class Search:
         rng: np.random.Generator,
     ) -> None:
         self._region, self._assess, self._effort, self._rng = region, assess, effort, rng
-        self.blends: Blends | None = None
         self._rows: dict[bytes, int] = {}
         self._parts: list[Assessed] = []
 
@@ -51,14 +46,18 @@ class Search:
         )
         return bool(self._parts)
 
-    def run(self, ranking: Ranking, count: int) -> Assessed:
-        """Improve on the best `count` niches, and return every recipe so far."""
+    def run(self, ranking: Ranking, count: int, blends: Blends | None = None) -> Assessed:
+        """Improve on the best `count` niches, and return every recipe so far.
+
+        Some points are projected onto the `blends`, since the best recipes lie on faces of their
+        hull, which random moves rarely follow.
+        """
         free = int((self._region.span > 0).sum())
         generations = min(18 + 3 * free, 120)
         brood = self._effort * max(_BROOD, 12 * free, 16 * count)
         has_one_goal = self._pool().values.shape[1] == 1
         early = generations // 3 * has_one_goal
-        self._evolve_islands(ranking, early, int(np.ceil(brood / _ISLANDS)))
+        self._evolve_islands(ranking, early, int(np.ceil(brood / _ISLANDS)), blends)
         for _ in range(generations - early):
             pool = self._pool()
             niches = ranking.niches(pool, max(count, 3), _PARENTS)
@@ -70,10 +69,12 @@ class Search:
             ]
             if has_one_goal:
                 children.append(self._gradient_steps(pool, niches[0][0], int(brood) // 8))
-            self._add(self._region.repaired(self._blended(np.vstack(children)), self._rng))
+            self._add(self._region.repaired(self._blended(np.vstack(children), blends), self._rng))
         return self._pool()
 
-    def _evolve_islands(self, ranking: Ranking, generations: int, size: int) -> None:
+    def _evolve_islands(
+        self, ranking: Ranking, generations: int, size: int, blends: Blends | None
+    ) -> None:
         """Climb from starts that are far apart, so that one broad peak cannot crowd out others."""
         if not generations:
             return
@@ -83,7 +84,7 @@ class Search:
             bred = [self._children(pool.points[own], size - size // 3) for own in islands]
             stepped = [self._gradient_steps(pool, own[0], size // 3) for own in islands]
             children = np.concatenate([bred, stepped], axis=1).reshape(-1, len(region.low))
-            children = region.moved(self._blended(children), self._rng)
+            children = region.moved(self._blended(children, blends), self._rng)
             allowed = region.allows(children)
             rows, homes = self._add(children[allowed]), np.flatnonzero(allowed) // size
             pool = self._pool()
@@ -94,10 +95,10 @@ class Search:
     def _children(self, parents: Array, count: int) -> Array:
         return breeding.children(self._region, parents, count, self._rng)
 
-    def _blended(self, points: Array) -> Array:
-        if self.blends is not None:
+    def _blended(self, points: Array, blends: Blends | None) -> Array:
+        if blends is not None:
             some = self._rng.random(len(points)) < _PROJECTED_SHARE
-            points[some] = self.blends.projected(points[some])
+            points[some] = blends.projected(points[some])
         return points
 
     def _pool(self) -> Assessed:

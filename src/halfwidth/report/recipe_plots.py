@@ -1,5 +1,7 @@
 """Plots of the recipes that a search returns, and of a campaign."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -8,9 +10,12 @@ from halfwidth.core import names
 from halfwidth.core.arguments import check_share
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import percent
-from halfwidth.design.campaign.progress import Progress
 from halfwidth.design.goal import CHANCE
+from halfwidth.design.results import PARTS, predicted_targets
 from halfwidth.report.drawing import BLUE, GREY, ORANGE, as_percent, axes, plain
+
+if TYPE_CHECKING:
+    from halfwidth.design.campaign.progress import Progress
 
 
 def trade_off(
@@ -27,9 +32,8 @@ def trade_off(
     line marks the `confidence` on the axis of `p_spec`.
     """
     columns = [name for name in recipes.select_dtypes("number") if isinstance(name, str)]
-    means = (name.removesuffix("_mean") for name in columns if name.endswith("_mean"))
-    targets = [name for name in means if {f"{name}_lower", f"{name}_upper"} <= set(columns)]
-    parts = {f"{target}_{part}" for target in targets for part in ("mean", "lower", "upper")}
+    targets = predicted_targets(columns)
+    parts = {f"{target}_{part}" for target in targets for part in PARTS}
     known = [*targets, *(name for name in columns if name not in parts)]
     x, y = (names.resolve(n, known, side, "column of numbers") for n, side in ((x, "x"), (y, "y")))
     across, up = (recipes[f"{name}_mean" if name in targets else name] for name in (x, y))
@@ -53,7 +57,7 @@ def trade_off(
     return ax
 
 
-def campaign(progress: Progress, ax: Axes | None = None) -> Axes:
+def campaign(progress: "Progress", ax: Axes | None = None) -> Axes:
     """Each result in order, and the best run up to then by today's model, with its interval.
 
     It shows one goal. For several, give `progress.best` to `trade_off`.

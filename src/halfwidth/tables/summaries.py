@@ -20,7 +20,7 @@ _LAST_ROWS, _LEAST_ABOVE, _TOLERANCE, _MOST_MISSES = 5, 4, 1e-4, 3
 
 
 def refuse_summary(sheet: Sheet) -> None:
-    if (row := _labelled(sheet)) or _adds_up(sheet):
+    if len(sheet.lines) and ((row := _labelled(sheet)) or _adds_up(sheet)):
         place = sheet.origin.place(sheet.lines[row or -1])
         raise InputError(f"{place} looks like a summary of the rows. Delete it.")
 

@@ -61,8 +61,7 @@ class Table:
         for path, name in zip(paths, _shown(paths), strict=True):
             blocks = read_blocks(path, name, how, whole=True, may_be_empty=may_be_empty)
             sheets.append(Sheet(_gathered(blocks, held), how, {}))
-            if len(sheets[-1].lines):
-                refuse_summary(sheets[-1])
+            refuse_summary(sheets[-1])
         return cls(sheets, how)
 
     @classmethod

@@ -3,16 +3,17 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import special
-from sklearn.base import clone
 
 from halfwidth.core import dispatch, frames, names, splits
 from halfwidth.core.arrays import Array, Estimator, Mask, draw_seed, floats
 from halfwidth.core.errors import HalfwidthWarning, InputError
 from halfwidth.core.rows import checked_rows
+from halfwidth.core.specs import Limits
 from halfwidth.design.campaign.failures import Failures
 from halfwidth.design.campaign.options import Options
 from halfwidth.design.campaign.runs import Runs
@@ -20,6 +21,7 @@ from halfwidth.design.campaign.scaling import Scaling
 from halfwidth.design.dosing import Dosing
 from halfwidth.multitarget.model import MultiTarget
 from halfwidth.numerics.quasi import normal_points
+from halfwidth.propagation.chances import chances
 from halfwidth.surrogate.effort import MANY_ROWS
 from halfwidth.surrogate.process.over_space import SpaceGP
 from halfwidth.surrogate.selection import Stated
@@ -33,14 +35,13 @@ _WIDER = 1.5
 
 @dataclass(frozen=True, eq=False)
 class Beliefs:
-    """`model` predicts all the targets of `by_target`. Both are empty while there are none.
+    """`model` predicts every target that has results enough, and is None while there are none.
 
     `usual_success` is the chance of success that `failure` gives to the runs which did succeed.
     """
 
     scaling: Scaling
     model: Estimator
-    by_target: dict[str, Estimator]
     failure: Failures | None
     dosing: Dosing
     usual_success: float = 1.0
@@ -75,16 +76,20 @@ class Beliefs:
             failure = Failures.learn(
                 scaling.points(X[done]), runs.failed[done], scaling.is_text, rng
             )
-        found = cls(scaling, model, dispatch.by_target(model) if unfitted else {}, failure, dosing)
+        found = cls(scaling, model, failure, dosing)
         if failure is None:
             return found
         return replace(found, usual_success=float(np.median(found.success(X[runs.measured]))))
 
     @property
+    def by_target(self) -> dict[str, Estimator]:
+        return {} if self.model is None else dispatch.by_target(self.model)
+
+    @property
     def inputs(self) -> list[str]:
         return self.scaling.inputs
 
-    @property
+    @cached_property
     def errors(self) -> Array:
         """Standard normal errors (count, inputs) in setting the inputs, always the same."""
         uncertain = np.flatnonzero(self.dosing.absolute + self.dosing.relative)
@@ -122,6 +127,11 @@ class Beliefs:
         """The mean, and the interval for the function without the noise: shape (n, 3)."""
         p = dispatch.predict_dist(self.by_target[target], frame[self.inputs])
         return np.column_stack([p.mean, (p if p.model_var is None else p.latent()).interval(level)])
+
+    def chance(self, frame: pd.DataFrame, specs: Mapping[str, Limits]) -> Array:
+        """The chance that a measurement meets all the specs, with the errors in the inputs."""
+        table = frame[self.inputs].reset_index(drop=True)
+        return chances(self.model, table, specs, self.dosing.at(table)).joint
 
     def success(self, frame: pd.DataFrame) -> Array:
         """The chance that a run gives a result."""
@@ -186,7 +196,7 @@ def _fitted(
             return MultiTarget(unfitted, random_state=draw_seed(rng)).fit(X[kept], Y[kept], groups)
         [(target, model)] = unfitted.items()
         fitted = dispatch.fit_copy(
-            clone(model), checked_rows(X[kept], Y[target].to_numpy()[kept], groups), rng
+            model, checked_rows(X[kept], Y[target].to_numpy()[kept], groups), rng
         )
     dispatch.name_target(fitted, target)
     return fitted

@@ -9,7 +9,7 @@ import pandas as pd
 from halfwidth.core import dispatch, frames, names, strays
 from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Data, Estimator, Seed
-from halfwidth.core.errors import InputError, InputTypeError
+from halfwidth.core.errors import InputError
 from halfwidth.design import results
 from halfwidth.design.campaign.beliefs import FEWEST_RESULTS, Beliefs
 from halfwidth.design.campaign.listed import Listed, is_label
@@ -18,10 +18,10 @@ from halfwidth.design.campaign.ranges import InRanges
 from halfwidth.design.campaign.runs import Runs
 from halfwidth.design.candidates import Candidates, as_frame
 from halfwidth.design.dosing import Dosing
-from halfwidth.design.goal import CHANCE, Aims, Goal, Objective, other_names
+from halfwidth.design.goal import CHANCE, Aims, Goal, Objective, checked_goal, other_names
 from halfwidth.design.space import Space
 from halfwidth.domain.domain import Domain
-from halfwidth.propagation.chances import chances, propagate_each
+from halfwidth.propagation.chances import propagate_each
 from halfwidth.surrogate.selection import Stated
 
 
@@ -48,10 +48,7 @@ class Campaign:
         random_state: Seed,
         bounds: Mapping[str, Stated] | None = None,
     ) -> "Campaign":
-        if not isinstance(goal := Goal() if goal is None else goal, Goal):
-            raise InputTypeError(
-                f'goal must be like Goal(maximize="y"); got {type(goal).__name__}.'
-            )
+        goal = checked_goal(Goal() if goal is None else goal)
         space = space if isinstance(space, Space) else Space(candidates=space)
         runs = _looked_up(runs, space)
         rng, (inputs, notes) = generator(random_state), _inputs(runs, space)
@@ -76,11 +73,10 @@ class Campaign:
         beliefs, inputs = self.beliefs, recipes[self.beliefs.inputs].reset_index(drop=True)
         predictions, chance, inside = dict.fromkeys(self.runs.Y), None, None
         if beliefs.model is not None and len(recipes):
-            x_std = beliefs.dosing.at(inputs)
-            joint = propagate_each(beliefs.model, inputs, x_std)
+            joint = propagate_each(beliefs.model, inputs, beliefs.dosing.at(inputs))
             predictions |= {target: joint[target] for target in joint.targets}
             if self.aims.specs and set(self.aims.specs) <= set(joint.targets):
-                chance = chances(beliefs.model, inputs, self.aims.specs, x_std).joint
+                chance = beliefs.chance(inputs, self.aims.specs)
             domain = getattr(dispatch.unwrapped(beliefs.model), "domain_", None)
             domain = domain or Domain().fit(self.options.past[beliefs.inputs][self.runs.measured])
             inside = domain.contains(inputs).tolist()

@@ -18,6 +18,7 @@ from halfwidth.design.campaign.improving import Improver
 from halfwidth.design.campaign.runs import Runs
 from halfwidth.design.campaign.utility import Outcomes
 from halfwidth.design.goal import CHANCE, Goal
+from halfwidth.design.ranking import unbeaten
 from halfwidth.design.results import rounded_chance
 from halfwidth.design.space import Space
 
@@ -173,17 +174,12 @@ def _margins(
     return found
 
 
-def _is_constrained(campaign: Campaign) -> bool:
-    return bool(campaign.aims.specs) and all(o.name != CHANCE for o in campaign.aims.objectives)
-
-
 def _best(campaign: Campaign, drawn: Outcomes, count: int) -> Index:
     """Among the first `count` rows, those that nothing beats. They should likely meet the specs."""
     gains, passing = drawn.gains[:, :count].mean(axis=0), drawn.passing[:, :count].mean(axis=0)
-    if not len(rows := np.flatnonzero((passing >= 0.5) | (not _is_constrained(campaign)))):
+    if not len(rows := np.flatnonzero((passing >= 0.5) | (not campaign.aims.is_constrained))):
         return np.asarray(np.lexsort([drawn.shortfall[:, :count].mean(axis=0), -passing])[:1])
-    gaps = gains[rows, None] - gains[rows]
-    rows = rows[~((gaps <= 0).all(axis=2) & (gaps < 0).any(axis=2)).any(axis=1)]
+    rows = rows[unbeaten(-gains[rows])]
     rows = rows[np.sort(np.unique(gains[rows], axis=0, return_index=True)[1])]
     return np.asarray(rows[np.argsort(-gains[rows, 0])])
 
@@ -192,7 +188,7 @@ def _chance_of_a_gain(
     campaign: Campaign, drawn: Outcomes, best: Index, steps: Array, can_run: Mask
 ) -> float:
     """A setting gains if, against each of the best runs, it is better by a step in some goal."""
-    passes = (drawn.passing >= 0.5) | (not _is_constrained(campaign))
+    passes = (drawn.passing >= 0.5) | (not campaign.aims.is_constrained)
     gains = passes & can_run
     for row in best:
         gains &= (drawn.gains > drawn.gains[:, [row]] + steps).any(axis=2) | ~passes[:, [row]]
@@ -214,9 +210,7 @@ def _history(campaign: Campaign, level: float) -> pd.DataFrame:
         (runs.Y[t][rows] >= low) & (runs.Y[t][rows] <= high)
         for t, (low, high) in aims.specs.items()
     ]
-    passing = np.ones(len(rows))
-    if aims.specs:
-        passing = campaign.table(done, [""] * len(rows), level)[CHANCE].to_numpy()
+    passing = campaign.beliefs.chance(done, aims.specs) if aims.specs else np.ones(len(rows))
     merit = passing if goal.name == CHANCE else -goal.sign * values[:, 0]
     counts = campaign.options.allows_past[rows] & ((passing >= 0.5) | (goal.name == CHANCE))
     merit = np.where(counts & ~np.isnan(merit), merit, -np.inf)

@@ -100,8 +100,8 @@ class Utility:
         for other in along:
             np.minimum(worth, other, out=worth)
         worth **= goals
+        if self.aims.is_constrained:
+            worth *= outcomes.passing.T[..., None]
         if self.aims.specs:
-            if all(goal.name != CHANCE for goal in self.aims.objectives):
-                worth *= outcomes.passing.T[..., None]
             worth += _NEARNESS / (1 + outcomes.shortfall.T[..., None])
         return np.ascontiguousarray(worth)
