@@ -165,7 +165,7 @@ def test_bounds_a_method_a_margin_and_a_config_file_are_taken():
         "goal.toml",
         'maximize = "yield"\nmax = 95\nmargin = 2.5\nruns = 2\n[vary]\nheat = "0..200"\n',
     )
-    for method in ([], ["--method", "surrogate-quick"]):
+    for method in ([], ["--method", "surrogate-quick"], ["--method", "Surrogate_quick"]):
         found, told = suggest("runs.csv", "--config", "goal.toml", *method)
         assert len(found) == 2
         assert found["yield_upper"].max() <= 95

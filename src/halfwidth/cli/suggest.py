@@ -101,7 +101,7 @@ def _margin(typed: Sequence[str] | None, goal: Goal) -> float | dict[str, float]
 def _model(method: str | None, bounds: Mapping[str, Stated]) -> dict[str, Estimator] | None:
     if method is None:
         return None
-    choosing.method_named(method, "--method")
+    method = choosing.method_named(method, "--method")
     models = {target: METHODS[method].build() for target in bounds}
     for target, model in models.items():
         if not hasattr(model, "sample_functions"):
