@@ -51,6 +51,7 @@ def _small_methods():
     models["surrogate-quick"].set_params(bounds=(0, None))
     models["cross-conformal"].set_params(cv=2)
     models["mondrian-conformal"].set_params(bins=2)
+    models["conditional-conformal"].set_params(bins=2)
     models["composed-gp"] = hw.GaussianProcess(composed)
     models["relative-conformal"] = hw.SplitConformal(hw.LeastSquares(), "relative")
     models["quantile-pair"] = hw.ConformalQuantile([hw.LeastSquares(), hw.LeastSquares(2)])
@@ -127,6 +128,19 @@ def _two_targets(estimator):
     return hw.MultiTarget(estimator, random_state=0).fit(X, Y)
 
 
+def _in_time():
+    X, y = table(60)
+    drift = np.random.default_rng(1).normal(size=60).cumsum() / 5
+    return hw.Surrogate(quick=True, random_state=0).fit(X, y + drift, time=np.arange(60))
+
+
+def _updated(model):
+    X, y = table(90)
+    Y = pd.DataFrame({"y": y + 0.5, "other": y})[60:]
+    given = Y if hasattr(model, "targets_") else Y["y"]
+    return hw.update(model, X[60:], given, time=np.arange(30), delay=1).model
+
+
 def _weighted_toward_a_target():
     X, y = table(120)
     model = hw.WeightedConformal(hw.LeastSquares(), calibration_size=0.5, random_state=0)
@@ -153,6 +167,9 @@ CASES = _small_methods() | {
     "surrogate-relation": _with_a_relation,
     "multi-target": lambda: _two_targets(hw.LeastSquares()),
     "multi-target-mixed": lambda: _two_targets({"y": hw.LeastSquares(), "other": hw.Climatology()}),
+    "surrogate-in-time": _in_time,
+    "updated": lambda: _updated(hw.LeastSquares().fit(*table())),
+    "updated-multi-target": lambda: _updated(_two_targets(hw.LeastSquares())),
     "weighted-toward-target": _weighted_toward_a_target,
     "frozen-pipeline": _frozen_pipeline,
 }

@@ -31,6 +31,7 @@ MODELS = {
     "mondrian-conformal": hw.SplitConformal(
         LinearRegression(), "distance", embed=StandardScaler(), bins=2, calibration_size=0.6
     ),
+    "conditional-conformal": hw.ConditionalConformal(LinearRegression(), calibration_size=0.6),
     "cross-conformal": hw.CrossConformal(LinearRegression(), 4),
     "jackknife-conformal": hw.CrossConformal(LinearRegression(), "loo"),
     "bootstrap-conformal": hw.CrossConformal(LinearRegression(), "bootstrap", n_resamples=8),

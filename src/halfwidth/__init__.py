@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from halfwidth import plots as plots
     from halfwidth.auditing.audit import Audit as Audit
     from halfwidth.auditing.audit import audit as audit
+    from halfwidth.conformal.conditional import ConditionalConformal as ConditionalConformal
     from halfwidth.conformal.cqr import ConformalQuantile as ConformalQuantile
     from halfwidth.conformal.cross import CrossConformal as CrossConformal
     from halfwidth.conformal.online import OnlineConformal as OnlineConformal
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
     from halfwidth.metrics.check import check as check
     from halfwidth.metrics.joint import JointCheck as JointCheck
     from halfwidth.metrics.joint import check_joint as check_joint
+    from halfwidth.metrics.watching.watch import Watch as Watch
+    from halfwidth.metrics.watching.watch import watch as watch
     from halfwidth.multitarget.model import MultiTarget as MultiTarget
     from halfwidth.neural.deep import DeepEnsemble as DeepEnsemble
     from halfwidth.neural.last_layer import LLPR as LLPR
@@ -54,6 +57,8 @@ if TYPE_CHECKING:
     from halfwidth.surrogate.surrogate import Surrogate as Surrogate
     from halfwidth.tables.read_dataset import read_dataset as read_dataset
     from halfwidth.tables.table import read_table as read_table
+    from halfwidth.updating.update import Update as Update
+    from halfwidth.updating.update import update as update
 
 __version__ = "0.1.0"
 
@@ -64,6 +69,7 @@ _HOMES = {
     "BayesianGP": "gp.bayesian",
     "Check": "metrics.check",
     "Climatology": "ensembles.climatology",
+    "ConditionalConformal": "conformal.conditional",
     "ConformalQuantile": "conformal.cqr",
     "CrossConformal": "conformal.cross",
     "DeepEnsemble": "neural.deep",
@@ -84,29 +90,33 @@ _HOMES = {
     "NoisyInputGP": "gp.noisy.model",
     "OnlineConformal": "conformal.online",
     "Prediction": "core.prediction",
+    "Progress": "design.campaign.progress",
     "Recalibrated": "recalibration.recalibrated",
     "ShallowEnsemble": "neural.shallow",
     "Space": "design.space",
     "SparseGP": "gp.sparse",
     "SplitConformal": "conformal.split",
     "Surrogate": "surrogate.surrogate",
+    "Update": "updating.update",
     "VariationalGP": "gp.noisy.variational",
+    "Watch": "metrics.watching.watch",
     "WeightedConformal": "conformal.weighted",
     "audit": "auditing.audit",
     "check": "metrics.check",
     "check_joint": "metrics.joint",
     "load": "storage.model_file",
     "optimize": "design.optimize",
-    "Progress": "design.campaign.progress",
-    "progress": "design.campaign.progress",
-    "suggest": "design.campaign.suggest",
     "predict_dist": "core.dispatch",
     "predict_interval": "core.dispatch",
+    "progress": "design.campaign.progress",
     "propagate": "propagation.propagate",
     "read_dataset": "tables.read_dataset",
     "read_table": "tables.table",
     "save": "storage.model_file",
     "save_report": "report.saving",
+    "suggest": "design.campaign.suggest",
+    "update": "updating.update",
+    "watch": "metrics.watching.watch",
 }
 
 if not TYPE_CHECKING:

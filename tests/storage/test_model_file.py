@@ -15,8 +15,8 @@ from support import plant
 
 import halfwidth as hw
 from halfwidth.core import limits
+from halfwidth.core.fingerprints import fingerprints
 from halfwidth.storage import container
-from halfwidth.storage.fingerprints import fingerprints
 
 X, y = plant(40)
 GP = hw.GaussianProcess().fit(X, y)

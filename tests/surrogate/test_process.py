@@ -44,11 +44,11 @@ def test_the_likelihood_is_a_normal_density_and_its_gradients_are_its_slopes(see
     theta = problem.theta(np.random.default_rng(seed).normal(size=len(problem.prior_mean)))
 
     def likelihood(theta, y=rows.y):
-        return kernel.log_likelihood(theta, problem.points, problem.same_group, y)
+        return kernel.log_likelihood(theta, problem.points, problem.shared, y)
 
     matrix = kernel.covariance(theta, problem.points, problem.points)
     np.testing.assert_allclose(matrix.diagonal(), kernel.variance(theta, problem.points))
-    matrix = kernel.with_noise(theta, matrix, problem.same_group)
+    matrix = kernel.with_noise(theta, matrix, problem.shared)
     expected = stats.multivariate_normal(cov=matrix).logpdf(rows.y) + 12 * np.log(2 * np.pi)
     assert likelihood(theta)[0] == pytest.approx(expected)
     assert_gradient(likelihood, theta)

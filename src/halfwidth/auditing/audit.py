@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
-from halfwidth.auditing.holdouts import Holdout, default_holdouts, from_rows, make
+from halfwidth.auditing import timing
+from halfwidth.auditing.holdouts import Holdout, default_holdouts, from_rows, in_time, make
 from halfwidth.auditing.predicting import x_std_withheld
 from halfwidth.auditing.trial import Trial, run_diagnoses, run_trial
 from halfwidth.core import frames, splits, vectors
@@ -20,10 +21,12 @@ from halfwidth.core.findings import Finding
 from halfwidth.core.levels import unseen_curvature
 from halfwidth.core.protocols import HasDiagnoses
 from halfwidth.core.rows import Rows, checked_rows
+from halfwidth.core.times import are_dates
 from halfwidth.ensembles.climatology import Climatology
 from halfwidth.metrics.check import SCORES, Check, check
 from halfwidth.metrics.findings import unmeasured
 from halfwidth.metrics.replicates import Replicates, noise_too_low, replicates
+from halfwidth.updating.schedule import Schedule
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +36,8 @@ class Audit:
     Attributes:
         table: A row for each method and hold-out: `method`, `holdout`, `rows` (tested), `coverage`
             with its sampling range `range_low` and `range_high`, `width`, `interval_score`, `nll`,
-            `crps`, `rmse`, and `error` if the method failed. What a method cannot give is NaN.
+            `crps`, `rmse`, `effective_rows`, and `error` if the method failed. What a method
+            cannot give is NaN.
         findings: Those of every check, each with its `method` and `holdout`; and the diagnoses of
             a method's assumptions, which come from all rows and have no `holdout`.
         level: The coverage that was asked for.
@@ -79,6 +83,9 @@ def audit(
     level: float = 0.9,
     x_std: Data = None,
     y_std: Data = None,
+    time: Data = None,
+    delay: Any = None,
+    update_every: Any = None,
     n_jobs: int | None = None,
     random_state: Seed = 0,
     progress: Callable[[int, int], object] | None = None,
@@ -99,6 +106,12 @@ def audit(
         x_std: The inputs' known errors, as for `propagate`. A noisy-input model is fitted with
             them and tested with them propagated. Other methods absorb them as noise.
         y_std: The target's known error, one number or one for each row, for methods that take it.
+        time: When each row was measured, as dates or numbers. Each method is given it. The default
+            hold-out is then "last", the future. Every hold-out has gaps beside it, as long as the
+            errors' memory, and sampling ranges allow for correlated errors.
+        delay, update_every: If either is given, the future is predicted as `update` would have
+            corrected each method, with results that arrive so late and are taken in so often. They
+            are spans as in `update`. Without `time`, the rows are taken to be in order.
         n_jobs: How many trials to run at once, as in joblib.
         random_state: Seeds the random hold-out, and any method that has no seed.
         progress: Called with the number of trials done, and their total.
@@ -112,7 +125,11 @@ def audit(
     if not len(kept):
         raise InputError("y holds no measurement.")
     notes = [unmeasured(len(target) - len(kept))] if len(kept) < len(target) else []
-    rows = checked_rows(table, target, groups, x_std, y_std)
+    dated, schedule = time is not None and are_dates(time), None
+    if delay is not None or update_every is not None:
+        schedule = Schedule().with_given(delay, update_every, dated=dated)
+        time = np.arange(len(target)) if time is None else time
+    rows = checked_rows(table, target, groups, x_std, y_std, time)
     if isinstance(holdouts, Mapping):
         own = [from_rows(name, tested, rows.groups) for name, tested in holdouts.items()]
         holdouts = [from_rows(h.name, np.isin(kept, h.test), rows.groups[kept]) for h in own]
@@ -120,11 +137,21 @@ def audit(
     columns = frames.columns(rows.X)
     named = dict(zip(frames.labels_of(table), columns, strict=True))
     notes += unseen_curvature(columns, list(named))
+    if time is not None and holdouts is None:
+        holdouts = ["last"]
     chosen = _holdouts(holdouts, named, rows.y, rows.groups, random_state)
+    if time is not None:
+        rows = rows.with_memory()
+        chosen = [in_time(holdout, rows, random_state) for holdout in chosen]
+        notes += timing.notes(chosen, rows.memory, schedule, dated=dated)
 
     # Each method gets a fresh generator, so that its result does not depend on the other methods.
     models = {name: _seeded(model, random_state) for name, model in methods.items()}
-    jobs = [delayed(run_trial)(n, m, h, rows, level) for n, m in models.items() for h in chosen]
+    jobs = [
+        delayed(run_trial)(n, m, h, rows, level, schedule)
+        for n, m in models.items()
+        for h in chosen
+    ]
     diagnosed = [name for name in models if isinstance(last_step(models[name]), HasDiagnoses)]
     jobs += [delayed(run_diagnoses)(name, models[name], rows) for name in diagnosed]
     results = []
@@ -135,6 +162,8 @@ def audit(
     trials, repeats = results[: len(models) * len(chosen)], replicates(columns, rows.y)
     for found in results[len(trials) :]:
         notes += found
+    if time is None:
+        notes += timing.correlated(trials, rows)
     for trial in trials[:: len(chosen)]:
         if trial.check is not None:
             notes += x_std_withheld(trial.method, models[trial.method], rows.x_std)
@@ -161,7 +190,7 @@ def _against_replicates(trial: Trial, repeats: Replicates) -> list[Finding]:
 
 def _baseline(holdout: Holdout, rows: Rows, level: float) -> Check:
     model, test = fit_copy(Climatology(), rows.take(holdout.train)), rows.take(holdout.test)
-    return check(test.y, model.predict_dist(test.X), level, groups=test.groups)
+    return check(test.y, model.predict_dist(test.X), level, groups=test.groups, time=test.time)
 
 
 def _seeded(model: Estimator, random_state: Seed) -> Estimator:
@@ -198,4 +227,5 @@ def _row(trial: Trial) -> dict[str, Any]:
         "range_high": high,
         **{name: np.nan if score is None else score for name, score in scores.items()},
         "error": trial.error,
+        "effective_rows": np.nan if trial.check is None else trial.check.effective_rows,
     }

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import names, splits
+from halfwidth.core import names, splits, time_splits
 from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Array, Data, Index, Mask, Seed, floats
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import figure
 from halfwidth.core.frames import Column, gaps, quoted
 from halfwidth.core.levels import designed_inputs, levels_of, nearest_level
+from halfwidth.core.rows import Rows
 from halfwidth.core.vectors import is_number
 from halfwidth.metrics.scores import rank_correlation
 
@@ -22,6 +23,7 @@ _TEST_SHARE = 0.2  # the customary 80/20 split; the descriptions below call it "
 _MOST_WITH_TIES, _LARGEST_EDGE = 0.4, 0.5
 _FEWEST_VALUES = 5  # a column with fewer distinct values is more like a category
 _DEFAULT_COLUMNS = 2  # each column costs two more fits of every method
+_STRETCHES = 15  # of time, of which "random" holds out a fifth
 _GRAMMAR = (
     "Use random, last, low:COLUMN, high:COLUMN (also low:A/B), inner:COLUMN, or COLUMN=VALUE."
 )
@@ -39,6 +41,27 @@ class Holdout:
 
 def in_time_order(holdout: Holdout) -> bool:
     return holdout.name.strip().lower() == "last"
+
+
+def in_time(holdout: Holdout, rows: Rows, random_state: Seed = 0) -> Holdout:
+    """The same for rows in time: with gaps, and with its test rows in the order of time."""
+    assert rows.time is not None
+    time, description = rows.time, holdout.description
+    if in_time_order(holdout):
+        description = "the future (the latest fifth of the data)"
+        split = time_splits.future(time, rows.groups, _TEST_SHARE, rows.memory)
+        return Holdout(holdout.name, description, *split)
+    split = holdout.train, holdout.test
+    if holdout.name.strip().lower() == "random":
+        rng, description = generator(random_state), "random stretches of time, a fifth in all"
+        period = time_splits.periods(time, _STRETCHES)
+        chosen = splits.random_split(period, _TEST_SHARE, rng)[1]
+        found = splits.split_at(np.isin(np.arange(len(time)), chosen), rows.groups, rng)
+        split = found if len(found[0]) else split
+    fitting, held = time_splits.with_gap(split, time, rows.memory)
+    if time[fitting].max() >= time[held].min():
+        description += ", by a model that saw later rows"
+    return Holdout(holdout.name, description, fitting, held)
 
 
 def make(spec: str, table: Mapping[str, Column], groups: Index, random_state: Seed = 0) -> Holdout:

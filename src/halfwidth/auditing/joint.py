@@ -19,6 +19,7 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.joint import JointPrediction
 from halfwidth.core.rows import Rows
 from halfwidth.metrics.joint import Evidence, JointCheck, judge
+from halfwidth.updating.schedule import Schedule
 
 # A judgement: below this, one fifth of the rows is too few to test how errors go together.
 _FOLDS, _FOLDED_BELOW = 5, 500
@@ -43,17 +44,24 @@ def audit_joint(
     level: float,
     random_state: Seed,
     progress: Callable[[int, int], object],
+    schedule: Schedule | None = None,
 ) -> list[JointTrial]:
     """`rows` has all but the targets. On a small table, "random" holds out each fifth in turn."""
     plans = []
     for holdout in holdouts:
         description, pairs = holdout.description, [(holdout.train, holdout.test)]
-        if holdout.name.strip().lower() == "random" and len(rows) < _FOLDED_BELOW:
+        if (
+            holdout.name.strip().lower() == "random"
+            and len(rows) < _FOLDED_BELOW
+            and rows.time is None
+        ):
             description = "each random fifth of the data in turn"
             pairs = splits.folds(rows.groups, _FOLDS, generator(random_state))
-        plans.append((holdout.name, description, [Holdout("", "", *pair) for pair in pairs]))
+        plans.append(
+            (holdout.name, description, [Holdout(holdout.name, "", *pair) for pair in pairs])
+        )
     jobs = [
-        delayed(_evidence)(model, rows, Y, y_std or {}, part, level)
+        delayed(_evidence)(model, rows, Y, y_std or {}, part, level, schedule)
         for _, _, parts in plans
         for part in parts
     ]
@@ -64,17 +72,18 @@ def audit_joint(
     trials = []
     for name, description, parts in plans:
         own, results = results[: len(parts)], results[len(parts) :]
-        trials.append(JointTrial(name, description, *_judged(own, list(Y), level)))
+        time = None if rows.time is None else rows.time[parts[0].test]
+        trials.append(JointTrial(name, description, *_judged(own, list(Y), level, time)))
     return trials
 
 
 def _judged(
-    results: Sequence[Evidence | str], targets: list[str], level: float
+    results: Sequence[Evidence | str], targets: list[str], level: float, time: Array | None
 ) -> tuple[JointCheck | None, str | None]:
     if failures := [result for result in results if isinstance(result, str)]:
         return None, failures[0]
     try:
-        return judge([r for r in results if isinstance(r, Evidence)], targets, level), None
+        return judge([r for r in results if isinstance(r, Evidence)], targets, level, time), None
     except InputError as error:
         return None, str(error)
 
@@ -86,23 +95,33 @@ def _evidence(
     y_std: Mapping[str, Array],
     holdout: Holdout,
     level: float,
+    schedule: Schedule | None,
 ) -> Evidence | str:
     """What the test rows show, or why the model failed."""
 
     def own(target: str, at: Index) -> Rows:
         part, errors = rows.take(at), y_std[target][at] if target in y_std else None
-        return Rows(part.X, Y[target].to_numpy()[at], part.groups, True, part.x_std, errors)
+        return Rows(
+            part.X, Y[target].to_numpy()[at], part.groups, True, part.x_std, errors, time=part.time
+        )
 
     train, known = rows.take(holdout.train), {t: std[holdout.train] for t, std in y_std.items()}
     # Each target's own audit has given the warnings already.
     with warnings.catch_warnings(action="ignore"):
         try:
             fitted = clone(model).fit(
-                train.X, Y.iloc[holdout.train], train.groups, x_std=train.x_std, y_std=known
+                train.X,
+                Y.iloc[holdout.train],
+                train.groups,
+                x_std=train.x_std,
+                y_std=known,
+                time=train.time,
             )
             parts = {}
             for target, estimator in fitted.estimators_.items():
-                answer, _ = predict_held_out(estimator, own(target, holdout.test), holdout, level)
+                answer, _ = predict_held_out(
+                    estimator, own(target, holdout.test), holdout, level, schedule
+                )
                 assert answer.prediction is not None
                 parts[target] = answer.prediction
         except Exception as error:

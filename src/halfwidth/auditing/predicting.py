@@ -20,6 +20,8 @@ from halfwidth.core.prediction import Prediction
 from halfwidth.core.protocols import HasKnownError, HasReplay, HasTarget
 from halfwidth.core.rows import Rows
 from halfwidth.propagation.propagate import propagate
+from halfwidth.updating.replay import replayed
+from halfwidth.updating.schedule import Schedule
 
 REPLAYED = Finding(
     "replayed",
@@ -36,9 +38,22 @@ _NOT_REPLAYED = Finding(
 
 
 def predict_held_out(
-    fitted: Estimator, rows: Rows, holdout: Holdout, level: float
+    fitted: Estimator, rows: Rows, holdout: Holdout, level: float, schedule: Schedule | None
 ) -> tuple[Answer, tuple[Finding, ...]]:
-    """The model's answer and any notes on it. No row's own target reaches its prediction."""
+    """The model's answer and any notes on it. No row's own target reaches its prediction.
+
+    With a `schedule`, the future is predicted by the model as `update` would have corrected it.
+    """
+    if schedule is None or rows.time is None or not in_time_order(holdout):
+        return _as_fitted(fitted, rows, in_time_order(holdout), level)
+    answer, notes = _as_fitted(fitted, rows, False, level)
+    notes = tuple(note for note in notes if note is not _NOT_REPLAYED)
+    return replayed(answer, rows.y, rows.time, schedule, level), notes
+
+
+def _as_fitted(
+    fitted: Estimator, rows: Rows, in_order: bool, level: float
+) -> tuple[Answer, tuple[Finding, ...]]:
     model, X = dispatch.innermost(fitted, rows.X)
     if not isinstance(model, HasTarget | HasReplay):
         return _with_known_errors(model, X, dispatch.known_errors(fitted, rows), level), ()
@@ -48,7 +63,7 @@ def predict_held_out(
     answer = dispatch.ask(model, X, level)
     if not isinstance(model, HasReplay):
         return answer, model.findings_
-    if not in_time_order(holdout):
+    if not in_order:
         return answer, (_NOT_REPLAYED,)
     replay = model.replay(X, rows.y)
     return Answer(replay.mean, replay.interval), (REPLAYED,)

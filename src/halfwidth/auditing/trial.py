@@ -13,7 +13,9 @@ from halfwidth.core.errors import HalfwidthError, HalfwidthWarning
 from halfwidth.core.findings import Finding
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
+from halfwidth.metrics import order
 from halfwidth.metrics.check import Check, check
+from halfwidth.updating.schedule import Schedule
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,12 +39,19 @@ class Trial:
         return f"Trial({self.method!r}, {self.holdout!r})"
 
 
-def run_trial(name: str, model: Estimator, holdout: Holdout, rows: Rows, level: float) -> Trial:
+def run_trial(
+    name: str,
+    model: Estimator,
+    holdout: Holdout,
+    rows: Rows,
+    level: float,
+    schedule: Schedule | None,
+) -> Trial:
     """The method sees the training rows alone, so whatever it calibrates on is not a test row."""
     trial = Trial(name, holdout.name, rows.y[holdout.test])
     with warnings.catch_warnings(record=True, action="always", category=HalfwidthWarning) as caught:
         try:
-            trial = _fit_and_check(trial, model, holdout, rows, level)
+            trial = _fit_and_check(trial, model, holdout, rows, level, schedule)
         except Exception as error:
             failure = Finding("method_failed", f"The method failed. {cause(error)}")
             trial = replace(trial, error=cause(error), findings=(failure,))
@@ -74,13 +83,22 @@ def cause(error: Exception) -> str:
 
 
 def _fit_and_check(
-    trial: Trial, model: Estimator, holdout: Holdout, rows: Rows, level: float
+    trial: Trial,
+    model: Estimator,
+    holdout: Holdout,
+    rows: Rows,
+    level: float,
+    schedule: Schedule | None,
 ) -> Trial:
     fitted, test = dispatch.fit_copy(model, rows.take(holdout.train)), rows.take(holdout.test)
-    answer, notes = predict_held_out(fitted, test, holdout, level)
-    result = check(test.y, answer.claim, level, X=test.X, groups=test.groups, mean=answer.mean)
+    answer, notes = predict_held_out(fitted, test, holdout, level, schedule)
+    result = check(
+        test.y, answer.claim, level, X=test.X, groups=test.groups, mean=answer.mean, time=test.time
+    )
     trial = replace(trial, mean=answer.mean, interval=answer.interval, check=result)
-    return replace(trial, noise_std=_noise(answer.prediction), findings=(*result.findings, *notes))
+    # The audit tells of correlated errors once, and not for each trial.
+    own = [finding for finding in result.findings if finding.code != order.CODE]
+    return replace(trial, noise_std=_noise(answer.prediction), findings=(*own, *notes))
 
 
 def _noise(prediction: Prediction | None) -> float | None:

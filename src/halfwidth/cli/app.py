@@ -18,6 +18,7 @@ from halfwidth.cli.flags import (
     Source,
     SpaceFlags,
     SuggestOptions,
+    UpdateOptions,
 )
 from halfwidth.cli.terminal import clean_exit, tell, warnings_as_messages
 from halfwidth.tables.reading import Reading
@@ -134,6 +135,23 @@ def check(
     for what, coverage in short.items():
         tell(f"{what} is {coverage:.1%}, below --min-coverage {least:g}.")
     if short:
+        raise typer.Exit(1)
+
+
+@app.command()
+@flags.grouped(options=UpdateOptions, reading=flags.reading)
+def update(
+    model: Annotated[Path, Argument(help="A model.hw from fit, or from an earlier update.")],
+    data: Annotated[list[str], Argument(help="New rows with results; - for standard input.")],
+    *,
+    target: flags.Targets = None,
+    options: UpdateOptions,
+    reading: Reading,
+) -> None:
+    """Score a model on new results, and correct it. Exit with 1 if a refit is due."""
+    from halfwidth.cli.update import run
+
+    if run(model, data, target or [], reading, options):
         raise typer.Exit(1)
 
 

@@ -9,13 +9,16 @@ import pandas as pd
 from sklearn.utils import get_tags
 
 from halfwidth.core import dispatch, names
-from halfwidth.core.arrays import Mask
+from halfwidth.core.arrays import Index, Mask
 from halfwidth.core.dispatch import Answer
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import figure
+from halfwidth.core.frames import quoted
 from halfwidth.propagation.propagate import propagate
 from halfwidth.storage.model_file import Bundle
-from halfwidth.tables.inputs import find_headers, read_inputs
+from halfwidth.tables import time_column
+from halfwidth.tables.dataset import groups_as_in_fit
+from halfwidth.tables.inputs import find_headers, header_for, read_inputs
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
 
@@ -53,6 +56,44 @@ def some_inputs(
 
 def by_target(bundle: Bundle) -> list[Bundle]:
     return list(map(bundle.of, bundle.targets)) if bundle.has_several_targets else [bundle]
+
+
+def models_by_header(table: Table, typed: Sequence[str], bundle: Bundle) -> dict[str, Bundle]:
+    """The columns of results, each with its model. One of a single target can take any column."""
+    headers = list(dict.fromkeys(table.find(name, "--target") for name in typed))
+    if headers and not bundle.has_several_targets:
+        if len(headers) > 1:
+            raise InputError("Several targets need a --model that was fitted on them all.")
+        return {headers[0]: bundle}
+    trained = [*input_names(bundle), *bundle.targets]
+    own = zip(bundle.targets, by_target(bundle), strict=True)
+    found = {h: part for target, part in own if (h := header_for(target, trained, table))}
+    if unknown := [header for header in headers if header not in found]:
+        raise InputError(
+            f"--target: the model predicts {quoted(bundle.targets)}, and not "
+            f'"{unknown[0]}". Give the column one of those names.'
+        )
+    if not (headers := headers or [h for h in found if not table.is_empty(h)]):
+        raise InputError(
+            f"{table.source} holds no measurement of {quoted(bundle.targets)}. Give --target."
+        )
+    return {header: found[header] for header in headers}
+
+
+def time_header(bundle: Bundle, table: Table) -> str | None:
+    """The table's column for the times that the model was fitted with, if there is one."""
+    if bundle.timing is None or bundle.timing.column is None:
+        return None
+    trained = [*input_names(bundle), *bundle.targets, bundle.timing.column]
+    return header_for(bundle.timing.column, list(dict.fromkeys(trained)), table)
+
+
+def groups(bundle: Bundle, table: Table, X: pd.DataFrame, rows: Mask) -> Index:
+    """The groups among these rows, formed as the training rows' were."""
+    time = None
+    if bundle.group_columns == []:
+        time = time_column.read(table, time_header(bundle, table), rows)[rows]
+    return groups_as_in_fit(table, X[rows], bundle.group_columns, rows, time)
 
 
 def training_errors(bundle: Bundle) -> dict[str, float]:

@@ -11,19 +11,18 @@ from halfwidth.cli import applying, destination, error_bars, goals
 from halfwidth.cli.error_bars import ErrorBars
 from halfwidth.cli.flags import CheckOptions, Source
 from halfwidth.cli.terminal import emit, show, show_table, tell
-from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import Array
+from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted, score_text
 from halfwidth.core.joint import JointPrediction
+from halfwidth.core.times import checked_times
 from halfwidth.metrics.check import SCORES, Check, check
 from halfwidth.metrics.findings import unmeasured
 from halfwidth.metrics.joint import Evidence, judge
-from halfwidth.report.verdict import evaluate, evaluate_joint
+from halfwidth.report.verdict import evaluate, evaluate_joint, worst_region_text
 from halfwidth.storage.model_file import Bundle, unpack
-from halfwidth.tables import dataset
-from halfwidth.tables.inputs import header_for
+from halfwidth.tables import dataset, time_column
 from halfwidth.tables.output import to_json
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
@@ -47,7 +46,13 @@ def run(
     bundle = None if source.model is None else unpack(source.model)
     table = Table.read([path], reading if bundle is None else applying.as_in_fit(reading, bundle))
     level = check_level(bundle.level if bundle and options.level is None else options.level)
-    models = _models_by_header(table, typed, bundle)
+    models: Mapping[str, Bundle | None]
+    if bundle is None:
+        models = dict.fromkeys(table.find(name, "--target") for name in typed)
+        if len(models) > 1:
+            raise InputError("Several targets need a --model that was fitted on them all.")
+    else:
+        models = applying.models_by_header(table, typed, bundle)
     if options.spec and len(models) == 1:
         raise InputError("--spec tests the joint chance of several targets, and there is one here.")
     checked = [
@@ -104,32 +109,6 @@ def _check_flags(typed: Sequence[str], source: Source, options: CheckOptions, pa
             raise InputError(f"--out: {out} holds a model's own report. Name another folder.")
 
 
-def _models_by_header(
-    table: Table, typed: Sequence[str], bundle: Bundle | None
-) -> dict[str, Bundle | None]:
-    """The columns to check, each with its model. One of a single target can take any column."""
-    headers = list(dict.fromkeys(table.find(name, "--target") for name in typed))
-    if headers and (bundle is None or not bundle.has_several_targets):
-        if len(headers) > 1:
-            raise InputError("Several targets need a --model that was fitted on them all.")
-        return {headers[0]: bundle}
-    assert bundle is not None
-    trained = [*applying.input_names(bundle), *bundle.targets]
-    own = zip(bundle.targets, applying.by_target(bundle), strict=True)
-    found = {h: part for target, part in own if (h := header_for(target, trained, table))}
-    if unknown := [header for header in headers if header not in found]:
-        raise InputError(
-            f"--target: the model predicts {frames.quoted(bundle.targets)}, and not "
-            f'"{unknown[0]}". Give the column one of those names.'
-        )
-    if not (headers := headers or [h for h in found if not table.is_empty(h)]):
-        raise InputError(
-            f"{table.source} holds no measurement of {frames.quoted(bundle.targets)}. "
-            "Give --target."
-        )
-    return {header: found[header] for header in headers}
-
-
 def _checked(
     table: Table,
     header: str,
@@ -152,13 +131,29 @@ def _checked(
         X = pd.DataFrame({name: table.column(name) for name in columns})[bars.rows]
     if options.group_by is not None:
         groups = dataset.groups_by(table, table.find(options.group_by, "--group-by"), bars.rows)
-    result = check(
-        y, bars.prediction, level, X=X if X.size else None, groups=groups, mean=bars.mean
-    )
+    time = _times(table, bundle, bars.rows, options)
+    if time is None and not options.by:
+        # A date column that the model does not use may still show that the errors are correlated.
+        dates = [name for name in table.names if table.kind(name) == "date"]
+        unused = error_bars.readable(table, [name for name in dates if name not in X])
+        X = X.join(unused[bars.rows])
+    X = X if X.size else None
+    result = check(y, bars.prediction, level, X=X, groups=groups, mean=bars.mean, time=time)
     skipped = [unmeasured(int((~measured).sum()))] * (not measured.all())
     return _Checked(
         header, y, bars, replace(result, findings=(*bars.findings, *result.findings, *skipped))
     )
+
+
+def _times(
+    table: Table, bundle: Bundle | None, rows: Mask, options: CheckOptions
+) -> pd.Series | None:
+    """As --time says. A model that was fitted in time takes its own column, or else the order."""
+    if options.time is not None:
+        return time_column.read(table, time_column.find(table, options.time), rows)[rows]
+    if bundle is None or bundle.timing is None:
+        return None
+    return time_column.read(table, applying.time_header(bundle, table), rows)[rows]
 
 
 def _jointly(
@@ -181,12 +176,14 @@ def _jointly(
         assert answer.prediction is not None
         parts[target] = answer.prediction
     if options.group_by is None:
-        groups = dataset.groups_as_in_fit(table, X[rows], bundle.group_columns or list(X), rows)
+        groups = applying.groups(bundle, table, X, rows)
     else:
         groups = dataset.groups_by(table, table.find(options.group_by, "--group-by"), rows)
     copula = bundle.model._copula.of([bundle.targets.index(target) for target in targets])
     evidence = Evidence.gather(Y[rows], JointPrediction(parts, copula), groups, specs)
-    result = judge([evidence], targets, level)
+    time = _times(table, bundle, rows, options)
+    when = None if time is None else checked_times(time, len(time))
+    result = judge([evidence], targets, level, when)
     seen = [f for one in checked.values() for f in one.result.findings if f.code == "seen_rows"]
     return JointTrial(
         "these rows", "these rows", replace(result, findings=(*seen[:1], *result.findings))
@@ -208,7 +205,10 @@ def _summarise_one(result: Check, with_regions: bool) -> None:
     show(f"{evaluate(result, 'these rows')}\n")
     names = (*SCORES, "miscalibration_area", "rank_correlation")
     scores = [[name.replace("_", " "), score_text(getattr(result, name))] for name in names]
-    show_table([["coverage", f"{result.coverage:.1%}"], *scores])
+    worth = ["effective rows", f"{result.effective_rows:,.0f}"]
+    show_table([["coverage", f"{result.coverage:.1%}"], *scores, worth])
+    if (region := result.worst_region) is not None:
+        show(f"\n{worst_region_text(region)}")
     if with_regions and result.by_region is not None:
         rows = [["column", "region", "rows", "coverage", "sampling range"]]
         for row in result.by_region.itertuples():

@@ -33,6 +33,7 @@ def compared(typed: str) -> list[str]:
 def main_method(options: FitOptions, roles: Roles) -> str:
     """The method to save. It is refused if it would ignore something that a flag states."""
     default = "noisy-input-gp" if roles.x_std else "surrogate" if roles.y_std is None else "gp"
+    default = "conditional-conformal" if options.cover else default
     method = default if options.method is None else method_named(options.method, "--method")
     for flag, argument, given in (
         ("--x-std", "x_std", bool(roles.x_std)),
@@ -40,6 +41,7 @@ def main_method(options: FitOptions, roles: Roles) -> str:
         ("--min or --max", "bounds", roles.bounds != (None, None)),
         ("--increasing", "increasing", bool(roles.increasing)),
         ("--decreasing", "decreasing", bool(roles.decreasing)),
+        ("--cover", "features", bool(options.cover)),
     ):
         if given and not _takes(method, argument):
             able = ", ".join(name for name in METHODS if _takes(name, argument))
@@ -65,14 +67,20 @@ def takes_text(method: str) -> bool:
 
 
 def models(
-    method: str, others: list[str] | None, data: Dataset, roles: Roles, seed: int
+    method: str, others: list[str] | None, data: Dataset, roles: Roles, options: FitOptions
 ) -> dict[str, Estimator]:
     """The unfitted, seeded models. If `others` is None, the defaults that suit the table join."""
     if (reason := _why_unsuitable(method, data)) is not None:
         raise InputError(f"The method {method} {reason}. Mend or --ignore it, or use surrogate.")
     built, stated = {}, _stated(data, roles)
+    if options.cover:
+        stated["features"] = [
+            names.resolve(t, list(data.X), "--cover", "input") for t in options.cover
+        ]
+    if data.time is not None and dispatch.assumes_independence(METHODS[method].build()):
+        data.notes.append(f"The method {method} takes no account of time. It is only tested by it.")
     for name in [method, *(_default_comparisons(data) if others is None else others)]:
-        built[name] = dispatch.seeded(METHODS[name].build(), generator(seed))
+        built[name] = dispatch.seeded(METHODS[name].build(), generator(options.seed))
         built[name].set_params(**{key: value for key, value in stated.items() if _takes(name, key)})
     return built
 

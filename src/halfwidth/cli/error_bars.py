@@ -13,8 +13,8 @@ from halfwidth.core import frames
 from halfwidth.core.arrays import Array, Index, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding, counted
+from halfwidth.core.fingerprints import fingerprints
 from halfwidth.core.prediction import Prediction
-from halfwidth.storage.fingerprints import fingerprints
 from halfwidth.storage.model_file import Bundle
 from halfwidth.tables import dataset, standard_errors
 from halfwidth.tables.table import Table
@@ -54,10 +54,10 @@ def from_columns(table: Table, target: str, rows: Mask, source: Source) -> Error
         prediction = np.column_stack([values["lower"], values["upper"]])[rows]
     mean = values["mean"][rows] if "mean" in values else None
     others = [name for name in table.names if name not in (target, *named.values())]
-    return ErrorBars(rows, prediction, mean, _readable(table, others)[rows])
+    return ErrorBars(rows, prediction, mean, readable(table, others)[rows])
 
 
-def _readable(table: Table, candidates: Sequence[str]) -> pd.DataFrame:
+def readable(table: Table, candidates: Sequence[str]) -> pd.DataFrame:
     """The columns that could be inputs. The user did not name them, so a bad one is skipped."""
     frame = pd.DataFrame(index=range(len(table)))
     for name in candidates:
@@ -86,14 +86,13 @@ def from_model(
             raise InputError(f"{message} None is left.")
         findings.append(Finding("missing_input", message, "note", {"rows": skipped}))
     rows[rows] = answered
-    X = X[rows]
-    if bundle.fingerprints is not None:
-        prints = fingerprints([*frames.columns(X), y[rows]])
-        if seen := int(np.isin(prints, bundle.fingerprints).sum()):
-            message = f"The model was trained on {seen:,} of these {counted(len(X), 'row')}."
+    groups, X = applying.groups(bundle, table, X, rows), X[rows]
+    prints = fingerprints([*frames.columns(X), y[rows]])
+    for known, how in ((bundle.fingerprints, "trained on"), (bundle.updates, "updated with")):
+        if known is not None and (seen := int(np.isin(prints, known).sum())):
+            message = f"The model was {how} {seen:,} of these {counted(len(X), 'row')}."
             cure = "They flatter it: check it on new measurements."
             findings.append(Finding("seen_rows", message, numbers={"rows": seen}, cure=cure))
-    groups = dataset.groups_as_in_fit(table, X, bundle.group_columns or list(X.columns), rows)
     return ErrorBars(rows, answer.claim, answer.mean, X, groups, findings)
 
 

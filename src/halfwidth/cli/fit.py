@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from sklearn.base import clone
@@ -23,6 +23,7 @@ from halfwidth.core.dispatch import fit_copy
 from halfwidth.core.errors import FindingWarning, InputError, UnavailableError
 from halfwidth.core.findings import score_text
 from halfwidth.core.rows import checked_rows
+from halfwidth.core.times import are_dates, checked_span
 from halfwidth.multitarget.model import MultiTarget
 from halfwidth.report import verdict
 from halfwidth.report.noticed import with_model_findings
@@ -36,6 +37,8 @@ from halfwidth.tables.reading import Reading
 from halfwidth.tables.roles import TypedRoles
 from halfwidth.tables.table import Table
 from halfwidth.tables.target_roles import roles_by_target
+from halfwidth.tables.time_column import ROW_ORDER
+from halfwidth.updating.schedule import Schedule
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,8 @@ def run(paths: Sequence[str], reading: Reading, typed: TypedRoles, options: FitO
     if options.jobs == 0:
         raise InputError("--jobs must be 1 or more, or -1 for every core.")
     destination.check_folder(options.out, paths)
+    if typed.time is None and (options.delay or options.update_every):
+        typed = replace(typed, time=ROW_ORDER)
     table = Table.read(paths, reading)
     roles = roles_by_target(table, typed)
     methods = [choosing.main_method(options, own) for own in roles]
@@ -71,17 +76,18 @@ def run(paths: Sequence[str], reading: Reading, typed: TypedRoles, options: FitO
     else:
         joint = assign_joint_roles(table, reading, roles, no_text_for)
         parts = joint.parts
+    schedule = _schedule(options, parts[0])
     plans = [
         _Plan(
             data,
             method,
-            choosing.models(method, others, data, own, options.seed),
+            choosing.models(method, others, data, own, options),
             _holdouts(options.holdout, table, data.X, [data.target], data.groups, options.seed),
         )
         for data, method, own in zip(parts, methods, roles, strict=True)
     ]
     if joint is not None:
-        specs = options.holdout or ["random"]
+        specs = options.holdout or ["random" if joint.time is None else "last"]
         tests = _holdouts(specs, table, joint.X, list(joint.y), joint.groups, options.seed)
     del table  # Its cells take several times the memory of the rows.
     for note in (parts[0] if joint is None else joint).notes:
@@ -89,7 +95,16 @@ def run(paths: Sequence[str], reading: Reading, typed: TypedRoles, options: FitO
     if joint is None:
         _one_target(plans[0], options)
     else:
-        _several_targets(joint, plans, tests or [], options)
+        _several_targets(joint, plans, tests or [], options, schedule)
+
+
+def _schedule(options: FitOptions, data: Dataset) -> Schedule | None:
+    dated = data._times is not None and are_dates(data._times)
+    delay, every = (
+        None if span is None else checked_span(span, flag, dated=dated)
+        for flag, span in (("--delay", options.delay), ("--update-every", options.update_every))
+    )
+    return None if delay is None and every is None else Schedule(delay or 0.0, every)
 
 
 def _one_target(plan: _Plan, options: FitOptions) -> None:
@@ -103,7 +118,9 @@ def _one_target(plan: _Plan, options: FitOptions) -> None:
         from halfwidth.report.page import audit_page
 
         contents = {
-            destination.MODEL: pack(model, None, data, options.level),
+            destination.MODEL: pack(
+                model, None, data, options.level, options.delay, options.update_every
+            ),
             destination.HTML: audit_page(result, method, data, model, plan.assumptions).encode(),
             destination.JSON: to_json(audit_figures(result, method, data)),
         }
@@ -112,7 +129,11 @@ def _one_target(plan: _Plan, options: FitOptions) -> None:
 
 
 def _several_targets(
-    data: JointDataset, plans: list[_Plan], tests: list[Holdout], options: FitOptions
+    data: JointDataset,
+    plans: list[_Plan],
+    tests: list[Holdout],
+    options: FitOptions,
+    schedule: Schedule | None,
 ) -> None:
     targets, level = list(data.y), options.level
     unfitted = MultiTarget(
@@ -123,7 +144,9 @@ def _several_targets(
         # This comes first, so that a method with no distribution is refused before any test.
         with _fitting(", ".join(dict.fromkeys(plan.method for plan in plans))):
             try:
-                model.fit(data.X, data.y, data.groups, x_std=data.x_std, y_std=data.y_std)
+                model.fit(
+                    data.X, data.y, data.groups, x_std=data.x_std, y_std=data.y_std, time=data.time
+                )
             except UnavailableError as error:
                 raise InputError(
                     f"The method {plans[0].method} gives intervals only, and several targets need "
@@ -135,9 +158,14 @@ def _several_targets(
                 with_model_findings(result, model.estimators_[plan.data.target], plan.data)
             )
         with progress("Testing the targets together") as advance:
-            rows = checked_rows(data.X, data.y.to_numpy()[:, 0], data.groups, data.x_std)
+            rows = checked_rows(
+                data.X, data.y.to_numpy()[:, 0], data.groups, data.x_std, time=data.time
+            )
+            if rows.time is not None:
+                rows = replace(rows, memory=max(part.with_memory().memory for part in data.parts))
+                tests = [holdouts.in_time(test, rows, options.seed) for test in tests]
             trials = audit_joint(
-                unfitted, rows, data.y, data.y_std, tests, level, options.seed, advance
+                unfitted, rows, data.y, data.y_std, tests, level, options.seed, advance, schedule
             )
     with progress("Drawing the report"):
         from halfwidth.report import page
@@ -149,7 +177,7 @@ def _several_targets(
             parts[target] = page.audit_part(result, plan.method, plan.data, own, plan.assumptions)
             figures[target] = audit_figures(result, plan.method, plan.data)
         contents = {
-            destination.MODEL: pack(model, None, data, level),
+            destination.MODEL: pack(model, None, data, level, options.delay, options.update_every),
             destination.HTML: page.joint_page(trials, parts, level, model.correlation_).encode(),
             destination.JSON: to_json(
                 joint_audit_figures(trials, figures, level, model.correlation_)
@@ -192,6 +220,9 @@ def _audited(plan: _Plan, options: FitOptions, label: str) -> Audit:
             progress=advance,
             x_std=plan.data.x_std,
             y_std=plan.data.y_std,
+            time=plan.data._times,
+            delay=options.delay,
+            update_every=options.update_every,
         )
 
 

@@ -90,6 +90,16 @@ _Dosing = Annotated[
 _Ignore = Annotated[list[str] | None, _flag("COL", "A column that is no input. Repeatable.")]
 _Least = Annotated[list[str] | None, _flag("[TARGET=]V", "The target cannot be below V.", "--min")]
 _Most = Annotated[list[str] | None, _flag("[TARGET=]V", "The target cannot be above V.", "--max")]
+_Time = Annotated[
+    str | None,
+    _flag(
+        "COL", 'When each row was measured: a column of dates or numbers, or "row" for their order.'
+    ),
+]
+_SPAN = "such as 2d or 8h between dates, and else a number in the units of --time"
+_Delay = Annotated[str | None, _flag("SPAN", f"How late results arrive: {_SPAN}.")]
+_Every = Annotated[str | None, _flag("SPAN", "How often the model is updated, in the same way.")]
+_Json = Annotated[bool, Option("--json", help="Print every figure as JSON.")]
 _LevelOrNone = Annotated[float | None, _flag("P", "The coverage.  [default: the model's, or 0.9]")]
 
 
@@ -143,20 +153,27 @@ def roles(
     keep_suspects: Annotated[
         bool, Option("--keep-suspects", help="Fit on rows that look like slips too.")
     ] = False,
+    time: _Time = None,
+    time_as_input: Annotated[
+        bool, Option("--time-as-input", help="Make the column of --time an input too.")
+    ] = False,
 ) -> TypedRoles:
     errors, bounds = (x_std or [], y_std or []), (least or [], most or [])
     known = *errors, *bounds, increasing or [], decreasing or [], keep_suspects
-    return TypedRoles(target, ignore or [], group_by, group_except or [], *known)
+    timing = time, time_as_input
+    return TypedRoles(target, ignore or [], group_by, group_except or [], *known, *timing)
 
 
 _OUT = Path("halfwidth-out")
 _HOLDOUT = (
     "random, last, low:COL, high:COL, low:A/B, inner:COL or COL=VALUE. Repeatable.  "
-    "[default: random, the edges that matter most, and inner levels of a designed experiment]"
+    "[default: random, the edges that matter most, and inner levels of a designed experiment; "
+    "with --time, last]"
 )
 _METHOD = (
     f"The method to save: {', '.join(METHODS)}.  "
-    "[default: surrogate; noisy-input-gp with --x-std; gp with --y-std alone]"
+    "[default: surrogate; noisy-input-gp with --x-std; gp with --y-std alone; "
+    "conditional-conformal with --cover]"
 )
 
 
@@ -168,6 +185,12 @@ class FitOptions:
         str | None, _flag("NAME,...|all|none", "Methods to test beside it.  [default: the usual]")
     ] = None
     level: Annotated[float, _flag("P", "The coverage to ask for.")] = 0.9
+    delay: _Delay = None
+    update_every: _Every = None
+    cover: Annotated[
+        list[str] | None,
+        _flag("COL", "Guarantee the coverage in each category or third of this input. Repeatable."),
+    ] = None
     seed: _Seed = 0
     jobs: Annotated[int, _flag("N", "Fits to run at once; -1 for every core.")] = -1
     scheduler: Annotated[str | None, _flag("ADDRESS", "Run the fits on this Dask cluster.")] = None
@@ -281,10 +304,22 @@ class CheckOptions:
         _flag("COL", "Give coverage by region of this. Repeatable.  [default: all]"),
     ] = None
     group_by: _GroupBy = None
+    time: _Time = None
     x_std: _XStd = None
     spec: _Spec = None
     min_coverage: Annotated[
         float | None, _flag("P", "Exit with 1 if coverage is lower.", min=0, max=1)
     ] = None
-    as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False
+    as_json: _Json = False
     out: Annotated[Path | None, _flag("DIR", "Also write report.html and report.json here.")] = None
+
+
+@dataclass(frozen=True)
+class UpdateOptions:
+    time: _Time = None
+    delay: _Delay = None
+    update_every: _Every = None
+    as_json: _Json = False
+    out: Annotated[
+        Path | None, _flag("FILE", "Write the updated model here.  [default: over the old one]")
+    ] = None

@@ -164,6 +164,12 @@ METHODS = {
         "default the low, middle and high third of the predictions. It assumes that new groups are "
         "drawn like the calibration groups of their class.",
     ),
+    "conditional-conformal": Method(
+        lambda: hw.ConditionalConformal(_trees(), bins=3),
+        "Split conformal around boosted trees, with a guarantee in each of several groups that may "
+        "overlap: the categories or thirds of each input in --cover, or else the thirds of the "
+        "predictions. It assumes that new rows are drawn like the calibration rows.",
+    ),
     "conformal-quantile": Method(
         lambda: hw.ConformalQuantile(),
         "Boosted trees, with a band between two learned quantiles of their errors, resized on a "

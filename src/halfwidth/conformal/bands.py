@@ -57,8 +57,8 @@ def fit_band(
         return QuantileModels([fit_copy(model, fitting, rng) for model in estimator])
     if (setting := quantile_setting(estimator)) is None:
         model = fit_copy(estimator, fitting, rng)
-        errors = out_of_fold_residuals(estimator, fitting, rng).y
-        return ResidualBand(model, ErrorQuantiles.learn(fitting, errors, level, rng))
+        errors = out_of_fold_residuals(estimator, fitting, rng)
+        return ResidualBand(model, ErrorQuantiles.learn(errors, errors.y, level, rng))
     quantiles = ((1 - level) / 2, (1 + level) / 2, 0.5)
     copies = [clone(estimator).set_params(**{setting: quantile}) for quantile in quantiles]
     return QuantileModels([fit_copy(copy, fitting, rng) for copy in copies])

@@ -63,14 +63,17 @@ class CrossConformal(Conformal):
     n_jobs: int | None = None
     random_state: Seed = None
 
-    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
+    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
         refuse_frozen(self.estimator, "CrossConformal")
-        rows, rng = self._training_rows(X, y, groups), generator(self.random_state)
+        rows, rng = self._training_rows(X, y, groups, time=time), generator(self.random_state)
         conformity = Conformity.of(self)
         check_choice(self.method, "method", ("plus", "minmax"))
         scheme = self.cv if isinstance(self.cv, str) else None
         if scheme is not None:
             check_choice(scheme, "cv, unless it is a number or a splitter,", ("loo", "bootstrap"))
+        if scheme is not None and rows.memory:
+            # Rows that share their errors are left out, or resampled, together.
+            rows = replace(rows, groups=rows.units(), grouped=True, time=None)
         if scheme == "loo" and (closed := self._closed_form(rows, rng)) is not None:
             self._fits = closed
             return self

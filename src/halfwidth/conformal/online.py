@@ -37,7 +37,7 @@ class OnlineConformal(Conformal, Calibrator):
     promises nothing for one row or one day, nor for rows that are never measured. Not calling
     `update` voids it. Intervals are always finite, and the estimator is never refitted.
 
-    The rows for `fit` and `calibrate` must be in time order.
+    The rows for `fit` and `calibrate` must be in time order, unless `time` is given.
 
     Args:
         estimator: Any scikit-learn regressor or pipeline.
@@ -60,6 +60,8 @@ class OnlineConformal(Conformal, Calibrator):
     random_state: Seed = None
 
     def _split(self, rows: Rows, share: float, rng: np.random.Generator) -> tuple[Rows, Rows]:
+        if rows.time is not None:
+            return rows.split(share, rng)
         earlier, latest = splits.last_split(rows.groups, share)
         return rows.take(earlier), rows.take(latest)
 
@@ -72,6 +74,8 @@ class OnlineConformal(Conformal, Calibrator):
                 f"A {percent(level)} interval needs {fewest_rows(level)} calibration rows, and "
                 f"starts from {counted(len(held), 'row')}. It is too narrow until more arrive."
             )
+        if held.time is not None:
+            held = held.take(np.argsort(held.time, kind="stable"))
         errors = held.y - point_prediction(predictor, held.X)
         # The floor is a judgement, and only keeps the width of a perfect model above zero.
         self._tracker = Tracker.start(errors, level, 1e-6 * float(spread(held.y)))

@@ -30,7 +30,7 @@ def make_splits(cv: Any, rows: Rows, rng: np.random.Generator) -> list[Split]:
     if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
         if not isinstance(cv, numbers.Integral):
             raise InputError(f'cv must be a number of folds, "loo" or a splitter; got {cv!r}.')
-        return splits.folds(rows.groups, check_count(cv, "cv", 2), rng)
+        return rows.folds(check_count(cv, "cv", 2), rng)
     if hasattr(cv, "split"):
         cv = cv.split(rows.X, rows.y, rows.groups if rows.grouped else None)
     pairs = [(np.asarray(fitting), np.asarray(held, dtype=np.intp)) for fitting, held in cv]
@@ -88,7 +88,7 @@ def residuals(fitted: Estimator, rows: Rows) -> Rows:
 
 def out_of_fold_residuals(model: Estimator, rows: Rows, rng: np.random.Generator) -> Rows:
     """As `residuals`, but each from a copy of the model that did not see the row's group."""
-    errors = np.empty(len(rows))
-    for fitting, held in splits.folds(rows.groups, _INNER_FOLDS, rng):
+    errors = np.full(len(rows), np.nan)
+    for fitting, held in rows.folds(_INNER_FOLDS, rng):
         errors[held] = residuals(fit_copy(model, rows.take(fitting), rng), rows.take(held)).y
-    return replace(rows, y=errors)
+    return replace(rows, y=errors).take(np.flatnonzero(~np.isnan(errors)))

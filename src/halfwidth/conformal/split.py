@@ -91,14 +91,16 @@ class SplitConformal(ScaledConformal):
     calibration_size: float = 0.25
     random_state: Seed = None
 
-    def calibrate(self, X: Data, y: Data, groups: Data = None, *, X_train: Data = None) -> Self:
+    def calibrate(
+        self, X: Data, y: Data, groups: Data = None, *, X_train: Data = None, time: Data = None
+    ) -> Self:
         """Take the estimator as fitted, leave it untouched, and calibrate on these rows.
 
         They must be rows, and groups, that it has never seen. Refitting it voids the calibration.
         An unfitted `difficulty` takes half of them to learn from. So does "distance", unless the
         estimator remembers its training inputs or they are given as `X_train`.
         """
-        rows, rng = self._unseen_rows(X, y, groups), generator(self.random_state)
+        rows, rng = self._unseen_rows(X, y, groups, time), generator(self.random_state)
         training = None if X_train is None else self._other_inputs(X_train, "X_train")
         self._calibrate(*self._conformity().adopt(self.estimator, rows, training, rng), None, rng)
         return self

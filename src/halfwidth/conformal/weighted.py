@@ -70,20 +70,24 @@ class WeightedConformal(ScaledConformal):
     calibration_size: float = 0.25
     random_state: Seed = None
 
-    def fit(self, X: Data, y: Data, groups: Data = None, *, X_target: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, groups: Data = None, *, X_target: Data = None, time: Data = None
+    ) -> Self:
         """Fit the estimator on some groups, and calibrate on the others.
 
         `X_target` holds inputs like those to be predicted, or those very inputs. A
         `FrozenEstimator` is already fitted, so this is then `calibrate`.
         """
-        return super().fit(X, y, groups)._weigh_toward(X_target)
+        return super().fit(X, y, groups, time=time)._weigh_toward(X_target)
 
-    def calibrate(self, X: Data, y: Data, groups: Data = None, *, X_target: Data = None) -> Self:
+    def calibrate(
+        self, X: Data, y: Data, groups: Data = None, *, X_target: Data = None, time: Data = None
+    ) -> Self:
         """Take the estimator as fitted, leave it untouched, and calibrate on these rows.
 
         They must be rows, and groups, that it has never seen.
         """
-        return super().calibrate(X, y, groups)._weigh_toward(X_target)
+        return super().calibrate(X, y, groups, time=time)._weigh_toward(X_target)
 
     def toward(self, X_target: Data) -> Self:
         """A copy that is weighted toward another target. The estimator is not fitted again."""

@@ -10,7 +10,7 @@ from sklearn.utils import column_or_1d
 from halfwidth.core import frames, vectors
 from halfwidth.core.arguments import Side
 from halfwidth.core.arrays import Array, Data
-from halfwidth.core.errors import HalfwidthError, InputError, UnavailableError
+from halfwidth.core.errors import HalfwidthError, InputError, UnavailableError, warn
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows, checked_rows
 from halfwidth.core.targets import name_of
@@ -83,9 +83,13 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
     """A regressor. Subclasses give `fit` and `_mean`."""
 
     # Without this, metadata routing would hand `groups` to a search's splitter alone.
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "time": True}
+    _assumes_independence: ClassVar[bool] = False
+    """Whether the fit holds no rows out, so that it can make no use of `time`."""
 
-    def _training_rows(self, X: Data, y: Data, groups: Data, y_std: Data = None) -> Rows:
+    def _training_rows(
+        self, X: Data, y: Data, groups: Data, y_std: Data = None, time: Data = None
+    ) -> Rows:
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -102,7 +106,15 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
                 f"y must hold one value for each row; its shape is {target.shape}. "
                 "For several targets, use MultiTarget."
             )
-        return checked_rows(table, vectors.finite(target, "y", table.shape[0]), groups, y_std=y_std)
+        target = vectors.finite(target, "y", table.shape[0])
+        rows = checked_rows(table, target, groups, y_std=y_std, time=time).with_memory()
+        if self._assumes_independence and rows.memory:
+            warn(
+                f"{type(self).__name__} takes its errors as independent, and these seem correlated "
+                "in time. Use Surrogate, or wrap it in Recalibrated, and give time to that.",
+                depth=1,
+            )
+        return rows
 
     @overload
     def predict(self, X: Data, return_std: Literal[False] = False) -> Array: ...

@@ -132,12 +132,18 @@ def refuse_frozen(model: Estimator, owner: str) -> None:
 
 
 def fit_copy(model: Estimator, rows: Rows, rng: np.random.Generator | None = None) -> Estimator:
-    """Fit a clone, with the groups and known errors that it takes. `rng` gives missing seeds."""
+    """Fit a clone, with the groups, times and errors that it takes. `rng` gives missing seeds."""
     extras = known_errors(model, rows) | ({"groups": rows.groups} if rows.grouped else {})
+    if rows.time is not None and not assumes_independence(model):
+        extras["time"] = rows.time
     passed = {key: values for name, values in extras.items() if (key := route(model, name))}
     copy = clone(model) if rng is None else seeded(model, rng)
     copy.fit(rows.X, rows.y, **passed)
     return copy
+
+
+def assumes_independence(model: Estimator) -> bool:
+    return bool(getattr(last_step(model), "_assumes_independence", False))
 
 
 def known_errors(model: Estimator, rows: Rows) -> dict[str, Array]:

@@ -102,6 +102,14 @@ def columns(table: Data, text: Sequence[bool] | None = None) -> list[Column]:
     return result
 
 
+def are_dates(table: Data) -> list[bool]:
+    return [series.dtype.kind == "M" or _holds_dates(series) for series in _series(table)]
+
+
+def _holds_dates(series: pd.Series) -> bool:
+    return series.dtype == object and pd.api.types.infer_dtype(series) in ("date", "datetime")
+
+
 def gaps(column: Column) -> Mask:
     return np.asarray(pd.isna(column))
 
@@ -154,7 +162,7 @@ def _as_text(series: pd.Series) -> Column:
 
 
 def _as_numbers(series: pd.Series, where: str) -> Array:
-    if series.dtype == object and pd.api.types.infer_dtype(series) in ("date", "datetime"):
+    if _holds_dates(series):
         series = pd.to_datetime(series, utc=True)
     if series.dtype.kind == "M":
         series = pd.to_datetime(series, utc=True) - pd.to_datetime(0, unit="s", utc=True)

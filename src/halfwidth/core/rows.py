@@ -5,10 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from halfwidth.core import frames, splits, vectors
+from halfwidth.core import frames, splits, time_splits, times, vectors
 from halfwidth.core.arrays import Array, Data, Index
 from halfwidth.core.encoding import Encoded
 from halfwidth.core.input_errors import standard_errors
+from halfwidth.core.memory import error_memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,8 @@ class Rows:
             inside a wrapper is not told of them.
         x_std, y_std: Known standard errors of the readings, shapes (n, d) and (n,), or None.
         positions: Where the rows stood in an earlier table, if anyone needs to know.
+        time: When each row was measured, or None if the rows are taken as independent.
+        memory: The span of time over which errors stay alike, which splits leave as a gap.
     """
 
     X: Data
@@ -32,6 +35,8 @@ class Rows:
     x_std: Array | None = None
     y_std: Array | None = None
     positions: Index | None = None
+    time: Array | None = None
+    memory: float = 0.0
 
     def __len__(self) -> int:
         return len(self.y)
@@ -41,9 +46,30 @@ class Rows:
         return replace(self, **{name: _taken(value, rows) for name, value in values.items()})
 
     def split(self, share: float, rng: np.random.Generator) -> tuple[Self, Self]:
-        """The remaining rows, and those of a random share of the groups."""
-        rest, held = splits.random_split(self.groups, share, rng)
+        """The remaining rows, and those of a random share of the groups. In time, the latest."""
+        if self.time is None:
+            rest, held = splits.random_split(self.groups, share, rng)
+        else:
+            rest, held = time_splits.future(self.time, self.groups, share, self.memory)
         return self.take(rest), self.take(held)
+
+    def folds(self, count: int, rng: np.random.Generator) -> list[splits.Split]:
+        """Random folds of groups. In time, blocks with a gap on each side."""
+        if self.time is None:
+            return splits.folds(self.groups, count, rng)
+        return time_splits.blocks(self.time, self.groups, count, self.memory, rng)
+
+    def units(self) -> Index:
+        """What to resample: the groups, joined in time into blocks of twice the memory."""
+        if self.time is None or not self.memory:
+            return self.groups
+        windows = len(np.unique((self.time - self.time.min()) // (2 * self.memory)))
+        return time_splits.groups_in_blocks(self.time, self.groups, windows)
+
+    def with_memory(self) -> Self:
+        if self.time is None:
+            return self
+        return replace(self, memory=error_memory(self.X, self.y, self.time))
 
     def at_most(self, count: int, rng: np.random.Generator) -> Self:
         """A random sample of `count` rows, or all of them if there are no more."""
@@ -51,13 +77,18 @@ class Rows:
 
 
 def _taken(value: Any, rows: Index) -> Any:
-    if value is None or isinstance(value, bool):
+    if value is None or isinstance(value, bool | float):
         return value
     return value.take(rows) if isinstance(value, Encoded) else frames.take_rows(value, rows)
 
 
 def checked_rows(
-    table: Data, y: Array, groups: Data = None, x_std: Data = None, y_std: Data = None
+    table: Data,
+    y: Array,
+    groups: Data = None,
+    x_std: Data = None,
+    y_std: Data = None,
+    time: Data = None,
 ) -> Rows:
     """Rows from a checked table and target, and the other arguments as a user gave them."""
     count = table.shape[0]
@@ -65,4 +96,6 @@ def checked_rows(
         x_std = np.broadcast_to(standard_errors(x_std, frames.labels_of(table), count), table.shape)
     if y_std is not None:
         y_std = vectors.non_negative(y_std, "y_std", count)
-    return Rows(table, y, vectors.group_codes(groups, count), groups is not None, x_std, y_std)
+    when = None if time is None else times.checked_times(time, count)
+    codes = vectors.group_codes(groups, count)
+    return Rows(table, y, codes, groups is not None, x_std, y_std, time=when)

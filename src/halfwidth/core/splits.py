@@ -13,6 +13,8 @@ from halfwidth.core.frames import Column
 
 Split: TypeAlias = tuple[Index, Index]
 """The rows that fit, and the rows that are held out."""
+# A judgement: the share of the fitting rows that may go because their group is held out.
+_MOST_LOST = 0.2
 
 
 def count_groups(groups: Index) -> int:
@@ -59,6 +61,19 @@ def rotations(groups: Index, share: float, count: int, rng: np.random.Generator)
     size = _held_out(share, len(order))
     starts = np.arange(count) * len(order) // count
     return [split_by(np.isin(groups, np.roll(order, -start)[:size])) for start in starts]
+
+
+def split_at(edge: Mask, groups: Index, rng: np.random.Generator) -> Split:
+    """Hold out rows of the `edge`, with no group on both sides.
+
+    A group that straddles the edge is either tested on its outer rows, or fitted on its inner ones.
+    """
+    inner = np.bincount(groups[~edge], minlength=groups.max() + 1)
+    touching = rng.permutation(np.unique(groups[edge]))
+    affordable = (np.cumsum(inner[touching]) <= _MOST_LOST * inner.sum()) | (inner[touching] == 0)
+    affordable[0] = True
+    tested = np.isin(groups, touching[affordable])
+    return np.flatnonzero(~edge & ~tested), np.flatnonzero(edge & tested)
 
 
 def resample(groups: Index, rng: np.random.Generator) -> Index:

@@ -52,25 +52,26 @@ class Calibrator(Wrapper):
     calibration_size: float
     random_state: Seed
 
-    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
+    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
         """Fit the estimator on some groups, and calibrate on the others.
 
-        A `FrozenEstimator` is already fitted, so all the rows calibrate.
+        A `FrozenEstimator` is already fitted, so all the rows calibrate. With `time`, the latest
+        rows calibrate, after a gap as long as the errors' memory.
         """
         if any(map(is_frozen, self._models())):
-            return Calibrator.calibrate(self, X, y, groups)
-        rows, rng = self._training_rows(X, y, groups), generator(self.random_state)
+            return Calibrator.calibrate(self, X, y, groups, time=time)
+        rows, rng = self._training_rows(X, y, groups, time=time), generator(self.random_state)
         share = check_share(self.calibration_size, "calibration_size", "0.25")
         fitting, held = self._split(rows, share, rng)
         self._calibrate(self._train(fitting, rng), held, fitting, rng)
         return self
 
-    def calibrate(self, X: Data, y: Data, groups: Data = None) -> Self:
+    def calibrate(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
         """Take the estimator as fitted, leave it untouched, and calibrate on these rows.
 
         They must be rows, and groups, that it has never seen. Refitting it voids the calibration.
         """
-        rows, rng = self._unseen_rows(X, y, groups), generator(self.random_state)
+        rows, rng = self._unseen_rows(X, y, groups, time), generator(self.random_state)
         self._calibrate(*self._adopt(rows, rng), None, rng)
         return self
 
@@ -93,7 +94,7 @@ class Calibrator(Wrapper):
         """Learn from the rows `held`. The predictor was trained on `fitting`, if that is known."""
         raise NotImplementedError
 
-    def _unseen_rows(self, X: Data, y: Data, groups: Data) -> Rows:
+    def _unseen_rows(self, X: Data, y: Data, groups: Data, time: Data) -> Rows:
         """Rows with the fitted estimator's own columns, and any others that the settings read."""
         table, models = self._table(X), self._models()
         for model in models:
@@ -104,7 +105,7 @@ class Calibrator(Wrapper):
                 reads_any = callable(setting) or hasattr(setting, "fit")
                 names += have if reads_any else [c for c in listed(setting) if isinstance(c, str)]
             table = frames.select(table, list(dict.fromkeys(names)))
-        return self._training_rows(table, y, groups)
+        return self._training_rows(table, y, groups, time=time)
 
 
 def _require_fitted(model: Estimator) -> None:

@@ -18,6 +18,7 @@ class Climatology(DistributionRegressor):
     """
 
     _takes_text_and_gaps = True
+    _assumes_independence = True
     _fitted = ("_targets",)
 
     def __sklearn_tags__(self) -> Any:
@@ -25,8 +26,8 @@ class Climatology(DistributionRegressor):
         tags.regressor_tags.poor_score = True
         return tags
 
-    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
-        self._targets = np.sort(self._training_rows(X, y, groups).y)
+    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
+        self._targets = np.sort(self._training_rows(X, y, groups, time=time).y)
         return self
 
     def _distribution(self, table: Data) -> Prediction:

@@ -50,9 +50,9 @@ class Ensemble(Wrapper, DistributionRegressor):
     add_noise: bool = True
     random_state: Seed = None
 
-    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
+    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
         refuse_frozen(self.estimator, "Ensemble")
-        rows = self._training_rows(X, y, groups)
+        rows = self._training_rows(X, y, groups, time=time)
         count, rng = check_count(self.n_members, "n_members", 2), generator(self.random_state)
         # Copies of a row in a resample must stay together in any split that the member makes.
         rows = replace(rows, grouped=rows.grouped or self.bootstrap)
@@ -60,7 +60,7 @@ class Ensemble(Wrapper, DistributionRegressor):
         def member(bag: Index) -> Estimator:
             return fit_copy(seeded(self.estimator, rng, overwrite=True), rows.take(bag))
 
-        everything, codes = np.arange(len(rows)), rows.groups
+        everything, codes = np.arange(len(rows)), rows.units()
         bags = [splits.resample(codes, rng) if self.bootstrap else everything for _ in range(count)]
         self.estimators_ = [member(bag) for bag in bags]
         if not self.bootstrap and self._identical(rows):
@@ -73,7 +73,7 @@ class Ensemble(Wrapper, DistributionRegressor):
             unseen = [np.setdiff1d(everything, bag) for bag in bags]
             held_out = [pair for pair in zip(self.estimators_, unseen, strict=True) if len(pair[1])]
             if not held_out:
-                folds = splits.folds(codes, _NOISE_FOLDS, rng) * _MEMBERS_PER_FOLD
+                folds = rows.folds(_NOISE_FOLDS, rng) * _MEMBERS_PER_FOLD
                 held_out = [(member(fitting), held) for fitting, held in folds]
             noise = _out_of_bag_error(held_out, rows)
         self.noise_ = noise

@@ -32,14 +32,15 @@ class GaussianModel(DistributionRegressor):
     """A subclass's `fit` checks its arguments with `_training_problem`, and sets `_components`."""
 
     _fitted: ClassVar[tuple[str, ...]] = ("_components", "y_std_")
+    _assumes_independence = True
 
     kernel: Kernel | str | None = None
     _components: list[Component] = field(init=False)
 
     def _training_problem(
-        self, X: Data, y: Data, y_std: Data, groups: Data, max_rows: int | None
+        self, X: Data, y: Data, y_std: Data, groups: Data, time: Data, max_rows: int | None
     ) -> Problem:
-        rows = self._training_rows(X, y, groups, y_std)
+        rows = self._training_rows(X, y, groups, y_std, time)
         if max_rows is not None and len(rows) > check_count(max_rows, "max_rows", 1):
             raise InputError(
                 f"{type(self).__name__} works on matrices of rows × rows, and {len(rows):,} rows "

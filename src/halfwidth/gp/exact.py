@@ -49,13 +49,15 @@ class GaussianProcess(GaussianModel):
     max_rows: int = 15_000
     random_state: Seed = 0
 
-    def fit(self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None, time: Data = None
+    ) -> Self:
         """Fit to all rows.
 
         `y_std` is each row's known measurement error, on top of `noise`. A new measurement is then
         taken to be as good as the average one: its variance is noise_² + y_std_².
         """
-        problem = self._training_problem(X, y, y_std, groups, self.max_rows)
+        problem = self._training_problem(X, y, y_std, groups, time, self.max_rows)
         restarts, rng = check_count(self.n_restarts, "n_restarts", 0), generator(self.random_state)
         theta = search(problem, restarts, rng)[0].at if self.optimize else problem.start
         self._components = [problem.component(theta)]

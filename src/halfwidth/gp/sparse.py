@@ -48,9 +48,11 @@ class SparseGP(GaussianModel):
     normalize: bool = True
     random_state: Seed = 0
 
-    def fit(self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None, time: Data = None
+    ) -> Self:
         """`y_std` is each row's known measurement error, as in `GaussianProcess.fit`."""
-        problem = self._training_problem(X, y, y_std, groups, None)
+        problem = self._training_problem(X, y, y_std, groups, time, None)
         check_choice(self.method, "method", ("vfe", "fitc"))
         count, rng = check_count(self.n_inducing, "n_inducing", 1), generator(self.random_state)
         theta, rows = problem.start, len(problem.y)

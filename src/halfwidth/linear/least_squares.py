@@ -39,6 +39,7 @@ class LeastSquares(DistributionRegressor):
         rank_: How many independent terms there are, the constant included.
     """
 
+    _assumes_independence = True
     _fitted = (
         "_solution",
         "_n_rows",
@@ -53,9 +54,12 @@ class LeastSquares(DistributionRegressor):
     def __init__(self, degree: int = 1) -> None:
         self.degree = degree
 
-    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
+    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
         """Fit to all rows. Terms that depend on each other give a warning."""
-        rows, degree = self._training_rows(X, y, groups), check_count(self.degree, "degree", 0)
+        rows, degree = (
+            self._training_rows(X, y, groups, time=time),
+            check_count(self.degree, "degree", 0),
+        )
         inputs, target = frames.numeric_matrix(rows.X), rows.y
         terms = math.comb(inputs.shape[1] + degree, degree)
         if terms > _MOST_TERMS:

@@ -1,13 +1,13 @@
 """Tables of coverage by level, by quantile, by size of error bar and by region of the inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from halfwidth.core import frames
-from halfwidth.core.arrays import Array, Data, Mask, root_mean_square
+from halfwidth.core.arrays import Array, Data, Index, Mask, root_mean_square
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import figure
 from halfwidth.core.splits import count_groups
@@ -47,15 +47,23 @@ def _bins(name: str, values: Array, groups: int) -> list[Region]:
     return regions
 
 
-def input_regions(X: Data, claims: Claims) -> list[Region]:
+def checked_inputs(X: Data, rows: int) -> Data:
     if np.ndim(X) == 1:
         X = X.to_frame() if hasattr(X, "to_frame") else np.asarray(X)[:, None]
     table = frames.as_table(X)
-    if table.shape[0] != len(claims.kept):
-        raise InputError(f"X has {table.shape[0]} rows, but y has {len(claims.kept)} values.")
-    columns = [column[claims.kept] for column in frames.columns(table)]
+    if table.shape[0] != rows:
+        raise InputError(f"X has {table.shape[0]} rows, but y has {rows} values.")
+    return table
+
+
+def named_columns(table: Data, rows: Mask | Index) -> dict[str, frames.Column]:
+    columns = (column[rows] for column in frames.columns(table))
+    return dict(zip(frames.labels_of(table), columns, strict=True))
+
+
+def input_regions(table: Mapping[str, frames.Column], claims: Claims) -> list[Region]:
     regions, groups = [], count_groups(claims.groups)
-    for name, column in zip(frames.labels_of(table), columns, strict=True):
+    for name, column in table.items():
         empty = frames.gaps(column)
         if column.dtype == object:
             common = sorted(pd.Series(column).value_counts().index[:_MOST_CATEGORIES])
@@ -90,7 +98,8 @@ def reliability(claims: Claims) -> pd.DataFrame:
 
 def quantile_calibration(claims: Claims) -> pd.DataFrame:
     return pd.DataFrame(
-        {"quantile": q, **claims.proportion(claims.pit[0] <= q).with_range("below")} for q in LEVELS
+        {"quantile": q, **claims.proportion(claims.pit[0] <= q, one_sided=True).with_range("below")}
+        for q in LEVELS
     )
 
 

@@ -1,7 +1,7 @@
 """The one test that all error bars are put to."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,11 @@ from halfwidth.core.arrays import Data, root_mean_square
 from halfwidth.core.errors import UnavailableError
 from halfwidth.core.findings import Finding, counted, figure, percent
 from halfwidth.core.splits import count_groups
-from halfwidth.metrics import breakdowns, scores
+from halfwidth.core.times import checked_times
+from halfwidth.metrics import breakdowns, order, scores, worst_region
 from halfwidth.metrics.claims import Claims
 from halfwidth.metrics.findings import findings
+from halfwidth.metrics.worst_region import WorstRegion
 
 SCORES = ("width", "interval_score", "nll", "crps", "rmse")
 
@@ -28,7 +30,7 @@ class Check:
         rows, groups: The numbers of rows and of groups that were checked.
         level: The coverage that was claimed.
         coverage: The share of measurements inside their interval, ends included.
-        coverage_range: Its 95% sampling range, counting groups and not rows.
+        coverage_range: Its 95% sampling range, from the effective number of rows.
         width, interval_score, crps, rmse: Means in the units of y. Lower is better.
         nll: The mean negative log density.
         miscalibration_area: The area between the reliability curve and the diagonal, from 0 to 0.5.
@@ -38,6 +40,11 @@ class Check:
         by_std: Rows in bins of predicted `std`, with their `rmse` and `coverage`.
         by_region: The `coverage` and `width` in each `region` of each `column` of X.
         findings: What is wrong beyond sampling noise, in plain sentences.
+        effective_rows: How many independent rows would tell the coverage as precisely. It is less
+            than `rows` if they come in groups, or if their errors are correlated in time.
+        worst_region: The box of inputs that covered least in half of the rows: its `description`
+            and `columns`, and its `rows`, `coverage` and `coverage_range` in the other half. It
+            takes X, and 60 groups.
     """
 
     rows: int
@@ -57,11 +64,14 @@ class Check:
     by_std: pd.DataFrame | None
     by_region: pd.DataFrame | None
     findings: tuple[Finding, ...]
+    effective_rows: float
+    worst_region: WorstRegion | None
 
     def __repr__(self) -> str:
         low, high = self.coverage_range
+        worth = f" (worth {self.effective_rows:,.0f})" * (round(self.effective_rows) < self.rows)
         head = (
-            f"Check of {counted(self.rows, 'row')}: {percent(self.level)} intervals covered "
+            f"Check of {counted(self.rows, 'row')}{worth}: {percent(self.level)} intervals covered "
             f"{self.coverage:.1%} (sampling range {low:.1%} to {high:.1%}), "
             f"width {figure(self.width)}, interval score {figure(self.interval_score)}"
         )
@@ -79,6 +89,7 @@ def check(
     std: Data = None,
     lower: Data = None,
     upper: Data = None,
+    time: Data = None,
 ) -> Check:
     """Test anyone's error bars against measurements that the model has not seen.
 
@@ -89,10 +100,16 @@ def check(
         level: The coverage that the intervals claim.
         X: The inputs, for coverage by region.
         groups: Labels of rows that belong together, and so count as one in every sampling range.
+        time: When each row was measured, as dates or numbers. Ranges and tests then allow for
+            errors that are correlated along it. Without it they do so only if the correlation
+            is plain, along a date column of X or in the order of the rows, and a note says so.
     """
     claims = Claims.gather(y, prediction, check_level(level), groups, mean, std, lower, upper)
-    spreads = breakdowns.spread_regions(claims)
-    regions = [] if X is None else breakdowns.input_regions(X, claims)
+    X = None if X is None else breakdowns.checked_inputs(X, len(claims.kept))
+    claims, notes = _in_time(claims, X, time)
+    table = {} if X is None else breakdowns.named_columns(X, claims.kept)
+    spreads, regions = breakdowns.spread_regions(claims), breakdowns.input_regions(table, claims)
+    worst = worst_region.search(claims, table) if table else None
     coverage, distribution = claims.proportion(claims.inside), claims.prediction
     nll = crps = area = correlation = quantiles = by_std = None
     if distribution is not None:
@@ -123,5 +140,17 @@ def check(
         quantile_calibration=quantiles,
         by_std=by_std,
         by_region=None if X is None else breakdowns.by_region(claims, regions),
-        findings=findings(claims, spreads, regions),
+        findings=(*findings(claims, spreads, regions, worst), *notes),
+        effective_rows=coverage.trials,
+        worst_region=None if worst is None else worst[0],
     )
+
+
+def _in_time(claims: Claims, X: Data, time: Data) -> tuple[Claims, list[Finding]]:
+    """The claims with the times that were given, or else with those that the errors reveal."""
+    if time is not None:
+        return replace(claims, time=checked_times(time, len(claims.kept))[claims.kept]), []
+    others = [claims.y, claims.lower, claims.upper, claims.spread]
+    others += [] if claims.mean is None else [claims.mean]
+    found = order.noticed(claims.scores, claims.groups, X, others, np.flatnonzero(claims.kept))
+    return (claims, []) if found is None else (replace(claims, time=found.time), [found.finding()])

@@ -6,16 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from halfwidth.core import vectors
-from halfwidth.core.arrays import Array, Data, Index, Mask
+from halfwidth.core.arrays import Array, Data, Index, Mask, floats
 from halfwidth.core.errors import InputError
 from halfwidth.core.joint import JointPrediction
 from halfwidth.core.prediction import Prediction
+from halfwidth.metrics.dependence import Dependence
 from halfwidth.metrics.proportions import Proportion
 
 
 @dataclass(frozen=True, eq=False)
 class Claims:
-    """It holds only the rows that have a measurement. `kept` marks them among the given rows."""
+    """It holds only the rows that have a measurement. `kept` marks them among the given rows.
+
+    `time` is each row's, if the errors may be correlated along it.
+    """
 
     y: Array
     lower: Array
@@ -25,6 +29,7 @@ class Claims:
     level: float
     groups: Index
     kept: Mask
+    time: Array | None = None
 
     @classmethod
     def gather(
@@ -101,5 +106,22 @@ class Claims:
         below, at_most = self.pit
         return np.maximum(np.maximum(2 * below - 1, 1 - 2 * at_most), 0)
 
-    def proportion(self, hits: Mask, rows: Mask | slice = slice(None)) -> Proportion:
-        return Proportion.of(hits[rows], self.groups[rows])
+    @cached_property
+    def scores(self) -> Array:
+        """Each error in units of its spread, or as a hit or a miss if a bound is infinite."""
+        if self.error is None:
+            return floats(~self.inside)
+        usable = np.isfinite(self.spread) & (self.spread > 0)
+        return self.error / (self.spread if usable.all() else 1)
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        if self.time is None:
+            return Dependence.between_groups(self.groups)
+        return Dependence.in_time(self.scores, self.groups, self.time, self.level)
+
+    def proportion(
+        self, hits: Mask, rows: Mask | slice = slice(None), *, one_sided: bool = False
+    ) -> Proportion:
+        trials = self.dependence.trials(rows, one_sided=one_sided)
+        return Proportion(float(hits[rows].mean()), trials)

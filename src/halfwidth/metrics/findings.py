@@ -9,11 +9,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from halfwidth.core.arrays import Mask
 from halfwidth.core.findings import Finding, counted, figure, percent
 from halfwidth.core.names import short
 from halfwidth.metrics.breakdowns import Region
 from halfwidth.metrics.claims import Claims
 from halfwidth.metrics.proportions import Proportion
+from halfwidth.metrics.worst_region import WorstRegion
 
 _FALSE_ALARM_RATES = {
     "undercoverage": 0.025,  # so that it fires when the 95% sampling range lies below the level
@@ -21,7 +23,8 @@ _FALSE_ALARM_RATES = {
     "bias": 0.005,
     "shape": 0.0025,
     "spread": 0.005,
-    "region": 0.0075,
+    "region": 0.005,
+    "worst_region": 0.0025,
 }
 _OTHER_LEVELS = (0.5, 0.8, 0.95, 0.99)  # the levels that are customarily quoted, besides 0.9
 _MOST_REGIONS = 3  # a longer list of findings would bury the worst region
@@ -48,14 +51,21 @@ def _covered(share: Proportion, level: float) -> str:
 
 
 def findings(
-    claims: Claims, spreads: Sequence[Region], regions: Sequence[Region]
+    claims: Claims,
+    spreads: Sequence[Region],
+    regions: Sequence[Region],
+    worst: tuple[WorstRegion, Mask] | None,
 ) -> tuple[Finding, ...]:
     found = [*_coverage(claims)]
     if claims.prediction is not None:
         found += _bias(claims)
         # A wrong width or a bias fails at every level, so the shape is tested only without them.
         found = found or [*_shape(claims)]
-    return (*found, *_spread(claims, spreads), *_regions(claims, regions), *_notes(claims))
+    local = [*_regions(claims, regions)]
+    # A box of one input says nothing new if that input has a finding already.
+    if worst is not None and worst[0].columns not in [(finding.column,) for finding in local]:
+        local += _confirmed(claims, *worst)
+    return (*found, *_spread(claims, spreads), *local, *_notes(claims))
 
 
 def _coverage(claims: Claims) -> Iterator[Finding]:
@@ -77,7 +87,7 @@ def _coverage(claims: Claims) -> Iterator[Finding]:
 def _bias(claims: Claims) -> Iterator[Finding]:
     below, at_most = claims.pit
     for hits, side, error in ((below > 0.5, "above", "low"), (at_most < 0.5, "below", "high")):
-        share = claims.proportion(hits)
+        share = claims.proportion(hits, one_sided=True)
         if too_high(share, 0.5, _FALSE_ALARM_RATES["bias"] / 2):
             assert claims.error is not None
             offset = float(claims.error.mean())
@@ -139,6 +149,19 @@ def _regions(claims: Claims, regions: Sequence[Region]) -> Iterator[Finding]:
             numbers=_numbers(share, claims.level) | {"rows": int(region.rows.sum())},
             cure="Distrust the intervals there, or use a method whose width follows the inputs.",
             column=region.column,
+        )
+
+
+def _confirmed(claims: Claims, region: WorstRegion, rows: Mask) -> Iterator[Finding]:
+    share, overall = claims.proportion(claims.inside, rows), float(claims.inside.mean())
+    if too_low(share, min(claims.level, overall), _FALSE_ALARM_RATES["worst_region"]):
+        yield Finding(
+            "worst_region",
+            f"Where {region.description}, {_covered(share, claims.level)}, against {overall:.0%} "
+            f"overall. Half of the data found this region, and {counted(region.rows, 'other row')} "
+            "confirmed it.",
+            numbers=_numbers(share, claims.level) | {"rows": region.rows},
+            cure="Distrust the intervals there, or give that region to ConditionalConformal.",
         )
 
 

@@ -16,7 +16,9 @@ from halfwidth.core.joint import JointPrediction, chance_within
 from halfwidth.core.specs import Limits, checked_specs
 from halfwidth.core.splits import count_groups
 from halfwidth.core.targets import checked_targets
+from halfwidth.core.times import checked_times
 from halfwidth.metrics.breakdowns import LEVELS
+from halfwidth.metrics.dependence import Dependence
 from halfwidth.metrics.findings import too_high, too_low
 from halfwidth.metrics.proportions import Proportion
 
@@ -37,7 +39,7 @@ class JointCheck:
         level: The coverage that the box claimed.
         coverage: The share of those rows with every measured target inside the box. A row with
             gaps is tested on the box of the targets that it has.
-        coverage_range: Its 95% sampling range, counting groups and not rows.
+        coverage_range: Its 95% sampling range, from the effective number of rows.
         reliability: The `coverage` of the box at each `level`.
         pairs: For each `first` and `second` target, in the `rows` that have both: how often both
             measurements lay on the same side of their medians, as `claimed` and as `found`. For
@@ -46,6 +48,7 @@ class JointCheck:
             `claimed`, the mean `product` of the single chances, and the share `found` to meet them
             all, with its range. Otherwise None.
         findings: What is wrong beyond sampling noise, in plain sentences.
+        effective_rows: How many independent rows would tell the coverage as precisely.
     """
 
     rows: int
@@ -57,6 +60,7 @@ class JointCheck:
     pairs: pd.DataFrame
     specs: Mapping[str, float] | None
     findings: tuple[Finding, ...]
+    effective_rows: float
 
     def __repr__(self) -> str:
         low, high = self.coverage_range
@@ -74,6 +78,7 @@ def check_joint(
     *,
     groups: Data = None,
     specs: Mapping[str, tuple[float | None, float | None]] | None = None,
+    time: Data = None,
 ) -> JointCheck:
     """Test the claim about several targets at once, on measurements that the model has not seen.
 
@@ -83,6 +88,7 @@ def check_joint(
         Y: A column for each target, by name or in the prediction's order. It may have gaps.
         groups: Labels of rows that belong together, and so count as one in every sampling range.
         specs: By target, the (low, high) whose joint chance is to be tested too.
+        time: When each row was measured, as in `check`.
     """
     if not isinstance(prediction, JointPrediction):
         raise InputTypeError("prediction must come from the predict_dist of a MultiTarget.")
@@ -93,7 +99,8 @@ def check_joint(
         raise InputError(f"Y has {values.shape[1]} columns, but there are {len(targets)} targets.")
     limits = {} if specs is None else checked_specs(specs, targets)
     evidence = Evidence.gather(values, prediction, vectors.group_codes(groups, len(values)), limits)
-    return judge([evidence], targets, check_level(level))
+    when = None if time is None else checked_times(time, len(values))
+    return judge([evidence], targets, check_level(level), when)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,12 +111,14 @@ class Evidence:
         covering_level: The lowest level whose box holds the row.
         same_side: For each pair of targets, the claimed chance and the outcome: (n, pairs, 2).
         met: The joint chance of the specs, the product of their chances, and the outcome: (n, 3).
+        scores: Each target's cdf at its measurement, less one half: (n, k).
     """
 
     groups: Index
     covering_level: Array
     same_side: Array
     met: Array
+    scores: Array
 
     @classmethod
     def gather(
@@ -145,20 +154,30 @@ class Evidence:
             passed = ((Y[:, at] >= low) & (Y[:, at] <= high)).all(axis=1)
             rows = known[:, at].all(axis=1)
             met[rows] = np.column_stack([prediction.probability(specs), product, passed])[rows]
-        return cls(groups, covering, floats(sides).reshape(-1, len(Y), 2).transpose(1, 0, 2), met)
+        same_side = floats(sides).reshape(-1, len(Y), 2).transpose(1, 0, 2)
+        return cls(
+            groups, covering, same_side, met, np.where(known, below + at_most - 1, np.nan) / 2
+        )
 
-    def proportion(self, outcomes: Array | Mask, rows: Mask) -> Proportion:
-        return Proportion.of(outcomes[rows], self.groups[rows])
 
-
-def judge(parts: Sequence[Evidence], targets: Sequence[str], level: float) -> JointCheck:
+def judge(
+    parts: Sequence[Evidence], targets: Sequence[str], level: float, time: Array | None = None
+) -> JointCheck:
     """One check from the evidence of several folds."""
     evidence = concatenated(parts)
     if not (rows := ~np.isnan(evidence.covering_level)).any():
         raise InputError("No row has two targets measured, so nothing tests them together.")
-    shares = {
-        at: evidence.proportion(evidence.covering_level <= at, rows) for at in (*LEVELS, level)
-    }
+    if time is None:
+        dependence = Dependence.between_groups(evidence.groups)
+    else:
+        dependence = Dependence.in_time(evidence.scores, evidence.groups, time, level)
+
+    def proportion(outcomes: Array | Mask, rows: Mask, one_sided: bool = False) -> Proportion:
+        return Proportion(
+            float(outcomes[rows].mean()), dependence.trials(rows, one_sided=one_sided)
+        )
+
+    shares = {at: proportion(evidence.covering_level <= at, rows) for at in (*LEVELS, level)}
     reliability = [{"level": at, **shares[at].with_range("coverage")} for at in sorted(shares)]
     pairs, findings = [], [*_box_findings(shares[level], level)]
     named = list(itertools.combinations(targets, 2))
@@ -166,7 +185,7 @@ def judge(parts: Sequence[Evidence], targets: Sequence[str], level: float) -> Jo
         named, evidence.same_side.transpose(1, 2, 0), strict=True
     ):
         if (both := ~np.isnan(same)).any():
-            found, claim = evidence.proportion(same, both), float(claimed[both].mean())
+            found, claim = proportion(same, both), float(claimed[both].mean())
             head = {"first": first, "second": second, "rows": int(both.sum()), "claimed": claim}
             pairs.append(head | found.with_range("found"))
             what = "{} and {} lay on the same side of their medians".format(
@@ -176,7 +195,7 @@ def judge(parts: Sequence[Evidence], targets: Sequence[str], level: float) -> Jo
     specs = None
     if (complete := ~np.isnan(evidence.met[:, 2])).any():
         found, (claim, product, _) = (
-            evidence.proportion(evidence.met[:, 2], complete),
+            proportion(evidence.met[:, 2], complete, one_sided=True),
             evidence.met[complete].mean(axis=0).tolist(),
         )
         specs = {
@@ -195,6 +214,7 @@ def judge(parts: Sequence[Evidence], targets: Sequence[str], level: float) -> Jo
         pairs=pd.DataFrame(pairs),
         specs=specs,
         findings=tuple(findings),
+        effective_rows=shares[level].trials,
     )
 
 

@@ -1,27 +1,17 @@
-"""Confidence intervals and binomial tests for a proportion of rows that come in groups.
+"""Confidence intervals and binomial tests for a proportion of rows that are not independent.
 
-We assume the worst case, in which the rows of a group all hit or all miss. The proportion then has
-the variance of (Σ size)² / Σ size² independent trials, which is Kish's effective sample size.
-Intervals and tests are Clopper and Pearson's, with that number of trials.
+They are Clopper and Pearson's, with the effective number of trials that `Dependence` gives.
 """
 
 from dataclasses import dataclass
 
-import numpy as np
 from scipy import special
-
-from halfwidth.core.arrays import Array, Index, Mask
 
 
 @dataclass(frozen=True)
 class Proportion:
     value: float
     trials: float
-
-    @classmethod
-    def of(cls, hits: Array | Mask, groups: Index) -> "Proportion":
-        sizes = np.bincount(groups).astype(float)
-        return cls(float(hits.mean()), float(sizes.sum() ** 2 / (sizes**2).sum()))
 
     def range(self) -> tuple[float, float]:
         """The 95% confidence interval, which messages call the sampling range."""

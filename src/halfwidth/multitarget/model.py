@@ -47,7 +47,7 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
         domain_: A `Domain`. A row is inside only if it is so for every target.
     """
 
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "time": True}
     _fitted = ("estimators_", "_copula", "domain_")
 
     estimator: Estimator | Mapping[str, Estimator] = None
@@ -65,19 +65,29 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
         return tags
 
     def fit(
-        self, X: Data, Y: Data, groups: Data = None, *, x_std: Data = None, y_std: Data = None
+        self,
+        X: Data,
+        Y: Data,
+        groups: Data = None,
+        *,
+        x_std: Data = None,
+        y_std: Data = None,
+        time: Data = None,
     ) -> Self:
         """Y is a frame with a column for each target, and gaps where one was not measured.
 
         The targets of an array are y0, y1 and so on. `x_std`, and `y_std` as `{target: error}`,
-        are known errors for estimators that take them.
+        are known errors for estimators that take them. `time` is as in `Surrogate.fit`.
         """
         table, rng = self._learn_columns(X), generator(self.random_state)
         targets = checked_targets(Y, table.shape[0])
         models, folds = self._unfitted(list(targets)), check_count(self.cv, "cv", 2)
         errors = _by_target({} if y_std is None else y_std, list(targets), "y_std")
-        rows = checked_rows(table, np.zeros(table.shape[0]), groups, x_std)
-        parts, fitted, shares = splits.folds(rows.groups, folds, rng), {}, []
+        rows = checked_rows(table, np.zeros(table.shape[0]), groups, x_std, time=time)
+        if rows.time is not None:
+            spans = (_measured(rows, y).with_memory().memory for y in targets.values())
+            rows = replace(rows, memory=max(spans))
+        parts, fitted, shares = rows.folds(folds, rng), {}, []
         for target, y in targets.items():
             at, model = np.flatnonzero(~np.isnan(y)), dispatch.seeded(models[target], rng)
             with _about(target):
@@ -86,7 +96,7 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
                 dispatch.name_target(fitted[target], target)
                 shares.append(_held_out_shares(model, fitted[target], own, at, parts))
         self.domain_ = _domain(rows, targets)
-        self._copula = learn_copula(np.column_stack(shares), rows.groups)
+        self._copula = learn_copula(np.column_stack(shares), rows.units())
         self.estimators_: dict[str, Estimator] = fitted
         return self
 
@@ -134,6 +144,10 @@ def _known_error(y_std: Data, y: Array) -> Array | None:
     return vectors.non_negative(
         np.where(np.isnan(y), 0, vectors.vector(y_std, "y_std", len(y))), "y_std"
     )
+
+
+def _measured(rows: Rows, y: Array) -> Rows:
+    return replace(rows, y=y).take(np.flatnonzero(~np.isnan(y)))
 
 
 def _renumbered(rows: Rows, at: Index) -> Rows:

@@ -44,17 +44,25 @@ class NetworkModel(DistributionRegressor):
     random_state: Seed = None
 
     def fit(
-        self, X: Data, y: Data, X_val: Data = None, y_val: Data = None, *, groups: Data = None
+        self,
+        X: Data,
+        y: Data,
+        X_val: Data = None,
+        y_val: Data = None,
+        *,
+        groups: Data = None,
+        time: Data = None,
     ) -> Self:
         """Train on some rows, and use validation rows to stop early and to size the error bars.
 
         Those are `X_val` and `y_val` if given, which must share no group with X. Otherwise they
         are `validation_size` of the groups. Since the fit depends on them, they cannot test it.
+        With `time`, whole blocks of rows are held out, each longer than the errors' memory.
         """
         from halfwidth.neural import compiled, training
 
-        rows, rng = self._training_rows(X, y, groups), generator(self.random_state)
-        inputs, target, codes = frames.numeric_matrix(rows.X), rows.y, rows.groups
+        rows, rng = self._training_rows(X, y, groups, time=time), generator(self.random_state)
+        inputs, target, codes = frames.numeric_matrix(rows.X), rows.y, rows.units()
         head = self._head()
         centre, scale = inputs.mean(axis=0), spread(inputs)
         offset, size = float(target.mean()), float(spread(target))

@@ -59,7 +59,8 @@ def coverage_over_time(
     """The share covered among the latest `window` rows of the hold-out "last".
 
     The legend names `method` and the replayed methods, or all of them if there are at most four.
-    The band holds 95% of such shares if misses are independent and as frequent as claimed.
+    The band holds 95% of such shares if misses are as frequent as claimed, and come in bursts as
+    those of the first of these methods do.
     """
     holdout = next(filter(in_time_order, audit.holdouts), None)
     if holdout is None:
@@ -71,18 +72,24 @@ def coverage_over_time(
     window = max(rows // 10, min(20, rows // 2), 1) if window is None else window
     window = min(check_count(window, "window", 1), rows)
     ends = np.unique(np.linspace(window, rows, _MOST_POINTS).round().astype(int))
+    in_file_order = bool((np.diff(holdout.test) > 0).all())
     replayed = {f.method for f in audit.findings if f.code == REPLAYED.code}
     trials.sort(key=lambda trial: (trial.method != method, trial.method not in replayed))
     ax, highlighted, unnamed = axes(ax), {method, *replayed}, "other methods"
-    low, high = stats.binom.interval(0.95, window, audit.level)
-    ax.axhspan(low / window, high / window, color=GREY, alpha=0.12, linewidth=0)
+    check = trials[0].check
+    worth = max(round(window * (1 if check is None else check.effective_rows / rows)), 1)
+    low, high = stats.binom.interval(0.95, worth, audit.level)
+    ax.axhspan(low / worth, high / worth, color=GREY, alpha=0.12, linewidth=0)
     ax.axhline(audit.level, color=GREY, linestyle="--", linewidth=1)
     for k, trial in enumerate(trials):
         if trial.interval is None:
             continue
         inside = (trial.interval[:, 0] <= trial.y) & (trial.y <= trial.interval[:, 1])
         hits = np.append(0, np.cumsum(inside))
-        at, share = holdout.test[ends - 1] + 1, (hits[ends] - hits[ends - window]) / window
+        at, share = (
+            holdout.test[ends - 1] + 1 if in_file_order else audit.rows - rows + ends,
+            (hits[ends] - hits[ends - window]) / window,
+        )
         if len(trials) <= len(_COLOURS) or (k < len(_COLOURS) and trial.method in highlighted):
             label = drawing.plain(trial.method) + " (replayed)" * (trial.method in replayed)
             ax.plot(at, share, color=_COLOURS[k], linewidth=1.6, label=label, zorder=9 - k)
@@ -90,7 +97,7 @@ def coverage_over_time(
             ax.plot(at, share, color=GREY, linewidth=0.8, alpha=0.6, label=unnamed)
             unnamed = "_"
     ax.set_ylim(max(ax.get_ylim()[0], -0.01), 1.01)
-    ax.set_xlabel("Row")
+    ax.set_xlabel("Row" if in_file_order else "Row, in the order of time")
     ax.set_ylabel(f"Coverage of the latest {window:,} rows")
     drawing.as_percent(ax, "y")
     if ax.get_legend_handles_labels()[0]:

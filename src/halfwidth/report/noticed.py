@@ -7,6 +7,7 @@ from halfwidth.core import frames
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.dispatch import last_step
 from halfwidth.core.findings import Finding
+from halfwidth.metrics import order
 from halfwidth.tables.dataset import Dataset
 
 
@@ -15,6 +16,8 @@ def with_model_findings(audit: Audit, model: Estimator, data: Dataset) -> Audit:
     if not hasattr(model := last_step(model), "suspects_"):
         return audit
     known = {finding.message for finding in audit.findings}
+    if any(finding.code == order.CODE for finding in audit.findings):
+        known |= {finding.message for finding in model.findings_ if finding.code == order.CODE}
     placed = [_placed(finding, data) for finding in model.findings_ if finding.message not in known]
     return replace(audit, findings=(*placed, *audit.findings))
 

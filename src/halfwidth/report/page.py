@@ -105,6 +105,7 @@ def audit_part(
         comparisons[name] = picture(f"Coverage of each method on {name}", draw, height=height)
     values = {
         "pictures": pictures,
+        "searches": _searches({t.holdout: t.check for t in trials}),
         "target": data.target,
         "reading": data.notes,
         "audit": audit,
@@ -129,6 +130,7 @@ def check_part(
     pictures = _check_pictures({"these rows": check})
     pictures["parity"] = [_parity("these rows", y, claim, mean, check.level)]
     values = {"pictures": pictures, "target": target, "reading": reading, "check": check}
+    values["searches"] = _searches({"these rows": check})
     return Part("check.html", [verdict.evaluate(check, "these rows")], check.level, values)
 
 
@@ -159,6 +161,11 @@ def _check_pictures(checks: Mapping[str, Check]) -> dict[str, list[Picture]]:
         "spread": each(check_plots.error_against_std, distributions),
         "regions": [_regions(name, c) for name, c in checks.items() if c.by_region is not None],
     }
+
+
+def _searches(checks: Mapping[str, Check | None]) -> dict[str, str]:
+    regions = {name: check.worst_region for name, check in checks.items() if check is not None}
+    return {name: verdict.worst_region_text(found) for name, found in regions.items() if found}
 
 
 def _parity(caption: str, y: Array, claim: Data, mean: Array | None, level: float) -> Picture:

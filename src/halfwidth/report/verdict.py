@@ -1,16 +1,18 @@
 """The results of checks and audits in plain words, for the report and the terminal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from halfwidth.auditing.audit import Audit
 from halfwidth.auditing.joint import JointTrial
 from halfwidth.core.findings import Finding, counted, figure, percent
+from halfwidth.metrics import order
 from halfwidth.metrics.check import Check
 from halfwidth.metrics.joint import JointCheck
+from halfwidth.metrics.worst_region import WorstRegion
 
 _FAILURES = {"undercoverage", "dependence", "spec_chance"}
-_LOCAL_FAILURES = {"region_undercoverage", "inconsistent_spread"}
+_LOCAL_FAILURES = {"region_undercoverage", "worst_region", "inconsistent_spread"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ def evaluate_joint(trial: JointTrial) -> Verdict:
 def _covered(check: Check | JointCheck, did: str, unit: str) -> str:
     low, high = check.coverage_range
     among = f" in {counted(check.groups, 'group')}" if check.groups < check.rows else ""
+    # Groups alone make the rows worth less too, but they are named already.
+    if check.effective_rows < check.groups * (0.5 if among else 0.9):
+        among += f", worth about {counted(round(check.effective_rows), 'independent one')}"
     return (
         f"The {percent(check.level)} {did} {check.coverage:.1%} of "
         f"{counted(check.rows, unit)}{among} (sampling range {low:.0%} to {high:.0%})."
@@ -76,6 +81,15 @@ def _judged(check: Check | JointCheck, where: str, sentences: str) -> Verdict:
     return Verdict("good", "Held", where, sentences, listed)
 
 
+def worst_region_text(region: WorstRegion) -> str:
+    low, high = region.coverage_range
+    return (
+        f"A search of half the rows found the least coverage where {region.description}. In the "
+        f"other half, that region covered {region.coverage:.0%} of {counted(region.rows, 'row')} "
+        f"(sampling range {low:.0%} to {high:.0%})."
+    )
+
+
 def _width(check: Check, baseline: Check | None) -> str:
     if check.width == float("inf"):
         return ""
@@ -98,7 +112,10 @@ def verdicts(audit: Audit, method: str) -> list[Verdict]:
         if trial.check is None:
             found.append(Verdict("bad", "Failed", holdout.description, trial.error or "", ()))
         else:
-            found.append(evaluate(trial.check, holdout.description, audit.baseline[holdout.name]))
+            own = evaluate(trial.check, holdout.description, audit.baseline[holdout.name])
+            # The audit tells of correlated errors once, among its general findings.
+            listed = tuple(finding for finding in own.findings if finding.code != order.CODE)
+            found.append(replace(own, findings=listed))
     return found
 
 

@@ -107,7 +107,16 @@ def _from_3_to_4(record: Record) -> Record:
     return Record(record.kind, record.fields | {"fitted": fitted | added})
 
 
-_STEPS = [_from_1_to_2, _from_2_to_3, _from_3_to_4]
+def _from_4_to_5(record: Record) -> Record:
+    """Up to version 4, nothing knew of time."""
+    added: dict[str, dict[str, Any]] = {
+        "file": {"timing": None, "updates": None},
+        "member.averaged-gp": {"time": None, "time_scale": 0.0},
+    }
+    return Record(record.kind, record.fields | added.get(record.kind, {}))
+
+
+_STEPS = [_from_1_to_2, _from_2_to_3, _from_3_to_4, _from_4_to_5]
 VERSION = len(_STEPS) + 1
 
 

@@ -20,12 +20,22 @@ from halfwidth.core.atomic import write_all
 from halfwidth.core.base import Fittable
 from halfwidth.core.dispatch import fitted_names, last_step, name_target, target_names
 from halfwidth.core.errors import InputError, ModelFileError
+from halfwidth.core.fingerprints import Fingerprints, fingerprints
 from halfwidth.domain.domain import Domain
 from halfwidth.storage.codec import Encoder, build, decode
 from halfwidth.storage.container import Container, seal
-from halfwidth.storage.fingerprints import Fingerprints, fingerprints
 from halfwidth.storage.migrations import migrated
 from halfwidth.storage.records import map_records
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The `column` of times, the `end` of the training rows, and the schedule as it was typed."""
+
+    column: str | None = None
+    end: float | None = None
+    delay: str | None = None
+    every: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,8 @@ class Bundle:
         fingerprints: One number for each training row, to recognise it in a later check.
         missing_codes: What `--na` said, which holds for later files too.
         date_columns: The inputs that were dates.
+        timing: What `--time`, `--delay` and `--update-every` said.
+        updates: As `fingerprints`, for the rows that `halfwidth update` has taken in.
     """
 
     model: Estimator
@@ -48,6 +60,8 @@ class Bundle:
     fingerprints: Fingerprints | None = None
     missing_codes: list[str] | None = None
     date_columns: list[str] | None = None
+    timing: Timing | None = None
+    updates: Fingerprints | None = None
 
     @property
     def columns(self) -> list[str] | None:
@@ -106,7 +120,14 @@ def load(path: str | os.PathLike[str], trusted: Sequence[str | type] = ()) -> Es
     return unpack(Path(path), trusted).model
 
 
-def pack(model: Estimator, domain: Domain | None, dataset: Any, level: float | None) -> bytes:
+def pack(
+    model: Estimator,
+    domain: Domain | None,
+    dataset: Any,
+    level: float | None,
+    delay: str | None = None,
+    every: str | None = None,
+) -> bytes:
     try:
         check_is_fitted(model)
     except (ForeignNotFittedError, TypeError) as error:
@@ -127,6 +148,14 @@ def pack(model: Estimator, domain: Domain | None, dataset: Any, level: float | N
             missing_codes=dataset.missing_codes,
             date_columns=list(dataset.X.select_dtypes("datetime")),
         )
+        if dataset.time is not None:
+            end = None if dataset.time_column is None else float(dataset.time.max())
+            timing = Timing(dataset.time_column, end, delay, every)
+            bundle = dataclasses.replace(bundle, timing=timing)
+    return packed(bundle)
+
+
+def packed(bundle: Bundle) -> bytes:
     encoder = Encoder()
     return seal({"columns": bundle.columns, **encoder.encode(bundle)["value"]}, encoder.members)
 

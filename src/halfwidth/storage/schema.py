@@ -53,8 +53,10 @@ KINDS = {
     # The file as a whole, and parts that several models share.
     "file": _part(
         "storage.model_file.Bundle",
-        "model domain target level group_columns fingerprints missing_codes date_columns",
+        "model domain target level group_columns fingerprints missing_codes date_columns timing "
+        "updates",
     ),
+    "timing": _part("storage.model_file.Timing", "column end delay every"),
     "encoding": _part("core.encoding.Encoding", "categories medians had_gaps"),
     "calibrated-shape": _part("core.shapes.Calibrated", "scores values"),
     "warp": _part("core.warps.Warp", "power origin size bottom top low high low_layer high_layer"),
@@ -99,7 +101,7 @@ KINDS = {
     "surrogate.members": _part("surrogate.members.Members", "encoding models fill_values"),
     "member.averaged-gp": _part(
         "surrogate.process.member.AveragedGP",
-        "layout thetas offset scale grouped coordinates y groups",
+        "layout thetas offset scale grouped coordinates y groups time time_scale",
     ),
     "member.coordinates": _part(
         "surrogate.process.inputs.Coordinates",
@@ -130,6 +132,22 @@ KINDS = {
         domain="domain_",
     ),
     "copula": _part("core.copula.Copula", "correlations"),
+    # A model with the results that have come in since.
+    "updated": _estimator(
+        "updating.model.Updated",
+        "estimator level",
+        estimator="estimator_",
+        correction="_correction",
+        results="_results",
+        schedule="_schedule",
+        clock="_clock",
+    ),
+    "update.correction": _part("updating.correction.Correction", "bias factor common usual widest"),
+    "update.results": _part(
+        "updating.results.Results",
+        "time keys errors halves scores residuals inputs batches earlier",
+    ),
+    "update.schedule": _part("updating.schedule.Schedule", "delay every"),
     # Gaussian processes.
     "gp": _estimator(
         "gp.exact.GaussianProcess",
@@ -265,6 +283,17 @@ KINDS = {
         estimate="_estimate",
         overlap="_overlap",
         weights="weights_",
+    ),
+    "conditional-conformal": _estimator(
+        "conformal.conditional.ConditionalConformal",
+        f"features bins conformity symmetric {_CALIBRATOR}",
+        predictor="_predictor",
+        features="_features",
+        matrix="_matrix",
+        scores="_scores",
+    ),
+    "conformal.features": _part(
+        "conformal.features.Features", "source categories edges centres scales"
     ),
     "conformal.scores": _part("conformal.scores.Scores", "below above groups"),
     "conformal.calibration": _part(

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 
-from halfwidth.core.arrays import Array, Index, Mask, draw_seed, spread
+from halfwidth.core.arrays import Array, Mask, draw_seed, spread
 from halfwidth.core.rows import Rows
-from halfwidth.core.splits import Split
+from halfwidth.core.splits import Split, split_at
 from halfwidth.trees.forest import standardized
 
 # An edge is a fifth of the rows, and with ties at most two fifths, as in benchmarks/_edges.py.
@@ -33,7 +33,7 @@ def edge_splits(
     ]
     held += [(2 * width, edge) for edge in _clusters(X, importance, rng)][: columns // 2]
     usable = ((direction, edge) for direction, edge in held if 0 < edge.mean() <= _LARGEST_SHARE)
-    found = ((direction, _split_at(edge, rows.groups, rng)) for direction, edge in usable)
+    found = ((direction, split_at(edge, rows.groups, rng)) for direction, edge in usable)
     return [(direction, split) for direction, split in found if len(split[0]) > 2]
 
 
@@ -65,16 +65,3 @@ def _clusters(X: Array, importance: Array, rng: np.random.Generator) -> Iterator
     for k in np.argsort(-np.linalg.norm(found.cluster_centers_, axis=1)):
         if (rows := found.labels_ == k).mean() >= _LEAST_SHARE:
             yield rows
-
-
-def _split_at(edge: Mask, groups: Index, rng: np.random.Generator) -> Split:
-    """A split with no group on both sides.
-
-    A group that straddles the edge is either tested on its outer rows, or fitted on its inner ones.
-    """
-    inner = np.bincount(groups[~edge], minlength=groups.max() + 1)
-    touching = rng.permutation(np.unique(groups[edge]))
-    affordable = (np.cumsum(inner[touching]) <= _SHARE * inner.sum()) | (inner[touching] == 0)
-    affordable[0] = True
-    tested = np.isin(groups, touching[affordable])
-    return np.flatnonzero(~edge & ~tested), np.flatnonzero(edge & tested)

@@ -7,7 +7,6 @@ from scipy import special
 
 from halfwidth.core.arrays import Array, Index, draw_seed, floats, spread
 from halfwidth.core.rows import Rows
-from halfwidth.core.splits import count_groups
 from halfwidth.gp.base import GaussianModel
 from halfwidth.gp.exact import GaussianProcess
 from halfwidth.gp.kernels.base import Kernel
@@ -17,6 +16,7 @@ from halfwidth.gp.sparse import SparseGP
 from halfwidth.surrogate import asinh
 from halfwidth.surrogate.copies import without_copies
 from halfwidth.surrogate.effort import MANY_ROWS, Effort
+from halfwidth.surrogate.process.inference import share_offsets
 from halfwidth.trees.growing import grow_extra_trees
 
 KERNELS = ("matern32", "matern52", "rbf")
@@ -46,7 +46,7 @@ class GPMember:
         scales = asinh.choose_scales(rows.X.matrix[:, columns])
         tuning = rows.at_most(effort.tuning_rows, rng)
         kernel, seed = _kernel(name, len(columns), tuning), draw_seed(rng)
-        has_offset = _shares_offsets(tuning)
+        has_offset = share_offsets(tuning.groups)
 
         def fitted(gp: GaussianModel, on: Rows) -> GaussianModel:
             gp.fit(_inputs(on.X.matrix[:, columns], scales, on.groups), on.y, groups=on.groups)
@@ -98,15 +98,10 @@ def _leading(importance: Array) -> Index:
     return np.sort(np.argsort(-importance, kind="stable")[:_MOST_COLUMNS])
 
 
-def _shares_offsets(rows: Rows) -> bool:
-    """An offset for each group cannot be told from noise if nearly every group is one row."""
-    return count_groups(rows.groups) < 0.9 * len(rows)
-
-
 def _kernel(name: str, count: int, rows: Rows) -> Kernel:
     columns, nu = list(range(count)), 1.5 if name == "matern32" else 2.5
     kernel = RBF(columns=columns) if name == "rbf" else Matern(nu=nu, columns=columns)
-    if not _shares_offsets(rows):
+    if not share_offsets(rows.groups):
         return kernel
     # Without this term, what a group shares looks like a function with short length scales.
     return kernel + GroupOffset(0.2 * float(spread(rows.y)), columns=count)

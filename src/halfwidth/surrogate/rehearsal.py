@@ -1,7 +1,7 @@
-"""Cross-validation of the stack: on random folds for the inside, and on edges for the outside."""
+"""Cross-validation of the stack: on folds for the inside, and on edges for the outside."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,9 @@ from halfwidth.core import splits
 from halfwidth.core.arrays import Array, concatenated, draw_seed, floats
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
+from halfwidth.core.time_splits import groups_in_blocks
 from halfwidth.core.warps import Warp
+from halfwidth.metrics.dependence import Dependence
 from halfwidth.surrogate.copies import groups_with_copies_joined
 from halfwidth.surrogate.distance import ExtrapolationDistance
 from halfwidth.surrogate.edges import edge_splits
@@ -33,7 +35,7 @@ _HALF_TRUST = 80
 
 @dataclass(frozen=True)
 class CrossValidated:
-    """What random folds teach, and the held-out `rows` that taught it.
+    """What the folds teach, and the held-out `rows` that taught it.
 
     `weights` names the members that stay in the stack, and `trust` says how much held-out errors
     count beside the GP's own variance.
@@ -61,15 +63,21 @@ class Refitter:
 
     def cross_validate(self, rows: Rows) -> CrossValidated:
         gp = self.plan.gp
-        parts = splits.folds(groups_with_copies_joined(rows), self.folds, self.rng)
+        if rows.time is None:
+            parts = splits.folds(groups_with_copies_joined(rows), self.folds, self.rng)
+        else:
+            parts = rows.folds(self.folds, self.rng)
         sizes = np.cumsum([len(held) for _, held in parts])
         needed = int(sizes.searchsorted(self.plan.effort.held_out_rows)) + 1
+        # One period is no sample of the others, so in time every block is held out.
+        needed = len(parts) if rows.memory else needed
         parts = [
             (fitting, held[splits.subsample(len(held), _MOST_HELD_OUT, self.rng)])
             for fitting, held in parts[:needed]
         ]
         members = concatenated(self.refit(rows, parts))
         held = rows.take(np.concatenate([held for _, held in parts]))
+        held = _in_independent_blocks(held, held.y - members.means.mean(axis=1))
         units = held.groups if np.ptp(held.groups) else np.arange(len(held))
         inner = splits.folds(units, 5, self.rng)
         smooth = np.isin(members.names, ("gp", "networks"))
@@ -107,6 +115,14 @@ class Refitter:
             for fitting, held in parts
         ]
         return list(Parallel(self.n_jobs)([delayed(job)(draw_seed(self.rng)) for job in jobs]))
+
+
+def _in_independent_blocks(held: Rows, errors: Array) -> Rows:
+    """Rows in time that share their errors count as one group in all that is learned from them."""
+    if held.time is None:
+        return held
+    worth = Dependence.in_time(errors, held.groups, held.time, LEVEL).trials()
+    return replace(held, groups=groups_in_blocks(held.time, held.groups, worth))
 
 
 def _predict_held_out(fitting: Rows, held: Rows, plan: Plan, seed: int) -> MemberPredictions:

@@ -19,6 +19,7 @@ from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
 from halfwidth.domain.domain import Domain
 from halfwidth.gp.base import check_joint_rows
+from halfwidth.metrics.order import along_dates, noticed
 from halfwidth.surrogate import directions, lumps, selection
 from halfwidth.surrogate.fitting import Fitter
 from halfwidth.surrogate.monotone import Monotone
@@ -55,14 +56,14 @@ class Surrogate(DistributionRegressor):
             can only rise, or only fall. The mean and the drawn functions obey them.
         keep_suspects: Name the rows that look like slips, but fit on them all the same.
         quick: Fewer and smaller members, and fewer edges held out.
-        cv: The number of random folds.
+        cv: The number of folds.
         n_jobs: How many folds to fit at once, as in joblib.
         random_state: Seeds the folds and the members.
 
     Attributes:
         suspects_: The positions of the rows that look like slips.
         findings_: What the fit noticed: each suspect and why, a direction that the data contradict,
-            a likely bound, and inputs with only two levels.
+            a likely bound, inputs with only two levels, and errors that are correlated in order.
         weights_: Each member's weight, by name.
         bounds_: The bounds in force, infinite where there is none.
         rehearsal_: A frame on the held-out rows, by their `distance` outside the fitting rows:
@@ -86,9 +87,14 @@ class Surrogate(DistributionRegressor):
     n_jobs: int | None = None
     random_state: Seed = None
 
-    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
-        """Fit on at least two groups. Without `groups`, each row is its own."""
-        given, folds = self._training_rows(X, y, groups), check_count(self.cv, "cv", 2)
+    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
+        """Fit on at least two groups. Without `groups`, each row is its own.
+
+        `time` says when each row was measured, as dates or numbers. The folds are then blocks of
+        time with gaps beside them, and the Gaussian process allows for errors that wander. Time is
+        no input, so predictions are for a time at which today's error is forgotten.
+        """
+        given, folds = self._training_rows(X, y, groups, time=time), check_count(self.cv, "cv", 2)
         stated, labels = selection.stated_bounds(self.bounds, given.y), self._labels()
         rows = replace(given, X=Encoded.learn(given.X), positions=np.arange(len(given)))
         signs = directions.read_signs(self.increasing, self.decreasing, labels, rows.X.columns)
@@ -105,9 +111,18 @@ class Surrogate(DistributionRegressor):
         predictor = Predictor(stack, fitted_lumps, None, domain)
         predictor, contradictions = self._constrained(predictor, rows, signs, fitter.rng)
         findings += contradictions + lumps.unstated_bounds(rows.y, ends, stated)
+        findings += self._correlated(given)
         self.findings_ = (*findings, *unseen_curvature(rows.X.columns, labels))
         self._predictor, self.suspects_ = predictor, suspects
         return self
+
+    def _correlated(self, given: Rows) -> list[Finding]:
+        at = np.flatnonzero(~np.isnan(self._held_out_shares))
+        if given.time is not None or not len(at):
+            return []
+        found = noticed(self._held_out_shares[at], given.groups[at], given.X, [given.y[at]], at)
+        found = found or along_dates(given.X, given.y, given.groups)
+        return [] if found is None else [found.finding()]
 
     def _screen(
         self, rows: Rows, fitter: Fitter

@@ -1,10 +1,12 @@
 """Fitting the members: a Gaussian process, two kinds of trees, a linear trend, and networks."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from halfwidth.core.arrays import Array, draw_seed, floats, spread
+from halfwidth.core.errors import HalfwidthWarning
 from halfwidth.core.frames import Column, gaps
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import count_groups
@@ -81,5 +83,7 @@ def _networks(rows: Rows, seed: int) -> ModelMember:
     steps = min(int(150 * np.sqrt(len(rows))), _MOST_STEPS)
     model = DeepEnsemble(4, max_steps=steps, validation_size=0.1, random_state=seed)
     # A tenth of a few groups is too little for early stopping. The stack's folds keep them apart.
-    groups = rows.groups if count_groups(rows.groups) >= 50 else np.arange(len(rows))
-    return ModelMember(model.fit(rows.X.matrix, rows.y, groups=groups))
+    groups = rows.units() if count_groups(rows.groups) >= 50 else np.arange(len(rows))
+    # The stack sizes the error bars itself, so a warning that the networks' are rough is beside it.
+    with warnings.catch_warnings(action="ignore", category=HalfwidthWarning):
+        return ModelMember(model.fit(rows.X.matrix, rows.y, groups=groups))

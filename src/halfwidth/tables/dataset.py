@@ -12,7 +12,8 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import Column, quoted
 from halfwidth.core.rows import Rows, checked_rows
-from halfwidth.tables import standard_errors
+from halfwidth.core.times import are_dates, checked_times, time_text
+from halfwidth.tables import standard_errors, time_column
 from halfwidth.tables.grid import Places
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.roles import Roles
@@ -30,6 +31,9 @@ class Dataset(Rows):
     group_columns: list[str]
     missing_codes: list[str]
     notes: list[str]
+    time_column: str | None = None
+    _times: pd.Series | None = None
+    """`time` as it was read, which may be dates."""
     _places: Places | None = None
 
 
@@ -50,7 +54,10 @@ def assign_roles(
     label = None if roles.group_by is None else table.find(roles.group_by, "--group-by")
     ignored = [table.find(typed, "--ignore") for typed in roles.ignore]
     error_columns = standard_errors.error_columns(roles.x_std, roles.y_std, table)
-    if target in (label, *ignored, *error_columns):
+    clock = None if roles.time is None else time_column.find(table, roles.time)
+    if roles.time_as_input and clock is None:
+        raise InputError("--time-as-input needs a column in --time.")
+    if target in (label, clock, *ignored, *error_columns):
         raise InputError(f'"{target}" is the target, so no other flag can name it.')
     y = table.numbers(target)
     kept = ~np.isnan(y)
@@ -63,8 +70,17 @@ def assign_roles(
         notes.append(f"Left out {counted(int((~kept).sum()), 'row')} with no {lacking}.")
     if ignored:
         notes.append(f"Ignored {quoted(ignored)}.")
-    taken = {target, label, *ignored, *error_columns, *others}
+    taken = {
+        target,
+        label,
+        *ignored,
+        *error_columns,
+        *others,
+        None if roles.time_as_input else clock,
+    }
     inputs = usable(table, [name for name in table.names if name not in taken], notes)
+    if roles.time_as_input and clock not in inputs:
+        raise InputError(f'--time-as-input: "{clock}" cannot be an input. {" ".join(notes)}')
     if no_text_for and (text := [name for name in inputs if table.kind(name) == "text"]):
         notes.append(f"Left out {quoted(text)}, since {no_text_for} takes no text.")
         inputs = [name for name in inputs if name not in text]
@@ -77,24 +93,41 @@ def assign_roles(
     if errors:
         given = [*roles.x_std, *[f"{target}={roles.y_std}"] * (roles.y_std is not None)]
         notes.append(f"Standard errors: {', '.join(given)}.")
+    time = None if roles.time is None else time_column.read(table, clock, kept)[kept]
+    if time is not None:
+        notes.append(_about_time(time, clock, roles.time_as_input))
 
     if label is not None:
         keys, rule, groups = [label], f'the same "{label}"', groups_by(table, label, kept)
     else:
         keys, rule = _group_columns(inputs, roles.group_except)
-        groups = _same_inputs(X[keys])
+        if time is not None and not roles.group_except:
+            # A setting that a plant returns to is a new case each time.
+            keys, rule = [], f"{rule} and time"
+        groups = _same_inputs(X[keys or inputs], None if keys else time)
     if (count := splits.count_groups(groups)) < len(groups):
         notes.append(f"Groups: {count:,}, each of rows with {rule}.")
     else:
         notes.append(f"Groups: each row is its own, since no two have {rule}.")
     return Dataset(
-        **vars(checked_rows(X, y[kept], groups, **errors)),
+        **vars(checked_rows(X, y[kept], groups, time=time, **errors)),
         target=target,
         group_columns=keys,
         missing_codes=list(reading.na),
         notes=notes,
+        time_column=clock,
+        _times=time,
         _places=table.places(kept),
     )
+
+
+def _about_time(time: pd.Series, column: str | None, is_input: bool) -> str:
+    if column is None:
+        return "Time: the order of the rows."
+    ends = checked_times(time.agg(["min", "max"]), 2)
+    first, last = (time_text(end, dated=are_dates(time)) for end in ends)
+    use = "It is an input too" if is_input else "It is no input"
+    return f'Time: "{column}", from {first} to {last}. {use}.'
 
 
 def require_within(
@@ -189,16 +222,28 @@ def groups_by(table: Table, name: str, kept: Mask) -> Index:
     return splits.identical_rows([labels[kept]])
 
 
-def groups_as_in_fit(table: Table, X: pd.DataFrame, keys: Sequence[str], kept: Mask) -> Index:
-    """The groups of a later table, by the training rows' `keys` if it has them."""
+def groups_as_in_fit(
+    table: Table,
+    X: pd.DataFrame,
+    keys: Sequence[str] | None,
+    kept: Mask,
+    time: pd.Series | None = None,
+) -> Index:
+    """The groups of a later table, by the training rows' `keys` if it has them.
+
+    With None, rows form a group if they have the same inputs. With no keys, the same `time` too.
+    """
+    if not keys:
+        return _same_inputs(X, None if keys is None else time)
     if keys[0] not in X and keys[0] in table.names:
         return groups_by(table, keys[0], kept)
     return _same_inputs(X[keys] if keys[0] in X else X)
 
 
-def _same_inputs(X: pd.DataFrame) -> Index:
+def _same_inputs(X: pd.DataFrame, time: pd.Series | None = None) -> Index:
     """Numbered as they first appear, so that the columns' order has no say in a random split."""
-    return np.asarray(pd.factorize(splits.identical_rows(frames.columns(X)))[0])
+    columns = frames.columns(X) + ([] if time is None else frames.columns(time.to_frame()))
+    return np.asarray(pd.factorize(splits.identical_rows(columns))[0])
 
 
 def _any_column(table: Table, name: str, *, exact: bool = False) -> Column:

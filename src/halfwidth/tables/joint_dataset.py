@@ -9,7 +9,8 @@ import pandas as pd
 from halfwidth.core.arrays import Array, Index
 from halfwidth.core.errors import InputError
 from halfwidth.core.targets import MOST_TARGETS
-from halfwidth.tables import dataset, standard_errors
+from halfwidth.core.times import checked_times
+from halfwidth.tables import dataset, standard_errors, time_column
 from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.roles import Roles
@@ -26,6 +27,12 @@ class JointDataset:
     x_std: Array | None
     y_std: dict[str, Array] | None
     parts: list[Dataset]
+    time: Array | None = None
+    _times: pd.Series | None = None
+
+    @property
+    def time_column(self) -> str | None:
+        return self.parts[0].time_column
 
     @property
     def notes(self) -> list[str]:
@@ -64,5 +71,11 @@ def assign_joint_roles(
             y_std[part.target] = np.zeros(len(Y))
             y_std[part.target][measured] = part.y_std
     X = X[kept].reset_index(drop=True)
-    groups = dataset.groups_as_in_fit(table, X, parts[0].group_columns, kept)
-    return JointDataset(X, Y, groups, x_std if roles[0].x_std else None, y_std or None, parts)
+    read = time = None
+    if parts[0].time is not None:
+        read = time_column.read(table, parts[0].time_column, kept)[kept]
+        time = checked_times(read, len(X))
+    groups = dataset.groups_as_in_fit(table, X, parts[0].group_columns, kept, read)
+    return JointDataset(
+        X, Y, groups, x_std if roles[0].x_std else None, y_std or None, parts, time, read
+    )

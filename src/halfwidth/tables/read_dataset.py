@@ -24,6 +24,8 @@ def read_dataset(
     group_except: Sequence[str] = (),
     x_std: Mapping[str, float | str] | None = None,
     y_std: float | str | Mapping[str, float | str] | None = None,
+    time: str | None = None,
+    time_as_input: bool = False,
     **reading: Any,
 ) -> Any:
     """Read one file or several, and give each column its role, as `halfwidth fit` does.
@@ -47,6 +49,10 @@ def read_dataset(
             rows with the same inputs do.
         x_std, y_std: Standard errors of inputs, by column, and of the target. Each is a number, a
             percentage of the reading such as "2%", or the column that holds it.
+        time: The column of dates or numbers that says when each row was measured, or "row" for
+            their order. The result's `time` holds it as numbers, with dates as seconds. Unless an
+            argument says otherwise, rows then form a group only if they have the same time too.
+        time_as_input: Whether that column is an input as well.
         reading: The options of `read_table`.
     """
     if unknown := sorted(reading.keys() - vars(Reading()).keys()):
@@ -64,6 +70,8 @@ def read_dataset(
         listed(group_except),
         errors,
         [str(size) for size in sizes if size is not None],
+        time=time,
+        time_as_input=time_as_input,
     )
     roles = roles_by_target(table, typed)
     if isinstance(target, str):

@@ -20,6 +20,8 @@ class Roles:
     increasing: Sequence[str] = ()
     decreasing: Sequence[str] = ()
     keep_suspects: bool = False
+    time: str | None = None
+    time_as_input: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,3 +39,5 @@ class TypedRoles:
     increasing: Sequence[str] = ()
     decreasing: Sequence[str] = ()
     keep_suspects: bool = False
+    time: str | None = None
+    time_as_input: bool = False

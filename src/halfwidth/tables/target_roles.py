@@ -35,6 +35,8 @@ def roles_by_target(table: Table, typed: TypedRoles) -> list[Roles]:
             rising[target],
             falling[target],
             typed.keep_suspects,
+            typed.time,
+            typed.time_as_input,
         )
         for target in targets
     ]

@@ -13,13 +13,17 @@ class BoostedTrees(Regressor):
     """Gradient boosting with settings that follow the number of rows. It takes text and gaps."""
 
     _takes_text_and_gaps = True
+    _assumes_independence = True
     _fitted = ("_encoding", "_forest")
 
     def __init__(self, random_state: Seed = None) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Data, y: Data, groups: Data = None) -> Self:
-        rows, seed = self._training_rows(X, y, groups), draw_seed(generator(self.random_state))
+    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
+        rows, seed = (
+            self._training_rows(X, y, groups, time=time),
+            draw_seed(generator(self.random_state)),
+        )
         inputs = Encoded.learn(rows.X)
         self._encoding = inputs.encoding
         self._forest = grow_boosted_trees(inputs.matrix, rows.y, seed)

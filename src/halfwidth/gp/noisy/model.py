@@ -21,10 +21,17 @@ class NoisyModel(GaussianModel):
     random_state: Seed
 
     def fit(
-        self, X: Data, y: Data, x_std: Data = None, y_std: Data = None, *, groups: Data = None
+        self,
+        X: Data,
+        y: Data,
+        x_std: Data = None,
+        y_std: Data = None,
+        *,
+        groups: Data = None,
+        time: Data = None,
     ) -> Self:
         """`x_std` may differ by row, and overrides the setting. `y_std` is the target's error."""
-        problem = self._training_problem(X, y, y_std, groups, self.max_rows)
+        problem = self._training_problem(X, y, y_std, groups, time, self.max_rows)
         given, known = self.x_std if x_std is None else x_std, None
         if isinstance(given, str):
             check_choice(given, "x_std, unless it holds numbers,", ("learn",))

@@ -44,11 +44,13 @@ class HeteroscedasticGP(GaussianModel):
     max_rows: int | None = None
     random_state: Seed = 0
 
-    def fit(self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None, time: Data = None
+    ) -> Self:
         """`y_std` is each row's known measurement error, as in `GaussianProcess.fit`."""
         method, rng = check_choice(self.method, "method", _MOST_ROWS), generator(self.random_state)
         limit = _MOST_ROWS[method] if self.max_rows is None else self.max_rows
-        plain = self._training_problem(X, y, y_std, groups, limit)
+        plain = self._training_problem(X, y, y_std, groups, time, limit)
         pair, draws = Pair.of(plain), check_count(self.n_draws, "n_draws", 4)
         # The other methods need only a start from the alternation. Both counts are judgements.
         rounds = 5 if method == "alternating" else 3

@@ -11,7 +11,7 @@ from halfwidth.numerics.optimize import Optimum
 from halfwidth.surrogate import asinh
 from halfwidth.surrogate.copies import without_copies
 from halfwidth.surrogate.effort import Effort
-from halfwidth.surrogate.process.inference import Problem
+from halfwidth.surrogate.process.inference import Problem, share_offsets
 from halfwidth.surrogate.process.inputs import Coordinates
 from halfwidth.surrogate.process.member import AveragedGP
 
@@ -26,6 +26,9 @@ _LOGARITHM_GAIN, _GAIN_FOR_A_ROW, _MOST_COUNTED = 10.0, 0.3, 40
 _SCALE_GAIN, _MOST_TRIED, _LARGEST_LOSS = 2.0, 3, 2.0
 # A budget of time: scales are chosen on this many rows, and the full search starts from there.
 _FIRST_ROWS = 200
+# The time scales that are tried for the errors, as shares of their memory, the likeliest first. An
+# exponential correlation falls to a tenth in 2.3 time scales, and a short record understates it.
+_TIME_SCALES = (0.5, 0.2, 1.2, 3.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,7 @@ class Choice:
     problem: Problem
     tuning: Rows
     mode: Array
+    time_scale: float
 
     @classmethod
     def make(
@@ -53,8 +57,14 @@ class Choice:
         """
         y, tuning = rows.y, without_copies(rows).at_most(effort.tuning_rows, rng)
         largest = _LARGEST_SKEW if len(np.unique(y)) > 2 else 0.0
-        layout, start = _input_scales(extent or rows, tuning.at_most(_FIRST_ROWS, rng), largest)
-        problem = Problem.of(layout, tuning)
+        few, time_scale = tuning.at_most(_FIRST_ROWS, rng), _TIME_SCALES[0] * rows.memory
+        layout, start = _input_scales(extent or rows, few, largest, time_scale)
+        if time_scale:
+            tried = [share * rows.memory for share in _TIME_SCALES]
+            found = [Problem.of(layout, few, s).mode(few.y, start, largest) for s in tried]
+            k = int(np.argmax([optimum.value for optimum in found]))
+            time_scale, start = tried[k], found[k].at
+        problem = Problem.of(layout, tuning, time_scale)
         best = problem.mode(tuning.y, start, largest)
         warp = _square_root(linear, y, best.at[-1])
         if best.at[-1] > _STRONG_SKEW and np.isfinite(linear.low):
@@ -63,14 +73,15 @@ class Choice:
             gain = other.value + logarithm.log_slope(tuning.y).sum() - best.value
             if gain > _LOGARITHM_GAIN + _GAIN_FOR_A_ROW * min(len(tuning), _MOST_COUNTED):
                 warp, best = logarithm, other
-        return cls(warp, layout, problem, tuning, best.at[:-1])
+        return cls(warp, layout, problem, tuning, best.at[:-1], time_scale)
 
     def likeliest(self) -> AveragedGP:
         """The GP at the mode. Its training rows are still to be `given`, with warped targets."""
         t, groups = self.warp.of_measurements(self.tuning.y), self.tuning.groups
-        thetas, grouped = self.problem.theta(self.mode[None]), self.problem.same_group is not None
+        thetas, grouped = self.problem.theta(self.mode[None]), share_offsets(groups)
         offset, scale, points = float(t.mean()), float(spread(t)), self.problem.points.coordinates
-        return AveragedGP(self.layout, thetas, offset, scale, grouped, points, t, groups)
+        timing = self.tuning.time, self.time_scale
+        return AveragedGP(self.layout, thetas, offset, scale, grouped, points, t, groups, *timing)
 
     def averaged(self, effort: Effort, rng: np.random.Generator) -> AveragedGP:
         gp = self.likeliest()
@@ -80,12 +91,14 @@ class Choice:
         return replace(gp, thetas=thetas)
 
 
-def _input_scales(rows: Rows, few: Rows, largest_skew: float) -> tuple[Coordinates, Array]:
+def _input_scales(
+    rows: Rows, few: Rows, largest_skew: float, time_scale: float
+) -> tuple[Coordinates, Array]:
     """The layout, and its mode on a `few` rows. Inputs go on a log-like scale where that pays."""
     offered, layout = asinh.offer_scales(rows.X.matrix), Coordinates.learn(rows)
 
     def search(layout: Coordinates, start: Array | None, steps: int = 100) -> Optimum:
-        return Problem.of(layout, few).mode(few.y, start, largest_skew, steps)
+        return Problem.of(layout, few, time_scale).mode(few.y, start, largest_skew, steps)
 
     def toggled(k: int) -> Coordinates:
         return layout.rescaled(rows, k, 0 if layout.asinh_scales[k] else offered[layout.columns[k]])

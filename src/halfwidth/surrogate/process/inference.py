@@ -26,9 +26,9 @@ _SKEW_STD, _TOLERANCE = 1.5, 1e-4
 _WEAK = 100.0
 
 
-def same_group(groups: Index) -> Array | None:
-    """1 where two rows share an offset. If nearly all groups are single rows, it is just noise."""
-    return floats(groups[:, None] == groups) if count_groups(groups) < 0.9 * len(groups) else None
+def share_offsets(groups: Index) -> bool:
+    """An offset for each group cannot be told from noise if nearly every group is one row."""
+    return count_groups(groups) < 0.9 * len(groups)
 
 
 def _skewed(y: Array, skew: float) -> tuple[Array, float]:
@@ -48,18 +48,20 @@ class Problem:
     """Training rows. Rounding them makes the result the same in any units."""
 
     points: Points
-    same_group: Array | None
+    shared: Array | None
     prior_mean: Array
     prior_root: Array
 
     @classmethod
-    def of(cls, layout: Coordinates, rows: Rows) -> "Problem":
+    def of(cls, layout: Coordinates, rows: Rows, time_scale: float = 0.0) -> "Problem":
         at = layout.of(rows.X.matrix).round(7)
         first = np.unique(layout.inputs, return_index=True)[1]
         values = tuple(len(np.unique(at[:, k])) for k in first)
         designed = any(len(levels) > 2 for levels in designed_inputs(rows.X.columns).values())
         belief = prior(values, designed=designed)
-        return cls(Points.of(layout, at), same_group(rows.groups), *belief)
+        groups = rows.groups if share_offsets(rows.groups) else None
+        shared = kernel.shared_errors(groups, rows.time, time_scale)
+        return cls(Points.of(layout, at), shared, *belief)
 
     def theta(self, z: Array) -> Array:
         return floats((self.prior_mean + z @ self.prior_root.T).clip(*_LIMITS))
@@ -72,7 +74,7 @@ class Problem:
         def objective(x: Array) -> tuple[float, Array]:
             z, skew, theta = x[:-1], x[-1], self.theta(x[:-1])
             t, jacobian = _skewed(y, skew)
-            value, slope, by_t = kernel.log_likelihood(theta, self.points, self.same_group, t)
+            value, slope, by_t = kernel.log_likelihood(theta, self.points, self.shared, t)
             slope *= (theta > _LIMITS[0]) & (theta < _LIMITS[1])
             (below, low), (above, high) = _skewed(y, skew - 1e-5), _skewed(y, skew + 1e-5)
             by_skew = (by_t @ (above - below) + high - low) / 2e-5 - skew / _SKEW_STD**2
@@ -91,7 +93,7 @@ class Problem:
     def _matrices(self, z: Array) -> Array:
         theta = self.theta(z)
         matrices = kernel.covariance(theta, self.points, self.points)
-        return kernel.with_noise(theta, matrices, self.same_group)
+        return kernel.with_noise(theta, matrices, self.shared)
 
     def _log_likelihoods(self, z: Array, y: Array) -> Array:
         """With y as a last row of the matrix, one Cholesky factor gives both terms."""

@@ -100,22 +100,33 @@ def variance(theta: Array, points: Points) -> Array:
     return floats(1 + sizes[SMOOTH] + sizes[ROUGH] + pairs + additive)
 
 
-def with_noise(theta: Array, matrix: Array, same_group: Array | None) -> Array:
+def shared_errors(groups: Index | None, time: Array | None, time_scale: float) -> Array | None:
+    """The correlation of the errors that rows share, whose size is the hyperparameter `GROUP`.
+
+    It is 1 within a group, and falls exponentially in time. If both apply, each has half.
+    """
+    parts = [] if groups is None else [floats(groups[:, None] == groups)]
+    if time is not None and time_scale:
+        parts.append(np.exp(-np.minimum(np.abs(time[:, None] - time) / time_scale, 50).round(9)))
+    return floats(np.mean(parts, axis=0)) if parts else None
+
+
+def with_noise(theta: Array, matrix: Array, shared: Array | None) -> Array:
     """The covariance of measurements, written over that of the function."""
-    if same_group is not None:
-        matrix += np.exp(2 * theta[..., GROUP, None, None]) * same_group
+    if shared is not None:
+        matrix += np.exp(2 * theta[..., GROUP, None, None]) * shared
     diagonal = np.einsum("...ii->...i", matrix)
     diagonal += np.exp(2 * theta[..., NOISE, None]) + _JITTER * diagonal
     return matrix
 
 
 def log_likelihood(
-    theta: Array, points: Points, same_group: Array | None, y: Array
+    theta: Array, points: Points, shared: Array | None, y: Array
 ) -> tuple[float, Array, Array]:
     """The log marginal likelihood up to a constant, and its gradients in `theta` and in `y`."""
     smooth, decay, distance, products = parts = _joint_parts(theta, points, points)
     factor, _ = linalg.cholesky(
-        lambda: with_noise(theta, _total(theta, points, points, parts), same_group)
+        lambda: with_noise(theta, _total(theta, points, points, parts), shared)
     )
     alpha = linalg.solve(factor, y)
     value = -(float(y @ alpha) + linalg.log_determinant(factor)) / 2
@@ -129,8 +140,8 @@ def log_likelihood(
     gradient[ROUGH] = decay.sum() + np.einsum("ij,ij->", decay, distance)
     gradient[PAIRS] = sizes[PAIRS] * np.einsum("ij,ij->", paired, products)
     gradient[NOISE] = sizes[NOISE] * np.trace(W)
-    if same_group is not None:
-        gradient[GROUP] = sizes[GROUP] * np.einsum("ij,ij->", W, same_group)
+    if shared is not None:
+        gradient[GROUP] = sizes[GROUP] * np.einsum("ij,ij->", W, shared)
     slope = smooth + 3 * decay
     across = _inner(slope + 2 * sizes[PAIRS] * paired, z.T)
     each = (z * (slope.sum(axis=1)[:, None] * z - across)).sum(axis=0)

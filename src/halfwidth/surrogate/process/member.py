@@ -24,6 +24,7 @@ class AveragedGP:
     """`thetas` has one row for each draw. The prior is for (y − `offset`) / `scale`.
 
     The training rows are `coordinates`, `y` and `groups`. If `grouped`, each group has an offset.
+    If there is a `time_scale`, rows also share an error that fades over that span of their `time`.
     """
 
     layout: Coordinates
@@ -34,12 +35,14 @@ class AveragedGP:
     coordinates: Array
     y: Array
     groups: Index
+    time: Array | None = None
+    time_scale: float = 0.0
 
     def given(self, rows: Rows) -> "AveragedGP":
         """With the same hyperparameters, and these training rows."""
         rows = without_copies(rows)
         coordinates = self.layout.of(rows.X.matrix)
-        return replace(self, coordinates=coordinates, y=rows.y, groups=rows.groups)
+        return replace(self, coordinates=coordinates, y=rows.y, groups=rows.groups, time=rows.time)
 
     @cached_property
     def _points(self) -> Points:
@@ -49,7 +52,9 @@ class AveragedGP:
     def _solved(self) -> list[tuple[Array, Array]]:
         """For each draw, the Cholesky factor and the weights of the training rows."""
         points, target = self._points, (self.y - self.offset) / self.scale
-        shared = floats(self.groups[:, None] == self.groups) if self.grouped else None
+        shared = kernel.shared_errors(
+            self.groups if self.grouped else None, self.time, self.time_scale
+        )
 
         def solved(theta: Array) -> tuple[Array, Array]:
             factor, _ = linalg.cholesky(
@@ -61,9 +66,10 @@ class AveragedGP:
 
     @property
     def noise_var(self) -> float:
-        """A new group's offset cannot be learned from more rows, so it counts as noise."""
+        """The shared error of a new group or a later time cannot be learned, so it is noise."""
         sizes = np.exp(2 * self.thetas).mean(axis=0)
-        return float(sizes[kernel.NOISE] + self.grouped * sizes[kernel.GROUP]) * self.scale**2
+        shares = self.grouped or self.time_scale > 0
+        return float(sizes[kernel.NOISE] + shares * sizes[kernel.GROUP]) * self.scale**2
 
     def predict(self, X: Array) -> tuple[Array, Array, float]:
         means, variances = np.empty((2, len(self.thetas), len(X)))

@@ -104,7 +104,9 @@ class _Judge:
         warp = replace(choice.warp, low=-np.inf, high=np.inf)
         gp = choice.likeliest()
         coordinates = gp.layout.of(rows.X.matrix)
-        gp = replace(gp, coordinates=coordinates, y=warp.forward(rows.y), groups=rows.groups)
+        gp = replace(
+            gp, coordinates=coordinates, y=warp.forward(rows.y), groups=rows.groups, time=rows.time
+        )
         precision, alpha = gp.precision()
         z = alpha / np.sqrt(precision.diagonal())
         errors = replace(Errors.learn(warp, rows.y, z, _LEAST_SCALE), y=sound.y)

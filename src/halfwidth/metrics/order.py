@@ -1,0 +1,126 @@
+"""Noticing, unasked, that errors are correlated along a date column or the order of the rows.
+
+A model's misfit also makes neighbouring errors alike, if the table is sorted by an input or by the
+target. So only rows that agree in the sorted columns are compared, with their common error removed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core import frames, names, serial, splits, times
+from halfwidth.core.arrays import Array, Data, Index, floats
+from halfwidth.core.encoding import Encoding
+from halfwidth.core.findings import Finding
+from halfwidth.core.frames import Column
+from halfwidth.core.memory import quick_errors
+
+CODE = "correlated_errors"
+# Judgements: a correlation that matters, one chance in 2,000 of so many standard errors, and the
+# share of a sorted column's steps that may go the wrong way, as rows added later do.
+_LEAST_CORRELATION, _LEAST_SCORE, _OUT_OF_ORDER = 0.2, 3.3, 0.03
+_FEWEST_PAIRS, _MOST_ROWS = 15, 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """The `time` along which the errors are correlated: a date `column`, or the rows' positions."""
+
+    time: Array
+    correlation: float
+    column: str | None = None
+
+    def finding(self) -> Finding:
+        if self.column is None:
+            where, flag, argument = "in the order of the rows", "row", "range(len(y))"
+        else:
+            stem = names.short([self.column])[0]
+            where, flag, argument = f"along {stem}", f'"{stem}"', f'X["{self.column}"]'
+        return Finding(
+            CODE,
+            f"The errors are correlated {where} ({self.correlation:.2f} between neighbours), so "
+            "the rows are worth less than their number, and error bars that were sized on random "
+            "rows may be too narrow for later ones.",
+            "note",
+            {"correlation": self.correlation},
+            f"If they are in time, give --time {flag} (time={argument} in Python).",
+            self.column,
+        )
+
+
+def noticed(
+    scores: Array, groups: Index, X: Data, others: Sequence[Array], rows: Index
+) -> Order | None:
+    """`scores` are the errors of these `rows` of X. The table may also be sorted by `others`."""
+    table, dates = [], {}
+    if X is not None:
+        named = zip(frames.labels_of(X), frames.columns(X), frames.are_dates(X), strict=True)
+        for name, column, is_date in named:
+            if not is_date:
+                table.append(column[rows])
+            elif not np.isnan(column[rows]).any() and np.ptp(column[rows]):
+                dates[name] = column[rows]
+    for name, time in dates.items():
+        order = times.in_order(time, scores)
+        if found := _correlation(scores[order], groups[order], np.zeros(len(rows), np.intp)):
+            return Order(time, found, name)
+    found = _correlation(scores, groups, _sorted_blocks([*table, *others]))
+    return Order(floats(rows), found) if found else None
+
+
+def along_dates(X: Data, y: Array, groups: Index) -> Order | None:
+    """A model with a date among its inputs takes wandering errors for an effect of the date, and
+    its own errors show nothing. So these are the errors of a quick model that lacks the dates.
+    """
+    dated = frames.are_dates(X)
+    if not any(dated) or splits.count_groups(groups) < _FEWEST_PAIRS:
+        return None
+    rng = np.random.default_rng(0)
+    rows = splits.subsample(len(y), _MOST_ROWS, rng)
+    table = [c[rows] for c, is_date in zip(frames.columns(X), dated, strict=True) if not is_date]
+    errors, folds = y[rows], rng.permutation(groups.max() + 1)[groups[rows]] % 4
+    if table and np.ptp(folds):
+        errors = quick_errors(Encoding.learn(table).encode(table), errors, folds)
+    found = noticed(errors, groups[rows], X, [y[rows]], rows)
+    # That model misses more of the function than a good one, so it has to show more.
+    return (
+        found if found and found.column and found.correlation > 1.5 * _LEAST_CORRELATION else None
+    )
+
+
+def _correlation(scores: Array, groups: Index, blocks: Index) -> float:
+    """Between neighbouring groups of one block; 0 if it is slight, or may be chance."""
+    frame = pd.DataFrame({"score": serial.normal_scores(scores), "block": blocks})
+    units = frame.groupby(groups, sort=False).agg({"score": "mean", "block": "first"})
+    centred = (units["score"] - units.groupby("block")["score"].transform("mean")).to_numpy()
+    pairs = np.flatnonzero(np.diff(units["block"]) == 0)
+    before, after = centred[pairs], centred[pairs + 1]
+    if len(pairs) < _FEWEST_PAIRS or not (before.any() and after.any()):
+        return 0.0
+    found = float(before @ after / np.sqrt((before @ before) * (after @ after)))
+    return found * (found > max(_LEAST_CORRELATION, _LEAST_SCORE / len(pairs) ** 0.5))
+
+
+def _sorted_blocks(table: Sequence[Column]) -> Index:
+    """Number the runs of rows that agree in every column by which the table is sorted."""
+    codes = [pd.factorize(column, sort=True)[0] for column in table]
+    blocks, left = np.zeros(len(codes[0]), dtype=np.intp), dict(enumerate(codes))
+    while keys := [j for j, column in left.items() if _is_sorted(column, blocks)]:
+        changes = [np.diff(values) != 0 for values in (blocks, *map(left.pop, keys))]
+        blocks = np.append(0, np.cumsum(np.any(changes, axis=0)))
+    return blocks
+
+
+def _is_sorted(column: Index, blocks: Index) -> bool:
+    """Whether, within the blocks, it runs one way or has each of its values in one stretch."""
+    within = np.diff(blocks) == 0
+    steps = np.diff(column)[within]
+    if not (moves := np.count_nonzero(steps)):
+        return False
+    if min((steps > 0).sum(), (steps < 0).sum()) <= _OUT_OF_ORDER * moves:
+        return True
+    stretches = moves + blocks[-1] + 1
+    distinct = splits.count_groups(blocks * (column.max() + 2) + column)
+    return bool(2 * moves <= len(steps) and stretches == distinct)

@@ -1,0 +1,1 @@
+"""Correcting a fitted model by the results that have come in since."""
