@@ -209,7 +209,13 @@ def _joint_answers(model, rows):
 
 def save(name, path):
     model = fitted(name)
-    hw.save(model, path, domain=getattr(model, "domain_", None) or hw.Domain().fit(table()[0]))
+    domain, dataset = getattr(model, "domain_", None) or hw.Domain().fit(table()[0]), {}
+    if name == "surrogate-in-time":
+        X, y = table(60)
+        with tempfile.TemporaryDirectory() as folder:
+            X.assign(y=y, hour=range(60)).to_csv(f"{folder}/t.csv", index=False)
+            dataset = {"dataset": hw.read_dataset(f"{folder}/t.csv", "y", time="hour")}
+    hw.save(model, path, domain=domain, **dataset)
 
 
 def written_version():

@@ -29,8 +29,9 @@ NO_CHANCES = (
 
 
 def as_in_fit(reading: Reading, bundle: Bundle) -> Reading:
-    """Add the training data's codes for a missing value, which later files will use too."""
-    return replace(reading, na=[*reading.na, *(bundle.missing_codes or ())])
+    """Add the training data's codes for a missing value, and its order of day and month."""
+    codes, order = bundle.missing_codes or (), bundle.timing.date_order if bundle.timing else None
+    return replace(reading, na=[*reading.na, *codes], _usual_dates=order)
 
 
 def input_names(bundle: Bundle) -> list[str]:

@@ -35,6 +35,8 @@ def autocorrelations(series: Array) -> Array:
     found = products[1:] / products[0]
     # The bound grows with the number of lags tried. benchmarks/rows_in_time.py checks its height.
     excess = np.cumsum(found) - (0.8 + np.sqrt(2 * np.log1p(lags))) * np.sqrt(lags / count)
+    # Far beyond the correlation time, the sum only wanders (Madras and Sokal, 1988).
+    excess[lags > 6 + 4 * (1 + 2 * np.cumsum(found))] = 0
     if excess.max() <= 0:
         return np.empty(0)
     found = found[: excess.argmax() + 1] * count / (count - lags[: excess.argmax() + 1])
@@ -55,4 +57,6 @@ def effective_count(series: Array) -> float:
 
 def memory_in_rows(correlations: Array) -> int:
     """The lag beyond which little correlation is left."""
-    return int(np.flatnonzero(correlations > _FORGOTTEN).max(initial=-1)) + 1
+    last = int(np.flatnonzero(correlations > _FORGOTTEN).max(initial=-1)) + 1
+    # An exponential decay gets there in 1.15 correlation times, so a later lag is a chance bump.
+    return min(last, round(1.5 * correlation_time(correlations)))

@@ -30,9 +30,10 @@ from halfwidth.storage.records import map_records
 
 @dataclass(frozen=True)
 class Timing:
-    """The `column` of times, the `end` of the training rows, and the schedule as it was typed."""
+    """The `column` of times, its dates' order, the training rows' `end`, and the typed schedule."""
 
     column: str | None = None
+    date_order: str | None = None
     end: float | None = None
     delay: str | None = None
     every: str | None = None
@@ -149,8 +150,8 @@ def pack(
             date_columns=list(dataset.X.select_dtypes("datetime")),
         )
         if dataset.time is not None:
-            end = None if dataset.time_column is None else float(dataset.time.max())
-            timing = Timing(dataset.time_column, end, delay, every)
+            end = None if parts[0].time_column is None else float(dataset.time.max())
+            timing = Timing(parts[0].time_column, parts[0]._date_order, end, delay, every)
             bundle = dataclasses.replace(bundle, timing=timing)
     return packed(bundle)
 

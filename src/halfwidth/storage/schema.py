@@ -56,7 +56,7 @@ KINDS = {
         "model domain target level group_columns fingerprints missing_codes date_columns timing "
         "updates",
     ),
-    "timing": _part("storage.model_file.Timing", "column end delay every"),
+    "timing": _part("storage.model_file.Timing", "column date_order end delay every"),
     "encoding": _part("core.encoding.Encoding", "categories medians had_gaps"),
     "calibrated-shape": _part("core.shapes.Calibrated", "scores values"),
     "warp": _part("core.warps.Warp", "power origin size bottom top low high low_layer high_layer"),

@@ -34,6 +34,7 @@ class Dataset(Rows):
     time_column: str | None = None
     _times: pd.Series | None = None
     """`time` as it was read, which may be dates."""
+    _date_order: str | None = None
     _places: Places | None = None
 
 
@@ -117,6 +118,7 @@ def assign_roles(
         notes=notes,
         time_column=clock,
         _times=time,
+        _date_order=None if clock is None else table.date_order(clock),
         _places=table.places(kept),
     )
 

@@ -31,10 +31,6 @@ class JointDataset:
     _times: pd.Series | None = None
 
     @property
-    def time_column(self) -> str | None:
-        return self.parts[0].time_column
-
-    @property
     def notes(self) -> list[str]:
         return list(dict.fromkeys(note for part in self.parts for note in part.notes))
 

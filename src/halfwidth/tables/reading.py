@@ -21,6 +21,8 @@ class Reading:
     header: int | None = None
     decimal: str | None = None
     dates: str | None = None
+    _usual_dates: str | None = None
+    """The order of day and month in a model's training file, for a file that leaves it open."""
 
     @classmethod
     def from_arguments(cls, na: Any = (), text: Any = (), *more: Any, **named: Any) -> "Reading":

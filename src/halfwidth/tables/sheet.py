@@ -200,9 +200,13 @@ class Sheet:
             self.refuse(name, bad, "is not a date like the others. Write it as 2024-01-31.")
         return found
 
+    def known_date_order(self, name: str) -> str | None:
+        """As it was stated, or settled while the column was read."""
+        return self._how.dates or self._settled.get((name, "dates"))
+
     def _date_order(self, name: str) -> str:
         """A day past the twelfth settles the order. With dots, the day is taken to come first."""
-        if order := self._how.dates or self._settled.get((name, "dates")):
+        if order := self.known_date_order(name):
             return order
         column = self.columns[name].text
         if not (unsure := cells.matches(column, parsing.NEEDS_ORDER)).any():
@@ -211,6 +215,8 @@ class Sheet:
         day_first = cells.matches(column, rf"{late}[-./]\d\d?[-./]\d{{4}}.*").sum()
         month_first = cells.matches(column, rf"\d\d?[-./]{late}[-./]\d{{4}}.*").sum()
         dotted = cells.matches(column, r"\d\d?\.\d\d?\.\d{4}.*")[unsure].all()
+        if day_first == month_first and self._how._usual_dates:
+            return self._how._usual_dates
         if day_first == month_first and not dotted:
             self.refuse(name, unsure, "can be read in two ways. Give --dates dmy or --dates mdy.")
         self._settled[name, "dates"] = "mdy" if month_first > day_first else "dmy"

@@ -123,6 +123,9 @@ class Table:
     def dates(self, name: str) -> pd.Series:
         return pd.concat([sheet.dates(name) for sheet in self._sheets], ignore_index=True)
 
+    def date_order(self, name: str) -> str | None:
+        return self._sheets[-1].known_date_order(name)
+
     def text(self, name: str, known: Sequence[str] = ()) -> Column:
         labels, indices = self._labels(name, known)
         return np.asarray(labels.to_numpy(zero_copy_only=False)[indices])
