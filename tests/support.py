@@ -8,7 +8,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import signal, stats
 
 from halfwidth.cli.app import main
 
@@ -37,6 +37,25 @@ def batches(count, seed=0):
     X = rng.uniform(size=(count, 2))[groups]
     y = 3 * X[:, 0] + rng.normal(size=count)[groups] + 0.1 * rng.normal(size=len(groups))
     return X, y, groups
+
+
+def wandering(rng, shape, correlation):
+    """Standard normal series along the first axis, with this lag-one correlation."""
+    steps = rng.normal(size=shape)
+    steps[1:] *= np.sqrt(1 - correlation**2)
+    return signal.lfilter([1], [1, -correlation], steps, axis=0)
+
+
+def process(rows, correlation, seed=0, noise=0.4):
+    """Rows in time whose inputs and noise wander alike: X, y and the truth."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(wandering(rng, (rows, 2), correlation), columns=["load", "air"])
+    truth = (10 + np.sin(X["load"]) + 0.5 * X["air"]).to_numpy()
+    return X, truth + noise * wandering(rng, rows, correlation), truth
+
+
+def codes(result):
+    return [finding.code for finding in result.findings]
 
 
 def covered(y, interval):

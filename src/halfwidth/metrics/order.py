@@ -97,7 +97,7 @@ def _correlation(scores: Array, groups: Index, blocks: Index) -> float:
     centred = (units["score"] - units.groupby("block")["score"].transform("mean")).to_numpy()
     pairs = np.flatnonzero(np.diff(units["block"]) == 0)
     before, after = centred[pairs], centred[pairs + 1]
-    if len(pairs) < _FEWEST_PAIRS or not (before.any() and after.any()):
+    if len(pairs) < _FEWEST_PAIRS or min(np.ptp(before), np.ptp(after)) < 1e-9:
         return 0.0
     found = float(before @ after / np.sqrt((before @ before) * (after @ after)))
     return found * (found > max(_LEAST_CORRELATION, _LEAST_SCORE / len(pairs) ** 0.5))

@@ -1,12 +1,13 @@
 """The stack's Gaussian process for large tables, which is sparse."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from halfwidth.core.arrays import Array, Index, draw_seed, floats, spread
 from halfwidth.core.rows import Rows
+from halfwidth.core.splits import subsample
 from halfwidth.gp.base import GaussianModel
 from halfwidth.gp.exact import GaussianProcess
 from halfwidth.gp.kernels.base import Kernel
@@ -44,6 +45,9 @@ class GPMember:
     ) -> "GPMember":
         rows, columns = without_copies(rows.at_most(_MOST_ROWS, rng)), _leading(importance)
         scales = asinh.choose_scales(rows.X.matrix[:, columns])
+        wandering = 0.0
+        if rows.memory:
+            rows, wandering = _without_wandering(rows, columns, scales, name, effort, rng)
         tuning = rows.at_most(effort.tuning_rows, rng)
         kernel, seed = _kernel(name, len(columns), tuning), draw_seed(rng)
         has_offset = share_offsets(tuning.groups)
@@ -54,9 +58,9 @@ class GPMember:
 
         gp = fitted(GaussianProcess(kernel, random_state=seed), tuning)
         group_var = float(gp.kernel_.right.amplitude**2) if has_offset else 0.0
-        if len(rows) >= MANY_ROWS:
+        if len(rows) >= MANY_ROWS or wandering:
             smooth = gp.kernel_.left if has_offset else gp.kernel_
-            noise, group_var = float(np.sqrt(gp.noise_**2 + group_var)), 0.0
+            noise, group_var = float(np.sqrt(gp.noise_**2 + group_var + wandering)), 0.0
             sparse = SparseGP(
                 smooth, n_inducing=effort.inducing, noise=noise, optimize=False, random_state=seed
             )
@@ -84,6 +88,33 @@ class GPMember:
         return floats(special.ndtri(shares.clip(1e-15, 1 - 1e-15)))
 
 
+def _without_wandering(
+    rows: Rows, columns: Index, scales: Array, name: str, effort: Effort, rng: np.random.Generator
+) -> tuple[Rows, float]:
+    """The rows less the error that wanders in time, as a GP on a sample sees it; and its variance.
+
+    Left in, that error would look like a function of whichever inputs wander too.
+    """
+    assert rows.time is not None
+    count, time = len(columns), (rows.time - rows.time.min()) / rows.memory
+    X, few = (
+        _inputs(rows.X.matrix[:, columns], scales, time),
+        subsample(len(rows), effort.tuning_rows, rng),
+    )
+    drift = Matern(
+        0.5,
+        0.3 * float(spread(rows.y)),
+        nu=0.5,
+        columns=[count],
+        bounds={"length_scale": (0.05, 5)},
+    )
+    gp = GaussianProcess(_smooth(name, count) + drift).fit(X[few], rows.y[few])
+    # Long after the last row, nothing is left of that error.
+    later = np.column_stack([X[:, :-1], np.full(len(X), time.max() + 500)])
+    y = rows.y - gp.predict(X) + gp.predict(later)
+    return replace(rows, y=y), float(gp.kernel_.right.amplitude**2)
+
+
 def log_evidence(rows: Rows, name: str) -> float:
     """The log marginal likelihood of a few rows without copies."""
     X = rows.X.matrix
@@ -98,9 +129,13 @@ def _leading(importance: Array) -> Index:
     return np.sort(np.argsort(-importance, kind="stable")[:_MOST_COLUMNS])
 
 
-def _kernel(name: str, count: int, rows: Rows) -> Kernel:
+def _smooth(name: str, count: int) -> Kernel:
     columns, nu = list(range(count)), 1.5 if name == "matern32" else 2.5
-    kernel = RBF(columns=columns) if name == "rbf" else Matern(nu=nu, columns=columns)
+    return RBF(columns=columns) if name == "rbf" else Matern(nu=nu, columns=columns)
+
+
+def _kernel(name: str, count: int, rows: Rows) -> Kernel:
+    kernel = _smooth(name, count)
     if not share_offsets(rows.groups):
         return kernel
     # Without this term, what a group shares looks like a function with short length scales.

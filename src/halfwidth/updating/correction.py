@@ -19,8 +19,8 @@ from halfwidth.core.arrays import Array, Index, Mask, floats
 
 # The half-lives of the bias's moving averages, in rows.
 _HALF_LIVES = (0.3, 2, 8, 32, 128, 512, 2048)
-# The weights of those are pulled towards 0 as by this many rows that showed no bias.
-_RIDGE = 2.0
+# The weights of those are pulled towards 0 as by so many rows with no bias, and so many of noise.
+_RIDGE, _NOISY_ROWS = 2.0, 20.0
 # The width starts as if this many rows had borne the model's own out, and the factor this many.
 _PRIOR_ROWS, _PRIOR_FOR_FACTOR = 8.0, 20.0
 # An error counts up to this many usual errors from its neighbours', so that a slip moves little.
@@ -105,8 +105,10 @@ def _forecasts_of_bias(errors: Array, stds: Array, known: Index, recent: Array) 
     )
     root, count = np.sqrt(recent) / stds, len(_HALF_LIVES)
     system = np.vstack([averages[known] * root[:, None], np.full(count, _RIDGE**0.5)])
-    # A small ridge on each weight settles ties between averages that are alike.
-    ties = 0.03 * np.linalg.norm(system) / count**0.5 * np.eye(count)
+    # A short average can fit by chance, so each weight pays again for the noise that it passes on.
+    decay = 0.5 ** (1 / floats(_HALF_LIVES))
+    noise = _NOISY_ROWS + np.sum((np.diff(errors) * root[1:]) ** 2) / 2
+    ties = np.diag(np.sqrt(noise * (1 - decay) / (1 + decay)))
     wanted = np.append(errors * root, np.zeros(count + 1))
     weights = optimize.nnls(np.vstack([system, ties]), wanted)[0]
     return floats(averages @ weights / max(weights.sum(), 1))
@@ -123,10 +125,11 @@ def _factor(
     scores = (sizes / running[known])[tested] / special.ndtri((1 + level) / 2)
     factor, worth = float(running[-1]), serial.effective_count(sizes[counts])
     if len(scores):
-        found = np.quantile(scores, level, weights=recent[tested], method="inverted_cdf")
-        factor *= 1 + (found - 1) / (
-            1 + _PRIOR_FOR_FACTOR * 0.1 / (1 - level) / serial.effective_count(scores)
-        )
+        # The level is raised as a conformal one is, for as many scores as these are worth.
+        count = serial.effective_count(scores)
+        raised = min(level * (1 + 1 / count), (1 + level) / 2)
+        found = np.quantile(scores, raised, weights=recent[tested], method="inverted_cdf")
+        factor *= 1 + (found - 1) / (1 + _PRIOR_FOR_FACTOR * 0.1 / (1 - level) / count)
     # The bias and the width are themselves estimated, and a narrower width needs more evidence.
     factor *= 1 + 1.5 / (worth + _PRIOR_ROWS)
     return float(factor if factor > 1 else factor ** (worth / (worth + _PRIOR_ROWS)))

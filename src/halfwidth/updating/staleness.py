@@ -13,8 +13,8 @@ from halfwidth.updating.results import Results
 
 FALSE_ALARM = 0.05
 # Judgements. Errors of this size, as a bias of 0.75 standard deviations gives, bring 90% intervals
-# down to 81%. From the second size on they matter whatever the evidence has done since.
-_MATTERS, _GROSS = 1.25, 2.0
+# down to 81%. So many rows of the second size call for a refit even without an alarm.
+_MATTERS, _GROSS, _FEWEST_GROSS = 1.25, 2.5, 30
 # The latest rows are those of the last update, and at least so many. A slip counts up to this size.
 _FEWEST_LATEST, _LARGEST_SCORE = 100, 3.5
 
@@ -32,13 +32,13 @@ def judged(
     inputs = dict(zip(labels, results.inputs, strict=True))
     record = Record(results.scores, results.residuals, inputs)
     found = watch_record(record, false_alarm, name, latest=True)
-    if found.start is None:
-        return False, []
     usual = float(np.average(results.batches, weights=results.batches))
-    latest = slice(max(found.start, len(results) - max(round(usual), _FEWEST_LATEST)), None)
+    first = max(found.start or 0, len(results) - max(round(usual), _FEWEST_LATEST))
+    latest = slice(first, None)
     size = root_mean_square(results.scores[latest].clip(-_LARGEST_SCORE, _LARGEST_SCORE))
     is_raised = found.evidence[latest].max() >= 1 / false_alarm
-    if size < _MATTERS or not (is_raised or size > _GROSS):
+    is_gross = size > _GROSS and len(results) - first >= _FEWEST_GROSS
+    if not (is_gross or (is_raised and size > _MATTERS)):
         return False, [*found.findings] if is_raised else []
     errors, halves = results.errors[latest], results.halves[latest]
     coverage = float(np.mean(~(np.abs(errors) > halves)))

@@ -18,7 +18,7 @@ from halfwidth.core.frames import Column, gaps
 # ratio of sizes, a correlation, and an input's move in its own standard deviations.
 _BEYOND_CHANCE = 3.3
 _LEAST_BIAS, _LEAST_RATIO, _LEAST_CORRELATION, _LEAST_MOVE = 0.3, 1.25, 0.25, 0.5
-_FEWEST_ROWS, _MOST_INPUTS = 12, 3
+_FEWEST_ROWS, _MOST_INPUTS, _ROWS_AFTER = 12, 3, 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +30,21 @@ class Record:
     inputs: Mapping[str, Column]
 
 
-def beginning(values: Array, alarm: int, end: int) -> int:
-    """The likeliest first row of a shift in the mean, judged with as many rows after the alarm."""
-    start = alarm
-    for _ in range(2):
-        sums = np.cumsum(values[: min(end, 2 * alarm - start + 30)][::-1])
-        start = int((sums**2 / np.arange(1, len(sums) + 1))[::-1][: alarm + 1].argmax())
+def beginning(scores: Array, alarm: int, end: int, *, is_bias: bool) -> int:
+    """The likeliest first row of a change in the mean and the variance, of independent errors.
+
+    Rows after the alarm help, but not so many that a later change could take over.
+    """
+    values = scores[: min(end, alarm + _ROWS_AFTER)].clip(-8, 8)[::-1]
+    counts = np.arange(1, len(values) + 1)
+    squares = np.cumsum(values**2)
+    variances = squares / counts - (np.cumsum(values) / counts) ** 2
+    # Correlated errors vary little over a few rows, so a smaller variance counts only if it is what
+    # raised the alarm.
+    shrank = not is_bias and root_mean_square(values[: max(len(values) - alarm, 10)]) < 1
+    fitted = variances.clip(0.05 if shrank else 1)
+    gains = squares - counts * (variances / fitted + np.log(fitted))
+    start = int(gains[::-1][: alarm + 1].argmax())
     # A few rows before a change are too few to show that anything was ever otherwise.
     return start * (start > 3)
 

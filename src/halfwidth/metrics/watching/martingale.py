@@ -22,7 +22,7 @@ from halfwidth.metrics.watching.wandering import Family
 _AS_CLAIMED = floats([0.98, 0.01, 0.01])
 # The prior chance that the model is wrong from the first row, and how fast the rest is spent.
 _FROM_THE_START, _ROWS, _POWER = 0.25, 100.0, 0.6
-# Errors count up to this size, so that no slip or two can raise the alarm.
+# An error counts up to this far from those before it, so that no slip or two can raise the alarm.
 _LARGEST_ERROR = 3.5
 _GROSS_STAKE = 0.1
 # No bets are placed for a series while its log weight is this far behind. That only loses evidence.
@@ -53,32 +53,39 @@ _ON_BIAS = _Bets(
     means=(0, 0, 0),
     stds=(1, 0.7, 0.4),
     slow=((0, 0.86), (0.2, 0.03), (0.5, 0.11)),
-    shifts=(-2.2, -1, -0.6, 0.6, 1, 2.2),
-    stakes=(0.04, 0.24, 0.02, 0.02, 0.24, 0.04),
+    shifts=(-2.5, -1, -0.6, 0.6, 1, 2.5),
+    stakes=(0.07, 0.21, 0.02, 0.02, 0.21, 0.07),
     realized=0,
 )
 _ON_SIZE = _Bets(
     means=(0, -0.35, -0.8),
     stds=(1, 1, 1),
     slow=((0, 0.3), (0.1, 0.3), (0.3, 0.4)),
-    shifts=(-0.7, 0.6, 1),
-    stakes=(0.04, 0.08, 0.18),
+    shifts=(-1.3, -0.7, 0.6, 1),
+    stakes=(0.02, 0.02, 0.08, 0.18),
     realized=1 / 3,
 )
 
 
-def watched(scores: Array) -> tuple[Array, Array]:
+def _watched(scores: Array) -> tuple[Array, Array]:
     """The errors and their sizes, each standard normal if the `scores` are."""
-    scores = scores.clip(-_LARGEST_ERROR, _LARGEST_ERROR)
+    usual = np.append(0, _running_medians(scores)[:-1])
     # An error of exactly 0 counts as one of the smallest fortieth.
-    return scores, floats(-special.ndtri(2 * special.ndtr(-np.abs(scores).clip(0.03))))
+    sizes = -special.ndtri(2 * special.ndtr(-np.abs(scores).clip(0.03, _LARGEST_ERROR)))
+    return scores.clip(usual - _LARGEST_ERROR, usual + _LARGEST_ERROR), floats(sizes)
+
+
+def _running_medians(values: Array) -> Array:
+    """Of the latest 7, which start as zeros."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.append(np.zeros(6), values), 7)
+    return floats(np.median(windows, axis=1))
 
 
 def log_evidence(scores: Array) -> Array:
     """After each row, shape (2, n): for a bias, and for another size. Their sum is the evidence."""
     later = (1 - _FROM_THE_START) * (1 + np.arange(len(scores)) / _ROWS) ** -_POWER
     starts, found = np.log(-np.diff(later, prepend=1)), []
-    for values, bets in zip(watched(scores), (_ON_BIAS, _ON_SIZE), strict=True):
+    for values, bets in zip(_watched(scores), (_ON_BIAS, _ON_SIZE), strict=True):
         found.append(
             np.logaddexp(_winnings(values, bets, starts), np.log(later * sum(bets.stakes)))
         )
@@ -87,20 +94,16 @@ def log_evidence(scores: Array) -> Array:
 
 
 def _gross(scores: Array, starts: Array) -> Array:
-    """Errors far beyond the limit all look alike, and so like a series that hardly moves.
+    """Sizes far beyond the limit all look alike, and so like a series that hardly moves.
 
     They get a test of their own, which holds under any correlation: by Markov's inequality, the
     median of 7 sizes exceeds a limit at most 7/4 times as often as one size does. The rows share
     its part of the false alarms by Bonferroni's rule.
     """
-    sizes = np.append(np.zeros(6), np.abs(scores))
-    medians = np.median(np.lib.stride_tricks.sliding_window_view(sizes, 7), axis=1)
-    chances = np.log(2 * 7 / 4) + special.log_ndtr(-medians)
-    return floats(
-        np.log(_GROSS_STAKE)
-        + np.append(starts[:1].repeat(6) - np.log(6), starts[1:])[: len(scores)]
-        - chances
-    )
+    chances = np.log(2 * 7 / 4) + special.log_ndtr(-_running_medians(np.abs(scores)))
+    # The first median that can be large is at the fourth row, so the early stakes move there.
+    shares = np.concatenate([np.full(3, -np.inf), np.full(4, starts[0] - np.log(4)), starts[1:]])
+    return floats(np.log(_GROSS_STAKE) + shares[: len(scores)] - chances)
 
 
 def _winnings(values: Array, bets: _Bets, starts: Array) -> Array:

@@ -55,7 +55,8 @@ def watch(
     Call it again after every new row, always with all the rows since the model was put to use.
     While the model stays right, the chance that it ever raises the alarm is at most `false_alarm`,
     also if neighbouring errors are correlated. That assumes that their correlation fades within a
-    few hundred rows. An error that wanders more slowly is reported as a bias.
+    few hundred rows. An error that wanders more slowly is reported as a bias. Errors that shrink
+    are noticed only after a long record, and give a note.
 
     Args:
         y: The measurements, in the order of time unless `time` is given. Gaps are passed over.
@@ -104,7 +105,7 @@ def watch_record(
     end = alarm + int(np.append(raised[alarm:], False).argmin())
     end = len(total) if latest else max(alarm + int(total[alarm:end].argmax()) + 1, alarm + 30)
     is_bias = bool(logs[0, alarm] > logs[1, alarm])
-    start = changes.beginning(martingale.watched(record.scores)[not is_bias], alarm, end)
+    start = changes.beginning(record.scores, alarm, end, is_bias=is_bias)
     message = (
         f"The errors changed at about {name(start)}, and the alarm was raised at {name(alarm)}."
     )
@@ -128,4 +129,4 @@ def normal_scores(claims: Claims, uniform: Array) -> Array:
     if claims.error is None:
         raise InputError("watch needs intervals with two finite ends, or a distribution.")
     scores = claims.error / np.where(claims.spread > 0, claims.spread, 1e-30)
-    return floats(scores * special.ndtri((1 + claims.level) / 2))
+    return floats(scores * special.ndtri((1 + claims.level) / 2)).clip(-8, 8)
