@@ -66,7 +66,9 @@ def noticed(
         order = times.in_order(time, scores)
         if found := _correlation(scores[order], groups[order], np.zeros(len(rows), np.intp)):
             return Order(time, found, name)
-    found = _correlation(scores, groups, _sorted_blocks([*table, *others]))
+    # The sorting is worked out only if there is a correlation for it to explain.
+    found = _correlation(scores, groups, np.zeros(len(rows), np.intp))
+    found = found and _correlation(scores, groups, _sorted_blocks([*table, *others]))
     return Order(floats(rows), found) if found else None
 
 

@@ -61,10 +61,10 @@ class TargetUpdate:
         parts += [f"and passed over {self.repeated:,} given before"] * bool(self.repeated)
         text = f"{', '.join(parts)}. That makes {self.total:,} since the fit."
         if self.bias is not None and self.width is not None:
+            moved = f"{figure(abs(self.bias))} {'higher' if self.bias > 0 else 'lower'} than"
             text += (
-                f" Predictions are now {figure(abs(self.bias))} "
-                f"{'higher' if self.bias >= 0 else 'lower'} than as fitted, and intervals "
-                f"{self.width:.2f} times as wide."
+                f" Predictions are now {moved if self.bias else 'the same'} as fitted, and "
+                f"intervals {self.width:.2f} times as wide."
             )
         return "\n- ".join([text, *map(str, self.findings)])
 
