@@ -119,7 +119,9 @@ def _factor(
 ) -> float:
     """`sizes` are the absolute errors that the bias leaves, in claimed standard deviations."""
     lives = max(ahead, 15), max(8 * ahead, 200)
-    running = np.mean([_running_size(sizes, counts, life) for life in lives], axis=0)
+    lately, usually = (_running_size(sizes, counts, life) for life in lives)
+    # One calm stretch says little about the next, so the width rises quickly and falls slowly.
+    running = np.maximum(usually, (lately + usually) / 2)
     # Early forecasts of the size were mostly the prior, so their misses would count twice.
     tested = counts & (np.append(0, counts.cumsum())[known] >= 2 * _PRIOR_ROWS)
     scores = (sizes / running[known])[tested] / special.ndtri((1 + level) / 2)
