@@ -22,6 +22,9 @@ from halfwidth.metrics.watching.wandering import Family
 _AS_CLAIMED = floats([0.98, 0.01, 0.01])
 # The prior chance that the model is wrong from the first row, and how fast the rest is spent.
 _FROM_THE_START, _ROWS, _POWER = 0.25, 100.0, 0.6
+# No series of the family is exactly right, and a long record gives many chances to profit from
+# that. So beyond this many rows, a growing part of each stake is given up and never placed.
+_LONG_RECORD = 300.0
 # An error counts up to this far from those before it, so that no slip or two can raise the alarm.
 _LARGEST_ERROR = 3.5
 _GROSS_STAKE = 0.1
@@ -39,6 +42,8 @@ class _Bets:
             such a part is a shift by another name, so more weight on it means a later alarm.
         shifts, stakes: The bets. Less than half of the least shift gives no lasting evidence.
         realized: The share c of the penalty that is taken from the forecast's own error.
+        power: To which each bet's factor is raised. Below 1 it leaves a margin for values that
+            wander more than the best series does, and by Jensen's inequality it stays valid.
     """
 
     means: tuple[float, ...]
@@ -47,6 +52,7 @@ class _Bets:
     shifts: tuple[float, ...]
     stakes: tuple[float, ...]
     realized: float
+    power: float
 
 
 _ON_BIAS = _Bets(
@@ -56,14 +62,16 @@ _ON_BIAS = _Bets(
     shifts=(-2.5, -1, -0.6, 0.6, 1, 2.5),
     stakes=(0.07, 0.21, 0.02, 0.02, 0.21, 0.07),
     realized=0,
+    power=1,
 )
 _ON_SIZE = _Bets(
     means=(0, -0.35, -0.8),
     stds=(1, 1, 1),
-    slow=((0, 0.3), (0.1, 0.3), (0.3, 0.4)),
+    slow=((0.03, 0.35), (0.12, 0.3), (0.35, 0.35)),
     shifts=(-1.3, -0.7, 0.6, 1),
     stakes=(0.02, 0.02, 0.08, 0.18),
     realized=1 / 3,
+    power=0.8,
 )
 
 
@@ -85,9 +93,10 @@ def log_evidence(scores: Array) -> Array:
     """After each row, shape (2, n): for a bias, and for another size. Their sum is the evidence."""
     later = (1 - _FROM_THE_START) * (1 + np.arange(len(scores)) / _ROWS) ** -_POWER
     starts, found = np.log(-np.diff(later, prepend=1)), []
+    placed = starts - np.log1p(np.arange(len(scores)) / _LONG_RECORD)
     for values, bets in zip(_watched(scores), (_ON_BIAS, _ON_SIZE), strict=True):
         found.append(
-            np.logaddexp(_winnings(values, bets, starts), np.log(later * sum(bets.stakes)))
+            np.logaddexp(_winnings(values, bets, placed), np.log(later * sum(bets.stakes)))
         )
     found[1] = np.maximum(found[1], _gross(scores, starts))
     return floats(found)
@@ -121,6 +130,7 @@ def _winnings(values: Array, bets: _Bets, starts: Array) -> Array:
         e, v = error[:, live, None], variance[:, live, None]
         bet = floats(bets.shifts) * (missed * std)[:, live, None] / v
         gains = bet * e - bet**2 * (bets.realized * e**2 + (1 - bets.realized) * v) / 2
+        gains *= bets.power
         since = np.cumsum(gains, axis=0)
         placed = starts[rows, None, None] + np.log(bets.stakes) - (since - gains)
         won = np.logaddexp(held[live], np.logaddexp.accumulate(placed, axis=0)) + since
