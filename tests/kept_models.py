@@ -134,6 +134,19 @@ def _in_time():
     return hw.Surrogate(quick=True, random_state=0).fit(X, y + drift, time=np.arange(60))
 
 
+def _censored():
+    X, y = table()
+    return hw.Surrogate(quick=True, random_state=0).fit(X, y.clip(12), censored=-1 * (y < 12))
+
+
+def _with_indicators():
+    from halfwidth.core.indicators import taking_text
+
+    X, y = table()
+    X = X.assign(site=np.resize(["north", "south"], 48))
+    return taking_text(hw.LeastSquares(), X).fit(X, y)
+
+
 def _updated(model):
     X, y = table(90)
     Y = pd.DataFrame({"y": y + 0.5, "other": y})[60:]
@@ -168,6 +181,8 @@ CASES = _small_methods() | {
     "multi-target": lambda: _two_targets(hw.LeastSquares()),
     "multi-target-mixed": lambda: _two_targets({"y": hw.LeastSquares(), "other": hw.Climatology()}),
     "surrogate-in-time": _in_time,
+    "surrogate-censored": _censored,
+    "indicators": _with_indicators,
     "updated": lambda: _updated(hw.LeastSquares().fit(*table())),
     "updated-multi-target": lambda: _updated(_two_targets(hw.LeastSquares())),
     "weighted-toward-target": _weighted_toward_a_target,
@@ -185,6 +200,8 @@ def answers(model):
     """All that the model says about rows inside the data, just outside it, and far outside."""
     has_text = "site" in model.feature_names_in_
     rows = WITH_TEXT if has_text else pd.concat([ORDINARY, FAR], ignore_index=True)
+    if has_text and isinstance(model, Pipeline):
+        return {"interval": hw.predict_interval(model, rows.dropna()).tolist()}
     with warnings.catch_warnings(action="ignore", category=hw.HalfwidthWarning):
         if hasattr(model, "targets_"):
             return _joint_answers(model, rows)

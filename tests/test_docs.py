@@ -14,7 +14,10 @@ from support import halfwidth
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These take arguments, and are run by the pages that use them.
-HELPERS = {ROOT / f"examples/{name}.py" for name in ("demo_data", "plant_data", "reaction_lab")}
+HELPERS = {
+    ROOT / f"examples/{name}.py"
+    for name in ("demo_data", "lab_sheet", "plant_data", "reaction_lab")
+}
 EXAMPLES = sorted(set((ROOT / "examples").glob("*.py")) - HELPERS)
 
 

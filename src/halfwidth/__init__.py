@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from halfwidth.conformal.online import OnlineConformal as OnlineConformal
     from halfwidth.conformal.split import SplitConformal as SplitConformal
     from halfwidth.conformal.weighted import WeightedConformal as WeightedConformal
+    from halfwidth.core.cluster import on_cluster as on_cluster
     from halfwidth.core.dispatch import predict_dist as predict_dist
     from halfwidth.core.dispatch import predict_interval as predict_interval
     from halfwidth.core.errors import HalfwidthError as HalfwidthError
@@ -105,6 +106,7 @@ _HOMES = {
     "check": "metrics.check",
     "check_joint": "metrics.joint",
     "load": "storage.model_file",
+    "on_cluster": "core.cluster",
     "optimize": "design.optimize",
     "predict_dist": "core.dispatch",
     "predict_interval": "core.dispatch",

@@ -14,7 +14,7 @@ import pytest
 from support import halfwidth, plant
 
 import halfwidth as hw
-from halfwidth.cli import cluster
+from halfwidth.core import cluster
 
 distributed = pytest.importorskip("distributed")
 
@@ -82,7 +82,7 @@ def test_a_cluster_gives_the_local_figures_though_a_worker_is_killed(dask, tmp_p
 
 
 def test_a_task_that_kills_every_worker_ends_in_a_message(dask):
-    with cluster.connected(dask.address):
+    with cluster.on_cluster(dask.address):
         assert joblib.Parallel()([joblib.delayed(os.getpid)()])[0] in [w.pid for w in dask.workers]
         with pytest.raises(hw.HalfwidthError, match="killed each worker"):
             joblib.Parallel(timeout=120)([joblib.delayed(os._exit)(1)])
@@ -94,7 +94,7 @@ def test_a_scheduler_that_is_gone_ends_in_a_message(monkeypatch):
         address = scheduler.scheduler_address
     with (
         distributed.client.dask.config.set({"distributed.comm.timeouts.connect": 0.2}),
-        pytest.raises(hw.HalfwidthError, match="no Dask scheduler answers"),
-        cluster.connected(address),
+        pytest.raises(hw.HalfwidthError, match="No Dask scheduler answers"),
+        cluster.on_cluster(address),
     ):
         pass

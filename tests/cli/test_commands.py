@@ -57,7 +57,7 @@ def predict(home, tmp_path, frame, *flags, model=None, **saving):
     return pd.read_csv(io.StringIO(done.out), dtype={"in_domain": str, "id": str})
 
 
-def test_the_json_report_has_its_keys_and_a_failed_method_is_null(home):
+def test_the_json_report_has_its_keys_and_a_failed_method_is_null(home, tmp_path):
     report = json.loads((home / "out/report.json").read_text())
     assert (report["rows"], report["groups"], report["level"]) == (89, 89, 0.9)
     assert report["inputs"] == ["heat", "dose", "speed", "site"]
@@ -65,7 +65,13 @@ def test_the_json_report_has_its_keys_and_a_failed_method_is_null(home):
     assert len(results) == 6
     assert results["surrogate", "LOW:heat"]["width"] < results["climatology", "LOW:heat"]["width"]
     assert results["climatology", "random"]["nll"] is None
-    assert results["gp", "random"]["coverage"] is None
+    assert results["gp", "random"]["coverage"] > 0.7
+
+    frame = table(90, 0)
+    frame.assign(dose=frame["dose"].where(frame.index % 5 > 0)).to_csv(tmp_path / "tests.csv")
+    fit(tmp_path, "--method", "climatology", "--compare", "gp", "--out", tmp_path)
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert [r["coverage"] for r in report["results"] if r["method"] == "gp"] == [None]
     assert "method_failed" in [finding["code"] for finding in report["findings"]]
 
 
@@ -180,7 +186,6 @@ def test_check_says_when_the_model_has_seen_the_rows(home):
         ("fit tests.csv --target str --holdout low:colour --out out", 'no column "colour"'),
         ("fit tests.csv --target str --level 90 --out out", "level must lie"),
         ("fit tests.csv --target str --method best --out out", 'no method "best"'),
-        ("fit tests.csv --target str --method gp --out out", "takes no text"),
         ("fit tests.csv --target str --out new.csv", "is a file"),
         ("fit lost.csv --target str --out out", "Cannot read lost.csv"),
         ("predict tests.csv new.csv", "not a halfwidth model"),
@@ -198,7 +203,8 @@ def test_bad_input_gets_one_message_and_leaves_earlier_output_whole(
     monkeypatch.chdir(home)
     before = {path: path.read_bytes() for path in home.rglob("*.*")}
     done = halfwidth(*command.split())
-    assert (done.code, done.out, done.err.count("\n")) == (2, "", 1)
+    messages = [line for line in done.err.splitlines() if not line.startswith("    line ")]
+    assert (done.code, done.out, len(messages)) == (2, "", 1)
     assert message in done.err
     assert {path: path.read_bytes() for path in home.rglob("*.*")} == before
 

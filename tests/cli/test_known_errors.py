@@ -22,7 +22,7 @@ def home(tmp_path_factory):
     flags = f"{QUICK} --x-std X=dx --y-std dy".split()
     done = halfwidth("fit", folder / "data.csv", *flags, "--out", folder)
     assert done.code == 0, done.err
-    assert 'Left out "lab", since noisy-input-gp takes no text' in done.err
+    assert 'Left out the text in "lab". To use it, give --keep' in done.err
     return folder
 
 
@@ -33,6 +33,13 @@ def test_fit_learns_with_the_errors_and_never_from_them(home):
     expected.fit(DATA[["x"]], y, x_std={"x": DATA["dx"]}, y_std=DATA["dy"])
     found = hw.load(home / "model.hw").predict_interval(DATA)
     np.testing.assert_allclose(found, expected.predict_interval(DATA), atol=1e-3)
+
+
+@pytest.mark.parametrize("flag", ["--keep lab", "--method noisy-input-gp"])
+def test_text_is_an_input_on_request(home, tmp_path, flag):
+    flags = f"{QUICK} --x-std X=dx --y-std dy {flag}".split()
+    assert halfwidth("fit", home / "data.csv", *flags, "--out", tmp_path).code == 0
+    assert json.loads((tmp_path / "report.json").read_text())["inputs"] == ["x", "lab"]
 
 
 def test_an_error_of_the_target_alone_picks_the_plain_gp(home, tmp_path):

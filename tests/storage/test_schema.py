@@ -39,7 +39,12 @@ def test_the_kept_files_hold_every_kind_with_the_keys_that_the_schema_declares()
     for name, kind in schema.KINDS.items():
         if kind.settings is not None:
             declared.add((f"{name} settings", frozenset(kind.settings)))
-            declared.add((f"{name} fitted", frozenset([*kind.attributes, "columns", "n_columns"])))
+            declared.add(
+                (
+                    f"{name} fitted",
+                    frozenset([*kind.attributes, "columns", "n_columns", "had_gaps"]),
+                )
+            )
         elif name != "file":
             declared.add((name, frozenset(kind.attributes)))
     kept = {(name, frozenset(keys.split())) for name, keys, *_ in kept_layout() if name != "file"}

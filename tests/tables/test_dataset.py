@@ -1,6 +1,7 @@
 """A few lines of Python do what `halfwidth fit` does."""
 
 import json
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,16 @@ def test_the_library_writes_the_files_that_the_command_line_does(runs, tmp_path)
     hw.save_report(audit, "report.json", dataset=data)
     hw.save_report(audit, "report.html", dataset=data, model=model)
 
-    assert (tmp_path / "model.hw").read_bytes() == (tmp_path / "cli/model.hw").read_bytes()
+    ours, theirs = (zipfile.ZipFile(tmp_path / f) for f in ("model.hw", "cli/model.hw"))
+    assert ours.namelist() == theirs.namelist()
+    for name in set(ours.namelist()) - {"model.json"}:
+        assert ours.read(name) == theirs.read(name)
+    # Only the command line keeps its audit's verdicts in the file, for `describe`.
+    ours, theirs = (
+        json.loads(file.read("model.json")) | {"verdicts": None, "checksum": None}
+        for file in (ours, theirs)
+    )
+    assert ours == theirs
     ours, theirs = (
         json.loads((tmp_path / f).read_text()) for f in ("report.json", "cli/report.json")
     )

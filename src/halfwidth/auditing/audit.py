@@ -14,11 +14,12 @@ from halfwidth.auditing.predicting import x_std_withheld
 from halfwidth.auditing.trial import Trial, run_diagnoses, run_trial
 from halfwidth.core import frames, splits, vectors
 from halfwidth.core.arguments import check_level, generator
-from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
+from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed, floats
 from halfwidth.core.dispatch import fit_copy, last_step, seeded
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
 from halfwidth.core.levels import unseen_curvature
+from halfwidth.core.pairing import warn_of_other_order
 from halfwidth.core.protocols import HasDiagnoses
 from halfwidth.core.rows import Rows, checked_rows
 from halfwidth.core.times import are_dates
@@ -27,6 +28,10 @@ from halfwidth.metrics.check import SCORES, Check, check
 from halfwidth.metrics.findings import unmeasured
 from halfwidth.metrics.replicates import Replicates, noise_too_low, replicates
 from halfwidth.updating.schedule import Schedule
+
+# Judgements: the error over the baseline's, below which a method is of use. The first hold-out has
+# a say of its own, since a useful method can still be wild at the edges.
+_USEFUL_FIRST, _USEFUL_POOLED = 0.8, 0.94
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,6 +89,7 @@ def audit(
     x_std: Data = None,
     y_std: Data = None,
     time: Data = None,
+    censored: Data = None,
     delay: Any = None,
     update_every: Any = None,
     n_jobs: int | None = None,
@@ -109,6 +115,7 @@ def audit(
         time: When each row was measured, as dates or numbers. Each method is given it. The default
             hold-out is then "last", the future. Every hold-out has gaps beside it, as long as the
             errors' memory, and sampling ranges allow for correlated errors.
+        censored: As in `check`. A method that cannot use such results fails, and says so.
         delay, update_every: If either is given, the future is predicted as `update` would have
             corrected each method, with results that arrive so late and are taken in so often. They
             are spans as in `update`. Without `time`, the rows are taken to be in order.
@@ -129,7 +136,8 @@ def audit(
     if delay is not None or update_every is not None:
         schedule = Schedule().with_given(delay, update_every, dated=dated)
         time = np.arange(len(target)) if time is None else time
-    rows = checked_rows(table, target, groups, x_std, y_std, time)
+    rows = checked_rows(table, target, groups, x_std, y_std, time, censored)
+    warn_of_other_order(X, y=y, groups=groups, time=time, censored=censored)
     if isinstance(holdouts, Mapping):
         own = [from_rows(name, tested, rows.groups) for name, tested in holdouts.items()]
         holdouts = [from_rows(h.name, np.isin(kept, h.test), rows.groups[kept]) for h in own]
@@ -153,13 +161,18 @@ def audit(
         for h in chosen
     ]
     diagnosed = [name for name in models if isinstance(last_step(models[name]), HasDiagnoses)]
+    # The diagnoses and the scatter of replicates are about measurements, and not about limits.
+    diagnosed, exact = diagnosed * (not rows.has_limits), rows.exact()
     jobs += [delayed(run_diagnoses)(name, models[name], rows) for name in diagnosed]
     results = []
     for result in Parallel(n_jobs, return_as="generator", batch_size=1)(jobs):
         results.append(result)
         if progress is not None:
             progress(len(results), len(jobs))
-    trials, repeats = results[: len(models) * len(chosen)], replicates(columns, rows.y)
+    trials, repeats = (
+        results[: len(models) * len(chosen)],
+        replicates([c[exact] for c in columns], rows.y[exact]),
+    )
     for found in results[len(trials) :]:
         notes += found
     if time is None:
@@ -169,6 +182,9 @@ def audit(
             notes += x_std_withheld(trial.method, models[trial.method], rows.x_std)
         if trial.method not in diagnosed:
             notes += _against_replicates(trial, repeats)
+    baseline = {h.name: _baseline(h, rows, level) for h in chosen}
+    for name in (name for name, model in models.items() if not isinstance(model, Climatology)):
+        notes += _no_signal([trial for trial in trials if trial.method == name], baseline)
     return Audit(
         table=pd.DataFrame(map(_row, trials)),
         findings=(*notes, *(finding for trial in trials for finding in trial.findings)),
@@ -177,7 +193,7 @@ def audit(
         groups=splits.count_groups(rows.groups),
         holdouts=tuple(chosen),
         trials=tuple(trials),
-        baseline={h.name: _baseline(h, rows, level) for h in chosen},
+        baseline=baseline,
         replicates=repeats,
     )
 
@@ -188,9 +204,36 @@ def _against_replicates(trial: Trial, repeats: Replicates) -> list[Finding]:
     return [] if found is None else [replace(found, method=trial.method, cure=cure)]
 
 
+def _no_signal(trials: Sequence[Trial], baseline: Mapping[str, Check]) -> list[Finding]:
+    """Honest intervals are no use if the predictions are no nearer than the average is."""
+    checks = [(t.check, baseline[t.holdout]) for t in trials if t.check is not None]
+    errors = floats([[c.rows * (c.rmse or 0) ** 2 for c in pair] for pair in checks]).reshape(-1, 2)
+    if not errors[:, 1].all() or not len(errors):
+        return []
+    first, pooled = np.sqrt([errors[0, 0] / errors[0, 1], np.divide(*errors.sum(axis=0))])
+    if first < _USEFUL_FIRST or pooled < _USEFUL_POOLED:
+        return []
+    message = (
+        "These inputs do not predict the target: on held-out rows, the predictions were no nearer "
+        f"than the average of the measurements is (errors {pooled:.2f} times as large)."
+    )
+    cure = "Look for a missing input, or vary the inputs more widely."
+    return [
+        Finding("no_signal", message, numbers={"ratio": pooled}, cure=cure, method=trials[0].method)
+    ]
+
+
 def _baseline(holdout: Holdout, rows: Rows, level: float) -> Check:
-    model, test = fit_copy(Climatology(), rows.take(holdout.train)), rows.take(holdout.test)
-    return check(test.y, model.predict_dist(test.X), level, groups=test.groups, time=test.time)
+    train, test = replace(rows.take(holdout.train), censored=None), rows.take(holdout.test)
+    model = fit_copy(Climatology(), train)
+    return check(
+        test.y,
+        model.predict_dist(test.X),
+        level,
+        groups=test.groups,
+        time=test.time,
+        censored=test.censored,
+    )
 
 
 def _seeded(model: Estimator, random_state: Seed) -> Estimator:

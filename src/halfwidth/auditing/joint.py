@@ -18,7 +18,7 @@ from halfwidth.core.arrays import Array, Estimator, Index, Seed
 from halfwidth.core.errors import InputError
 from halfwidth.core.joint import JointPrediction
 from halfwidth.core.rows import Rows
-from halfwidth.metrics.joint import Evidence, JointCheck, judge
+from halfwidth.metrics.joint import Evidence, JointCheck, judge, with_draws
 from halfwidth.updating.schedule import Schedule
 
 # A judgement: below this, one fifth of the rows is too few to test how errors go together.
@@ -44,7 +44,8 @@ def audit_joint(
     level: float,
     random_state: Seed,
     progress: Callable[[int, int], object],
-    schedule: Schedule | None = None,
+    schedule: Schedule | None,
+    sides: Mapping[str, Array],
 ) -> list[JointTrial]:
     """`rows` has all but the targets. On a small table, "random" holds out each fifth in turn."""
     plans = []
@@ -61,7 +62,7 @@ def audit_joint(
             (holdout.name, description, [Holdout(holdout.name, "", *pair) for pair in pairs])
         )
     jobs = [
-        delayed(_evidence)(model, rows, Y, y_std or {}, part, level, schedule)
+        delayed(_evidence)(model, rows, Y, y_std or {}, part, level, schedule, sides)
         for _, _, parts in plans
         for part in parts
     ]
@@ -96,13 +97,21 @@ def _evidence(
     holdout: Holdout,
     level: float,
     schedule: Schedule | None,
+    sides: Mapping[str, Array],
 ) -> Evidence | str:
     """What the test rows show, or why the model failed."""
 
     def own(target: str, at: Index) -> Rows:
         part, errors = rows.take(at), y_std[target][at] if target in y_std else None
         return Rows(
-            part.X, Y[target].to_numpy()[at], part.groups, True, part.x_std, errors, time=part.time
+            part.X,
+            Y[target].to_numpy()[at],
+            part.groups,
+            True,
+            part.x_std,
+            errors,
+            time=part.time,
+            censored=sides[target][at] if target in sides else None,
         )
 
     train, known = rows.take(holdout.train), {t: std[holdout.train] for t, std in y_std.items()}
@@ -116,6 +125,7 @@ def _evidence(
                 x_std=train.x_std,
                 y_std=known,
                 time=train.time,
+                censored={t: own[holdout.train] for t, own in sides.items()},
             )
             parts = {}
             for target, estimator in fitted.estimators_.items():
@@ -127,4 +137,8 @@ def _evidence(
         except Exception as error:
             return cause(error)
     measured, groups = np.asarray(Y.iloc[holdout.test]), rows.groups[holdout.test]
-    return Evidence.gather(measured, JointPrediction(parts, fitted._copula), groups, {})
+    prediction, held = (
+        JointPrediction(parts, fitted._copula),
+        {t: s[holdout.test] for t, s in sides.items()},
+    )
+    return Evidence.gather(with_draws(measured, held, prediction), prediction, groups, {})

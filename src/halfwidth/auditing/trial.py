@@ -22,7 +22,8 @@ from halfwidth.updating.schedule import Schedule
 class Trial:
     """A method's predictions for the test rows and their check, or the `error` that stopped it.
 
-    `noise_std` is the root mean square of the noise that it predicts, if it predicts any.
+    `noise_std` is the root mean square of the noise that it predicts, if it predicts any. Where
+    a result is censored, `y` is NaN.
     """
 
     method: str
@@ -48,7 +49,8 @@ def run_trial(
     schedule: Schedule | None,
 ) -> Trial:
     """The method sees the training rows alone, so whatever it calibrates on is not a test row."""
-    trial = Trial(name, holdout.name, rows.y[holdout.test])
+    y = rows.y if rows.censored is None else np.where(rows.censored, np.nan, rows.y)
+    trial = Trial(name, holdout.name, y[holdout.test])
     with warnings.catch_warnings(record=True, action="always", category=HalfwidthWarning) as caught:
         try:
             trial = _fit_and_check(trial, model, holdout, rows, level, schedule)
@@ -93,7 +95,14 @@ def _fit_and_check(
     fitted, test = dispatch.fit_copy(model, rows.take(holdout.train)), rows.take(holdout.test)
     answer, notes = predict_held_out(fitted, test, holdout, level, schedule)
     result = check(
-        test.y, answer.claim, level, X=test.X, groups=test.groups, mean=answer.mean, time=test.time
+        test.y,
+        answer.claim,
+        level,
+        X=test.X,
+        groups=test.groups,
+        mean=answer.mean,
+        time=test.time,
+        censored=test.censored,
     )
     trial = replace(trial, mean=answer.mean, interval=answer.interval, check=result)
     # The audit tells of correlated errors once, and not for each trial.

@@ -14,6 +14,7 @@ from halfwidth.cli.flags import (
     GoalFlags,
     OptimizeOptions,
     PredictOptions,
+    ResultFlags,
     SheetFlags,
     Source,
     SpaceFlags,
@@ -50,17 +51,18 @@ def _common(
 
 
 @app.command()
-@flags.grouped(roles=flags.roles, options=FitOptions, reading=flags.reading)
+@flags.grouped(roles=flags.roles, results=ResultFlags, options=FitOptions, reading=flags.reading)
 def fit(
     data: Annotated[list[str], Argument(help="CSV, Excel or Parquet files; - for standard input.")],
     roles: TypedRoles,
+    results: ResultFlags,
     options: FitOptions,
     reading: Reading,
 ) -> None:
     """Test methods on held-out rows, then save a model and a report."""
     from halfwidth.cli.fit import run
 
-    run(data, reading, roles, options)
+    run(data, results.added_to(reading), roles, options)
 
 
 @app.command()
@@ -97,6 +99,7 @@ def optimize(
     goal=GoalFlags,
     space=SpaceFlags,
     columns=SheetFlags,
+    results=ResultFlags,
     options=SuggestOptions,
     reading=flags.reading,
 )
@@ -108,28 +111,31 @@ def suggest(
     goal: GoalFlags,
     space: SpaceFlags,
     columns: SheetFlags,
+    results: ResultFlags,
     options: SuggestOptions,
     reading: Reading,
 ) -> None:
     """Choose the next experiments, and say how far the campaign has come."""
     from halfwidth.cli.suggest import run
 
-    run(data or [], goal, space, columns, options, reading)
+    run(data or [], goal, space, columns, options, results.added_to(reading))
 
 
 @app.command()
-@flags.grouped(source=Source, options=CheckOptions, reading=flags.reading)
+@flags.grouped(source=Source, results=ResultFlags, options=CheckOptions, reading=flags.reading)
 def check(
     data: Annotated[str, Argument(help="A table of measurements; - for standard input.")],
     *,
     target: flags.Targets = None,
     source: Source,
+    results: ResultFlags,
     options: CheckOptions,
     reading: Reading,
 ) -> None:
     """Test anyone's error bars against measurements."""
     from halfwidth.cli.check import run
 
+    reading = results.added_to(reading)
     coverages, least = run(data, reading, target or [], source, options), options.min_coverage
     short = {what: c for what, c in coverages.items() if least is not None and not c >= least}
     for what, coverage in short.items():
@@ -139,20 +145,35 @@ def check(
 
 
 @app.command()
-@flags.grouped(options=UpdateOptions, reading=flags.reading)
+@flags.grouped(results=ResultFlags, options=UpdateOptions, reading=flags.reading)
 def update(
     model: Annotated[Path, Argument(help="A model.hw from fit, or from an earlier update.")],
     data: Annotated[list[str], Argument(help="New rows with results; - for standard input.")],
     *,
     target: flags.Targets = None,
+    results: ResultFlags,
     options: UpdateOptions,
     reading: Reading,
 ) -> None:
     """Score a model on new results, and correct it. Exit with 1 if a refit is due."""
     from halfwidth.cli.update import run
 
-    if run(model, data, target or [], reading, options):
+    if run(model, data, target or [], results.added_to(reading), options):
         raise typer.Exit(1)
+
+
+@app.command()
+@flags.grouped(roles=flags.roles, results=ResultFlags, reading=flags.reading)
+def describe(
+    files: Annotated[list[str], Argument(help="A table, as for fit; or a model.hw.")],
+    roles: TypedRoles,
+    results: ResultFlags,
+    reading: Reading,
+) -> None:
+    """Show how a table would be read, without fitting; or what a model file holds."""
+    from halfwidth.cli.describe import run
+
+    run(files, results.added_to(reading), roles)
 
 
 def main() -> None:

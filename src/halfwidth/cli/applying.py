@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,13 @@ from halfwidth.tables import time_column
 from halfwidth.tables.dataset import groups_as_in_fit
 from halfwidth.tables.inputs import find_headers, header_for, read_inputs
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.replicates import stacked
+from halfwidth.tables.results import Results
+from halfwidth.tables.survey import all_at_once
 from halfwidth.tables.table import Table
 
+# A judgement: so many times an input's range away, an interval's width means nothing.
+_ABSURD_RANGES = 1e4
 NO_CHANCES = (
     "This model gives intervals only, so it has no chance of meeting a limit. "
     "Fit with --method surrogate."
@@ -31,7 +37,31 @@ NO_CHANCES = (
 def as_in_fit(reading: Reading, bundle: Bundle) -> Reading:
     """Add the training data's codes for a missing value, and its order of day and month."""
     codes, order = bundle.missing_codes or (), bundle.timing.date_order if bundle.timing else None
-    return replace(reading, na=[*reading.na, *codes], _usual_dates=order)
+    said = bundle.result_codes or {}
+    failed, limits = ([*said.get(key, ()), *getattr(reading, key)] for key in ("failed", "limits"))
+    return replace(
+        reading, na=[*reading.na, *codes], failed=failed, limits=limits, _usual_dates=order
+    )
+
+
+def read_results(paths: Sequence[str], reading: Reading, bundle: Bundle | None) -> Table:
+    """A table of measurements. Any replicates in it are stacked as the training file's were."""
+    table, specs = Table.read(paths, reading if bundle is None else as_in_fit(reading, bundle)), []
+    for spec in (bundle.result_codes or {}).get("replicates", ()) if bundle else ():
+        name, _, listed = spec.partition("=")
+        own = [c for c in table.names if f",{names.fold(c)}," in f",{names.fold(listed)},"]
+        specs += [f"{name}={','.join(own)}"] * bool(
+            own and (name in own or name not in table.names)
+        )
+    return stacked(table, reading.replicates or specs)
+
+
+def inputs_and_results(
+    bundle: Bundle, table: Table, headers: Sequence[str]
+) -> tuple[pd.DataFrame, dict[str, Results]]:
+    reads = [partial(inputs, bundle, table), *(partial(table.results, h) for h in headers)]
+    with all_at_once(lambda: reads):
+        return inputs(bundle, table), {header: table.results(header) for header in headers}
 
 
 def input_names(bundle: Bundle) -> list[str]:
@@ -109,13 +139,14 @@ def as_flags(errors: Mapping[str, float]) -> str:
 
 
 def apply(
-    bundle: Bundle, X: pd.DataFrame, level: float, x_std: pd.DataFrame
+    bundle: Bundle, X: pd.DataFrame, level: float, x_std: pd.DataFrame, skipped: Mask | None = None
 ) -> tuple[Mask, Answer]:
     """Which rows the model can answer, and its answer for those.
 
     `x_std` has a column for each input that is in error.
     """
     model, answered = bundle.model, answerable(bundle, X)
+    answered = answered if skipped is None else answered & ~skipped
     if not answered.any():
         return answered, Answer(np.empty(0), np.empty((0, 2)))
     if not x_std.size:
@@ -126,6 +157,22 @@ def apply(
             "Leave out --x-std, or fit with --method surrogate."
         )
     return answered, Answer.of(propagate(model, X[answered], x_std[answered]), level)
+
+
+def absurdly_far(bundle: Bundle, X: pd.DataFrame) -> Mask:
+    """Rows with a number so far from the data that it must be in other units, or a slip."""
+    far = np.zeros(len(X), dtype=bool)
+    for rule, (_, column) in zip(
+        bundle.domain._rules if bundle.domain else (), X.items(), strict=False
+    ):
+        if (
+            rule.range is not None
+            and column.dtype.kind == "f"
+            and (span := rule.range.high - rule.range.low)
+        ):
+            middle = (rule.range.low + rule.range.high) / 2
+            far |= np.abs(column.to_numpy() - middle) > _ABSURD_RANGES * span
+    return far
 
 
 def widens_for_gaps(bundle: Bundle) -> bool:

@@ -18,6 +18,8 @@ from halfwidth.design.campaign.runs import Runs
 from halfwidth.design.goal import Goal, other_names
 from halfwidth.design.space import Space
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.replicates import flag_for, lookalikes, stacked
+from halfwidth.tables.survey import whole_sheet
 from halfwidth.tables.table import Table
 
 
@@ -40,9 +42,10 @@ def read(
     flags: SheetFlags,
     reading: Reading,
 ) -> Given:
-    words, table, listed = sheet_roles.failure_words(flags.failed), None, None
+    words, table, listed = reading.failed or ("failed", "fail"), None, None
     if paths := [p for p in paths if not os.path.isfile(p) or os.path.getsize(p)]:
-        table = Table.read(paths, replace(reading, na=[*reading.na, *words]), may_be_empty=True)
+        table = Table.read(paths, replace(reading, failed=words), may_be_empty=True)
+        table = stacked(table, reading.replicates)
     columns, candidates, headers = [] if table is None else table.names, None, dict[str, str]()
     if allowed.candidates is not None:
         # These flags describe the sheet's layout, which the other file need not share.
@@ -59,18 +62,18 @@ def read(
         vary, fix = (sheet.as_numbers(given, reading.text) for given in (vary, fix))
     else:
         choices = vary | fix
-        roles = sheet_roles.roles_of(
-            table,
-            goal,
-            flags.target or (),
-            flags.ignore or (),
-            space._names(),
-            headers or None,
-            words,
+        typed = [*(flags.target or ()), *table.replicates]
+        goal, meant = (
+            _with_aliases(goal, table),
+            [*typed, *goal.maximize, *goal.minimize, *goal.specs],
         )
-        X = sheet.read_inputs(table, roles.inputs, choices, candidates)
-        runs = Runs.read(X, roles.results or None, roles.failed)
-        _describe(runs, roles, is_listed=listed is not None)
+        with whole_sheet(table, [*dict.fromkeys(meant)], flags.ignore or ()):
+            roles = sheet_roles.roles_of(
+                table, goal, typed, flags.ignore or (), space._names(), headers or None, words
+            )
+            X = sheet.read_inputs(table, roles.inputs, choices, candidates)
+        runs = Runs.read(X, roles.results or None, roles.failed, roles.sides or None)
+        _describe(table, runs, roles, is_listed=listed is not None)
     if not runs.Y:
         raise InputError("Give a goal on a column of results, or name that column in --target.")
     return Given(
@@ -81,6 +84,14 @@ def read(
         goal,
         replace(space, vary=vary, fix=fix, candidates=candidates),
     )
+
+
+def _with_aliases(goal: Goal, table: Table) -> Goal:
+    """A goal on one replicate is a goal on them all."""
+    if not table.replicates:
+        return goal
+    most, least = ([table.alias(name) for name in own] for own in (goal.maximize, goal.minimize))
+    return Goal(most, least, {table.alias(name): ends for name, ends in goal.specs.items()})
 
 
 def _no_runs(
@@ -98,17 +109,24 @@ def _no_runs(
     )
 
 
-def _describe(runs: Runs, roles: sheet_roles.SheetRoles, *, is_listed: bool) -> None:
+def _describe(table: Table, runs: Runs, roles: sheet_roles.SheetRoles, *, is_listed: bool) -> None:
     counts = runs.measured.sum(), runs.pending.sum(), runs.failed.sum()
     tell(
         "Read {}: {:,} with a result, {:,} pending and {:,} failed.".format(
-            counted(len(runs), "run"), *counts
+            counted(len(runs), "replicate" if table.replicates else "run"), *counts
         )
     )
     for note in roles.notes:
         tell(note)
     tell(f"Targets: {quoted(names.short(list(roles.results)))}.")
     tell(f"Inputs: {quoted(names.short(roles.inputs), 30)}.")
+    for target, sides in runs.sides.items():
+        tell(f'Took {counted(int(abs(sides).sum()), "result")} of "{target}" as censored.')
+    others = [name for name in table.names if name not in roles.results]
+    for target in roles.results:
+        if alike := lookalikes(table, target, others):
+            flag = flag_for(table, [target, *alike])[1]
+            tell(f'Warning: {quoted(alike)} may also measure "{target}". If so, give {flag}')
     if roles.defaulted and not is_listed:
         tell(
             f"No flag names {quoted(names.short(roles.defaulted))}, so the sheet gives the "

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,17 +15,18 @@ from halfwidth.cli.terminal import emit, show, show_table, tell
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
-from halfwidth.core.findings import counted, score_text
+from halfwidth.core.findings import Finding, counted, score_text
 from halfwidth.core.joint import JointPrediction
 from halfwidth.core.times import checked_times
 from halfwidth.metrics.check import SCORES, Check, check
 from halfwidth.metrics.findings import unmeasured
-from halfwidth.metrics.joint import Evidence, judge
+from halfwidth.metrics.joint import Evidence, judge, with_draws
 from halfwidth.report.verdict import evaluate, evaluate_joint, worst_region_text
 from halfwidth.storage.model_file import Bundle, unpack
 from halfwidth.tables import dataset, time_column
 from halfwidth.tables.output import to_json
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.survey import all_at_once
 from halfwidth.tables.table import Table
 
 
@@ -42,9 +44,10 @@ def run(
     path: str, reading: Reading, typed: Sequence[str], source: Source, options: CheckOptions
 ) -> dict[str, float]:
     """Each coverage that was measured, under the words for it in a message."""
+    typed = [*typed, *(spec.partition("=")[0] for spec in reading.replicates if not typed)]
     _check_flags(typed, source, options, path)
     bundle = None if source.model is None else unpack(source.model)
-    table = Table.read([path], reading if bundle is None else applying.as_in_fit(reading, bundle))
+    table = applying.read_results([path], reading, bundle)
     level = check_level(bundle.level if bundle and options.level is None else options.level)
     models: Mapping[str, Bundle | None]
     if bundle is None:
@@ -53,6 +56,7 @@ def run(
             raise InputError("Several targets need a --model that was fitted on them all.")
     else:
         models = applying.models_by_header(table, typed, bundle)
+        applying.inputs_and_results(bundle, table, list(models))  # refuses all bad cells at once
     if options.spec and len(models) == 1:
         raise InputError("--spec tests the joint chance of several targets, and there is one here.")
     checked = [
@@ -64,9 +68,9 @@ def run(
             str(own and own.target): one for own, one in zip(models.values(), checked, strict=True)
         }
         trial = _jointly(table, bundle, targets, level, options)
-        results = {target: one.result for target, one in targets.items()}
+        by_target = {target: one.result for target, one in targets.items()}
         figures = to_json(
-            {"targets": list(targets), "level": level, "joint": trial.check, "by_target": results}
+            {"targets": list(targets), "level": level, "joint": trial.check, "by_target": by_target}
         )
     for note in table.notes:
         tell(note)
@@ -117,8 +121,10 @@ def _checked(
     level: float,
     options: CheckOptions,
 ) -> _Checked:
-    y = table.numbers(header)
-    measured = ~np.isnan(y)
+    named = [table.find(t, f"--{f}") for f, t in vars(source).items() if t and bundle is None]
+    with all_at_once(lambda: [partial(table.numbers, name, infinite=True) for name in named]):
+        results = table.results(header)
+    y, measured = results.values, ~np.isnan(results.values)
     if not measured.any():
         raise InputError(f'{table.source}: "{header}" holds no measurement.')
     if bundle is None:
@@ -126,6 +132,8 @@ def _checked(
     else:
         bars = error_bars.from_model(table, y, bundle, level, options.x_std or ())
     X, groups, y = bars.X, bars.groups, y[bars.rows]
+    if groups is None and table.replicates:
+        groups = table.runs()[bars.rows]
     if options.by:
         columns = [table.find(typed, "--by") for typed in options.by]
         X = pd.DataFrame({name: table.column(name) for name in columns})[bars.rows]
@@ -138,8 +146,22 @@ def _checked(
         unused = error_bars.readable(table, [name for name in dates if name not in X])
         X = X.join(unused[bars.rows])
     X = X if X.size else None
-    result = check(y, bars.prediction, level, X=X, groups=groups, mean=bars.mean, time=time)
-    skipped = [unmeasured(int((~measured).sum()))] * (not measured.all())
+    result = check(
+        y,
+        bars.prediction,
+        level,
+        X=X,
+        groups=groups,
+        mean=bars.mean,
+        time=time,
+        censored=(sides := results.sides[bars.rows]),
+    )
+    lacking, failed = int((~measured & ~results.failed).sum()), int(results.failed.sum())
+    skipped = [unmeasured(lacking)] * bool(lacking)
+    if failed:
+        message = f"Left out {counted(failed, 'failed run')}."
+        skipped.append(Finding("failed_runs", message, "note", {"rows": failed}))
+    y = np.where(sides, np.nan, y)
     return _Checked(
         header, y, bars, replace(result, findings=(*bars.findings, *result.findings, *skipped))
     )
@@ -165,7 +187,8 @@ def _jointly(
 ) -> JointTrial:
     targets, X = list(checked), applying.inputs(bundle, table)
     specs = goals.target_specs(options.spec, targets)
-    Y = np.column_stack([table.numbers(one.header) for one in checked.values()])
+    results = {target: table.results(one.header) for target, one in checked.items()}
+    Y = np.column_stack([own.values for own in results.values()])
     rows = ((~np.isnan(Y)).sum(axis=1) > 1) & applying.answerable(bundle, X)
     if not rows.any():
         return JointTrial("these rows", "these rows", error="No row has two targets measured.")
@@ -180,7 +203,11 @@ def _jointly(
     else:
         groups = dataset.groups_by(table, table.find(options.group_by, "--group-by"), rows)
     copula = bundle.model._copula.of([bundle.targets.index(target) for target in targets])
-    evidence = Evidence.gather(Y[rows], JointPrediction(parts, copula), groups, specs)
+    prediction, sides = (
+        JointPrediction(parts, copula),
+        {t: r.sides[rows] for t, r in results.items()},
+    )
+    evidence = Evidence.gather(with_draws(Y[rows], sides, prediction), prediction, groups, specs)
     time = _times(table, bundle, rows, options)
     when = None if time is None else checked_times(time, len(time))
     result = judge([evidence], targets, level, when)

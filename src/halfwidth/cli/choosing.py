@@ -11,6 +11,7 @@ from halfwidth.core import dispatch, frames, names
 from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.errors import InputError
+from halfwidth.core.indicators import taking_text
 from halfwidth.surrogate.directions import read_signs
 from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.roles import Roles
@@ -62,8 +63,18 @@ def _takes(method: str, argument: str) -> bool:
     return argument in model.get_params()
 
 
-def takes_text(method: str) -> bool:
-    return bool(get_tags(METHODS[method].build()).input_tags.string)
+def text_left_out(
+    options: FitOptions, methods: list[str], data: Dataset, kept: list[str]
+) -> list[str]:
+    """Where a flag such as --x-std chose a method of numbers, text is an input only on request.
+
+    Scripts rely on that: the tables that they give to `predict` need not have those columns.
+    """
+    takes_text = (get_tags(METHODS[name].build()).input_tags.string for name in methods)
+    if options.method is not None or all(takes_text):
+        return []
+    text = list(data.X.select_dtypes(exclude=["number", "datetime"]))
+    return [name for name in text if name not in kept] if len(text) < data.X.shape[1] else []
 
 
 def models(
@@ -71,7 +82,10 @@ def models(
 ) -> dict[str, Estimator]:
     """The unfitted, seeded models. If `others` is None, the defaults that suit the table join."""
     if (reason := _why_unsuitable(method, data)) is not None:
-        raise InputError(f"The method {method} {reason}. Mend or --ignore it, or use surrogate.")
+        raise InputError(f"The method {method} {reason}.")
+    for name in others or ():
+        if (reason := _too_many_rows(name, data)) is not None and len(others or ()) < len(METHODS):
+            raise InputError(f"--compare: the method {name} {reason}.")
     built, stated = {}, _stated(data, roles)
     if options.cover:
         stated["features"] = [
@@ -82,6 +96,7 @@ def models(
     for name in [method, *(_default_comparisons(data) if others is None else others)]:
         built[name] = dispatch.seeded(METHODS[name].build(), generator(options.seed))
         built[name].set_params(**{key: value for key, value in stated.items() if _takes(name, key)})
+        built[name] = taking_text(built[name], data.X)
     return built
 
 
@@ -101,21 +116,41 @@ def _stated(data: Dataset, roles: Roles) -> dict[str, Any]:
 
 
 def _why_unsuitable(method: str, data: Dataset) -> str | None:
-    takes = get_tags(METHODS[method].build()).input_tags
+    model = METHODS[method].build()
+    if data.has_limits and not dispatch.takes_censored(model):
+        able = ", ".join(name for name in METHODS if dispatch.takes_censored(METHODS[name].build()))
+        return f"cannot use results beyond a limit. Give as --method one that can: {able}"
     for name, column in data.X.items():
-        if column.dtype.kind == "O" and not takes.string:
-            return f'takes no text, and "{name}" holds some'
-        if column.isna().any() and not takes.allow_nan:
-            return f'takes no empty cells, and "{name}" has some'
-    return None
+        if column.isna().any() and not get_tags(model).input_tags.allow_nan:
+            cure = "Mend or --ignore it, or use surrogate"
+            return f'takes no empty cells, and "{name}" has some. {cure}'
+    return _too_many_rows(method, data)
+
+
+def _too_many_rows(method: str, data: Dataset) -> str | None:
+    """Of the method, or of the one that it wraps, which is fitted on a share of the rows."""
+    model, rows = METHODS[method].build(), len(data)
+    if hasattr(model, "calibration_size") and model.estimator is not None:
+        model, rows = model.estimator, round(rows * (1 - model.calibration_size))
+    most = getattr(model, "_most_rows", getattr(model, "max_rows", None))
+    if most is None or rows <= most:
+        return None
+    return (
+        f"takes at most {most:,} rows, and would get {rows:,}. Give --method surrogate or "
+        "--method sparse-gp, or a sample of the rows"
+    )
 
 
 def _default_comparisons(data: Dataset) -> list[str]:
+    if data.has_limits:
+        # The other defaults cannot use such results.
+        usual = [name for name in ("gp", "least-squares") if _why_unsuitable(name, data) is None]
+        return [name for name in usual if name != "gp" or len(data) <= METHODS["gp"].compared_up_to]
     chosen = []
     for name in (name for name, method in METHODS.items() if method.compared_up_to):
         slow = "is slow on this many rows" if len(data.y) > METHODS[name].compared_up_to else None
         if (reason := _why_unsuitable(name, data) or slow) is None:
             chosen.append(name)
         else:
-            data.notes.append(f"Not compared by default: {name}, which {reason}.")
+            data.notes.append(f"Not compared by default: {name}, which {reason.split('. ')[0]}.")
     return chosen

@@ -10,7 +10,19 @@ from halfwidth.core import names
 from halfwidth.core.errors import InputError
 
 # The flags whose items are NAME=VALUE, by their parameters' names.
-_BY_NAME = {"spec", "vary", "fix", "step", "x_std", "y_std", "least", "most", "margin"}
+_BY_NAME = {
+    "spec",
+    "vary",
+    "fix",
+    "step",
+    "x_std",
+    "y_std",
+    "least",
+    "most",
+    "margin",
+    "limits",
+    "replicates",
+}
 _MOST_BYTES = 1_000_000
 
 
@@ -80,6 +92,8 @@ def _setting(value: Any, flag: str, where: str) -> list[str]:
             f'{where}: write "{"..".join(texts)}" for a range, or "{",".join(texts)}" for just '
             "those two values."
         )
+    if flag == "replicates":
+        return [",".join(texts)]
     if flag == "vary":
         return [",".join('"' + text.replace('"', '""') + '"' for text in texts)]
     return texts

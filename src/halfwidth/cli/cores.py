@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import threading
+import time
 import warnings
 from collections.abc import Iterator
 
@@ -25,8 +27,8 @@ def limited(jobs: int = 1) -> Iterator[None]:
             "loky",
             n_jobs=jobs,
             inner_max_num_threads=each,
-            initializer=_limit_jax,
-            initargs=(each,),
+            initializer=_start_worker,
+            initargs=(each, os.getpid()),
         ),
         warnings.catch_warnings(),
     ):
@@ -35,6 +37,14 @@ def limited(jobs: int = 1) -> Iterator[None]:
         yield
 
 
-def _limit_jax(threads: int) -> None:
-    """XLA sizes its pool by this variable, which is not among those that joblib sets."""
+def _start_worker(threads: int, parent: int) -> None:
+    # XLA sizes its pool by this variable, which is not among those that joblib sets.
     os.environ["PJRT_NPROC"] = str(threads)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed outright cannot stop its workers, so they watch for that."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)

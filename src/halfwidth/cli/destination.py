@@ -7,6 +7,7 @@ from pathlib import Path
 from halfwidth.cli.terminal import tell
 from halfwidth.core.atomic import check_writable, write_all
 from halfwidth.core.errors import InputError
+from halfwidth.tables.writing import is_typed
 
 MODEL, HTML, JSON = "model.hw", "report.html", "report.json"
 
@@ -21,6 +22,11 @@ def check_folder(folder: Path, sources: Sequence[str]) -> None:
     if folder.exists():
         for name in (MODEL, HTML, JSON):
             check_file(folder / name, sources)
+
+
+def check_table(path: Path, sources: Sequence[str | Path]) -> None:
+    is_typed(path)
+    check_file(path, sources)
 
 
 def check_file(path: Path, sources: Sequence[str | Path]) -> None:

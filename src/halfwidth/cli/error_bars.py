@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ from halfwidth.core.findings import Finding, counted
 from halfwidth.core.fingerprints import fingerprints
 from halfwidth.core.prediction import Prediction
 from halfwidth.storage.model_file import Bundle
-from halfwidth.tables import dataset, standard_errors
+from halfwidth.tables import columns, standard_errors
+from halfwidth.tables.survey import all_at_once
 from halfwidth.tables.table import Table
 
 
@@ -38,7 +40,11 @@ def from_columns(table: Table, target: str, rows: Mask, source: Source) -> Error
         raise InputError(
             f"Each flag needs its own column; got {frames.quoted([target, *named.values()])}."
         )
-    values = {f: table.numbers(name, infinite=f in ("lower", "upper")) for f, name in named.items()}
+    reads = {
+        f: partial(table.numbers, n, infinite=f in ("lower", "upper")) for f, n in named.items()
+    }
+    with all_at_once(lambda: list(reads.values())):
+        values = {flag: read() for flag, read in reads.items()}
     for flag, name in named.items():
         complaint = f"gives no --{flag} for this measurement. Fill it in, or delete the row."
         table.require(name, ~(rows & np.isnan(values[flag])), complaint)
@@ -62,7 +68,7 @@ def readable(table: Table, candidates: Sequence[str]) -> pd.DataFrame:
     frame = pd.DataFrame(index=range(len(table)))
     for name in candidates:
         try:
-            if dataset.usable(table, [name], []):
+            if columns.usable(table, [name], []):
                 frame[name] = table.column(name)
         except InputError as error:
             tell(f'No regions for "{name}". {error}')

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -12,16 +12,18 @@ from halfwidth.auditing import holdouts
 from halfwidth.auditing.audit import Audit, audit
 from halfwidth.auditing.holdouts import Holdout
 from halfwidth.auditing.joint import audit_joint
-from halfwidth.cli import choosing, cluster, cores, destination
+from halfwidth.cli import choosing, cores, destination
 from halfwidth.cli.flags import FitOptions
 from halfwidth.cli.methods import METHODS
 from halfwidth.cli.terminal import progress, show, show_table, tell
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Estimator, Index
+from halfwidth.core.cluster import on_cluster
 from halfwidth.core.dispatch import fit_copy
 from halfwidth.core.errors import FindingWarning, InputError, UnavailableError
 from halfwidth.core.findings import score_text
+from halfwidth.core.frames import quoted
 from halfwidth.core.rows import checked_rows
 from halfwidth.core.times import are_dates, checked_span
 from halfwidth.multitarget.model import MultiTarget
@@ -31,12 +33,12 @@ from halfwidth.report.saving import audit_figures, joint_audit_figures
 from halfwidth.storage.model_file import pack
 from halfwidth.tables import dataset
 from halfwidth.tables.dataset import Dataset
-from halfwidth.tables.joint_dataset import JointDataset, assign_joint_roles
+from halfwidth.tables.joint_dataset import JointDataset, read_roles
 from halfwidth.tables.output import to_json
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.replicates import stacked
 from halfwidth.tables.roles import TypedRoles
 from halfwidth.tables.table import Table
-from halfwidth.tables.target_roles import roles_by_target
 from halfwidth.tables.time_column import ROW_ORDER
 from halfwidth.updating.schedule import Schedule
 
@@ -65,17 +67,14 @@ def run(paths: Sequence[str], reading: Reading, typed: TypedRoles, options: FitO
     destination.check_folder(options.out, paths)
     if typed.time is None and (options.delay or options.update_every):
         typed = replace(typed, time=ROW_ORDER)
-    table = Table.read(paths, reading)
-    roles = roles_by_target(table, typed)
+    table = stacked(Table.read(paths, reading), reading.replicates)
+    parts, joint, roles = read_roles(table, reading, typed)
     methods = [choosing.main_method(options, own) for own in roles]
-    # If the user did not choose the method, we drop text that it cannot take instead of failing.
-    unable = [name for name in methods if options.method is None and not choosing.takes_text(name)]
-    joint, no_text_for = None, next(iter(unable), None)
-    if len(roles) == 1:
-        parts = [dataset.assign_roles(table, reading, roles[0], no_text_for)]
-    else:
-        joint = assign_joint_roles(table, reading, roles, no_text_for)
-        parts = joint.parts
+    kept = [table.find(name, "--keep") for name in typed.keep]
+    if unused := choosing.text_left_out(options, methods, parts[0], kept):
+        typed = replace(typed, ignore=[*typed.ignore, *unused])
+        parts, joint, roles = read_roles(table, reading, typed)
+        tell(f"Left out the text in {quoted(unused)}. To use it, give --keep, or name a --method.")
     schedule = _schedule(options, parts[0])
     plans = [
         _Plan(
@@ -109,7 +108,7 @@ def _schedule(options: FitOptions, data: Dataset) -> Schedule | None:
 
 def _one_target(plan: _Plan, options: FitOptions) -> None:
     data, method = plan.data, plan.method
-    with cores.limited(options.jobs), cluster.connected(options.scheduler):
+    with _workers(options):
         result = _audited(plan, options, "Testing on held-out rows")
         with _fitting(method):
             model = fit_copy(plan.models[method], data)
@@ -119,7 +118,13 @@ def _one_target(plan: _Plan, options: FitOptions) -> None:
 
         contents = {
             destination.MODEL: pack(
-                model, None, data, options.level, options.delay, options.update_every
+                model,
+                None,
+                data,
+                options.level,
+                options.delay,
+                options.update_every,
+                {data.target: _verdicts(result, method)},
             ),
             destination.HTML: audit_page(result, method, data, model, plan.assumptions).encode(),
             destination.JSON: to_json(audit_figures(result, method, data)),
@@ -140,12 +145,18 @@ def _several_targets(
         {plan.data.target: plan.models[plan.method] for plan in plans}, random_state=options.seed
     )
     model, results = clone(unfitted), []
-    with cores.limited(options.jobs), cluster.connected(options.scheduler):
+    with _workers(options):
         # This comes first, so that a method with no distribution is refused before any test.
         with _fitting(", ".join(dict.fromkeys(plan.method for plan in plans))):
             try:
                 model.fit(
-                    data.X, data.y, data.groups, x_std=data.x_std, y_std=data.y_std, time=data.time
+                    data.X,
+                    data.y,
+                    data.groups,
+                    x_std=data.x_std,
+                    y_std=data.y_std,
+                    time=data.time,
+                    censored=data.censored,
                 )
             except UnavailableError as error:
                 raise InputError(
@@ -165,19 +176,31 @@ def _several_targets(
                 rows = replace(rows, memory=max(part.with_memory().memory for part in data.parts))
                 tests = [holdouts.in_time(test, rows, options.seed) for test in tests]
             trials = audit_joint(
-                unfitted, rows, data.y, data.y_std, tests, level, options.seed, advance, schedule
+                unfitted,
+                rows,
+                data.y,
+                data.y_std,
+                tests,
+                level,
+                options.seed,
+                advance,
+                schedule,
+                data.censored,
             )
     with progress("Drawing the report"):
         from halfwidth.report import page
 
-        parts, figures = {}, {}
+        parts, figures, said = {}, {}, {}
         for plan, result, (target, own) in zip(
             plans, results, model.estimators_.items(), strict=True
         ):
             parts[target] = page.audit_part(result, plan.method, plan.data, own, plan.assumptions)
+            said[target] = _verdicts(result, plan.method)
             figures[target] = audit_figures(result, plan.method, plan.data)
         contents = {
-            destination.MODEL: pack(model, None, data, level, options.delay, options.update_every),
+            destination.MODEL: pack(
+                model, None, data, level, options.delay, options.update_every, said
+            ),
             destination.HTML: page.joint_page(trials, parts, level, model.correlation_).encode(),
             destination.JSON: to_json(
                 joint_audit_figures(trials, figures, level, model.correlation_)
@@ -221,9 +244,20 @@ def _audited(plan: _Plan, options: FitOptions, label: str) -> Audit:
             x_std=plan.data.x_std,
             y_std=plan.data.y_std,
             time=plan.data._times,
+            censored=plan.data.censored,
             delay=options.delay,
             update_every=options.update_every,
         )
+
+
+@contextmanager
+def _workers(options: FitOptions) -> Iterator[None]:
+    address = options.scheduler
+    with (
+        cores.limited(options.jobs),
+        on_cluster(address, report=tell) if address else nullcontext(),
+    ):
+        yield
 
 
 @contextmanager
@@ -245,14 +279,21 @@ def _summarise(result: Audit, method: str) -> None:
             rows.append([row.holdout, row.method, coverage, *scores])
     show_table(rows, text_columns=2)
     show(f"\nVerdict on {method}:")
-    for found in verdict.verdicts(result, method):
-        show(str(found))
-    for finding in result.findings:
-        if finding.holdout is None and finding.method in (None, method):
-            show(f"- {finding}")
-    diagnosed = dict.fromkeys(f.method for f in result.findings if f.holdout is None)
+    for line in _verdicts(result, method):
+        show(line)
+    diagnosed = dict.fromkeys(
+        f.method for f in result.findings if f.holdout is None and f.code != "no_signal"
+    )
     if others := [name for name in diagnosed if name not in (None, method)]:
         show(f"The report has findings on the assumptions of {', '.join(map(str, others))}.")
     failures = ((trial.method, trial.error) for trial in result.trials if trial.error is not None)
     for name, error in dict.fromkeys(failures):
         tell(f"{name} failed. {error}")
+
+
+def _verdicts(result: Audit, method: str) -> list[str]:
+    """What would make the intervals useless comes first, since they may well have held."""
+    general = [f for f in result.findings if f.holdout is None and f.method in (None, method)]
+    grave = [finding for finding in general if finding.code in ("no_signal", "replicate_input")]
+    rest = [f"- {finding}" for finding in general if finding not in grave]
+    return [*map(str, grave), *map(str, verdict.verdicts(result, method)), *rest]

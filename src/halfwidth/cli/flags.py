@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -78,7 +78,9 @@ _Spec = Annotated[
     _flag("TARGET=LOW..HIGH", "A range to be met; either end may be left out. Repeatable."),
 ]
 _Seed = Annotated[int, _flag("N", "The same seed gives the same result.", min=0)]
-_CsvOut = Annotated[Path | None, _flag("FILE", "Write the CSV here, not to standard output.")]
+_TableOut = Annotated[
+    Path | None, _flag("FILE", "Write here, not to standard output: .csv, .xlsx or .parquet.")
+]
 _GroupBy = Annotated[str | None, _flag("COL", "Rows with one value here belong together.")]
 _XStd = Annotated[
     list[str] | None, _flag("COL=SIZE", f"An input's standard error: {SIZE}. Repeatable.")
@@ -128,8 +130,35 @@ def reading(
     return Reading(na or [], text or [], sheet, encoding, separator, header, decimal, dates)
 
 
+@dataclass(frozen=True)
+class ResultFlags:
+    """What a column of results may hold besides numbers."""
+
+    replicates: Annotated[
+        list[str] | None,
+        _flag("NAME=COL,COL", "Columns that each hold a measurement of one target. Repeatable."),
+    ] = None
+    failed: Annotated[
+        list[str] | None, _flag("TEXT", "What stands for a failed run. Repeatable.")
+    ] = None
+    limits: Annotated[
+        list[str] | None,
+        _flag(
+            "NAME=VALUE", 'The value of a limit in cells such as "< LOD". Repeatable.', "--limit"
+        ),
+    ] = None
+
+    def added_to(self, how: Reading) -> Reading:
+        return replace(
+            how,
+            replicates=self.replicates or [],
+            failed=self.failed or [],
+            limits=self.limits or [],
+        )
+
+
 def roles(
-    target: Annotated[list[str], _flag("COL", _TARGET)],
+    target: Annotated[list[str] | None, _flag("COL", _TARGET)] = None,
     ignore: _Ignore = None,
     group_by: _GroupBy = None,
     group_except: Annotated[
@@ -157,11 +186,16 @@ def roles(
     time_as_input: Annotated[
         bool, Option("--time-as-input", help="Make the column of --time an input too.")
     ] = False,
+    keep: Annotated[
+        list[str] | None, _flag("COL", "An input that would otherwise be left out. Repeatable.")
+    ] = None,
 ) -> TypedRoles:
     errors, bounds = (x_std or [], y_std or []), (least or [], most or [])
     known = *errors, *bounds, increasing or [], decreasing or [], keep_suspects
     timing = time, time_as_input
-    return TypedRoles(target, ignore or [], group_by, group_except or [], *known, *timing)
+    return TypedRoles(
+        target or [], ignore or [], group_by, group_except or [], *known, *timing, keep or []
+    )
 
 
 _OUT = Path("halfwidth-out")
@@ -208,7 +242,7 @@ class PredictOptions:
     ] = None
     spec: _Spec = None
     x_std: _XStd = None
-    out: _CsvOut = None
+    out: _TableOut = None
 
 
 _WHAT = "A target, an input, or a sum such as '0.1*cement + 0.05*slag'. Repeatable."
@@ -247,7 +281,7 @@ class OptimizeOptions:
     x_std: _Dosing = None
     level: _LevelOrNone = None
     seed: _Seed = 0
-    out: _CsvOut = None
+    out: _TableOut = None
 
 
 @dataclass(frozen=True)
@@ -256,10 +290,6 @@ class SheetFlags:
         list[str] | None, _flag("COL", "A column of results. Repeatable.  [default: the goal's]")
     ] = None
     ignore: _Ignore = None
-    failed: Annotated[
-        list[str] | None,
-        _flag("TEXT", "What stands for a failed run. Repeatable.  [default: failed, fail]"),
-    ] = None
     least: _Least = None
     most: _Most = None
 

@@ -8,16 +8,15 @@ from pathlib import Path
 import pandas as pd
 
 from halfwidth.cli import applying, cores, destination, goals, recipes
+from halfwidth.cli.delivery import deliver
 from halfwidth.cli.flags import GoalFlags, OptimizeOptions, SpaceFlags
 from halfwidth.cli.goal_and_space import goal_and_space
-from halfwidth.cli.terminal import emit, tell
+from halfwidth.cli.terminal import tell
 from halfwidth.core import names
-from halfwidth.core.atomic import write_all
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.findings import counted
 from halfwidth.design.optimize import Memory, best_recipes
 from halfwidth.storage.model_file import Bundle, unpack
-from halfwidth.tables.output import frame_cells
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
 
@@ -27,8 +26,8 @@ def run(
 ) -> None:
     out, bundle = options.out, unpack(model)
     if out is not None:
-        destination.check_file(out, [model, allowed.candidates or model])
-    inputs, table = applying.input_names(bundle), None
+        destination.check_table(out, [model, allowed.candidates or model])
+    inputs, table, headers = applying.input_names(bundle), None, dict[str, str]()
     if allowed.candidates is not None:
         table = Table.read([allowed.candidates], applying.as_in_fit(reading, bundle))
     known = [*bundle.targets, *inputs, *([] if table is None else table.names)]
@@ -54,14 +53,7 @@ def run(
             )
     except UnavailableError as error:
         raise InputError(applying.NO_CHANCES) from error
-    cells = frame_cells(found)
-    if table is not None:
-        cells |= recipes.echoed(table, headers, found)
-    content = recipes.as_csv(cells)
-    if out is None:
-        emit(content)
-    else:
-        write_all({out: content})
+    deliver([recipes.as_columns(found, bundle.targets, table, headers)], out)
     recipes.summarise(found, bundle.targets, level, "recipe")
     for note in (*found.attrs["notes"], *(f"Warning: {warning}" for warning in warnings)):
         tell(note)

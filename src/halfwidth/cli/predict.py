@@ -8,14 +8,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from halfwidth.cli import applying, cores, destination, goals
+from halfwidth.cli.delivery import deliver
 from halfwidth.cli.flags import PredictOptions
-from halfwidth.cli.terminal import emit, tell
+from halfwidth.cli.terminal import tell
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import Array, chunks
-from halfwidth.core.atomic import write_all
+from halfwidth.core.arrays import chunks
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import quoted
@@ -23,13 +24,13 @@ from halfwidth.core.specs import Limits
 from halfwidth.report import predictions
 from halfwidth.storage.model_file import Bundle, unpack
 from halfwidth.tables import standard_errors
-from halfwidth.tables.cells import Cells
-from halfwidth.tables.output import number_cells, text_cells, to_csv
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
+from halfwidth.tables.writing import CHANCE_STEP, Column, Columns, is_typed
 
 # Judgements that bound the memory. With input errors, each row can turn into hundreds of draws.
 _BATCH_ROWS, _BATCH_ROWS_WITH_ERRORS = 20_000, 2_000
+_SAMPLED_ROWS = 300  # of each batch, for the test of a shift
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class _Asked:
     level: float
     specs: dict[str, Limits]
     x_std: list[str]
+    typed: bool
 
 
 class _Tally:
@@ -46,6 +48,7 @@ class _Tally:
         self.notes: list[str] = []
         self.rows = self._outside = self._with_gaps = 0
         self._gaps: Counter[str] = Counter()
+        self._sample: list[pd.DataFrame] = []
 
     def add(self, X: pd.DataFrame, reasons: list[str] | None) -> None:
         empty = X.isna()
@@ -53,6 +56,7 @@ class _Tally:
         self._outside += sum(map(bool, reasons or ()))
         self._with_gaps += int(empty.any(axis=1).sum())
         self._gaps += Counter(empty.sum().to_dict())
+        self._sample.append(X.iloc[:: len(X) // _SAMPLED_ROWS + 1])
 
     def report(self, bundle: Bundle) -> None:
         for note in self.notes:
@@ -62,6 +66,14 @@ class _Tally:
             tell("This model was saved without a domain, so in_domain is empty.")
         if self._outside:
             tell(f"Outside the data: {self._outside:,} of {everything}. The note column says why.")
+        # A week of rows in time always differs from the year, so that would tell nothing.
+        if bundle.domain is not None and bundle.timing is None and self.rows > self._outside:
+            shift = bundle.domain.shift(pd.concat(self._sample, ignore_index=True))
+            if shift.detected:
+                tell(
+                    f"Warning: as a batch, these rows differ from the training rows in "
+                    f"{quoted(names.short(shift.columns))}. No such batch was tested."
+                )
         if self._with_gaps:
             columns = quoted(names.short([name for name, _ in self._gaps.most_common()]))
             tell(f"Empty inputs: {self._with_gaps:,} of {everything}, in {columns}.")
@@ -74,13 +86,16 @@ def run(model: Path, new: str, reading: Reading, options: PredictOptions) -> Non
     bundle = unpack(model)
     level = check_level(bundle.level if options.level is None else options.level)
     tables, tally = Table.stream(new, applying.as_in_fit(reading, bundle)), _Tally()
-    asked = _Asked(level, _specs(bundle, options.spec, limits), options.x_std or [])
-    pieces = _csv(bundle, tables, asked, tally)
+    asked = _Asked(level, _specs(bundle, options.spec, limits), options.x_std or [], is_typed(out))
     with cores.limited():
-        if out is None:
-            _print(pieces, tally)
-        else:
-            write_all({out: pieces})
+        try:
+            deliver(_batches(bundle, tables, asked, tally), out)
+        except InputError as error:
+            if out is not None or not tally.rows or isinstance(error.__cause__, OSError):
+                raise
+            raise InputError(
+                f"{error} The output stops after {counted(tally.rows, 'row')}."
+            ) from error
     tally.report(bundle)
     if not options.x_std and (errors := applying.training_errors(applying.by_target(bundle)[0])):
         tell(
@@ -112,50 +127,43 @@ def _specs(bundle: Bundle, typed: list[str] | None, limits: Limits | None) -> di
     return {bundle.targets[0]: limits}
 
 
-def _print(pieces: Iterator[bytes], tally: _Tally) -> None:
-    try:
-        for piece in pieces:
-            emit(piece)
-    except InputError as error:
-        if not tally.rows or isinstance(error.__cause__, OSError):
-            raise
-        raise InputError(f"{error} The output stops after {counted(tally.rows, 'row')}.") from error
-
-
-def _csv(bundle: Bundle, tables: Iterator[Table], asked: _Asked, tally: _Tally) -> Iterator[bytes]:
+def _batches(
+    bundle: Bundle, tables: Iterator[Table], asked: _Asked, tally: _Tally
+) -> Iterator[Columns]:
     x_std = asked.x_std
     for table in tables:
         X, tally.notes = applying.inputs(bundle, table), table.notes
         errors = standard_errors.of_inputs(x_std, table, X, np.ones(len(X), dtype=bool))
-        echoed = [text_cells(table.echo(name)) for name in table.names]
+        echoed = [Column.echo(table, name, typed=asked.typed) for name in table.names]
         for rows in chunks(len(X), 1, _BATCH_ROWS_WITH_ERRORS if x_std else _BATCH_ROWS):
             batch = X.iloc[rows]
             reasons = None if bundle.domain is None else bundle.domain.explain(batch)
             columns = _results(bundle, batch, errors.iloc[rows], reasons, asked)
-            if not tally.rows:
-                header = [*names.apart_from(table.names, list(columns)), *columns]
-                yield to_csv([text_cells([name]) for name in header])
-            yield to_csv([*(cells[rows] for cells in echoed), *columns.values()])
+            header = names.apart_from(table.names, list(columns))
+            yield dict(zip(header, (column.take(rows) for column in echoed), strict=True)) | columns
             tally.add(batch, reasons)
 
 
 def _results(
     bundle: Bundle, X: pd.DataFrame, errors: pd.DataFrame, reasons: list[str] | None, asked: _Asked
-) -> dict[str, Cells]:
-    numbers, everywhere, chances = dict[str, Array](), np.ones(len(X), dtype=bool), {}
+) -> dict[str, Column]:
+    found, everywhere, chances = dict[str, Column](), np.ones(len(X), dtype=bool), {}
+    far = applying.absurdly_far(bundle, X)
     for own in applying.by_target(bundle):
-        answered, answer = applying.apply(own, X, asked.level, errors)
+        answered, answer = applying.apply(own, X, asked.level, errors, far)
         prefix, everywhere = f"{own.target}_" * bundle.has_several_targets, everywhere & answered
-        numbers |= {prefix + k: v for k, v in predictions.number_columns(answered, answer).items()}
+        numbers = predictions.number_columns(answered, answer)
+        size = np.where(
+            np.isnan(numbers["std"]), (numbers["upper"] - numbers["lower"]) / 4, numbers["std"]
+        )
+        found |= {prefix + name: Column.of(values, size) for name, values in numbers.items()}
     if asked.specs and bundle.has_several_targets:
         chances = predictions.joint_p_spec(bundle.model, X, everywhere, asked.specs, errors)
     elif asked.specs:
         if answer.prediction is None and answered.any():
             raise InputError(applying.NO_CHANCES)
         chances = {"p_spec": predictions.p_spec(answered, answer, *asked.specs.values())}
-    texts = predictions.text_columns(X, everywhere, reasons, applying.widens_for_gaps(bundle))
-    return (
-        {name: number_cells(column) for name, column in numbers.items()}
-        | {name: text_cells(column) for name, column in texts.items()}
-        | {name: number_cells(column) for name, column in chances.items()}
-    )
+    texts = predictions.text_columns(X, everywhere, reasons, applying.widens_for_gaps(bundle), far)
+    found["in_domain"] = Column(pa.array(texts["in_domain"], pa.bool_()))
+    found["note"] = Column(pa.array(texts["note"], pa.string()))
+    return found | {name: Column.of(chance, CHANCE_STEP) for name, chance in chances.items()}

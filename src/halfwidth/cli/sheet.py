@@ -6,16 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
-from halfwidth.cli.recipes import as_csv
 from halfwidth.core import names, vectors
 from halfwidth.core.errors import InputError
 from halfwidth.design.space import is_range
-from halfwidth.tables.cells import Cells
-from halfwidth.tables.output import text_cells
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
+from halfwidth.tables.writing import Column, Columns
 
 
 def read_candidates(table: Table, sheet: Sequence[str]) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -90,24 +87,14 @@ def refuse_to_lose_results(path: Path, settings: Sequence[str], reading: Reading
     )
 
 
-def as_rows(
-    runs: Mapping[str, Cells], numeric: Collection[str], header: Sequence[str], sheet: Table | None
-) -> bytes:
-    """The runs under the `header`, written as the sheet is. A column of run numbers goes on."""
-    count, (separator, decimal) = (
-        len(next(iter(runs.values()))),
-        (",", ".") if sheet is None else sheet.dialect(),
-    )
-    columns = {}
+def as_rows(runs: Columns, header: Sequence[str], sheet: Table | None) -> Columns:
+    """The runs under the sheet's `header`. A column of run numbers goes on."""
+    count, columns = len(next(iter(runs.values())).values), {}
     for name in header:
         if name in runs:
-            is_number = name in numeric
-            columns[name] = (
-                pc.replace_substring(runs[name], ".", decimal) if is_number else runs[name]
-            )
+            columns[name] = runs[name]
         elif sheet is not None and len(sheet) and sheet.is_row_number(name):
-            numbers = np.nanmax(sheet.numbers(name)) + 1 + np.arange(count)
-            columns[name] = text_cells([f"{number:.0f}" for number in numbers])
+            columns[name] = Column.of(np.nanmax(sheet.numbers(name)) + 1 + np.arange(count))
         else:
-            columns[name] = text_cells([""] * count)
-    return as_csv(columns, separator)
+            columns[name] = Column.of(np.full(count, np.nan))
+    return columns

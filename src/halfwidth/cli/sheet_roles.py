@@ -13,7 +13,8 @@ from halfwidth.core.findings import counted
 from halfwidth.core.frames import quoted
 from halfwidth.design.goal import CHANCE, Goal, columns_of
 from halfwidth.design.results import PARTS, predicted_targets
-from halfwidth.tables import cells, dataset
+from halfwidth.tables.columns import usable
+from halfwidth.tables.results import marks_failure
 from halfwidth.tables.table import Table
 
 # A judgement: a column with more gaps than this was not set in every run, so it is no input.
@@ -29,13 +30,7 @@ class SheetRoles:
     defaulted: list[str]
     failed: Mask
     notes: list[str]
-
-
-def failure_words(typed: Sequence[str] | None) -> list[str]:
-    words = map(cells.tidy, typed or ("failed", "fail"))
-    return sorted(
-        {w for word in words for w in (word, word.lower(), word.upper(), word.capitalize())}
-    )
+    sides: dict[str, Array]
 
 
 def roles_of(
@@ -58,7 +53,7 @@ def roles_of(
             if names.matches(t, columns) or not names.matches(t, list(listed or ()))
         )
         where = f"{flag}, in {table.source}"
-        return list(dict.fromkeys(names.resolve(cells.tidy(t), columns, where) for t in own))
+        return list(dict.fromkeys(names.resolve(table.alias(t), columns, where) for t in own))
 
     ignored = [table.find(typed, "--ignore") for typed in ignore]
     alone, summed = columns_of(goal, [*columns, *(listed or ())])
@@ -70,7 +65,7 @@ def roles_of(
         raise InputError(
             f'"{clash[0]}" can be only one of an input, a target and an ignored column.'
         )
-    marks = {name: cells.among(table.raw(name), frozenset(words)) for name in columns}
+    marks = {name: marks_failure(table.raw(name), words) for name in columns}
     rest = [
         n for n in columns if n not in (*stated, *targets, *sought, *ignored) and not marks[n].any()
     ]
@@ -82,7 +77,8 @@ def roles_of(
     settings = [*stated, *defaulted]
     known = _known_beforehand(table, sought, targets, settings, listed)
     targets += [name for name in sought if name not in known]
-    results = {name: _results(table, name) for name in columns if name in targets}
+    read = {name: table.results(name) for name in columns if name in targets}
+    results = {name: own.values for name, own in read.items()}
     measured = np.any([np.zeros(len(table)), *(~np.isnan(y) for y in results.values())], axis=0)
     failed = np.any(
         [np.zeros(len(table)), *(m & (n in targets or ~measured) for n, m in marks.items())], axis=0
@@ -96,16 +92,9 @@ def roles_of(
             f"Took {counted(int(failed.sum()), 'run')} as failed. --failed gives other words."
         )
     inputs = [name for name in columns if name in (*stated, *defaulted, *known)]
-    return SheetRoles(inputs, results, defaulted, failed, notes)
-
-
-def _results(table: Table, target: str) -> Array:
-    try:
-        return table.numbers(target)
-    except InputError as error:
-        if "is not a number" not in str(error):
-            raise
-        raise InputError(f"{error} If it marks a failed run, give it to --failed.") from error
+    return SheetRoles(
+        inputs, results, defaulted, failed, notes, {name: own.sides for name, own in read.items()}
+    )
 
 
 def _without_our_own(table: Table, goal: Goal) -> list[str]:
@@ -142,7 +131,7 @@ def _set_in_every_run(table: Table, columns: Sequence[str], notes: list[str]) ->
             # A spreadsheet may have saved its dates as plain numbers.
             if table.kind(name) == "date" or re.search(r"\b(date|datum)\b", name, re.IGNORECASE):
                 notes.append(f'Left out "{name}", which holds dates.')
-            elif not dataset.usable(table, [name], notes):
+            elif not usable(table, [name], notes):
                 continue
             elif _gaps(table, name).mean() > _MOST_GAPS:
                 notes.append(f'Left out "{name}", which is often empty.')

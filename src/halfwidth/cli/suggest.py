@@ -1,7 +1,7 @@
 """halfwidth suggest."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,25 +9,27 @@ import pandas as pd
 
 from halfwidth.cli import choosing, cores, destination, goals, recipes, sheet
 from halfwidth.cli.campaign_files import Given, read
+from halfwidth.cli.delivery import deliver
 from halfwidth.cli.flags import GoalFlags, SheetFlags, SpaceFlags, SuggestOptions
 from halfwidth.cli.methods import METHODS
-from halfwidth.cli.terminal import emit, tell
+from halfwidth.cli.terminal import tell
 from halfwidth.core import names, vectors
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.atomic import write_all
+from halfwidth.core.dispatch import takes_censored
 from halfwidth.core.errors import InputError
+from halfwidth.core.indicators import taking_text
 from halfwidth.design.campaign.campaign import Campaign
 from halfwidth.design.campaign.improving import Improver
 from halfwidth.design.campaign.progress import Progress, progress_of
 from halfwidth.design.campaign.suggest import checked_count, next_runs
 from halfwidth.design.goal import Goal
 from halfwidth.surrogate.selection import Stated
-from halfwidth.tables.cells import Cells
 from halfwidth.tables.dataset import require_within
-from halfwidth.tables.output import frame_cells
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.target_roles import bounds_by_target
+from halfwidth.tables.writing import Columns, encoded
 
 _PLOTS = ".png", ".svg", ".pdf"
 
@@ -52,7 +54,7 @@ def run(
         for target, y in given.runs.Y.items():
             require_within(given.table, target, y, bounds[target])
     x_std = goals.assignments(options.x_std, "--x-std", list(given.runs.X)) or None
-    margin, model = _margin(options.margin, given.goal), _model(options.method, bounds)
+    margin, model = _margin(options.margin, given.goal), _model(options.method, bounds, given)
     with cores.limited():
         campaign = Campaign.of(
             given.runs, given.goal, given.space, model, x_std, options.seed, bounds
@@ -60,16 +62,16 @@ def run(
         improver = Improver.of(campaign)
         found, warnings = next_runs(campaign, improver, count, level)
         so_far = progress_of(campaign, improver, margin, level)
-    cells = frame_cells(found)
-    if given.listed is not None:
-        cells |= recipes.echoed(given.listed, given.headers, found)
-    contents = {}
+    cells = recipes.as_columns(found, targets, given.listed, given.headers)
+    contents: dict[Path, bytes | Iterable[bytes]] = {}
     if options.out is not None and len(found):
-        contents[options.out] = _for_the_sheet(found, cells, campaign.beliefs.inputs, given)
+        rows = _for_the_sheet(found, cells, campaign.beliefs.inputs, given)
+        dialect = (",", ".") if given.table is None else given.table.dialect()
+        contents[options.out] = encoded(options.out, [rows], dialect)
     if options.plot is not None and so_far is not None:
         contents[options.plot] = _drawn(so_far, options.plot)
     write_all(contents)
-    emit(recipes.as_csv(cells))
+    deliver([cells], None)
     _report(found, so_far, targets, level, given)
     for warning in warnings:
         tell(f"Warning: {warning}")
@@ -81,7 +83,7 @@ def run(
 
 def _check_places(options: SuggestOptions, sources: Sequence[str]) -> None:
     for path in filter(None, (options.out, options.plot)):
-        destination.check_file(path, sources)
+        destination.check_table(path, sources)
     if (plot := options.plot) is not None and (
         plot.suffix.lower() not in _PLOTS or plot == options.out
     ):
@@ -98,7 +100,9 @@ def _margin(typed: Sequence[str] | None, goal: Goal) -> float | dict[str, float]
     return sizes.get("", sizes or None)
 
 
-def _model(method: str | None, bounds: Mapping[str, Stated]) -> dict[str, Estimator] | None:
+def _model(
+    method: str | None, bounds: Mapping[str, Stated], given: Given
+) -> dict[str, Estimator] | None:
     if method is None:
         return None
     method = choosing.method_named(method, "--method")
@@ -112,20 +116,20 @@ def _model(method: str | None, bounds: Mapping[str, Stated]) -> dict[str, Estima
             if "bounds" not in model.get_params():
                 raise InputError(f"--method {method} would ignore --min and --max.")
             model.set_params(bounds=bounds[target])
-    return models
+        if target in given.runs.sides and not takes_censored(model):
+            raise InputError(f"--method {method} cannot use results beyond a limit. Leave it out.")
+    return {target: taking_text(model, given.runs.X) for target, model in models.items()}
 
 
-def _for_the_sheet(
-    found: pd.DataFrame, cells: Mapping[str, Cells], inputs: list[str], given: Given
-) -> bytes:
+def _for_the_sheet(found: pd.DataFrame, cells: Columns, inputs: list[str], given: Given) -> Columns:
     """An input may have been renamed in `found`, to keep it apart from the predictions."""
     own = list(dict.fromkeys([*given.headers, *inputs]))
     shown = {
         name: column for name, column in zip(own, found, strict=False) if name not in given.runs.Y
     }
-    numeric = [name for name, column in shown.items() if found[column].dtype.kind in "if"]
-    header = [*shown, *given.runs.Y] if given.table is None else given.table.names
-    return sheet.as_rows({n: cells[c] for n, c in shown.items()}, numeric, header, given.table)
+    typed = None if given.table is None else given.table.as_typed
+    header = [*shown, *given.runs.Y] if typed is None else typed.names
+    return sheet.as_rows({name: cells[column] for name, column in shown.items()}, header, typed)
 
 
 def _drawn(so_far: Progress, path: Path) -> bytes:

@@ -40,7 +40,7 @@ def run(
     destination.check_file(out, paths)
     with _locked(out), cores.limited():
         stamp, bundle = _stamp(model), unpack(model)
-        table = Table.read(paths, applying.as_in_fit(reading, bundle))
+        table = applying.read_results(paths, reading, bundle)
         result, new = _updated(bundle, table, typed, options)
         if _stamp(model) != stamp:
             raise InputError(
@@ -80,15 +80,19 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 def _updated(
     bundle: Bundle, table: Table, typed: Sequence[str], options: UpdateOptions
 ) -> tuple[Update, Bundle]:
-    X, parts = applying.inputs(bundle, table), applying.models_by_header(table, typed, bundle)
-    values = {header: table.numbers(header) for header in parts}
+    parts = applying.models_by_header(table, typed, bundle)
+    X, results = applying.inputs_and_results(bundle, table, list(parts))
+    values = {header: own.values for header, own in results.items()}
+    failed = np.any([own.failed for own in results.values()], axis=0)
     measured = ~np.all(np.isnan(list(values.values())), axis=0)
     if not measured.any():
         raise InputError(f"{table.source} holds no measurement of {frames.quoted(list(parts))}.")
     timing, time = _timing(bundle, table, measured, options)
     for note in table.notes:
         tell(note)
-    if pending := int((~measured).sum()):
+    if count := int(failed.sum()):
+        tell(f"Passed over {counted(count, 'failed run')}.")
+    if pending := int((~measured & ~failed).sum()):
         tell(
             f"Passed over {counted(pending, 'row')} with no result. Give it again when it has one."
         )
@@ -110,6 +114,7 @@ def _updated(
         frame if bundle.has_several_targets else frame.iloc[:, 0],
         applying.groups(bundle, table, X, rows),
         time=None if time is None else time[rows],
+        censored={own.targets[0]: results[header].sides[rows] for header, own in parts.items()},
         delay=timing.delay,
         update_every=timing.every,
         level=bundle.level,

@@ -21,7 +21,8 @@ class Conformal(Wrapper):
 
         If None it is 0.9, or the wrapper's own `level` if it has that setting.
         """
-        return self._intervals(self._match_columns(X), level, side)
+        table = self._match_columns(X)
+        return self._unbounded_at_new_gaps(table, self._intervals(table, level, side))
 
     def _intervals(self, table: Data, level: float | None, side: Side) -> Array:
         raise NotImplementedError

@@ -79,11 +79,16 @@ class ConformalQuantile(Conformal, Calibrator):
             )
         return frames.as_table(X)
 
-    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, groups: Data = None, *, time: Data = None, censored: Data = None
+    ) -> Self:
         """Fit on some groups, and calibrate on the others. If frozen, this is `calibrate`."""
         if self.cv is None or any(map(is_frozen, self._models())):
-            return super().fit(X, y, groups, time=time)
-        rows, rng = self._training_rows(X, y, groups, time=time), generator(self.random_state)
+            return super().fit(X, y, groups, time=time, censored=censored)
+        rows, rng = (
+            self._training_rows(X, y, groups, time=time, censored=censored),
+            generator(self.random_state),
+        )
         splits = resampling.make_splits(self.cv, rows, rng)
         if resampling.are_resamples(splits):
             raise InputError("cv must hold out every row exactly once, as KFold does.")

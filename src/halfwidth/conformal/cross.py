@@ -63,9 +63,14 @@ class CrossConformal(Conformal):
     n_jobs: int | None = None
     random_state: Seed = None
 
-    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, groups: Data = None, *, time: Data = None, censored: Data = None
+    ) -> Self:
         refuse_frozen(self.estimator, "CrossConformal")
-        rows, rng = self._training_rows(X, y, groups, time=time), generator(self.random_state)
+        rows, rng = (
+            self._training_rows(X, y, groups, time=time, censored=censored),
+            generator(self.random_state),
+        )
         conformity = Conformity.of(self)
         check_choice(self.method, "method", ("plus", "minmax"))
         scheme = self.cv if isinstance(self.cv, str) else None

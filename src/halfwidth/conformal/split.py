@@ -130,7 +130,7 @@ class SplitConformal(ScaledConformal):
         rows, so smaller ones are guesses. `mean` is the estimator's prediction, `std` the root mean
         square error about it, and `interval` is `predict_interval`. There is no density.
         """
-        return self._distribution(self._match_columns(X))
+        return self._distribution(self._refuse_new_gaps(self._match_columns(X)))
 
     def _distribution(self, table: Data) -> Prediction:
         return ConformalPrediction(Predictive.of(self._calibration, *self._bands(table)))

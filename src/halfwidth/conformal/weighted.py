@@ -71,14 +71,21 @@ class WeightedConformal(ScaledConformal):
     random_state: Seed = None
 
     def fit(
-        self, X: Data, y: Data, groups: Data = None, *, X_target: Data = None, time: Data = None
+        self,
+        X: Data,
+        y: Data,
+        groups: Data = None,
+        *,
+        X_target: Data = None,
+        time: Data = None,
+        censored: Data = None,
     ) -> Self:
         """Fit the estimator on some groups, and calibrate on the others.
 
         `X_target` holds inputs like those to be predicted, or those very inputs. A
         `FrozenEstimator` is already fitted, so this is then `calibrate`.
         """
-        return super().fit(X, y, groups, time=time)._weigh_toward(X_target)
+        return super().fit(X, y, groups, time=time, censored=censored)._weigh_toward(X_target)
 
     def calibrate(
         self, X: Data, y: Data, groups: Data = None, *, X_target: Data = None, time: Data = None

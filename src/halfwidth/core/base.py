@@ -10,7 +10,9 @@ from sklearn.utils import column_or_1d
 from halfwidth.core import frames, vectors
 from halfwidth.core.arguments import Side
 from halfwidth.core.arrays import Array, Data
+from halfwidth.core.censoring import USERS
 from halfwidth.core.errors import HalfwidthError, InputError, UnavailableError, warn
+from halfwidth.core.pairing import warn_of_other_order
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows, checked_rows
 from halfwidth.core.targets import name_of
@@ -83,12 +85,21 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
     """A regressor. Subclasses give `fit` and `_mean`."""
 
     # Without this, metadata routing would hand `groups` to a search's splitter alone.
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "time": True}
+    __metadata_request__fit: ClassVar[dict[str, bool]] = dict.fromkeys(
+        ("groups", "time", "censored"), True
+    )
+    _takes_censored: ClassVar[bool] = False
     _assumes_independence: ClassVar[bool] = False
     """Whether the fit holds no rows out, so that it can make no use of `time`."""
 
     def _training_rows(
-        self, X: Data, y: Data, groups: Data, y_std: Data = None, time: Data = None
+        self,
+        X: Data,
+        y: Data,
+        groups: Data,
+        y_std: Data = None,
+        time: Data = None,
+        censored: Data = None,
     ) -> Rows:
         if y is None:
             raise InputError(
@@ -107,7 +118,13 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
                 "For several targets, use MultiTarget."
             )
         target = vectors.finite(target, "y", table.shape[0])
-        rows = checked_rows(table, target, groups, y_std=y_std, time=time).with_memory()
+        rows = checked_rows(table, target, groups, y_std=y_std, time=time, censored=censored)
+        if rows.has_limits and not self._takes_censored:
+            raise InputError(f"{type(self).__name__} cannot use censored results. Use {USERS}.")
+        if rows.has_limits and len(np.unique(target[rows.exact()])) < 2:
+            raise InputError("Nearly every result is censored. Two that differ must be measured.")
+        warn_of_other_order(X, y=y, groups=groups, time=time, censored=censored)
+        rows = rows.with_memory()
         if self._assumes_independence and rows.memory:
             warn(
                 f"{type(self).__name__} takes its errors as independent, and these seem correlated "

@@ -1,5 +1,6 @@
 """Fitting and asking any scikit-learn model, through the pipelines and searches around it."""
 
+import contextlib
 import inspect
 from dataclasses import dataclass
 from typing import Any
@@ -12,9 +13,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from halfwidth.core import vectors
+from halfwidth.core import frames, vectors
 from halfwidth.core.arguments import Side
-from halfwidth.core.arrays import Array, Data, Estimator, draw_seed
+from halfwidth.core.arrays import Array, Data, Estimator, draw_seed, floats
+from halfwidth.core.censoring import USERS
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
@@ -34,6 +36,8 @@ def predict_dist(model: Estimator, X: Data) -> Prediction:
         )
     if hasattr(model, "predict_dist") and isinstance(found := model.predict_dist(X), Prediction):
         return found
+    if hasattr(model, "regressor_") and hasattr(model, "transformer_"):
+        raise UnavailableError(f"{type(model).__name__} has no distribution. Use predict_interval.")
     if "return_std" in inspect.signature(model.predict).parameters:
         return Prediction.normal(*model.predict(X, return_std=True))
     raise UnavailableError(
@@ -47,10 +51,36 @@ def predict_interval(
 ) -> Array:
     """Intervals of shape (n, 2) from a model, also inside a `Pipeline` or a search."""
     model, X = innermost(model, X)
+    if hasattr(model, "regressor_") and hasattr(model, "transformer_"):
+        return _mapped_back(model, X, level, side)
     own = getattr(model, "predict_interval", None)
     if own is not None and "level" in inspect.signature(own).parameters:
         return np.asarray(own(X, level=level, **({} if side == "both" else {"side": side})))
     return predict_dist(model, X).interval(level, side=side)
+
+
+def _mapped_back(model: Estimator, X: Data, level: float | None, side: Side) -> Array:
+    """A `TransformedTargetRegressor`'s: a monotone function carries quantiles to quantiles."""
+
+    def back(values: Array) -> Array:
+        return floats(model.transformer_.inverse_transform(values.reshape(-1, 1))).ravel()
+
+    centre = predict_mean(model.regressor_, X)
+    probe = centre[0] + floats([0, 1e-6 * (abs(centre[0]) + 1)])
+    sign = 1 if np.diff(back(probe))[0] >= 0 else -1
+    other: dict[str, Side] = {"lower": "upper", "upper": "lower"}
+    ends = predict_interval(
+        model.regressor_, X, level, side=other.get(side, side) if sign < 0 else side
+    )
+    finite = np.isfinite(ends)
+    found = np.where(
+        finite, back(np.where(finite, ends, centre[:, None])).reshape(-1, 2), sign * ends
+    )
+    if not (found[:, ::sign][:, 0] <= found[:, ::sign][:, 1]).all():
+        raise UnavailableError(
+            "The target's inverse transformation is not monotone over these intervals."
+        )
+    return floats(found[:, ::sign])
 
 
 @dataclass(frozen=True)
@@ -133,32 +163,61 @@ def refuse_frozen(model: Estimator, owner: str) -> None:
 
 def fit_copy(model: Estimator, rows: Rows, rng: np.random.Generator | None = None) -> Estimator:
     """Fit a clone, with the groups, times and errors that it takes. `rng` gives missing seeds."""
-    extras = known_errors(model, rows) | ({"groups": rows.groups} if rows.grouped else {})
+    extras: dict[str, Data] = known_errors(model, rows) | (
+        {"groups": rows.groups} if rows.grouped else {}
+    )
     if rows.time is not None and not assumes_independence(model):
         extras["time"] = rows.time
+    if rows.has_limits:
+        if not takes_censored(model):
+            name = type(last_step(model)).__name__
+            raise InputError(f"{name} cannot use censored results. Use {USERS}.")
+        extras["censored"] = floats(rows.censored)
     passed = {key: values for name, values in extras.items() if (key := route(model, name))}
     copy = clone(model) if rng is None else seeded(model, rng)
     copy.fit(rows.X, rows.y, **passed)
     return copy
 
 
+def takes_censored(model: Estimator) -> bool:
+    return bool(route(model, "censored") and getattr(last_step(model), "_takes_censored", True))
+
+
 def assumes_independence(model: Estimator) -> bool:
     return bool(getattr(last_step(model), "_assumes_independence", False))
 
 
-def known_errors(model: Estimator, rows: Rows) -> dict[str, Array]:
+def known_errors(model: Estimator, rows: Rows) -> dict[str, Data]:
     """The errors that this model can take. Behind a transformer, x_std would be in wrong units."""
-    given = {"x_std": None if transforms_inputs(model) else rows.x_std, "y_std": rows.y_std}
+    given: dict[str, Data] = {"x_std": rows.x_std, "y_std": rows.y_std}
+    if rows.x_std is not None and _only_encodes_text(model):
+        named = zip(frames.labels_of(rows.X), rows.x_std.T, strict=True)
+        given["x_std"] = {name: std for name, std in named if std.any()}
+    elif transforms_inputs(model):
+        given["x_std"] = None
     return {name: std for name, std in given.items() if std is not None and route(model, name)}
 
 
 def learned_input_errors(model: Estimator) -> Array | None:
     """Each input's error, if the model told it from its noise. Its predictions leave that out."""
+    if (
+        _only_encodes_text(model)
+        and (found := getattr(last_step(model), "x_std_", None)) is not None
+    ):
+        by_name = dict(zip(last_step(model).feature_names_in_, found, strict=True))
+        return floats([by_name.get(name, 0) for name in model.feature_names_in_])
     return getattr(unwrapped(model), "x_std_", None)
 
 
+def _only_encodes_text(model: Estimator) -> bool:
+    """Whether the numbers reach the regressor under their own names, and in their own units."""
+    return isinstance(model, Pipeline) and all(
+        getattr(step, "_keeps_numbers", False) for _, step in model.steps[:-1]
+    )
+
+
 def transforms_inputs(model: Estimator) -> bool:
-    return last_step(model) is not unwrapped(model)
+    return last_step(model) is not unwrapped(model) and not _only_encodes_text(model)
 
 
 def fitted_names(model: Estimator) -> list[str] | None:
@@ -187,7 +246,10 @@ def route(model: Estimator, name: str) -> str | None:
     if has_fit_parameter(model, name):
         return name
     if get_config()["enable_metadata_routing"]:
-        return name if get_routing_for_object(model).consumes("fit", [name]) else None
+        # A meta-estimator that does not route yet, such as AdaBoost, raises when it is asked.
+        with contextlib.suppress(NotImplementedError):
+            return name if get_routing_for_object(model).consumes("fit", [name]) else None
+        return None
     if isinstance(model, Pipeline):
         step, last = model.steps[-1]
         inner = route(last, name)

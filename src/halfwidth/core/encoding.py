@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.core.arrays import Array, Data, Index
-from halfwidth.core.frames import Column, columns, gaps
+from halfwidth.core.frames import LARGEST, Column, columns, gaps
 
 # A judgement: each category adds a column, and rarer ones have too few rows to learn from.
 MOST_CATEGORIES = 32
-# A model that squares its inputs needs them within this to stay finite.
-_LARGEST = 1e120
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +75,7 @@ class Encoded:
 
     @cached_property
     def matrix(self) -> Array:
-        return self.encoding.encode(self.columns).clip(-_LARGEST, _LARGEST)
+        return self.encoding.encode(self.columns).clip(-LARGEST, LARGEST)
 
     def take(self, rows: Index) -> "Encoded":
         return Encoded(self.encoding, [column[rows] for column in self.columns])

@@ -16,6 +16,8 @@ from halfwidth.core.errors import InputError, InputTypeError
 
 Column: TypeAlias = np.ndarray[Any, Any]
 """Floats with NaN for gaps, or objects: text, with None for gaps."""
+LARGEST = 1e120
+"""A model that squares its inputs needs them within this to stay finite."""
 
 
 def as_table(X: Data, *, allow_sparse: bool = False) -> Data:
@@ -120,15 +122,32 @@ def numeric_matrix(table: Data) -> Array:
     for name, column in zip(labels_of(table), matrix.T, strict=True):
         demand = "This model takes no gaps: fill it, drop the row, or use Surrogate."
         vectors.require(~np.isnan(column), column, f'X, column "{name}"', demand)
+        _require_moderate(column, name)
     return matrix
+
+
+def refuse_enormous(table: Data) -> None:
+    """For a model whose arithmetic is not known, and might overflow."""
+    for name, series in zip(labels_of(table), _series(table), strict=True):
+        if series.dtype == np.float64:
+            _require_moderate(series.to_numpy(), name)
+
+
+def _require_moderate(values: Array, name: str) -> None:
+    fine = ~(np.isfinite(values) & (np.abs(values) > LARGEST))
+    vectors.require(fine, values, f'X, column "{name}"', "Correct it, or rescale it.")
 
 
 def _series(table: Data) -> Iterator[pd.Series]:
     if isinstance(table, pd.DataFrame):
-        return (series for _, series in table.items())
+        return (_periods_as_times(series) for _, series in table.items())
     if _is_frame(table):
         return (table.to_series(j).to_pandas() for j in range(table.shape[1]))
     return (pd.Series(table[:, j]) for j in range(table.shape[1]))
+
+
+def _periods_as_times(series: pd.Series) -> pd.Series:
+    return series.dt.start_time if isinstance(series.dtype, pd.PeriodDtype) else series
 
 
 def _looks_like_text(series: pd.Series) -> bool:

@@ -27,10 +27,14 @@ def short(names: Sequence[str]) -> list[str]:
 
 
 def apart_from(inputs: Sequence[str], results: Sequence[str]) -> list[str]:
-    """An input with a result's name gets " (input)" added, as often as it takes to be unique."""
+    """An input with a result's name gets " (input)" added, and a number if that is taken too.
+
+    In a table that has every result already, as an earlier output does, it is " (earlier)".
+    """
+    word = "earlier" if {"in_domain", "note"} <= {*inputs} & {*results} else "input"
     taken, header = {*results, *inputs}, []
     for name in inputs:
-        others = (name + " (input)" * times for times in itertools.count(1))
+        others = (f"{name} ({word}{f' {k}' * (k > 1)})" for k in itertools.count(1))
         header.append(next(n for n in others if n not in taken) if name in results else name)
     return header
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from halfwidth.core import frames, splits, time_splits, times, vectors
 from halfwidth.core.arrays import Array, Data, Index
+from halfwidth.core.censoring import checked_sides
 from halfwidth.core.encoding import Encoded
 from halfwidth.core.input_errors import standard_errors
 from halfwidth.core.memory import error_memory
@@ -26,6 +27,9 @@ class Rows:
         positions: Where the rows stood in an earlier table, if anyone needs to know.
         time: When each row was measured, or None if the rows are taken as independent.
         memory: The span of time over which errors stay alike, which splits leave as a gap.
+        censored: −1 where y is a limit that the result lies below, and 1 where above; or None.
+        stand_ins: What a model has worked out for such results, (n, 3): their expected values,
+            and the values and errors of measurements that would tell it as much.
     """
 
     X: Data
@@ -37,6 +41,8 @@ class Rows:
     positions: Index | None = None
     time: Array | None = None
     memory: float = 0.0
+    censored: Array | None = None
+    stand_ins: Array | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -66,6 +72,14 @@ class Rows:
         windows = len(np.unique((self.time - self.time.min()) // (2 * self.memory)))
         return time_splits.groups_in_blocks(self.time, self.groups, windows)
 
+    @property
+    def has_limits(self) -> bool:
+        return self.censored is not None and bool(self.censored.any())
+
+    def exact(self) -> Index:
+        """The positions of the results that are not censored."""
+        return np.arange(len(self)) if self.censored is None else np.flatnonzero(self.censored == 0)
+
     def with_memory(self) -> Self:
         if self.time is None:
             return self
@@ -89,6 +103,7 @@ def checked_rows(
     x_std: Data = None,
     y_std: Data = None,
     time: Data = None,
+    censored: Data = None,
 ) -> Rows:
     """Rows from a checked table and target, and the other arguments as a user gave them."""
     count = table.shape[0]
@@ -98,4 +113,5 @@ def checked_rows(
         y_std = vectors.non_negative(y_std, "y_std", count)
     when = None if time is None else times.checked_times(time, count)
     codes = vectors.group_codes(groups, count)
-    return Rows(table, y, codes, groups is not None, x_std, y_std, time=when)
+    sides = checked_sides(censored, y)
+    return Rows(table, y, codes, groups is not None, x_std, y_std, time=when, censored=sides)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from halfwidth.core import frames, vectors
+from halfwidth.core import frames, names, vectors
 from halfwidth.core.arrays import Array, Data
+from halfwidth.core.censoring import checked_sides
 from halfwidth.core.errors import InputError
 
 MOST_TARGETS = 30
@@ -40,6 +41,29 @@ def checked_targets(Y: Data, rows: int, *, fewest: int = 2) -> dict[str, Array]:
         if (count := int((~np.isnan(y)).sum())) < fewest:
             raise InputError(f"{where} needs at least {fewest} measurements, and has {count}.")
     return targets
+
+
+def sides_by_target(censored: Data, targets: Mapping[str, Array]) -> dict[str, Array]:
+    """For the targets that have censored results. `censored` names them, or is shaped like Y."""
+    if censored is None:
+        return {}
+    if isinstance(censored, Mapping) or frames.column_names(censored) is not None:
+        keys = (
+            list(censored) if isinstance(censored, Mapping) else frames.column_names(censored) or []
+        )
+        given = {
+            names.resolve(str(k), list(targets), "censored", "target"): censored[k] for k in keys
+        }
+    else:
+        table = np.asarray(censored)
+        table = table[:, None] if table.ndim == 1 else table
+        if table.ndim != 2 or table.shape[1] != len(targets):
+            raise InputError(
+                f"censored must have a column for each of {frames.quoted(list(targets))}."
+            )
+        given = dict(zip(targets, table.T, strict=True))
+    found = {target: checked_sides(own, targets[target]) for target, own in given.items()}
+    return {target: sides for target, sides in found.items() if sides is not None}
 
 
 def name_of(y: Data) -> str | None:

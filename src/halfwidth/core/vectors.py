@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.core.arrays import Array, Data, Index, Mask, floats
-from halfwidth.core.errors import InputError, InputTypeError
+from halfwidth.core.errors import InputError, InputTypeError, warn
 
 
 def numbers(values: Data, name: str) -> Array:
@@ -17,6 +17,14 @@ def numbers(values: Data, name: str) -> Array:
         raise InputError(f"{name} has rows of different lengths.") from error
     if raw.dtype.kind == "c":
         raise InputError(f"Complex data not supported, and {name} is complex.")
+    if raw.dtype == object and pd.api.types.infer_dtype(raw.ravel()) == "timedelta":
+        raw = pd.to_timedelta(raw.ravel()).to_numpy().reshape(raw.shape)
+    if raw.dtype.kind in "mM":
+        what = "durations" if raw.dtype.kind == "m" else "dates, counted from 1970"
+        warn(f"{name} holds {what}, which were taken in seconds.", depth=2)
+        raw = (raw if raw.dtype.kind == "m" else raw - np.datetime64(0, "s")) / np.timedelta64(
+            1, "s"
+        )
     if raw.dtype.kind in "OUST":
         raw = np.where(pd.isna(raw), np.nan, raw.astype(object))
     try:

@@ -3,16 +3,20 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from halfwidth.core import frames
-from halfwidth.core.arguments import check_share, generator, listed
-from halfwidth.core.arrays import Data, Estimator, Seed
-from halfwidth.core.base import Regressor
-from halfwidth.core.dispatch import fit_copy, fitted_names, is_frozen
-from halfwidth.core.errors import InputError, InputTypeError
+from halfwidth.core.arguments import Side, check_share, generator, listed
+from halfwidth.core.arrays import Array, Data, Estimator, Mask, Seed
+from halfwidth.core.base import DistributionRegressor, Regressor
+from halfwidth.core.dispatch import fit_copy, fitted_names, is_frozen, last_step
+from halfwidth.core.errors import InputError, InputTypeError, UnavailableError, warn
+from halfwidth.core.findings import counted
+from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
 
 
@@ -38,6 +42,76 @@ class Wrapper(Regressor):
             )
         return frames.as_table(X, allow_sparse=True)
 
+    def _learn_columns(self, X: Data) -> Data:
+        table = super()._learn_columns(X)
+        self._had_gaps = _gaps(table).any(axis=0).tolist()
+        return table
+
+    def _match_columns(self, X: Data) -> Data:
+        table = super()._match_columns(X)
+        if not sparse.issparse(table):
+            frames.refuse_enormous(table)
+        return table
+
+    def _with_new_gaps(self, table: Data) -> tuple[Mask, str]:
+        """The rows with a gap where the data had none. The inner model may well answer for them,
+        as a forest does, but no error that was ever measured says how well.
+        """
+        known = getattr(self, "_had_gaps", None)
+        if (
+            not known
+            or sparse.issparse(table)
+            or getattr(last_step(self.estimator), "_widens_for_gaps", False)
+        ):
+            return np.zeros(table.shape[0], dtype=bool), ""
+        new = _gaps(table) & ~np.array(known)
+        columns = [name for name, bad in zip(self._labels(), new.any(axis=0), strict=True) if bad]
+        rows = np.asarray(new.any(axis=1))
+        return rows, (
+            f"X has an empty cell in {frames.quoted(columns)} in {counted(int(rows.sum()), 'row')} "
+            f"(first: row {rows.argmax()}), where the data had none, so its error is unknown."
+        )
+
+    def _unbounded_at_new_gaps(self, table: Data, intervals: Array) -> Array:
+        rows, message = self._with_new_gaps(table)
+        if rows.any():
+            warn(
+                f"{message} The interval is infinite there. Fill it in, or use Surrogate.", depth=1
+            )
+        return np.where(rows[:, None], [-np.inf, np.inf], intervals)
+
+    def _refuse_new_gaps(self, table: Data) -> Data:
+        rows, message = self._with_new_gaps(table)
+        if rows.any():
+            raise UnavailableError(f"{message} Fill in the NaN, drop the row, or use Surrogate.")
+        return table
+
+
+class DistributionWrapper(Wrapper, DistributionRegressor):
+    def predict_dist(self, X: Data) -> Prediction:
+        """The distribution of a new measurement at each row."""
+        return self._distribution(self._refuse_new_gaps(self._match_columns(X)))
+
+    def predict_interval(
+        self, X: Data, level: float | None = None, *, side: Side = "both"
+    ) -> Array:
+        """Intervals for a new measurement, shape (n, 2). `level` is the coverage, 0.9 if None."""
+        table = self._match_columns(X)
+        gaps, intervals = self._with_new_gaps(table)[0], np.zeros((table.shape[0], 2))
+        if not (gaps.any() and get_tags(self).input_tags.allow_nan):
+            # A model that takes no gaps refuses them in its own words.
+            intervals = self._distribution(table).interval(level, side=side)
+        elif not gaps.all():
+            whole = frames.take_rows(table, np.flatnonzero(~gaps))
+            intervals[~gaps] = self._distribution(whole).interval(level, side=side)
+        return self._unbounded_at_new_gaps(table, intervals)
+
+
+def _gaps(table: Data) -> Mask:
+    if sparse.issparse(table):
+        return np.zeros((table.shape[0], 0), dtype=bool)
+    return np.asarray(pd.isna(table.to_pandas() if hasattr(table, "to_pandas") else table))
+
 
 class Calibrator(Wrapper):
     """A wrapper that learns from a fitted model's errors on rows which that model has not seen.
@@ -52,15 +126,20 @@ class Calibrator(Wrapper):
     calibration_size: float
     random_state: Seed
 
-    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, groups: Data = None, *, time: Data = None, censored: Data = None
+    ) -> Self:
         """Fit the estimator on some groups, and calibrate on the others.
 
         A `FrozenEstimator` is already fitted, so all the rows calibrate. With `time`, the latest
         rows calibrate, after a gap as long as the errors' memory.
         """
-        if any(map(is_frozen, self._models())):
+        if any(map(is_frozen, self._models())) and not np.any(censored):
             return Calibrator.calibrate(self, X, y, groups, time=time)
-        rows, rng = self._training_rows(X, y, groups, time=time), generator(self.random_state)
+        rows, rng = (
+            self._training_rows(X, y, groups, time=time, censored=censored),
+            generator(self.random_state),
+        )
         share = check_share(self.calibration_size, "calibration_size", "0.25")
         fitting, held = self._split(rows, share, rng)
         self._calibrate(self._train(fitting, rng), held, fitting, rng)

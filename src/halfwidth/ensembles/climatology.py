@@ -26,8 +26,10 @@ class Climatology(DistributionRegressor):
         tags.regressor_tags.poor_score = True
         return tags
 
-    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
-        self._targets = np.sort(self._training_rows(X, y, groups, time=time).y)
+    def fit(
+        self, X: Data, y: Data, groups: Data = None, *, time: Data = None, censored: Data = None
+    ) -> Self:
+        self._targets = np.sort(self._training_rows(X, y, groups, time=time, censored=censored).y)
         return self
 
     def _distribution(self, table: Data) -> Prediction:

@@ -9,12 +9,11 @@ import numpy as np
 from halfwidth.core import splits
 from halfwidth.core.arguments import check_count, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed, root_mean_square
-from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.dispatch import fit_copy, predict_mean, refuse_frozen, seeded
 from halfwidth.core.errors import warn
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
-from halfwidth.core.wrapper import Wrapper
+from halfwidth.core.wrapper import DistributionWrapper
 
 # A judgement: ten more fits double the default cost, and average two predictions of each row.
 _NOISE_FOLDS = 5
@@ -22,7 +21,7 @@ _MEMBERS_PER_FOLD = 2
 
 
 @dataclass(eq=False, repr=False)
-class Ensemble(Wrapper, DistributionRegressor):
+class Ensemble(DistributionWrapper):
     """Several fits of one regressor: a normal distribution from their mean and spread (ddof=1).
 
     The spread shows how the fits vary, but not the errors that they share. There is no guarantee.
@@ -50,9 +49,11 @@ class Ensemble(Wrapper, DistributionRegressor):
     add_noise: bool = True
     random_state: Seed = None
 
-    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, groups: Data = None, *, time: Data = None, censored: Data = None
+    ) -> Self:
         refuse_frozen(self.estimator, "Ensemble")
-        rows = self._training_rows(X, y, groups, time=time)
+        rows = self._training_rows(X, y, groups, time=time, censored=censored)
         count, rng = check_count(self.n_members, "n_members", 2), generator(self.random_state)
         # Copies of a row in a resample must stay together in any split that the member makes.
         rows = replace(rows, grouped=rows.grouped or self.bootstrap)

@@ -38,9 +38,16 @@ class GaussianModel(DistributionRegressor):
     _components: list[Component] = field(init=False)
 
     def _training_problem(
-        self, X: Data, y: Data, y_std: Data, groups: Data, time: Data, max_rows: int | None
+        self,
+        X: Data,
+        y: Data,
+        y_std: Data,
+        groups: Data,
+        time: Data,
+        censored: Data,
+        max_rows: int | None,
     ) -> Problem:
-        rows = self._training_rows(X, y, groups, y_std, time)
+        rows = self._training_rows(X, y, groups, y_std, time, censored)
         if max_rows is not None and len(rows) > check_count(max_rows, "max_rows", 1):
             raise InputError(
                 f"{type(self).__name__} works on matrices of rows × rows, and {len(rows):,} rows "

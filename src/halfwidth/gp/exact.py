@@ -9,11 +9,14 @@ import pandas as pd
 from halfwidth.core import frames, vectors
 from halfwidth.core.arguments import check_count, generator
 from halfwidth.core.arrays import Array, Data, Seed
+from halfwidth.core.censoring import checked_sides
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
+from halfwidth.core.pairing import third_is_not_groups
 from halfwidth.core.prediction import Prediction
 from halfwidth.gp import diagnoses
 from halfwidth.gp.base import GaussianModel
+from halfwidth.gp.censored import with_sites
 from halfwidth.gp.posterior import ExactPosterior
 from halfwidth.gp.search import search
 
@@ -49,17 +52,36 @@ class GaussianProcess(GaussianModel):
     max_rows: int = 15_000
     random_state: Seed = 0
 
+    _takes_censored = True
+
+    @third_is_not_groups
     def fit(
-        self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None, time: Data = None
+        self,
+        X: Data,
+        y: Data,
+        y_std: Data = None,
+        *,
+        groups: Data = None,
+        time: Data = None,
+        censored: Data = None,
     ) -> Self:
         """Fit to all rows.
 
         `y_std` is each row's known measurement error, on top of `noise`. A new measurement is then
         taken to be as good as the average one: its variance is noise_² + y_std_².
+
+        `censored` is −1 where y is a limit that the result lies below, and 1 where it lies above.
+        Expectation propagation turns each limit into a measurement with an error of its own, which
+        is what `leave_one_out` and `log_marginal_likelihood_` then see.
         """
-        problem = self._training_problem(X, y, y_std, groups, time, self.max_rows)
+        problem = self._training_problem(X, y, y_std, groups, time, censored, self.max_rows)
         restarts, rng = check_count(self.n_restarts, "n_restarts", 0), generator(self.random_state)
-        theta = search(problem, restarts, rng)[0].at if self.optimize else problem.start
+        if (sides := checked_sides(censored, problem.y)) is not None:
+            problem, theta = with_sites(
+                problem, sides, rng, optimize=self.optimize, centred=self.normalize
+            )
+        else:
+            theta = search(problem, restarts, rng)[0].at if self.optimize else problem.start
         self._components = [problem.component(theta)]
         return self
 

@@ -5,6 +5,7 @@ from typing import Self
 
 from halfwidth.core.arguments import check_choice, check_count, generator
 from halfwidth.core.arrays import Array, Data, Seed
+from halfwidth.core.pairing import third_is_not_groups
 from halfwidth.core.splits import subsample
 from halfwidth.gp.base import GaussianModel
 from halfwidth.gp.component import Component
@@ -48,11 +49,19 @@ class SparseGP(GaussianModel):
     normalize: bool = True
     random_state: Seed = 0
 
+    @third_is_not_groups
     def fit(
-        self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None, time: Data = None
+        self,
+        X: Data,
+        y: Data,
+        y_std: Data = None,
+        *,
+        groups: Data = None,
+        time: Data = None,
+        censored: Data = None,
     ) -> Self:
         """`y_std` is each row's known measurement error, as in `GaussianProcess.fit`."""
-        problem = self._training_problem(X, y, y_std, groups, time, None)
+        problem = self._training_problem(X, y, y_std, groups, time, censored, None)
         check_choice(self.method, "method", ("vfe", "fitc"))
         count, rng = check_count(self.n_inducing, "n_inducing", 1), generator(self.random_state)
         theta, rows = problem.start, len(problem.y)

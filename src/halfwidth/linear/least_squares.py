@@ -16,6 +16,7 @@ from halfwidth.core.prediction import Prediction
 from halfwidth.core.shapes import StudentT
 from halfwidth.linear.basis import Basis
 from halfwidth.linear.solution import Solution
+from halfwidth.linear.tobit import Tobit
 
 # A judgement: at this size each square matrix of terms takes 200 MB.
 _MOST_TERMS = 5000
@@ -39,7 +40,7 @@ class LeastSquares(DistributionRegressor):
         rank_: How many independent terms there are, the constant included.
     """
 
-    _assumes_independence = True
+    _assumes_independence = _takes_censored = True
     _fitted = (
         "_solution",
         "_n_rows",
@@ -54,10 +55,16 @@ class LeastSquares(DistributionRegressor):
     def __init__(self, degree: int = 1) -> None:
         self.degree = degree
 
-    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
-        """Fit to all rows. Terms that depend on each other give a warning."""
+    def fit(
+        self, X: Data, y: Data, groups: Data = None, *, time: Data = None, censored: Data = None
+    ) -> Self:
+        """Fit to all rows. Terms that depend on each other give a warning.
+
+        `censored` is −1 where y is a limit that the result lies below, and 1 where it lies above.
+        The fit is then Tobin's maximum likelihood, and its intervals are no longer exact.
+        """
         rows, degree = (
-            self._training_rows(X, y, groups, time=time),
+            self._training_rows(X, y, groups, time=time, censored=censored),
             check_count(self.degree, "degree", 0),
         )
         inputs, target = frames.numeric_matrix(rows.X), rows.y
@@ -75,11 +82,25 @@ class LeastSquares(DistributionRegressor):
             )
         residuals = target - solution.mean(inputs)
         self.noise_ = float(np.sqrt(residuals @ residuals / (len(target) - solution.rank)))
+        count, plain_rank = len(target), solution.rank
+        if rows.censored is not None:
+            found = Tobit.fit(solution, inputs, target, rows.censored)
+            solution, self.noise_, count = found.solution, found.noise, round(found.rows)
+            if count <= plain_rank:
+                raise InputError(
+                    f"So many results are censored that a fit of {counted(terms, 'term')} leaves "
+                    "nothing to measure the noise by. Add rows, or lower the degree."
+                )
+            if not found.is_determined:
+                warn(
+                    "Some effect shows only in censored results, so it has a sign but no size. Its "
+                    "coefficient is arbitrary, and the intervals there are very wide."
+                )
         values, errors = solution.raw_coefficients()
         errors[np.isfinite(errors)] *= self.noise_
         self.intercept_, self.coef_ = float(values[0]), values[1:]
         self.intercept_std_, self.coef_std_ = float(errors[0]), errors[1:]
-        self._solution, self._n_rows, self.rank_ = solution, len(target), solution.rank
+        self._solution, self._n_rows, self.rank_ = solution, count, plain_rank
         if self.rank_ < terms:
             self._warn_of_dependence(terms)
         return self

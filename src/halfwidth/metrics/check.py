@@ -10,6 +10,7 @@ from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Data, root_mean_square
 from halfwidth.core.errors import UnavailableError
 from halfwidth.core.findings import Finding, counted, figure, percent
+from halfwidth.core.pairing import warn_of_other_order
 from halfwidth.core.splits import count_groups
 from halfwidth.core.times import checked_times
 from halfwidth.metrics import breakdowns, order, scores, worst_region
@@ -90,6 +91,7 @@ def check(
     lower: Data = None,
     upper: Data = None,
     time: Data = None,
+    censored: Data = None,
 ) -> Check:
     """Test anyone's error bars against measurements that the model has not seen.
 
@@ -103,8 +105,11 @@ def check(
         time: When each row was measured, as dates or numbers. Ranges and tests then allow for
             errors that are correlated along it. Without it they do so only if the correlation
             is plain, along a date column of X or in the order of the rows, and a note says so.
+        censored: −1 where y is a limit that the result lies below, 1 where above, and else 0.
     """
     claims = Claims.gather(y, prediction, check_level(level), groups, mean, std, lower, upper)
+    warn_of_other_order(X, y=y, mean=mean, groups=groups, time=time, censored=censored)
+    claims = claims.with_limits(censored)
     X = None if X is None else breakdowns.checked_inputs(X, len(claims.kept))
     claims, notes = _in_time(claims, X, time)
     table = {} if X is None else breakdowns.named_columns(X, claims.kept)
@@ -114,15 +119,20 @@ def check(
     nll = crps = area = correlation = quantiles = by_std = None
     if distribution is not None:
         with contextlib.suppress(UnavailableError):
-            density = distribution.logpdf(claims.y)
+            density = claims.log_densities()
             nll = np.inf if np.isneginf(density).any() else -float(density.mean())
-        crps = float(distribution.crps(claims.y).mean())
+        crps = float(distribution.crps(claims.nearest(distribution.mean)).mean())
         area = scores.miscalibration_area(claims.covering_level)
         quantiles = breakdowns.quantile_calibration(claims)
         by_std = breakdowns.by_std(claims, spreads)
     if claims.error is not None:
         correlation = scores.rank_correlation(abs(claims.error), claims.spread)
-    score = scores.interval_score(claims.y, claims.lower, claims.upper, claims.level)
+    score = scores.interval_score(
+        claims.nearest(claims.y.clip(claims.lower, claims.upper)),
+        claims.lower,
+        claims.upper,
+        claims.level,
+    )
     return Check(
         rows=len(claims.y),
         groups=count_groups(claims.groups),
@@ -133,7 +143,9 @@ def check(
         interval_score=float(score.mean()),
         nll=nll,
         crps=crps,
-        rmse=None if claims.mean is None else root_mean_square(claims.y - claims.mean),
+        rmse=None
+        if claims.mean is None
+        else root_mean_square(claims.nearest(claims.mean) - claims.mean),
         miscalibration_area=area,
         rank_correlation=correlation,
         reliability=breakdowns.reliability(claims),

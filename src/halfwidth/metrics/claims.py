@@ -1,11 +1,11 @@
 """Error bars in any of the forms that `check` accepts, paired with their measurements."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from halfwidth.core import vectors
+from halfwidth.core import censoring, vectors
 from halfwidth.core.arrays import Array, Data, Index, Mask, floats
 from halfwidth.core.errors import InputError
 from halfwidth.core.joint import JointPrediction
@@ -18,7 +18,8 @@ from halfwidth.metrics.proportions import Proportion
 class Claims:
     """It holds only the rows that have a measurement. `kept` marks them among the given rows.
 
-    `time` is each row's, if the errors may be correlated along it.
+    `time` is each row's, if the errors may be correlated along it. Where `sides` is not 0 the
+    result is censored at its `limits`, and y is a value beyond that, as `with_limits` says.
     """
 
     y: Array
@@ -30,6 +31,8 @@ class Claims:
     groups: Index
     kept: Mask
     time: Array | None = None
+    limits: Array | None = None
+    sides: Array | None = None
 
     @classmethod
     def gather(
@@ -77,6 +80,40 @@ class Claims:
         vectors.require(low <= high, low, "lower", "It must not be above upper.")
         centre = None if mean is None else vectors.finite(mean, "mean", rows)[kept]
         return cls(y[kept], low[kept], high[kept], centre, None, level, codes, kept)
+
+    def with_limits(self, censored: Data) -> "Claims":
+        """A distribution completes each limit by a draw, which keeps every test exact. An interval
+        cannot, and gets the value nearest to its middle that the limit allows.
+        """
+        given = np.where(self.kept, 0.0, np.nan)
+        if (sides := censoring.checked_sides(censored, given)) is None:
+            return self
+        sides = sides[self.kept]
+        if self.prediction is not None:
+            y = censoring.completed(self.y, sides, self.prediction)
+        else:
+            ends = (np.where(np.isinf(end), self.y, end) for end in (self.lower, self.upper))
+            middle = np.mean([*ends], axis=0).clip(self.lower, self.upper)
+            y = censoring.nearest_allowed(middle, self.y, sides)
+        return replace(self, y=y, limits=self.y, sides=sides)
+
+    def nearest(self, values: Array) -> Array:
+        """y for a score, which must not rest on a draw: the allowed value nearest to `values`."""
+        return (
+            self.y
+            if self.limits is None
+            else censoring.nearest_allowed(values, self.limits, self.sides)
+        )
+
+    def log_densities(self) -> Array:
+        """For a censored result, the log chance of lying beyond its limit."""
+        assert self.prediction is not None
+        if self.limits is None or self.sides is None:
+            return self.prediction.logpdf(self.y)
+        own = self.prediction
+        with np.errstate(divide="ignore"):
+            tails = np.log(np.where(self.sides < 0, own.cdf(self.limits), own.sf(self.limits)))
+        return np.where(self.sides == 0, own.logpdf(self.limits), tails)
 
     @cached_property
     def inside(self) -> Mask:

@@ -169,6 +169,15 @@ def _notes(claims: Claims) -> Iterator[Finding]:
     if unbounded := int((np.isinf(claims.lower) & np.isinf(claims.upper)).sum()):
         message = f"The interval is infinite, and useless, on {counted(unbounded, 'row')}."
         yield Finding("infinite_intervals", message, numbers={"rows": unbounded})
+    if claims.sides is not None:
+        count, how = int(np.count_nonzero(claims.sides)), "by what the prediction says beyond it"
+        if claims.prediction is None:
+            how = "as a hit if its interval reaches beyond it, so the coverage may be lower"
+        message = (
+            f"{counted(count, 'result')} of {len(claims.y):,} only gave a limit. Each counts "
+            f"{how}. Scores measure its error only as far as the limit."
+        )
+        yield Finding("censored", message, "note", {"rows": count})
     if skipped := int((~claims.kept).sum()):
         yield unmeasured(skipped)
 

@@ -10,12 +10,13 @@ import pandas as pd
 from halfwidth.core import frames, names, vectors
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Array, Data, Index, Mask, concatenated, floats
+from halfwidth.core.censoring import completed
 from halfwidth.core.errors import InputError, InputTypeError
 from halfwidth.core.findings import Finding, counted, percent
 from halfwidth.core.joint import JointPrediction, chance_within
 from halfwidth.core.specs import Limits, checked_specs
 from halfwidth.core.splits import count_groups
-from halfwidth.core.targets import checked_targets
+from halfwidth.core.targets import checked_targets, sides_by_target
 from halfwidth.core.times import checked_times
 from halfwidth.metrics.breakdowns import LEVELS
 from halfwidth.metrics.dependence import Dependence
@@ -79,6 +80,7 @@ def check_joint(
     groups: Data = None,
     specs: Mapping[str, tuple[float | None, float | None]] | None = None,
     time: Data = None,
+    censored: Data = None,
 ) -> JointCheck:
     """Test the claim about several targets at once, on measurements that the model has not seen.
 
@@ -89,6 +91,7 @@ def check_joint(
         groups: Labels of rows that belong together, and so count as one in every sampling range.
         specs: By target, the (low, high) whose joint chance is to be tested too.
         time: When each row was measured, as in `check`.
+        censored: As in `check`, for each target that has such results, by name.
     """
     if not isinstance(prediction, JointPrediction):
         raise InputTypeError("prediction must come from the predict_dist of a MultiTarget.")
@@ -97,10 +100,18 @@ def check_joint(
     values = np.column_stack(list(checked_targets(table, len(prediction), fewest=0).values()))
     if values.shape[1] != len(targets):
         raise InputError(f"Y has {values.shape[1]} columns, but there are {len(targets)} targets.")
+    sides = sides_by_target(censored, dict(zip(targets, values.T, strict=True)))
+    values = with_draws(values, sides, prediction)
     limits = {} if specs is None else checked_specs(specs, targets)
     evidence = Evidence.gather(values, prediction, vectors.group_codes(groups, len(values)), limits)
     when = None if time is None else checked_times(time, len(values))
     return judge([evidence], targets, check_level(level), when)
+
+
+def with_draws(Y: Array, sides: Mapping[str, Array], prediction: JointPrediction) -> Array:
+    """Each limit is completed from its own target's prediction, whatever the others measured."""
+    columns = zip(prediction.targets, Y.T, strict=True)
+    return np.column_stack([completed(y, sides.get(t), prediction[t]) for t, y in columns])
 
 
 @dataclass(frozen=True, eq=False)

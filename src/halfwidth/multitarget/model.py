@@ -15,11 +15,13 @@ from halfwidth.core import dispatch, frames, names, splits, vectors
 from halfwidth.core.arguments import check_count, generator
 from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
 from halfwidth.core.base import Fittable
+from halfwidth.core.censoring import completed
 from halfwidth.core.errors import HalfwidthError, HalfwidthWarning, InputError, warn
 from halfwidth.core.joint import JointPrediction
+from halfwidth.core.pairing import warn_of_other_order
 from halfwidth.core.protocols import HasHeldOutShares
 from halfwidth.core.rows import Rows, checked_rows
-from halfwidth.core.targets import checked_targets
+from halfwidth.core.targets import checked_targets, sides_by_target
 from halfwidth.domain.domain import Domain
 from halfwidth.multitarget.dependence import learn_copula
 from halfwidth.surrogate.surrogate import Surrogate
@@ -47,7 +49,9 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
         domain_: A `Domain`. A row is inside only if it is so for every target.
     """
 
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "time": True}
+    __metadata_request__fit: ClassVar[dict[str, bool]] = dict.fromkeys(
+        ("groups", "time", "censored"), True
+    )
     _fitted = ("estimators_", "_copula", "domain_")
 
     estimator: Estimator | Mapping[str, Estimator] = None
@@ -73,16 +77,20 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
         x_std: Data = None,
         y_std: Data = None,
         time: Data = None,
+        censored: Data = None,
     ) -> Self:
         """Y is a frame with a column for each target, and gaps where one was not measured.
 
         The targets of an array are y0, y1 and so on. `x_std`, and `y_std` as `{target: error}`,
-        are known errors for estimators that take them. `time` is as in `Surrogate.fit`.
+        are known errors for estimators that take them. `time` is as in `Surrogate.fit`, and so is
+        `censored`, as a frame like Y or as `{target: sides}`.
         """
         table, rng = self._learn_columns(X), generator(self.random_state)
         targets = checked_targets(Y, table.shape[0])
         models, folds = self._unfitted(list(targets)), check_count(self.cv, "cv", 2)
         errors = _by_target({} if y_std is None else y_std, list(targets), "y_std")
+        warn_of_other_order(X, Y=Y, groups=groups, time=time)
+        sides = sides_by_target(censored, targets)
         rows = checked_rows(table, np.zeros(table.shape[0]), groups, x_std, time=time)
         if rows.time is not None:
             spans = (_measured(rows, y).with_memory().memory for y in targets.values())
@@ -91,7 +99,9 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
         for target, y in targets.items():
             at, model = np.flatnonzero(~np.isnan(y)), dispatch.seeded(models[target], rng)
             with _about(target):
-                own = replace(rows, y=y, y_std=_known_error(errors.get(target), y))
+                own = replace(
+                    rows, y=y, y_std=_known_error(errors.get(target), y), censored=sides.get(target)
+                )
                 fitted[target] = dispatch.fit_copy(model, _renumbered(own, at))
                 dispatch.name_target(fitted[target], target)
                 shares.append(_held_out_shares(model, fitted[target], own, at, parts))
@@ -185,7 +195,8 @@ def _held_out_shares(
                 copy, test = dispatch.fit_copy(model, _renumbered(rows, fitting)), rows.take(held)
                 found = dispatch.predict_dist(copy, test.X)
             # A measurement on a lump of probability counts as the middle of the lump.
-            shares[held] = (found.cdf(test.y) + found.cdf(np.nextafter(test.y, -np.inf))) / 2
+            y = completed(test.y, test.censored, found)
+            shares[held] = (found.cdf(y) + found.cdf(np.nextafter(y, -np.inf))) / 2
     return shares
 
 

@@ -13,6 +13,7 @@ from halfwidth.core.arrays import Array, Data, Index, Seed, floats, spread
 from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.findings import counted
+from halfwidth.core.pairing import third_is_not_groups
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
 from halfwidth.neural.architecture import ACTIVATIONS, Architecture, Head
@@ -43,6 +44,7 @@ class NetworkModel(DistributionRegressor):
     validation_size: float = 0.2
     random_state: Seed = None
 
+    @third_is_not_groups
     def fit(
         self,
         X: Data,
@@ -52,6 +54,7 @@ class NetworkModel(DistributionRegressor):
         *,
         groups: Data = None,
         time: Data = None,
+        censored: Data = None,
     ) -> Self:
         """Train on some rows, and use validation rows to stop early and to size the error bars.
 
@@ -61,7 +64,10 @@ class NetworkModel(DistributionRegressor):
         """
         from halfwidth.neural import compiled, training
 
-        rows, rng = self._training_rows(X, y, groups, time=time), generator(self.random_state)
+        rows, rng = (
+            self._training_rows(X, y, groups, time=time, censored=censored),
+            generator(self.random_state),
+        )
         inputs, target, codes = frames.numeric_matrix(rows.X), rows.y, rows.units()
         head = self._head()
         centre, scale = inputs.mean(axis=0), spread(inputs)

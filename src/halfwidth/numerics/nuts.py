@@ -7,6 +7,7 @@ same dimension. JAX is imported only when something samples.
 import functools
 import itertools
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,13 +57,18 @@ def sample(
 
     origin, handle, run = log_density(start)[0], next(_HANDLES), _compiled(padded, draws)
     _DENSITIES[handle] = energy
+    starts = [(draw_seed(rng), _START_SCATTER * rng.normal(size=padded)) for _ in range(_CHAINS)]
+    # Compiled code cannot be interrupted, so it runs in a thread, and this one hears Ctrl-C.
+    # Without its density, what is left of a chain ends at once.
+    pool = ThreadPoolExecutor(1)
     try:
-        runs = [
-            jax.device_get(run(draw_seed(rng), handle, _START_SCATTER * rng.normal(size=padded)))
-            for _ in range(_CHAINS)
+        jobs = [
+            pool.submit(lambda s, at: jax.device_get(run(s, handle, at)), *own) for own in starts
         ]
+        runs = [job.result() for job in jobs]
     finally:
         del _DENSITIES[handle]
+        pool.shutdown(wait=False, cancel_futures=True)
     found = start + scale * floats([positions[:, :size] for positions, _ in runs])
     with np.errstate(all="ignore"):
         r_hat = np.nan_to_num(diagnostics.split_gelman_rubin(found), nan=np.inf)
@@ -75,8 +81,8 @@ def _evaluate(handle: Any, position: Any) -> Any:
     """The energy and its gradient in one array. What cannot be evaluated is infinitely unlikely."""
     point, packed = floats(position), np.zeros(len(position) + 1, np.float32)
     # No posterior reaches 1e4 standard deviations, and 1e30 is near float32's overflow at 3e38.
-    is_near = np.abs(point).max() < 1e4
-    value, gradient = _DENSITIES[int(handle)](point) if is_near else (np.inf, point)
+    density, is_near = _DENSITIES.get(int(handle)), np.abs(point).max() < 1e4
+    value, gradient = density(point) if density and is_near else (np.inf, point)
     usable = abs(value) < 1e30 and np.abs(gradient).max() < 1e30
     packed[0], packed[1:] = (value, gradient) if usable else (np.inf, 0)
     return packed

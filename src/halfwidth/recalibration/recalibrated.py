@@ -6,19 +6,18 @@ import numpy as np
 
 from halfwidth.core.arguments import check_choice
 from halfwidth.core.arrays import Array, Data, Estimator, Seed
-from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.dispatch import predict_dist, predict_mean
 from halfwidth.core.distributions import LocationScale
 from halfwidth.core.errors import InputError
 from halfwidth.core.prediction import Prediction, stretch
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import group_weights
-from halfwidth.core.wrapper import Calibrator
+from halfwidth.core.wrapper import Calibrator, DistributionWrapper
 from halfwidth.recalibration.isotonic import isotonic_shape
 
 
 @dataclass(eq=False, repr=False)
-class Recalibrated(Calibrator, DistributionRegressor):
+class Recalibrated(Calibrator, DistributionWrapper):
     """Corrects a model's distribution by its z-scores on calibration rows.
 
     Every group weighs alike. One correction serves all rows, so it carries no guarantee, and may

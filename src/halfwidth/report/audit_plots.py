@@ -85,10 +85,11 @@ def coverage_over_time(
         if trial.interval is None:
             continue
         inside = (trial.interval[:, 0] <= trial.y) & (trial.y <= trial.interval[:, 1])
-        hits = np.append(0, np.cumsum(inside))
+        hits, known = (np.append(0, np.cumsum(v)) for v in (inside, ~np.isnan(trial.y)))
+        counts = (known[ends] - known[ends - window]).clip(1)
         at, share = (
             holdout.test[ends - 1] + 1 if in_file_order else audit.rows - rows + ends,
-            (hits[ends] - hits[ends - window]) / window,
+            (hits[ends] - hits[ends - window]) / counts,
         )
         if len(trials) <= len(_COLOURS) or (k < len(_COLOURS) and trial.method in highlighted):
             label = drawing.plain(trial.method) + " (replayed)" * (trial.method in replayed)

@@ -13,6 +13,7 @@ from halfwidth.tables.dataset import Dataset
 
 def with_model_findings(audit: Audit, model: Estimator, data: Dataset) -> Audit:
     """The audit, led by the findings of `model`, which was fitted on all of `data`."""
+    audit = replace(audit, findings=(*data._warnings, *audit.findings))
     if not hasattr(model := last_step(model), "suspects_"):
         return audit
     known = {finding.message for finding in audit.findings}

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -37,7 +38,13 @@ class Part:
 
     @property
     def headline(self) -> str:
-        return verdict.headline(self.verdicts, self.level)
+        found = verdict.headline(self.verdicts, self.level)
+        codes = {finding.code for finding in self.values.get("general", ())}
+        if "replicate_input" in codes:
+            return f"Distrust this: an input looks like another measurement of the target. {found}"
+        if "no_signal" in codes:
+            return f"These inputs do not predict {self.values['target']}. {found}"
+        return found
 
     def html(self, prefix: str = "") -> Markup:
         """`prefix` keeps the anchors of several parts apart."""
@@ -89,7 +96,9 @@ def audit_part(
     trials = [trial for trial in audit.trials if trial.method == method]
     pictures = _check_pictures({t.holdout: t.check for t in trials if t.check is not None})
     pictures["parity"] = [
-        _parity(t.holdout, t.y, t.interval, t.mean, audit.level) for t in trials if t.check
+        _parity(t.holdout, t.y, t.interval, t.mean, audit.level)
+        for t in trials
+        if t.check and not np.isnan(t.y).all()
     ]
     noise, noise_picture = audit_plots.claimed_noise(audit), None
     if audit.replicates.std is not None:
@@ -111,7 +120,11 @@ def audit_part(
         "audit": audit,
         "method": method,
         "general": [f for f in audit.findings if f.holdout is None and f.method in (None, method)],
-        "diagnoses": [f for f in audit.findings if f.holdout is None and f.method is not None],
+        "diagnoses": [
+            f
+            for f in audit.findings
+            if f.holdout is None and f.method is not None and f.code != "no_signal"
+        ],
         "summary": None if model is None else model_summary(model, data, audit.level, data.target),
         "sliced": data.X.shape[1] > 1,
         "comparisons": comparisons,
@@ -128,7 +141,8 @@ def check_part(
 ) -> Part:
     """`claim` is the `Prediction`, or the intervals, that were checked against y."""
     pictures = _check_pictures({"these rows": check})
-    pictures["parity"] = [_parity("these rows", y, claim, mean, check.level)]
+    drawn = not np.isnan(y).all()
+    pictures["parity"] = [_parity("these rows", y, claim, mean, check.level)] if drawn else []
     values = {"pictures": pictures, "target": target, "reading": reading, "check": check}
     values["searches"] = _searches({"these rows": check})
     return Part("check.html", [verdict.evaluate(check, "these rows")], check.level, values)
@@ -169,6 +183,7 @@ def _searches(checks: Mapping[str, Check | None]) -> dict[str, str]:
 
 
 def _parity(caption: str, y: Array, claim: Data, mean: Array | None, level: float) -> Picture:
+    caption += " (without the censored results)" * bool(np.isnan(y).any())
     draw = partial(check_plots.predicted_against_measured, y, claim, mean=mean, level=level)
     return picture(caption, draw)
 

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,21 +53,23 @@ def joint_p_spec(
 
 
 def text_columns(
-    X: pd.DataFrame, answered: Mask, reasons: list[str] | None, widens_for_gaps: bool
-) -> dict[str, list[str]]:
+    X: pd.DataFrame, answered: Mask, reasons: list[str] | None, widens_for_gaps: bool, far: Mask
+) -> dict[str, list[Any]]:
     """`reasons` is what `Domain.explain` gave for X, or None if the model has no domain."""
     notes = [""] * len(X) if reasons is None else list(reasons)
-    inside = ["" if reasons is None else "false" if note else "true" for note in notes]
+    inside = [None if reasons is None else not note for note in notes]
     stems, empty = np.array(names.short(list(X.columns))), X.isna().to_numpy()
     for row in np.flatnonzero(empty.any(axis=1)):
         remarks = [notes[row], *(f"{n} is empty" for n in stems[empty[row]])]
         # The domain may have named the same gap already.
         remarks = list(dict.fromkeys("; ".join(filter(None, remarks)).split("; ")))
-        if not answered[row]:
+        if not answered[row] and not far[row]:
             remarks.append("this method cannot predict without it")
-        elif widens_for_gaps:
+        elif answered[row] and widens_for_gaps:
             remarks.append("the interval allows for the values that it takes in the data")
         notes[row] = "; ".join(remarks)
+    for row in np.flatnonzero(far):
+        notes[row] += "; that is too far out for any prediction"
     return {"in_domain": inside, "note": notes}
 
 

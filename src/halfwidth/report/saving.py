@@ -53,6 +53,8 @@ def audit_figures(audit: Audit, method: str, data: Dataset) -> dict[str, Any]:
         "level": audit.level,
         "findings": audit.findings,
         "results": audit.table,
+        "failed": data.failed,
+        "censored": len(data) - len(data.exact()),
     }
 
 

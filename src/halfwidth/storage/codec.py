@@ -1,13 +1,15 @@
 """Values as one JSON document, with arrays and other libraries' estimators as files beside it."""
 
+import functools
 import inspect
 import io
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
@@ -70,16 +72,38 @@ def _dump_foreign(value: Any) -> bytes:
     import skops.io
 
     settings = value.get_params() if hasattr(value, "get_params") else {}
-    for name, part in {"an argument": value, **settings}.items():
-        if inspect.isroutine(part) and (part.__module__ or "numpy").split(".")[0] not in _LIBRARIES:
-            raise ModelFileError(
-                f"The model holds your own function {part.__name__} (as {name}), and a model file "
-                "holds no code. Apply the function to the data first."
-            )
+    for name, setting in {"an argument": value, **settings}.items():
+        for part in _inside(setting):
+            if (
+                inspect.isroutine(part)
+                and (part.__module__ or "numpy").split(".")[0] not in _LIBRARIES
+            ):
+                raise ModelFileError(
+                    f"The model holds your own function {part.__name__} (as {name}), and a model "
+                    "file holds no code. Apply the function to the data first."
+                )
+            if isinstance(part, pd.Index | pd.Series | pd.DataFrame):
+                raise ModelFileError(
+                    f"The model holds a pandas {type(part).__name__} (in {name}), which cannot be "
+                    "saved. Give it a list instead, such as list(X.columns)."
+                )
     try:
-        return bytes(skops.io.dumps(value))
+        content = bytes(skops.io.dumps(value))
+        # skops writes some things by name alone, and only opening them shows that they are lost.
+        skops.io.loads(content, trusted=skops.io.get_untrusted_types(data=content))
     except Exception as error:
         raise ModelFileError(f"The {type(value).__name__} cannot be saved: {error}") from error
+    return content
+
+
+def _inside(value: Any) -> Iterator[Any]:
+    """The value, and all that its containers and partial functions hold."""
+    yield value
+    if isinstance(value, functools.partial):
+        value = value.func, value.args, value.keywords
+    if isinstance(value, dict | list | tuple | set):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _inside(item)
 
 
 def decode(node: Any, read: Callable[[str], bytes]) -> Any:

@@ -108,11 +108,13 @@ def _from_3_to_4(record: Record) -> Record:
 
 
 def _from_4_to_5(record: Record) -> Record:
-    """Up to version 4, nothing knew of time."""
+    """Up to version 4, nothing knew of time or of limits, and a wrapper not where it had gaps."""
     added: dict[str, dict[str, Any]] = {
-        "file": {"timing": None, "updates": None},
-        "member.averaged-gp": {"time": None, "time_scale": 0.0},
+        "file": dict.fromkeys(["timing", "updates", "result_codes", "verdicts"]),
+        "member.averaged-gp": {"time": None, "time_scale": 0.0, "y_std": None},
     }
+    if "settings" in record.fields and (fitted := record.fields["fitted"]):
+        added[record.kind] = {"fitted": fitted | {"had_gaps": None}}
     return Record(record.kind, record.fields | added.get(record.kind, {}))
 
 

@@ -51,6 +51,8 @@ class Bundle:
         date_columns: The inputs that were dates.
         timing: What `--time`, `--delay` and `--update-every` said.
         updates: As `fingerprints`, for the rows that `halfwidth update` has taken in.
+        result_codes: What `--failed`, `--limit` and `--replicates` said, which also holds later.
+        verdicts: For each target, the audit's verdicts as they were shown.
     """
 
     model: Estimator
@@ -63,6 +65,8 @@ class Bundle:
     date_columns: list[str] | None = None
     timing: Timing | None = None
     updates: Fingerprints | None = None
+    result_codes: dict[str, list[str]] | None = None
+    verdicts: dict[str, list[str]] | None = None
 
     @property
     def columns(self) -> list[str] | None:
@@ -128,6 +132,7 @@ def pack(
     level: float | None,
     delay: str | None = None,
     every: str | None = None,
+    verdicts: dict[str, list[str]] | None = None,
 ) -> bytes:
     try:
         check_is_fitted(model)
@@ -147,6 +152,10 @@ def pack(
             group_columns=dataset.group_columns,
             fingerprints=np.concatenate(prints),
             missing_codes=dataset.missing_codes,
+            result_codes={
+                key: list(getattr(parts[0]._how, key)) for key in ("failed", "limits", "replicates")
+            },
+            verdicts=verdicts,
             date_columns=list(dataset.X.select_dtypes("datetime")),
         )
         if dataset.time is not None:

@@ -54,10 +54,11 @@ KINDS = {
     "file": _part(
         "storage.model_file.Bundle",
         "model domain target level group_columns fingerprints missing_codes date_columns timing "
-        "updates",
+        "updates result_codes verdicts",
     ),
     "timing": _part("storage.model_file.Timing", "column date_order end delay every"),
     "encoding": _part("core.encoding.Encoding", "categories medians had_gaps"),
+    "indicators": _estimator("core.indicators.Indicators", shares="_shares"),
     "calibrated-shape": _part("core.shapes.Calibrated", "scores values"),
     "warp": _part("core.warps.Warp", "power origin size bottom top low high low_layer high_layer"),
     "forest": _part("trees.forest.Forest", "roots feature value child_offsets centre scale offset"),
@@ -101,7 +102,7 @@ KINDS = {
     "surrogate.members": _part("surrogate.members.Members", "encoding models fill_values"),
     "member.averaged-gp": _part(
         "surrogate.process.member.AveragedGP",
-        "layout thetas offset scale grouped coordinates y groups time time_scale",
+        "layout thetas offset scale grouped coordinates y groups time time_scale y_std",
     ),
     "member.coordinates": _part(
         "surrogate.process.inputs.Coordinates",
@@ -145,7 +146,7 @@ KINDS = {
     "update.correction": _part("updating.correction.Correction", "bias factor common usual widest"),
     "update.results": _part(
         "updating.results.Results",
-        "time keys errors halves scores residuals inputs batches earlier",
+        "time keys errors halves sides scores residuals inputs batches earlier",
     ),
     "update.schedule": _part("updating.schedule.Schedule", "delay every"),
     # Gaussian processes.

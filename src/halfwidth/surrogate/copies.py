@@ -17,7 +17,13 @@ def without_copies(rows: Rows) -> Rows:
     """The first of each set of copies. The others would tell a GP that there is no noise."""
     if len(np.unique(rows.y)) == len(rows):
         return rows
-    table = np.column_stack([rows.X.matrix, rows.y])
+    # Results beyond one limit look alike, and are no copies.
+    apart = (
+        np.zeros(len(rows))
+        if rows.censored is None
+        else np.arange(1, len(rows) + 1) * rows.censored
+    )
+    table = np.column_stack([rows.X.matrix, rows.y, apart])
     return rows.take(np.sort(np.unique(table, axis=0, return_index=True)[1]))
 
 

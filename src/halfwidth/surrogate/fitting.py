@@ -11,7 +11,9 @@ from halfwidth.surrogate import selection
 from halfwidth.surrogate.between import BetweenLevels
 from halfwidth.surrogate.distance import ExtrapolationDistance
 from halfwidth.surrogate.effort import MANY_ROWS, TREE_ROWS, Effort
+from halfwidth.surrogate.gp_member import KERNELS
 from halfwidth.surrogate.growth import WidthGrowth
+from halfwidth.surrogate.process import censored
 from halfwidth.surrogate.process.choice import Choice
 from halfwidth.surrogate.process.member import AveragedGP
 from halfwidth.surrogate.rehearsal import CrossValidated, Refitter, summary
@@ -39,13 +41,21 @@ class Fitter:
         """`choice` saves work, if it has been made for these rows already."""
         effort, rng = Effort.of(len(rows), self.quick), self.rng
         gp: AveragedGP | str
-        if len(rows) >= MANY_ROWS:
+        if rows.has_limits:
+            choice = censored.choose_with_limits(rows, self.stated, effort, rng)
+            warp, gp = (
+                choice.warp,
+                KERNELS[0] if len(rows) >= MANY_ROWS else choice.averaged(effort, rng),
+            )
+        elif len(rows) >= MANY_ROWS:
             bounds = selection.bounds_in_force(self.stated, rows.y)
             warp, gp = selection.choose_warp_and_kernel(rows, *bounds, rng)
         else:
             choice = choice or self.choose(rows)
             warp, gp = choice.warp, choice.averaged(effort, rng)
         rows = replace(rows, y=warp.of_measurements(rows.y))
+        if choice is not None and rows.has_limits:
+            rows = censored.completed(rows, choice.likeliest(), rng)
         every = ("gp", *TREES, "linear", *["networks"] * effort.networks)
         tried = every if len(rows) >= TREE_ROWS else ("gp", "extra_trees")
         brief = gp if isinstance(gp, str) else replace(gp, thetas=gp.thetas[:_REFIT_DRAWS])

@@ -53,8 +53,13 @@ class GPMember:
         has_offset = share_offsets(tuning.groups)
 
         def fitted(gp: GaussianModel, on: Rows) -> GaussianModel:
-            gp.fit(_inputs(on.X.matrix[:, columns], scales, on.groups), on.y, groups=on.groups)
-            return gp
+            gp.fit(
+                _inputs(on.X.matrix[:, columns], scales, on.groups),
+                on.y,
+                y_std=on.y_std,
+                groups=on.groups,
+            )
+            return gp._without_known_error()
 
         gp = fitted(GaussianProcess(kernel, random_state=seed), tuning)
         group_var = float(gp.kernel_.right.amplitude**2) if has_offset else 0.0
@@ -108,7 +113,9 @@ def _without_wandering(
         columns=[count],
         bounds={"length_scale": (0.05, 5)},
     )
-    gp = GaussianProcess(_smooth(name, count) + drift).fit(X[few], rows.y[few])
+    gp = GaussianProcess(_smooth(name, count) + drift).fit(
+        X[few], rows.y[few], y_std=rows.take(few).y_std
+    )
     # Long after the last row, nothing is left of that error.
     later = np.column_stack([X[:, :-1], np.full(len(X), time.max() + 500)])
     y = rows.y - gp.predict(X) + gp.predict(later)

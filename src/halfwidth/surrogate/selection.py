@@ -17,9 +17,9 @@ from halfwidth.surrogate.gp_member import KERNELS, log_evidence
 # A budget of time, since each candidate costs a GP fit.
 _MOST_ROWS = 350
 # A less plain choice needs a Bayes factor of e³ = 20, "strong" in Kass and Raftery (1995).
-_LOG_BAYES_FACTOR = 3.0
+LOG_BAYES_FACTOR = 3.0
 # A judgement: a power changes little unless the measurements span at least this ratio.
-_WIDE = 4.0
+WIDE = 4.0
 
 
 Stated: TypeAlias = tuple[float | None, float | None]
@@ -41,7 +41,7 @@ def stated_bounds(bounds: Any, y: Array) -> Stated:
 def bounds_in_force(stated: Stated, y: Array) -> tuple[float, float]:
     """The stated bounds. Without a lower one, a positive and clearly skewed target gets 0."""
     # √(6 / n) is the standard error of a normal sample's skewness, and 0.3 is a judgement.
-    skewed = skewness(y) > max(0.3, (6 / len(y)) ** 0.5) and 0 <= _WIDE * y.min() < y.max()
+    skewed = skewness(y) > max(0.3, (6 / len(y)) ** 0.5) and 0 <= WIDE * y.min() < y.max()
     low, high = stated
     return (0.0 if skewed else -np.inf) if low is None else low, np.inf if high is None else high
 
@@ -62,14 +62,14 @@ def choose_warp_and_kernel(
 
     warp, kernel = Warp.learn(y, 1.0, low, high), KERNELS[0]
     best = evidence(warp, kernel)
-    if np.isfinite(low) and y.max() - low > _WIDE * (y.min() - low) and np.ptp(y):
+    if np.isfinite(low) and y.max() - low > WIDE * (y.min() - low) and np.ptp(y):
         for power in (0.5, 0.0):
             candidate = Warp.learn(y, power, low, high)
-            if (found := evidence(candidate, kernel)) < best + _LOG_BAYES_FACTOR:
+            if (found := evidence(candidate, kernel)) < best + LOG_BAYES_FACTOR:
                 break
             warp, best = candidate, found
     for smoother in KERNELS[1:]:
-        if (found := evidence(warp, smoother)) < best + _LOG_BAYES_FACTOR:
+        if (found := evidence(warp, smoother)) < best + LOG_BAYES_FACTOR:
             break
         kernel, best = smoother, found
     return warp, kernel

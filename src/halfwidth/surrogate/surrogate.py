@@ -73,7 +73,7 @@ class Surrogate(DistributionRegressor):
         domain_: A `Domain` of the training rows.
     """
 
-    _takes_text_and_gaps = _widens_for_gaps = True
+    _takes_text_and_gaps = _widens_for_gaps = _takes_censored = True
     _is_honest_on_picks = True  # as benchmarks/recipes.py measures
     _fitted = ("_predictor", "suspects_", "findings_")
 
@@ -87,14 +87,22 @@ class Surrogate(DistributionRegressor):
     n_jobs: int | None = None
     random_state: Seed = None
 
-    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, groups: Data = None, *, time: Data = None, censored: Data = None
+    ) -> Self:
         """Fit on at least two groups. Without `groups`, each row is its own.
 
         `time` says when each row was measured, as dates or numbers. The folds are then blocks of
         time with gaps beside them, and the Gaussian process allows for errors that wander. Time is
         no input, so predictions are for a time at which today's error is forgotten.
+
+        `censored` is −1 where y is a limit that the result lies below, and 1 where it lies above.
+        Predictions are then of the true value, also beyond the limits.
         """
-        given, folds = self._training_rows(X, y, groups, time=time), check_count(self.cv, "cv", 2)
+        given, folds = (
+            self._training_rows(X, y, groups, time=time, censored=censored),
+            check_count(self.cv, "cv", 2),
+        )
         stated, labels = selection.stated_bounds(self.bounds, given.y), self._labels()
         rows = replace(given, X=Encoded.learn(given.X), positions=np.arange(len(given)))
         signs = directions.read_signs(self.increasing, self.decreasing, labels, rows.X.columns)
@@ -104,7 +112,10 @@ class Surrogate(DistributionRegressor):
             warn(f"Only {count} {unit} to learn from and calibrate on: the error bars are rough.")
         fitter = Fitter(stated, self.quick, folds, self.n_jobs, generator(self.random_state))
         suspects, kept, choice, findings = self._screen(rows, fitter)
-        rows, ends = rows.take(kept), lumps.lumps_in(rows.y[kept])
+        rows = rows.take(kept)
+        ends = lumps.lumps_in(rows.y[rows.exact()])
+        # Where results go on beyond a limit, nothing piles up on a bound.
+        ends = {s: v for s, v in ends.items() if rows.censored is None or s not in rows.censored}
         domain = Domain().fit(frames.take_rows(given.X, kept), groups=rows.groups)
         stack, fitted_lumps, shares = lumps.fit_hurdle(rows, ends, fitter, choice)
         self._held_out_shares = shares.reindex(range(len(given))).to_numpy()
@@ -128,7 +139,9 @@ class Surrogate(DistributionRegressor):
         self, rows: Rows, fitter: Fitter
     ) -> tuple[Index, Index, Choice | None, list[Finding]]:
         """The slips, the rows to fit on, the choice for those if it is made, and the findings."""
-        found, choice = find_suspects(rows, fitter.choose, fitter.rng)
+        exact = rows.exact()
+        found, choice = find_suspects(rows.take(exact), fitter.choose, fitter.rng)
+        found = [replace(suspect, row=int(exact[suspect.row])) for suspect in found]
         slips, every = [suspect for suspect in found if suspect.is_slip], np.arange(len(rows))
         positions = np.array([suspect.row for suspect in slips], dtype=np.intp)
         kept = np.delete(every, positions)

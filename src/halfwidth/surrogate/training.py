@@ -14,6 +14,7 @@ from halfwidth.neural.deep import DeepEnsemble
 from halfwidth.surrogate.effort import Effort
 from halfwidth.surrogate.gp_member import GPMember
 from halfwidth.surrogate.members import ForestMember, LinearMember, Member, Members, ModelMember
+from halfwidth.surrogate.process.censored import as_expected, as_sites
 from halfwidth.surrogate.process.member import AveragedGP
 from halfwidth.trees.growing import grow_boosted_trees, grow_extra_trees
 
@@ -43,6 +44,7 @@ def fit_members(rows: Rows, plan: Plan, seed: int) -> tuple[Members, Array | Non
     """The members, and each encoded column's importance to the extra trees, if any were grown."""
     rng, effort = np.random.default_rng(seed), plan.effort
     rows = rows.at_most(max(_MOST_CELLS // len(rows.X.columns), _FEWEST_ROWS), rng)
+    sited, rows = as_sites(rows), as_expected(rows)
     X, y, order = rows.X.matrix, rows.y, rng.permutation(len(rows))
     models: dict[str, Member] = {}
     importance = None
@@ -51,9 +53,9 @@ def fit_members(rows: Rows, plan: Plan, seed: int) -> tuple[Members, Array | Non
         models["extra_trees"] = ForestMember(forest, averaged=True)
     if isinstance(plan.gp, str):
         assert importance is not None
-        models["gp"] = GPMember.fit(rows, importance, plan.gp, effort, rng)
+        models["gp"] = GPMember.fit(sited, importance, plan.gp, effort, rng)
     else:
-        models["gp"] = plan.gp.given(rows)
+        models["gp"] = plan.gp.given(sited)
     if "boosted_trees" in plan.names:
         forest = grow_boosted_trees(X, y, draw_seed(rng), rounds=effort.rounds)
         models["boosted_trees"] = ForestMember(forest, averaged=False)

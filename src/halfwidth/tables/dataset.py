@@ -1,7 +1,7 @@
 """Giving each column of a table its role: target, group, input, or left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,14 @@ import pandas as pd
 from halfwidth.core import frames, names, splits
 from halfwidth.core.arrays import Array, Data, Index, Mask
 from halfwidth.core.errors import InputError
-from halfwidth.core.findings import counted
+from halfwidth.core.findings import Finding, counted
 from halfwidth.core.frames import Column, quoted
 from halfwidth.core.rows import Rows, checked_rows
 from halfwidth.core.times import are_dates, checked_times, time_text
-from halfwidth.tables import standard_errors, time_column
+from halfwidth.tables import columns, replicates, standard_errors, time_column
 from halfwidth.tables.grid import Places
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.results import Results
 from halfwidth.tables.roles import Roles
 from halfwidth.tables.table import Table
 
@@ -34,6 +35,10 @@ class Dataset(Rows):
     time_column: str | None = None
     _times: pd.Series | None = None
     """`time` as it was read, which may be dates."""
+    failed: int = 0
+    """How many runs were marked as failed."""
+    _how: Reading = field(default_factory=Reading)
+    _warnings: tuple[Finding, ...] = ()
     _date_order: str | None = None
     _places: Places | None = None
 
@@ -42,13 +47,9 @@ def assign_roles(
     table: Table,
     reading: Reading,
     roles: Roles,
-    no_text_for: str | None = None,
     others: Sequence[str] = (),
 ) -> Dataset:
-    """`no_text_for` names a method for whose sake columns of text are left out.
-
-    With several targets, `others` are all their columns and those of their errors.
-    """
+    """With several targets, `others` are all their columns and those of their errors."""
     if roles.group_by is not None and roles.group_except:
         raise InputError("Give --group-by or --group-except, not both.")
     target = table.find(roles.target, "--target")
@@ -60,15 +61,14 @@ def assign_roles(
         raise InputError("--time-as-input needs a column in --time.")
     if target in (label, clock, *ignored, *error_columns):
         raise InputError(f'"{target}" is the target, so no other flag can name it.')
-    y = table.numbers(target)
-    kept = ~np.isnan(y)
+    results = table.results(target)
+    y, kept = results.values, ~np.isnan(results.values)
     if kept.sum() < 2:
         raise InputError(f'{table.source}: "{target}" needs at least 2 measurements.')
     require_within(table, target, y, roles.bounds)
-    notes = [f"Read {counted(len(table), 'row')} and {len(table.names)} columns.", *table.notes]
-    if not kept.all():
-        lacking = f'"{target}", for that target only' if others else "target"
-        notes.append(f"Left out {counted(int((~kept).sum()), 'row')} with no {lacking}.")
+    typed = table.as_typed
+    notes = [f"Read {counted(len(typed), 'row')} and {len(typed.names)} columns.", *table.notes]
+    notes += _about_results(table, target, results, several=bool(others))
     if ignored:
         notes.append(f"Ignored {quoted(ignored)}.")
     taken = {
@@ -79,16 +79,21 @@ def assign_roles(
         *others,
         None if roles.time_as_input else clock,
     }
-    inputs = usable(table, [name for name in table.names if name not in taken], notes)
-    if roles.time_as_input and clock not in inputs:
-        raise InputError(f'--time-as-input: "{clock}" cannot be an input. {" ".join(notes)}')
-    if no_text_for and (text := [name for name in inputs if table.kind(name) == "text"]):
-        notes.append(f"Left out {quoted(text)}, since {no_text_for} takes no text.")
-        inputs = [name for name in inputs if name not in text]
+    keep = [table.find(name, "--keep") for name in roles.keep] + [clock or ""] * roles.time_as_input
+    free = [name for name in table.names if name not in taken]
+    if label is None and not roles.group_except:
+        label = columns.repeated_run(table, [name for name in free if name not in keep])
+    inputs = columns.usable(table, [name for name in free if name != label], notes, keep)
     if not inputs:
         raise InputError(f"{table.source} has no column left to use as an input. {' '.join(notes)}")
     X = input_frame(table, inputs)
-    errors = _errors(table, roles, X, y)
+    for name in (name for name in columns.dates_of_runs(table, X) if name not in keep):
+        notes.append(f'Left out "{name}", which dates the runs. To use it, give --keep or --time.')
+        X, inputs = X.drop(columns=name), [other for other in inputs if other != name]
+    errors, warnings = _errors(table, roles, X, y), []
+    if alike := replicates.lookalikes(table, target, list(X.select_dtypes("number"))):
+        message, cure = replicates.warning(table, target, alike)
+        warnings.append(Finding("replicate_input", message, cure=cure, column=alike[0]))
     X = X[kept].reset_index(drop=True)
     notes += [f'Target: "{target}".', f"Inputs: {_described(X)}.", *_warnings(X, y[kept], target)]
     if errors:
@@ -97,6 +102,8 @@ def assign_roles(
     time = None if roles.time is None else time_column.read(table, clock, kept)[kept]
     if time is not None:
         notes.append(_about_time(time, clock, roles.time_as_input))
+
+    notes += [f"Warning: {finding}" for finding in warnings]
 
     if label is not None:
         keys, rule, groups = [label], f'the same "{label}"', groups_by(table, label, kept)
@@ -111,7 +118,12 @@ def assign_roles(
     else:
         notes.append(f"Groups: each row is its own, since no two have {rule}.")
     return Dataset(
-        **vars(checked_rows(X, y[kept], groups, time=time, **errors)),
+        **vars(checked_rows(X, y[kept], groups, time=time, censored=results.sides[kept], **errors)),
+        failed=int(results.failed.sum()),
+        _how=replace(
+            reading, replicates=[f"{n}={','.join(own)}" for n, own in table.replicates.items()]
+        ),
+        _warnings=tuple(warnings),
         target=target,
         group_columns=keys,
         missing_codes=list(reading.na),
@@ -121,6 +133,27 @@ def assign_roles(
         _date_order=None if clock is None else table.date_order(clock),
         _places=table.places(kept),
     )
+
+
+def _about_results(table: Table, target: str, results: Results, *, several: bool) -> Iterator[str]:
+    own = (
+        table.as_typed.results(target)
+        if target in table.as_typed.names and target not in table.replicates
+        else results
+    )
+    only = ", for that target only" * several
+    if lacking := int((np.isnan(own.values) & ~own.failed).sum()):
+        what = f'"{target}"' if several else "target"
+        yield f"Left out {counted(lacking, 'row')} with no {what}{only}."
+    if count := int(results.failed.sum()):
+        places = table.places(results.failed)
+        lines = "; ".join(dict.fromkeys(map(places.of, range(min(count, 10)))))
+        what = "replicate" if target in table.replicates else "run"
+        lines += " and more" * (count > 10)
+        yield f'Left out {counted(count, f"failed {what}")} of "{target}": {lines}.'
+    for side, word in ((-1, "below"), (1, "above")):
+        if count := int((results.sides == side).sum()):
+            yield f'Took {counted(count, "result")} of "{target}" as lying {word} a limit.'
 
 
 def _about_time(time: pd.Series, column: str | None, is_input: bool) -> str:
@@ -144,7 +177,7 @@ def require_within(
 
 def holdout_columns(table: Table, X: pd.DataFrame, targets: Sequence[str]) -> dict[str, Column]:
     """What a hold-out may name: the inputs and the unused columns, in the rows with a target."""
-    kept = ~np.all([np.isnan(table.numbers(target)) for target in targets], axis=0)
+    kept = ~np.all([np.isnan(table.results(target).values) for target in targets], axis=0)
     unused = (name for name in table.names if name not in (*X, *targets))
     inputs = dict(zip(X, frames.columns(X), strict=True))
     return inputs | {name: _any_column(table, name)[kept] for name in unused}
@@ -181,6 +214,12 @@ def _warnings(X: pd.DataFrame, y: Array, target: str) -> Iterator[str]:
             yield f'"{name}" counts up by one. If it numbers the rows, --ignore it.'
         if (code := _missing_code(column.dropna().to_numpy())) is not None:
             yield f'"{name}" holds {code:g}, unlike its other values. If a gap, give --na {code:g}.'
+    for name, column in X.select_dtypes(exclude=["number", "datetime"]).items():
+        labels = pd.Series(column.dropna().unique(), dtype=str)
+        keys = labels.str.casefold().str.rstrip(".,;:")
+        if (twice := keys.duplicated(keep=False)).any():
+            alike = labels[keys == keys[twice].iloc[0]].tolist()
+            yield f'"{name}" has {quoted(alike)} as different values. If one, spell them alike.'
 
 
 def _missing_code(values: Array) -> float | None:
@@ -189,32 +228,6 @@ def _missing_code(values: Array) -> float | None:
         rest = values[values != code]
         if len(rest) > 5 and (code < 0 <= rest.min() or np.ptp(rest) < np.abs(rest - code).min()):
             return code
-    return None
-
-
-def usable(table: Table, candidates: Sequence[str], notes: list[str]) -> list[str]:
-    """The columns that can be inputs. `notes` learns why the others cannot."""
-    kept = []
-    for name in candidates:
-        if (reason := _no_input(table, name)) is None:
-            kept.append(name)
-        else:
-            notes.append(f'Left out "{name}", which {reason}.')
-    return kept
-
-
-def _no_input(table: Table, name: str) -> str | None:
-    if table.is_row_number(name):
-        return "numbers the rows"
-    if table.is_empty(name):
-        return "is empty"
-    if table.kind(name) == "text":
-        table.require_categories(name)
-        labels = pd.Series(table.text(name)).dropna()
-        if labels.is_unique and len(labels) > 2:
-            return "has a different text in each row"
-        if labels.nunique() > max(len(table) / 2, 20):
-            return "has a different text in most rows"
     return None
 
 
@@ -244,8 +257,8 @@ def groups_as_in_fit(
 
 def _same_inputs(X: pd.DataFrame, time: pd.Series | None = None) -> Index:
     """Numbered as they first appear, so that the columns' order has no say in a random split."""
-    columns = frames.columns(X) + ([] if time is None else frames.columns(time.to_frame()))
-    return np.asarray(pd.factorize(splits.identical_rows(columns))[0])
+    keys = frames.columns(X) + ([] if time is None else frames.columns(time.to_frame()))
+    return np.asarray(pd.factorize(splits.identical_rows(keys))[0])
 
 
 def _any_column(table: Table, name: str, *, exact: bool = False) -> Column:
@@ -267,4 +280,4 @@ def _described(X: pd.DataFrame) -> str:
         details = [f"text, {counted(X[name].nunique(), 'value')}"] * (X[name].dtype.kind == "O")
         details += [f"{X[name].isna().sum():,} empty"] * bool(X[name].isna().any())
         parts.append(f"{stem} ({'; '.join(details)})" if details else stem)
-    return ", ".join(parts[:30]) + (f" and {len(parts) - 30} more" if len(parts) > 30 else "")
+    return ", ".join(parts[:100]) + (f" and {len(parts) - 100} more" if len(parts) > 100 else "")

@@ -26,6 +26,7 @@ CHUNK, _SNIFFED_LINES, _SNIFFED_LETTERS = 4 << 20, 60, 10_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _NOT_TEXT = "is not CSV, Excel or Parquet. If it is text, name its --encoding."
 _LONE_VALUE = re.compile(rf"[-+.eE\d]+|{cells.DATE}")
+_NUMBERS_ONLY = re.compile(r"[-+.eE\d,;|\s]+")
 _WIDE_GAP = "  "  # Stands for two spaces or more, between columns whose cells may hold single ones.
 
 
@@ -84,9 +85,15 @@ def _sniff(text: str) -> str:
 
     lines = [line for line in text.split("\n", 1000)[:1000] if line.strip()]
     lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
+    # Lines of settings below a table of numbers have their own punctuation.
+    numeric = [k for k, line in enumerate(lines) if _NUMBERS_ONLY.fullmatch(line)]
+    if len(numeric) > 2 and numeric[-1] - numeric[0] < len(numeric):
+        lines = lines[: numeric[-1] + 1]
     # The last of the first 1,000 lines are used, which we judge to be below any title.
     count = max(2, min(_SNIFFED_LINES, _SNIFFED_LETTERS // max(map(len, lines), default=1)))
-    lines = [line.strip(" ") for line in lines[-count:]]
+    lines = [line.strip(" ") for line in (*_likely_header(lines, count), *lines[-count:])]
+    if all(map(_is_padded_numbers, lines[1:])) and lines[1:] and "\t" in lines[-1].strip():
+        return " "  # The tab is one more gap.
     if all(_LONE_VALUE.fullmatch(line) for line in lines[1:]) and lines[1:]:
         return ","  # There is only one column, whose name may hold spaces.
     # Padding and runs of spaces would look like empty cells.
@@ -99,6 +106,23 @@ def _sniff(text: str) -> str:
     if separator == " " and _agreement(lines, r"\s\s+") > _agreement(lines, r"\s+"):
         return _WIDE_GAP
     return separator
+
+
+def _likely_header(lines: list[str], count: int) -> list[str]:
+    """The first line from which on some mark is as frequent in each as in the last `count`."""
+    first = start = max(len(lines) - count, 0)
+    for mark in ",;\t|" if start else "":
+        found = [line.count(mark) for line in lines]
+        if found[-1]:
+            unlike = [k + 1 for k, number in enumerate(found) if number != found[-1]]
+            first = min(first, max(unlike, default=0))
+    return [lines[first]] if first < start else []
+
+
+def _is_padded_numbers(line: str) -> bool:
+    """Whether runs of spaces part numbers, in a line that has nothing else but quoted names."""
+    words = re.sub(r'"[^"]*"', "", line).split()
+    return bool(re.search(r"[\d.] {2,}[-+.\d]", line)) and all(map(cells.is_number, words))
 
 
 def _candidates(sample: str) -> list[str]:

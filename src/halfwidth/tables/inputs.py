@@ -1,12 +1,14 @@
 """Finding a fitted model's inputs in a later table, and reading them as they were in training."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import pandas as pd
 
 from halfwidth.core import names
 from halfwidth.core.errors import InputError
 from halfwidth.core.frames import quoted
+from halfwidth.tables.survey import all_at_once
 from halfwidth.tables.table import Table
 
 
@@ -35,17 +37,19 @@ def read_inputs(
     `categories` and `dates` say which were text and which were dates. Where one is None, because
     the model's file does not know, the table's own cells decide.
     """
-    frame = {}
-    for name, match in headers.items():
+
+    def column(name: str, match: str) -> pd.Series:
         if categories and name in categories:
             # As categories, since those in these few rows may all look like numbers.
-            frame[name] = pd.Series(table.text(match, categories[name]), dtype="category")
-        elif name in (dates or ()):
-            frame[name] = table.dates(match)
-        elif categories is None or (dates is None and table.kind(match) == "date"):
-            frame[name] = table.column(match)
-        else:
-            frame[name] = pd.Series(table.numbers(match))
+            return pd.Series(table.text(match, categories[name]), dtype="category")
+        if name in (dates or ()):
+            return table.dates(match)
+        if categories is None or (dates is None and table.kind(match) == "date"):
+            return table.column(match)
+        return pd.Series(table.numbers(match))
+
+    with all_at_once(lambda: [partial(column, *pair) for pair in headers.items()]):
+        frame = {name: column(name, match) for name, match in headers.items()}
     return pd.DataFrame(frame, index=range(len(table)))
 
 

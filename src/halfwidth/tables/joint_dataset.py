@@ -10,11 +10,12 @@ from halfwidth.core.arrays import Array, Index
 from halfwidth.core.errors import InputError
 from halfwidth.core.targets import MOST_TARGETS
 from halfwidth.core.times import checked_times
-from halfwidth.tables import dataset, standard_errors, time_column
+from halfwidth.tables import dataset, standard_errors, survey, time_column
 from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.reading import Reading
-from halfwidth.tables.roles import Roles
+from halfwidth.tables.roles import Roles, TypedRoles
 from halfwidth.tables.table import Table
+from halfwidth.tables.target_roles import roles_by_target
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +36,13 @@ class JointDataset:
         return list(dict.fromkeys(note for part in self.parts for note in part.notes))
 
     @property
+    def censored(self) -> dict[str, Array]:
+        found = {part.target: np.zeros(len(self.y)) for part in self.parts if part.has_limits}
+        for part in (part for part in self.parts if part.has_limits):
+            found[part.target][self.y[part.target].notna().to_numpy()] = part.censored
+        return found
+
+    @property
     def group_columns(self) -> list[str]:
         return self.parts[0].group_columns
 
@@ -43,9 +51,20 @@ class JointDataset:
         return self.parts[0].missing_codes
 
 
-def assign_joint_roles(
-    table: Table, reading: Reading, roles: Sequence[Roles], no_text_for: str | None = None
-) -> JointDataset:
+def read_roles(
+    table: Table, reading: Reading, typed: TypedRoles, *, jointly: bool = False
+) -> tuple[list[Dataset], JointDataset | None, list[Roles]]:
+    """Each target's rows and roles, and the rows of them all if there are several or `jointly`."""
+    unused = [*typed.ignore, *filter(None, [typed.group_by])]
+    with survey.whole_sheet(table, [*typed.targets, *table.replicates], unused):
+        roles = roles_by_target(table, typed)
+        if len(roles) == 1 and not jointly:
+            return [dataset.assign_roles(table, reading, roles[0])], None, roles
+        joint = assign_joint_roles(table, reading, roles)
+    return joint.parts, joint, roles
+
+
+def assign_joint_roles(table: Table, reading: Reading, roles: Sequence[Roles]) -> JointDataset:
     """The `roles` differ only in the target and in what is said about it."""
     targets = [table.find(own.target, "--target") for own in roles]
     if len(targets) > MOST_TARGETS:
@@ -53,10 +72,8 @@ def assign_joint_roles(
     errors = [c for own in roles for c in standard_errors.error_columns((), own.y_std, table)]
     if clash := [name for name in errors if name in targets]:
         raise InputError(f'"{clash[0]}" is a target, so no other flag can name it.')
-    parts = [
-        dataset.assign_roles(table, reading, own, no_text_for, [*targets, *errors]) for own in roles
-    ]
-    Y = pd.DataFrame({target: table.numbers(target) for target in targets})
+    parts = [dataset.assign_roles(table, reading, own, [*targets, *errors]) for own in roles]
+    Y = pd.DataFrame({target: table.results(target).values for target in targets})
     kept, X = Y.notna().any(axis=1).to_numpy(), dataset.input_frame(table, list(parts[0].X))
     Y, x_std, y_std = Y[kept].reset_index(drop=True), np.zeros((kept.sum(), X.shape[1])), {}
     for part in parts:

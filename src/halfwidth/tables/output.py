@@ -34,20 +34,8 @@ def text_cells(texts: Sequence[str] | Cells) -> Cells:
     formula[formula] = ~cells.matches(column.filter(formula), f"{cells.NUMBER}|-inf")
     column = pc.if_else(formula, pc.binary_join_element_wise("'", column, ""), column)
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(column, '"', '""'), '"', "")
-    # Semicolons and tabs too, since a spreadsheet may split on them.
-    return pc.if_else(pc.match_substring_regex(column, '[",;\t\n\r]'), quoted, column)
-
-
-def frame_cells(frame: pd.DataFrame) -> dict[str, Cells]:
-    """Each column as numbers or as text. A truth value is true or false, and a gap is empty."""
-    found = {}
-    for name, column in frame.items():
-        if column.dtype.kind in "iuf":
-            found[name] = number_cells(column.to_numpy(float))
-        else:
-            texts = column.astype(str).str.lower() if column.dtype == bool else column.astype(str)
-            found[name] = text_cells(texts.where(column.notna(), "").tolist())
-    return found
+    # Semicolons, bars and tabs too, since a spreadsheet may split on them.
+    return pc.if_else(pc.match_substring_regex(column, '[",;|\t\n\r]'), quoted, column)
 
 
 def to_json(value: Any) -> bytes:

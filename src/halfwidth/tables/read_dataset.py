@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from halfwidth.core.arguments import listed
-from halfwidth.core.errors import InputTypeError
+from halfwidth.core.errors import InputTypeError, warn
 from halfwidth.core.frames import quoted
-from halfwidth.tables.dataset import assign_roles
-from halfwidth.tables.joint_dataset import assign_joint_roles
+from halfwidth.tables.joint_dataset import read_roles
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.replicates import stacked
 from halfwidth.tables.roles import TypedRoles
 from halfwidth.tables.table import Table
-from halfwidth.tables.target_roles import roles_by_target
 
 
 def read_dataset(
@@ -26,6 +25,10 @@ def read_dataset(
     y_std: float | str | Mapping[str, float | str] | None = None,
     time: str | None = None,
     time_as_input: bool = False,
+    keep: Sequence[str] = (),
+    replicates: Mapping[str, Sequence[str]] | None = None,
+    failed: Sequence[str] = (),
+    limits: Mapping[str, float] | None = None,
     **reading: Any,
 ) -> Any:
     """Read one file or several, and give each column its role, as `halfwidth fit` does.
@@ -53,6 +56,12 @@ def read_dataset(
             their order. The result's `time` holds it as numbers, with dates as seconds. Unless an
             argument says otherwise, rows then form a group only if they have the same time too.
         time_as_input: Whether that column is an input as well.
+        keep: Columns that are inputs, though they look like run numbers, remarks or dates of runs.
+        replicates: For a target's name, the columns that each hold a measurement of it. The result
+            has a row for each, and those of one run form a group.
+        failed: Words that mark a failed run. Those rows are left out, and `failed` counts them.
+        limits: The value of each limit that a cell only names, such as `{"LOD": 0.5}`. The result's
+            `censored` is for `fit`, and is None unless some result is a limit, such as "<0.5".
         reading: The options of `read_table`.
     """
     if unknown := sorted(reading.keys() - vars(Reading()).keys()):
@@ -60,8 +69,13 @@ def read_dataset(
     if not isinstance(x_std, Mapping | None):
         raise InputTypeError(f'x_std must name its columns, as in {{"heat": 2}}; got {x_std!r}.')
     errors = [f"{name}={size}" for name, size in (x_std or {}).items()]
-    how = Reading.from_arguments(**reading)
-    table = Table.read(list(map(os.fspath, listed(path))), how)
+    how = Reading.from_arguments(
+        **reading,
+        failed=listed(failed),
+        limits=[f"{name}={value}" for name, value in (limits or {}).items()],
+        replicates=[f"{name}={','.join(listed(own))}" for name, own in (replicates or {}).items()],
+    )
+    table = stacked(Table.read(list(map(os.fspath, listed(path))), how), how.replicates)
     sizes = [f"{t}={s}" for t, s in y_std.items()] if isinstance(y_std, Mapping) else [y_std]
     typed = TypedRoles(
         listed(target),
@@ -72,8 +86,9 @@ def read_dataset(
         [str(size) for size in sizes if size is not None],
         time=time,
         time_as_input=time_as_input,
+        keep=listed(keep),
     )
-    roles = roles_by_target(table, typed)
-    if isinstance(target, str):
-        return assign_roles(table, how, roles[0])
-    return assign_joint_roles(table, how, roles)
+    parts, joint, _ = read_roles(table, how, typed, jointly=not isinstance(target, str))
+    for finding in (finding for part in parts for finding in part._warnings):
+        warn(str(finding))
+    return joint or parts[0]

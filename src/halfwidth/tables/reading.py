@@ -21,6 +21,9 @@ class Reading:
     header: int | None = None
     decimal: str | None = None
     dates: str | None = None
+    failed: Sequence[str] = ()
+    limits: Sequence[str] = ()
+    replicates: Sequence[str] = ()
     _usual_dates: str | None = None
     """The order of day and month in a model's training file, for a file that leaves it open."""
 

@@ -22,6 +22,7 @@ class Roles:
     keep_suspects: bool = False
     time: str | None = None
     time_as_input: bool = False
+    keep: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -41,3 +42,4 @@ class TypedRoles:
     keep_suspects: bool = False
     time: str | None = None
     time_as_input: bool = False
+    keep: Sequence[str] = ()

@@ -1,8 +1,9 @@
 """The columns of one file. Each is parsed on request, so an ignored one may hold anything."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal, NoReturn, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,17 @@ import pyarrow.compute as pc
 
 from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
+from halfwidth.core.frames import quoted
 from halfwidth.tables import cells, parsing
 from halfwidth.tables.cells import Cells
-from halfwidth.tables.grid import Block
+from halfwidth.tables.grid import Block, Origin
+from halfwidth.tables.problems import MOST_LISTED, BadCell, BadCellsError
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.sheet_xml import NO_VALUE, NOT_STORED
 
 # A judgement: enough cells to tell what most of a column is, and few enough to match quickly.
 _SAMPLE = 2000
+Advice: TypeAlias = Callable[[int], tuple[str, str | None] | None]
 
 
 class FileColumn:
@@ -108,33 +113,50 @@ class Sheet:
     def __init__(self, block: Block, how: Reading, settled: dict[tuple[str, str], str]) -> None:
         self.origin, self.lines, self._how, self._settled = block.origin, block.lines, how, settled
         codes, self.columns = frozenset(map(cells.tidy, how.na)), dict[str, FileColumn]()
-        for j, (given, values) in enumerate(zip(block.header, block.columns, strict=True)):
-            if (name := given or f"column{j + 1}") in self.columns:
-                raise InputError(f'{self.origin.name} has two columns named "{name}". Rename one.')
+        named = [given or f"column{j + 1}" for j, given in enumerate(block.header)]
+        for name, values in zip(_told_apart(named, self.origin), block.columns, strict=True):
             self.columns[name] = FileColumn(values, codes)
-        self.unnamed = set(self.columns) - set(block.header)
+        self.unnamed = {
+            name for name, given in zip(self.columns, block.header, strict=True) if not given
+        }
+        # For messages: a column's cells as they were typed, and where stacked cells stood.
+        self.shown, self.sources = dict[str, FileColumn](), dict[str, Any]()
+        # Once replicates are stacked, the rows that repeat the one before them.
+        self.is_repeat = np.zeros(len(self.lines), dtype=bool)
 
-    def refuse(self, name: str, bad: Mask, complaint: str) -> NoReturn:
-        row = int(np.argmax(bad))
-        cell = " ".join(self.columns[name].cell(row).split())
-        shown = f'"{cell[:40]}"' if cell else "the empty cell"
-        place = self.origin.place(self.lines[row])
-        raise InputError(f'{place}, column "{name}": {shown} {complaint}')
+    def refuse(self, name: str, bad: Mask, complaint: str | Advice) -> NoReturn:
+        """`complaint` may depend on the row, and then comes with any flag that would settle it."""
+        rows, found = np.flatnonzero(bad), []
+        for row in rows[:MOST_LISTED].tolist():
+            text = " ".join(self.shown.get(name, self.columns[name]).cell(row).split())
+            file, _, line = self.origin.place(self.lines[row]).rpartition(", ")
+            column = self.sources[name][row] if name in self.sources else name
+            advice = (complaint, None) if isinstance(complaint, str) else complaint(row)
+            found.append(BadCell(file, line, column, text, *advice or ("", None)))
+        raise BadCellsError(found, len(rows) - len(found))
 
-    def numbers(self, name: str, *, infinite: bool = False) -> Array:
+    def numbers(self, name: str, *, infinite: bool = False, advise: Advice | None = None) -> Array:
         """Missing values are NaN. With `infinite`, "inf" and "-inf" are numbers too."""
         column = self.columns[name]
-        values = column.stored_numbers() if column.kind == "number" else self._parsed(name)
+        values = column.stored_numbers() if column.kind == "number" else self._parsed(name, advise)
         if not infinite and (bad := np.isinf(values)).any():
             self.refuse(name, bad, "is not a finite number. Correct it, or give it to --na.")
         return values
 
-    def _parsed(self, name: str) -> Array:
+    def _parsed(self, name: str, advise: Advice | None) -> Array:
         column, decimal = self.columns[name], self.decimal_mark(name)
         text, known, values = column.text, column.filled, np.full(len(self.lines), np.nan)
         values[known] = parsing.to_floats(text if known.all() else text.filter(known), decimal)
         if (bad := known & np.isnan(values)).any():
-            self.refuse(name, bad, self._no_number(name, int(np.argmax(bad)), decimal))
+
+            def complaint(row: int) -> tuple[str, str | None]:
+                usual = self._no_number(name, row, decimal)
+                return (advise(row) if advise and "--header" not in usual else None) or (
+                    usual,
+                    None,
+                )
+
+            self.refuse(name, bad, complaint)
         return column.without_codes(values)
 
     def _no_number(self, name: str, row: int, decimal: str) -> str:
@@ -142,6 +164,8 @@ class Sheet:
             return f'does not have the decimal mark "{decimal}". Correct it, or give --decimal.'
         if cells.matches(self.columns[name].text.slice(row, 1), cells.QUANTITY)[0]:
             return "is not a plain number. Write it as -12.5, with any unit in the header."
+        if self.columns[name].cell(row) == NO_VALUE:
+            return NOT_STORED
         beside = [column.cell(row) for column in self.columns.values()]
         only_words = sum(map(cells.is_word, beside)) > 1 and not any(map(cells.is_value, beside))
         if only_words and row < 50:  # A judgement: a header is unlikely to be further down.
@@ -221,3 +245,25 @@ class Sheet:
             self.refuse(name, unsure, "can be read in two ways. Give --dates dmy or --dates mdy.")
         self._settled[name, "dates"] = "mdy" if month_first > day_first else "dmy"
         return self._settled[name, "dates"]
+
+
+def _told_apart(named: list[str], origin: Origin) -> list[str]:
+    """Scans side by side repeat a whole run of names. One name twice is more likely a mistake."""
+    counts, seen = Counter(named), Counter[str]()
+    repeated = [name for name, count in counts.items() if count > 1]
+    if not repeated:
+        return named
+    found = []
+    for name in named:
+        seen[name] += 1
+        found.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    if (
+        len(repeated) < 2
+        or len({counts[name] for name in repeated}) > 1
+        or len(set(found)) < len(found)
+    ):
+        raise InputError(f'{origin.name} has two columns named "{repeated[0]}". Rename one.')
+    renamed = [name for name in found if name not in counts]
+    note = f"{origin.name} repeats its names side by side. The later ones are {quoted(renamed)}."
+    origin.notes += [note] * (note not in origin.notes)
+    return found

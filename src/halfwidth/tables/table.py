@@ -14,20 +14,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from halfwidth.core import limits, names
-from halfwidth.core.arrays import Array, Index, Mask
+from halfwidth.core.arrays import Array, Index, Mask, concatenated
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.frames import Column, quoted
 from halfwidth.tables import cells, parsing
 from halfwidth.tables.cells import Cells
 from halfwidth.tables.grid import Block, Places
+from halfwidth.tables.problems import BadCellsError
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.results import Results, read_results
 from halfwidth.tables.sheet import FileColumn, Sheet
+from halfwidth.tables.sheet_xml import NO_VALUE, NOT_STORED
 from halfwidth.tables.sources import read_blocks
 from halfwidth.tables.summaries import refuse_summary
 
 _COUNTER_NAMES = r"no|nr|num|number|id|idx|index|row|rownames|#|n°"
 _COUNTER_SUBJECTS = r"(row|run|test|sample|specimen|obs|observation|record|serial)"
 _NOT_CATEGORIES = {
+    r"#(?:DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)": "is a formula's error. Correct the formula",
     cells.OTHER_DATE: "looks like a date or a time. Write it as 2024-01-31 10:30",
     cells.QUANTITY: "is not a plain number. Write it as -12.5, with any unit in the header",
 }
@@ -35,12 +39,16 @@ _TYPOGRAPHY = str.maketrans("\u2018\u2019“”–—\n\t", "''\"\"--  ")
 
 
 class Table:
-    """The rows of one or more files with the same columns, named as in the first."""
+    """The rows of one or more files with the same columns, named as in the first.
+
+    Once its `replicates` are stacked it has a row for each, and `as_typed` is what it was before.
+    """
 
     def __init__(self, sheets: Sequence[Sheet], how: Reading) -> None:
         first = sheets[0]
         self.names, self.source = list(first.columns), first.origin.name
         self.notes = [note for sheet in sheets for note in sheet.origin.notes]
+        self.as_typed, self.replicates, self._how = self, dict[str, list[str]](), how
         self._sheets, self._categories = sheets, {self.find(name, "--text") for name in how.text}
         self._categories |= first.origin.categories
         for sheet in sheets[1:]:
@@ -87,7 +95,40 @@ class Table:
         return separator, sheet.usual_decimal_mark()
 
     def find(self, typed: str, flag: str) -> str:
-        return names.resolve(cells.tidy(typed), self.names, f"{flag}, in {self.source}")
+        return names.resolve(self.alias(typed), self.names, f"{flag}, in {self.source}")
+
+    def alias(self, typed: str) -> str:
+        """The name of a replicate stands for that of them all."""
+        typed = cells.tidy(typed)
+        if self.replicates and not names.matches(typed, self.names):
+            found = names.matches(typed, self.as_typed.names)
+            return next((n for n, own in self.replicates.items() if set(found) & set(own)), typed)
+        return typed
+
+    def runs(self) -> Index:
+        """For each row, the position of the row that it was typed in."""
+        return np.asarray(np.cumsum(~np.concatenate([s.is_repeat for s in self._sheets])) - 1)
+
+    def results(self, name: str) -> Results:
+        """A result that has no replicates counts once, however many rows its run now has."""
+        parts, errors = [], []
+        for sheet in self._sheets:
+            try:
+                found = read_results(sheet, name, self._how)
+            except BadCellsError as error:
+                errors.append(error)
+                continue
+            if self.replicates and name not in self.replicates:
+                once = ~sheet.is_repeat
+                found = Results(
+                    np.where(once, found.values, np.nan), found.sides * once, found.failed & once
+                )
+            parts.append(found)
+        if errors:
+            raise BadCellsError(
+                [c for e in errors for c in e.cells], sum(e.unlisted for e in errors)
+            )
+        return parts[0] if len(parts) == 1 else concatenated(parts)
 
     def require(self, name: str, good: Mask, complaint: str) -> None:
         """Refuse the first cell that is not `good`, by its place in its file."""
@@ -182,6 +223,8 @@ class Table:
                     f'{sheet.origin.name}, column "{name}": the type {part.values.type} is not a '
                     "number, a date or text. Name the column in --text or --ignore."
                 )
+            if (bad := cells.among(part.text, frozenset([NO_VALUE]))).any():
+                sheet.refuse(name, bad, NOT_STORED)
         for pattern, complaint in _NOT_CATEGORIES.items():
             if self._mostly(name, f"{pattern}|{cells.NUMBER}"):
                 good = ~cells.matches(self.raw(name), pattern)

@@ -10,9 +10,13 @@ from halfwidth.tables.table import Table
 
 def roles_by_target(table: Table, typed: TypedRoles) -> list[Roles]:
     """Where a target can have one value only, its own wins over one for all, and then the last."""
-    targets = list(dict.fromkeys(table.find(target, "--target") for target in typed.targets))
+    targets = list(
+        dict.fromkeys(
+            table.find(target, "--target") for target in (*typed.targets, *table.replicates)
+        )
+    )
     if not targets:
-        raise InputError("Name at least one target.")
+        raise InputError("Name at least one target, with --target or --replicates.")
 
     def share(items: Sequence[str], flag: str) -> dict[str, list[str]]:
         return _shared(items, flag, targets, table.names)
@@ -37,6 +41,7 @@ def roles_by_target(table: Table, typed: TypedRoles) -> list[Roles]:
             typed.keep_suspects,
             typed.time,
             typed.time_as_input,
+            typed.keep,
         )
         for target in targets
     ]

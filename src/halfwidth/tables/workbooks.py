@@ -5,8 +5,7 @@ import itertools
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
-from typing import IO, Any, BinaryIO
-from xml.parsers import expat
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -18,43 +17,25 @@ from halfwidth.tables import cells
 from halfwidth.tables.grid import BLOCK_CELLS, Block, Grid, Origin
 from halfwidth.tables.layout import find_table
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.sheet_xml import Marks, marks_by_sheet, unescaped
 
 
 def read(file: BinaryIO, origin: Origin, how: Reading) -> Iterator[Block]:
     from python_calamine import CalamineWorkbook
 
+    found: dict[str, Marks] = {}
     if zipfile.is_zipfile(file):
         archive = zipfile.ZipFile(file)
         limits.WORKBOOK.check(sum(member.file_size for member in archive.infolist()), origin.name)
-        for name in archive.namelist():
-            if "worksheets/" in name and name.endswith(".xml"):
-                _check_sheet(archive.open(name), origin)
+        found = marks_by_sheet(archive, origin.name)
     file.seek(0)
     book = CalamineWorkbook.from_filelike(file)
     sheet = how.sheet and names.resolve(how.sheet, book.sheet_names, origin.name, "sheet")
     page = book.get_sheet_by_name(sheet) if sheet else _only_table(book, origin)
     origin.extent = lambda: Counter(rows=page.height)
-    return find_table(_grids(page, origin, how.decimal or "."), origin, how)
-
-
-def _check_sheet(xml: IO[bytes], origin: Origin) -> None:
-    """Calamine allocates the rectangle around the cells with a value, and aborts if it cannot."""
-    place, widest, height = "", "", 0
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal place, widest, height
-        if (tag := tag.rpartition(":")[2]) == "c":
-            place = attributes.get("r", "").upper()
-        elif tag in ("v", "is") and (letters := place.rstrip("0123456789")):
-            row, column = int(place[len(letters) :]), letters.rjust(3)  # The last column is XFD.
-            if row > height or column > widest:
-                height, widest = max(height, row), max(widest, column)
-                width = sum((ord(c) - ord("@")) * 26**k for k, c in enumerate(widest.strip()[::-1]))
-                limits.SHEET.check(width * height, origin.name)
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = start
-    parser.ParseFile(xml)
+    return find_table(
+        _grids(page, found.get(page.name, Marks()), origin, how.decimal or "."), origin, how
+    )
 
 
 def _only_table(book: Any, origin: Origin) -> Any:
@@ -80,9 +61,9 @@ def _only_table(book: Any, origin: Origin) -> Any:
     return chosen
 
 
-def _grids(page: Any, origin: Origin, decimal: str) -> Iterator[Grid]:
+def _grids(page: Any, marks: Marks, origin: Origin, decimal: str) -> Iterator[Grid]:
     # Calamine gives the empty rows above the first cell, but not the empty columns to its left.
-    rows, first = _unmerged(page), 1
+    rows, first = _unmerged(page, marks), 1
     while page.height and (part := list(itertools.islice(rows, BLOCK_CELLS // page.width + 1))):
         texts = [[_text(cell, decimal) for cell in row] for row in part]
         lines = np.arange(first, first + len(part))
@@ -90,14 +71,21 @@ def _grids(page: Any, origin: Origin, decimal: str) -> Iterator[Grid]:
         first += len(part)
 
 
-def _unmerged(page: Any) -> Iterator[list[Any]]:
+def _unmerged(page: Any, marks: Marks) -> Iterator[list[Any]]:
     """A cell that is merged downwards holds its value for each of its rows."""
     merged: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, right) in page.merged_cell_ranges or ():
-        if left == right and 0 <= left - page.start[1] < page.width:
+    ranges = page.merged_cell_ranges or ()
+    known = [(top, left, bottom) for (top, left), (bottom, right) in ranges if left == right]
+    for top, left, bottom in (*known, *marks.merged):
+        if 0 <= left - page.start[1] < page.width:
             merged.setdefault(top, []).append((left - page.start[1], bottom))
     carried: list[tuple[int, int, Any]] = []
     for i, row in enumerate(page.iter_rows()):
+        for j, text in marks.texts.get(i, {}).items():
+            # Calamine's rectangle ends at the last cell that it has a value for.
+            if j >= page.start[1]:
+                row += [""] * (j - page.start[1] + 1 - len(row))
+                row[j - page.start[1]] = text
         carried = [(j, last, value) for j, last, value in carried if last >= i]
         for j, _, value in carried:
             row[j] = value
@@ -110,4 +98,4 @@ def _text(cell: Any, decimal: str) -> str:
         return repr(cell).removesuffix(".0").replace(".", decimal)
     if isinstance(cell, datetime.timedelta):
         return _text(cell.total_seconds(), decimal)
-    return str(cell)
+    return unescaped(str(cell))

@@ -19,9 +19,11 @@ class BoostedTrees(Regressor):
     def __init__(self, random_state: Seed = None) -> None:
         self.random_state = random_state
 
-    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: Data, groups: Data = None, *, time: Data = None, censored: Data = None
+    ) -> Self:
         rows, seed = (
-            self._training_rows(X, y, groups, time=time),
+            self._training_rows(X, y, groups, time=time, censored=censored),
             draw_seed(generator(self.random_state)),
         )
         inputs = Encoded.learn(rows.X)

@@ -46,8 +46,10 @@ class Updated(Wrapper):
         new._target_name = dispatch.target_names(model)[0]
         return new._afresh(model)
 
-    def fit(self, X: Data, y: Data, groups: Data = None, *, time: Data = None) -> Self:
-        rows = self._training_rows(X, y, groups, time=time)
+    def fit(
+        self, X: Data, y: Data, groups: Data = None, *, time: Data = None, censored: Data = None
+    ) -> Self:
+        rows = self._training_rows(X, y, groups, time=time, censored=censored)
         return self._afresh(dispatch.fit_copy(self.estimator, rows))
 
     def _afresh(self, fitted: Estimator) -> Self:

@@ -14,10 +14,17 @@ from halfwidth.updating.schedule import Schedule
 _MOST_UPDATES = 400
 
 
-def replayed(plain: Answer, y: Array, time: Array, schedule: Schedule, level: float) -> Answer:
+def replayed(
+    plain: Answer,
+    y: Array,
+    time: Array,
+    schedule: Schedule,
+    level: float,
+    sides: Array | None = None,
+) -> Answer:
     """Rows are in the order of `time`, and y may have gaps. No row's own result reaches it."""
     errors, halves = scales.errors_and_halves(plain, y, level)
-    every = schedule.every or 0
+    every, sides = schedule.every or 0, np.zeros(len(y)) if sides is None else sides
     if len(np.unique(time // every if every else time)) > _MOST_UPDATES:
         every = float(np.ptp(time)) / _MOST_UPDATES
     # The time of the latest update before each row.
@@ -26,7 +33,7 @@ def replayed(plain: Answer, y: Array, time: Array, schedule: Schedule, level: fl
     counts, places = np.unique(known, return_inverse=True)
     actual, each = Schedule(schedule.delay, every), []
     for k in counts:
-        found = correction_from(errors[:k], halves[:k], time[:k], counts, actual, level)
+        found = correction_from(errors[:k], halves[:k], sides[:k], time[:k], counts, actual, level)
         each.append(Correction(**{name: np.array([v]) for name, v in vars(found).items()}))
     by_row = Correction(**{name: v[places] for name, v in vars(concatenated(each)).items()})
     return corrected_answer(plain, by_row, level)

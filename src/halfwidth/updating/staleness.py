@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special
 
 from halfwidth.core.arrays import root_mean_square
 from halfwidth.core.findings import Finding, counted, percent
@@ -40,8 +41,8 @@ def judged(
     is_gross = size > _GROSS and len(results) - first >= _FEWEST_GROSS
     if not (is_gross or (is_raised and size > _MATTERS)):
         return False, [*found.findings] if is_raised else []
-    errors, halves = results.errors[latest], results.halves[latest]
-    coverage = float(np.mean(~(np.abs(errors) > halves)))
+    errors = results.scores[latest]
+    coverage = float(np.mean(np.abs(errors) <= special.ndtri((1 + level) / 2)))
     message = (
         f"A refit is due: without the correction, the {percent(level)} intervals would have "
         f"covered {coverage:.0%} of the latest {counted(len(errors), 'result')}."

@@ -16,7 +16,9 @@ from halfwidth.core.arrays import Array, Data, Estimator, Index, floats
 from halfwidth.core.dispatch import Answer
 from halfwidth.core.errors import HalfwidthWarning, InputError, InputTypeError
 from halfwidth.core.findings import Finding, counted, figure
+from halfwidth.core.pairing import warn_of_other_order
 from halfwidth.core.rows import Rows, checked_rows
+from halfwidth.core.targets import sides_by_target
 from halfwidth.core.times import are_dates
 from halfwidth.metrics.check import Check, check
 from halfwidth.metrics.claims import Claims
@@ -88,6 +90,7 @@ def update(
     groups: Data = None,
     *,
     time: Data = None,
+    censored: Data = None,
     delay: Any = None,
     update_every: Any = None,
     level: float | None = None,
@@ -105,6 +108,8 @@ def update(
         groups: Labels of rows that belong together, for the check.
         time: When each row was measured. Results can then arrive in any order. Without it they are
             taken to be in order.
+        censored: −1 where y is a limit that the result lies below, and 1 where above. With several
+            targets, by name. Any model can be updated with such results.
         delay: How long after its row a result is known: a span such as "2d" if the times are dates,
             a number if they are numbers, and a number of rows without them. It is remembered.
         update_every: The span between updates, in the same way. If it is never given, they are
@@ -121,10 +126,14 @@ def update(
     rows = checked_rows(table, np.zeros(table.shape[0]), groups, time=time)
     clock = "arrival" if time is None else "dates" if are_dates(time) else "numbers"
     measured, models, outcomes = _measurements(y, list(parts), len(rows), several), {}, {}
+    sides = sides_by_target(censored, measured)
+    warn_of_other_order(X, y=y, groups=groups, time=time)
     for target, own in parts.items():
         own = _ready(own, table, clock, level)
         own._schedule = own._schedule.with_given(delay, update_every, dated=clock == "dates")
-        given = replace(rows, X=own._match_columns(table), y=measured[target])
+        given = replace(
+            rows, X=own._match_columns(table), y=measured[target], censored=sides.get(target)
+        )
         outcomes[target] = _take_in(own, given, staleness.FALSE_ALARM / len(parts))
         models[target] = own
     new = copy.copy(model) if several else own
@@ -189,15 +198,28 @@ def _take_in(model: Updated, given: Rows, false_alarm: float) -> TargetUpdate:
         issued = plain if old is None else corrected_answer(plain, model._correction, level)
         groups = rows.groups if rows.grouped else None
         scored = check(
-            rows.y, issued.claim, level, X=rows.X, groups=groups, mean=issued.mean, time=time
+            rows.y,
+            issued.claim,
+            level,
+            X=rows.X,
+            groups=groups,
+            mean=issued.mean,
+            time=time,
+            censored=rows.censored,
         )
         late = 0 if old is None else int((time < old.time[-1]).sum())
-        found = _results(plain, rows.y, time, keys[new], [column[new] for column in inputs], level)
+        found = _results(plain, rows, time, keys[new], [column[new] for column in inputs], level)
         model._results = found.after(old)
     if (results := model._results) is None:
         return TargetUpdate(0, 0, 0, 0, None, None, None, False, ())
     model._correction = correction_from(
-        results.errors, results.halves, results.time, results.batches, model._schedule, level
+        results.errors,
+        results.halves,
+        results.sides,
+        results.time,
+        results.batches,
+        model._schedule,
+        level,
     )
     if not len(new):
         plain = _plain_answer(model.estimator_, given.take(np.arange(len(given))[-100:]).X, level)
@@ -219,15 +241,18 @@ def _plain_answer(model: Estimator, X: Data, level: float) -> Answer:
 
 
 def _results(
-    plain: Answer, y: Array, time: Array, keys: Any, inputs: list[frames.Column], level: float
+    plain: Answer, rows: Rows, time: Array, keys: Any, inputs: list[frames.Column], level: float
 ) -> Results:
+    y, sides = rows.y, np.zeros(len(rows)) if rows.censored is None else rows.censored
     errors, halves = scales.errors_and_halves(plain, y, level)
     if plain.prediction is None and not np.isfinite(halves).any():
         raise InputError("This model's intervals are infinite, so there is nothing to correct.")
-    claims = Claims.gather(y, plain.claim, level, mean=plain.mean)
+    claims = Claims.gather(y, plain.claim, level, mean=plain.mean).with_limits(sides)
     scores = normal_scores(claims, (keys >> np.uint64(11)) * 2.0**-53)
     batches: Index = np.array([len(y)])
-    return Results(time, keys, errors, halves, scores, y - plain.mean, inputs, batches, keys[:0])
+    return Results(
+        time, keys, errors, halves, sides, scores, claims.y - plain.mean, inputs, batches, keys[:0]
+    )
 
 
 def _effect(plain: Answer, now: Answer) -> tuple[float, float]:

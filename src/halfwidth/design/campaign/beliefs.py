@@ -66,11 +66,15 @@ class Beliefs:
 
         unfitted = {}
         for target, y in runs.Y.items():
-            if keys[known := ~np.isnan(y)].nunique() >= FEWEST_RESULTS and np.ptp(y[known]):
+            known = ~np.isnan(y)
+            differ = len(np.unique(y[known & (runs.sides.get(target, 0) == 0)])) > 1
+            if keys[known].nunique() >= FEWEST_RESULTS and differ:
                 unfitted[target] = templates.get(target) or default(known, bounds.get(target))
         model = failure = None
         if unfitted:
-            model = _fitted(unfitted, X, pd.DataFrame(runs.Y)[list(unfitted)], keys, rng)
+            model = _fitted(
+                unfitted, X, pd.DataFrame(runs.Y)[list(unfitted)], runs.sides, keys, rng
+            )
         if runs.failed.any() and runs.measured.any():
             done = ~runs.pending
             failure = Failures.learn(
@@ -183,20 +187,28 @@ def _fitted(
     unfitted: dict[str, Estimator],
     X: pd.DataFrame,
     Y: pd.DataFrame,
+    sides: Mapping[str, Array],
     keys: pd.Index,
     rng: np.random.Generator,
 ) -> Estimator:
     """Replicates form a group, for a model that tests itself on held-out rows."""
     kept = Y.notna().any(axis=1).to_numpy()
     groups = None if keys[kept].is_unique else splits.identical_rows([keys[kept].to_numpy()])
+    censored = {target: sides[target][kept] for target in unfitted if target in sides}
     with warnings.catch_warnings():
         # Every campaign begins with few rows.
         warnings.filterwarnings("ignore", ".*the error bars are rough", HalfwidthWarning)
         if len(unfitted) > 1:
-            return MultiTarget(unfitted, random_state=draw_seed(rng)).fit(X[kept], Y[kept], groups)
+            return MultiTarget(unfitted, random_state=draw_seed(rng)).fit(
+                X[kept], Y[kept], groups, censored=censored
+            )
         [(target, model)] = unfitted.items()
         fitted = dispatch.fit_copy(
-            model, checked_rows(X[kept], Y[target].to_numpy()[kept], groups), rng
+            model,
+            checked_rows(
+                X[kept], Y[target].to_numpy()[kept], groups, censored=censored.get(target)
+            ),
+            rng,
         )
     dispatch.name_target(fitted, target)
     return fitted

@@ -90,6 +90,7 @@ def progress(
     failed: Data = None,
     x_std: Data = None,
     level: float = 0.9,
+    censored: Data = None,
     random_state: Seed = None,
 ) -> Progress:
     """The best run so far by the model, and the chance that more runs could beat it.
@@ -103,7 +104,9 @@ def progress(
             at most a tenth of its least result. It is then raised to the noise of a measurement.
     """
     level = check_level(level)
-    campaign = Campaign.of(Runs.read(X, Y, failed), goal, space, model, x_std, random_state)
+    campaign = Campaign.of(
+        Runs.read(X, Y, failed, censored), goal, space, model, x_std, random_state
+    )
     if (found := progress_of(campaign, Improver.of(campaign), margin, level)) is None:
         raise InputError(
             "Progress needs a goal on a target, and for each target in the goal, results that "

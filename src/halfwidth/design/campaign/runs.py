@@ -1,7 +1,7 @@
 """The runs so far, as a user hands them in: measured, failed, or still pending."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,20 +9,25 @@ import pandas as pd
 from halfwidth.core import frames
 from halfwidth.core.arrays import Array, Data, Mask
 from halfwidth.core.errors import InputError
-from halfwidth.core.targets import checked_targets, name_of
+from halfwidth.core.pairing import warn_of_other_order
+from halfwidth.core.targets import checked_targets, name_of, sides_by_target
 from halfwidth.design.candidates import as_frame
 
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """`Y` has each target's results, with NaN where there is none."""
+    """`Y` has each target's results, with NaN where there is none.
+
+    `sides` marks the censored ones of the targets that have any.
+    """
 
     X: pd.DataFrame
     Y: dict[str, Array]
     failed: Mask
+    sides: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, X: Data, Y: Data, failed: Data) -> "Runs":
+    def read(cls, X: Data, Y: Data, failed: Data, censored: Data = None) -> "Runs":
         if X is None or not len(X):
             return cls._none(X, Y)
         table = as_frame(X, None)
@@ -30,7 +35,9 @@ class Runs:
         if both := [name for name in targets if name in table]:
             raise InputError(f"{frames.quoted(both)} cannot be both in X and in Y.")
         marks = _marks(failed, len(table))
-        return cls(table, {t: np.where(marks, np.nan, y) for t, y in targets.items()}, marks)
+        targets = {t: np.where(marks, np.nan, y) for t, y in targets.items()}
+        warn_of_other_order(X, Y=Y, failed=failed)
+        return cls(table, targets, marks, sides_by_target(censored, targets))
 
     @classmethod
     def _none(cls, X: Data, Y: Data) -> "Runs":

@@ -38,6 +38,7 @@ def suggest(
     random_state: Seed = None,
     *,
     level: float = 0.9,
+    censored: Data = None,
 ) -> pd.DataFrame:
     """The batch of experiments to run next.
 
@@ -68,9 +69,13 @@ def suggest(
             result on average over that error.
         random_state: Seeds the models and the search.
         level: The coverage of the intervals.
+        censored: −1 where a result is a limit that the true one lies below, and 1 where above. It
+            is shaped like Y, or names its targets.
     """
     count, level = checked_count(runs), check_level(level)
-    campaign = Campaign.of(Runs.read(X, Y, failed), goal, space, model, x_std, random_state)
+    campaign = Campaign.of(
+        Runs.read(X, Y, failed, censored), goal, space, model, x_std, random_state
+    )
     found, warnings = next_runs(campaign, Improver.of(campaign), count, level)
     for message in warnings:
         warn(message)

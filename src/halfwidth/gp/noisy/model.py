@@ -8,6 +8,7 @@ import numpy as np
 from halfwidth.core.arguments import check_choice, generator
 from halfwidth.core.arrays import Array, Data, Seed
 from halfwidth.core.input_errors import standard_errors
+from halfwidth.core.pairing import third_is_not_groups
 from halfwidth.gp.base import GaussianModel, require_slopes
 from halfwidth.gp.component import Component
 from halfwidth.gp.noisy.slopes import fit_slopes
@@ -20,6 +21,7 @@ class NoisyModel(GaussianModel):
     max_rows: int
     random_state: Seed
 
+    @third_is_not_groups
     def fit(
         self,
         X: Data,
@@ -29,9 +31,10 @@ class NoisyModel(GaussianModel):
         *,
         groups: Data = None,
         time: Data = None,
+        censored: Data = None,
     ) -> Self:
         """`x_std` may differ by row, and overrides the setting. `y_std` is the target's error."""
-        problem = self._training_problem(X, y, y_std, groups, time, self.max_rows)
+        problem = self._training_problem(X, y, y_std, groups, time, censored, self.max_rows)
         given, known = self.x_std if x_std is None else x_std, None
         if isinstance(given, str):
             check_choice(given, "x_std, unless it holds numbers,", ("learn",))

@@ -5,6 +5,7 @@ from typing import Self
 
 from halfwidth.core.arguments import check_choice, check_count, generator
 from halfwidth.core.arrays import Data, Seed
+from halfwidth.core.pairing import third_is_not_groups
 from halfwidth.gp.base import GaussianModel
 from halfwidth.gp.sampling import Diagnostics
 from halfwidth.gp.search import search
@@ -44,13 +45,24 @@ class HeteroscedasticGP(GaussianModel):
     max_rows: int | None = None
     random_state: Seed = 0
 
+    @property
+    def _most_rows(self) -> int:
+        return _MOST_ROWS[self.method] if self.max_rows is None else self.max_rows
+
+    @third_is_not_groups
     def fit(
-        self, X: Data, y: Data, y_std: Data = None, *, groups: Data = None, time: Data = None
+        self,
+        X: Data,
+        y: Data,
+        y_std: Data = None,
+        *,
+        groups: Data = None,
+        time: Data = None,
+        censored: Data = None,
     ) -> Self:
         """`y_std` is each row's known measurement error, as in `GaussianProcess.fit`."""
         method, rng = check_choice(self.method, "method", _MOST_ROWS), generator(self.random_state)
-        limit = _MOST_ROWS[method] if self.max_rows is None else self.max_rows
-        plain = self._training_problem(X, y, y_std, groups, time, limit)
+        plain = self._training_problem(X, y, y_std, groups, time, censored, self._most_rows)
         pair, draws = Pair.of(plain), check_count(self.n_draws, "n_draws", 4)
         # The other methods need only a start from the alternation. Both counts are judgements.
         rounds = 5 if method == "alternating" else 3

@@ -48,6 +48,7 @@ def watch(
     X: Data = None,
     groups: Data = None,
     time: Data = None,
+    censored: Data = None,
     level: float = 0.9,
 ) -> Watch:
     """Raise an alarm when the errors take on a bias or another size.
@@ -65,10 +66,11 @@ def watch(
         X: The inputs, so that the findings can name those that moved, or that the errors follow.
         groups: Labels of rows that belong together. Only the first row of each is watched.
         time: When each row was measured, as dates or numbers.
+        censored: As in `check`.
         level: The coverage that intervals claim.
     """
     false_alarm = check_share(false_alarm, "false_alarm", "0.05")
-    claims = Claims.gather(y, prediction, check_level(level), groups)
+    claims = Claims.gather(y, prediction, check_level(level), groups).with_limits(censored)
     count, kept = len(claims.kept), np.flatnonzero(claims.kept)
     when = floats(np.arange(count)) if time is None else checked_times(time, count)
     order = np.argsort(when[kept], kind="stable")
@@ -120,10 +122,14 @@ def watch_record(
 def normal_scores(claims: Claims, uniform: Array) -> Array:
     """Each measurement's place in its prediction, standard normal if the predictions are right.
 
-    A measurement on a lump of probability is placed in the lump by its `uniform` random number.
+    One on a lump of probability, or beyond a limit, is placed there by its `uniform` random number.
     """
     if claims.prediction is not None:
         below, at_most = claims.pit
+        if claims.limits is not None and claims.sides is not None:
+            edge = claims.prediction.cdf(claims.limits)
+            below = np.select([claims.sides < 0, claims.sides > 0], [0, edge], below)
+            at_most = np.select([claims.sides < 0, claims.sides > 0], [edge, 1], at_most)
         shares = below + uniform * (at_most - below)
         return floats(special.ndtri(shares.clip(1e-15, 1 - 1e-15)))
     if claims.error is None:

@@ -28,12 +28,12 @@ _SCALE_GAIN, _MOST_TRIED, _LARGEST_LOSS = 2.0, 3, 2.0
 _FIRST_ROWS = 200
 # The time scales that are tried for the errors, as shares of their memory, the likeliest first. An
 # exponential correlation falls to a tenth in 2.3 time scales, and a short record understates it.
-_TIME_SCALES = (0.5, 0.2, 1.2, 3.0)
+TIME_SCALES = (0.5, 0.2, 1.2, 3.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """The likeliest `warp` and whitened hyperparameters `mode`, for the rows `tuning`."""
+    """The likeliest `warp` and whitened hyperparameters `mode`, for the warped rows `tuning`."""
 
     warp: Warp
     layout: Coordinates
@@ -57,10 +57,10 @@ class Choice:
         """
         y, tuning = rows.y, without_copies(rows).at_most(effort.tuning_rows, rng)
         largest = _LARGEST_SKEW if len(np.unique(y)) > 2 else 0.0
-        few, time_scale = tuning.at_most(_FIRST_ROWS, rng), _TIME_SCALES[0] * rows.memory
-        layout, start = _input_scales(extent or rows, few, largest, time_scale)
+        few, time_scale = tuning.at_most(_FIRST_ROWS, rng), TIME_SCALES[0] * rows.memory
+        layout, start = input_scales(extent or rows, few, largest, time_scale)
         if time_scale:
-            tried = [share * rows.memory for share in _TIME_SCALES]
+            tried = [share * rows.memory for share in TIME_SCALES]
             found = [Problem.of(layout, few, s).mode(few.y, start, largest) for s in tried]
             k = int(np.argmax([optimum.value for optimum in found]))
             time_scale, start = tried[k], found[k].at
@@ -73,15 +73,16 @@ class Choice:
             gain = other.value + logarithm.log_slope(tuning.y).sum() - best.value
             if gain > _LOGARITHM_GAIN + _GAIN_FOR_A_ROW * min(len(tuning), _MOST_COUNTED):
                 warp, best = logarithm, other
+        tuning = replace(tuning, y=warp.of_measurements(tuning.y))
         return cls(warp, layout, problem, tuning, best.at[:-1], time_scale)
 
     def likeliest(self) -> AveragedGP:
         """The GP at the mode. Its training rows are still to be `given`, with warped targets."""
-        t, groups = self.warp.of_measurements(self.tuning.y), self.tuning.groups
+        t, groups = self.tuning.y, self.tuning.groups
         thetas, grouped = self.problem.theta(self.mode[None]), share_offsets(groups)
         offset, scale, points = float(t.mean()), float(spread(t)), self.problem.points.coordinates
-        timing = self.tuning.time, self.time_scale
-        return AveragedGP(self.layout, thetas, offset, scale, grouped, points, t, groups, *timing)
+        more = self.tuning.time, self.time_scale, self.tuning.y_std
+        return AveragedGP(self.layout, thetas, offset, scale, grouped, points, t, groups, *more)
 
     def averaged(self, effort: Effort, rng: np.random.Generator) -> AveragedGP:
         gp = self.likeliest()
@@ -91,7 +92,7 @@ class Choice:
         return replace(gp, thetas=thetas)
 
 
-def _input_scales(
+def input_scales(
     rows: Rows, few: Rows, largest_skew: float, time_scale: float
 ) -> tuple[Coordinates, Array]:
     """The layout, and its mode on a `few` rows. Inputs go on a log-like scale where that pays."""

@@ -45,10 +45,14 @@ def _skewed(y: Array, skew: float) -> tuple[Array, float]:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Training rows. Rounding them makes the result the same in any units."""
+    """Training rows. Rounding them makes the result the same in any units.
+
+    `known` is each row's known error variance, as a share of the variance of y.
+    """
 
     points: Points
     shared: Array | None
+    known: Array | float
     prior_mean: Array
     prior_root: Array
 
@@ -61,7 +65,8 @@ class Problem:
         belief = prior(values, designed=designed)
         groups = rows.groups if share_offsets(rows.groups) else None
         shared = kernel.shared_errors(groups, rows.time, time_scale)
-        return cls(Points.of(layout, at), shared, *belief)
+        known = 0.0 if rows.y_std is None else (rows.y_std / spread(rows.y)) ** 2
+        return cls(Points.of(layout, at), shared, known, *belief)
 
     def theta(self, z: Array) -> Array:
         return floats((self.prior_mean + z @ self.prior_root.T).clip(*_LIMITS))
@@ -74,7 +79,9 @@ class Problem:
         def objective(x: Array) -> tuple[float, Array]:
             z, skew, theta = x[:-1], x[-1], self.theta(x[:-1])
             t, jacobian = _skewed(y, skew)
-            value, slope, by_t = kernel.log_likelihood(theta, self.points, self.shared, t)
+            value, slope, by_t = kernel.log_likelihood(
+                theta, self.points, self.shared, t, self.known
+            )
             slope *= (theta > _LIMITS[0]) & (theta < _LIMITS[1])
             (below, low), (above, high) = _skewed(y, skew - 1e-5), _skewed(y, skew + 1e-5)
             by_skew = (by_t @ (above - below) + high - low) / 2e-5 - skew / _SKEW_STD**2
@@ -93,7 +100,7 @@ class Problem:
     def _matrices(self, z: Array) -> Array:
         theta = self.theta(z)
         matrices = kernel.covariance(theta, self.points, self.points)
-        return kernel.with_noise(theta, matrices, self.shared)
+        return kernel.with_noise(theta, matrices, self.shared, self.known)
 
     def _log_likelihoods(self, z: Array, y: Array) -> Array:
         """With y as a last row of the matrix, one Cholesky factor gives both terms."""

@@ -111,22 +111,24 @@ def shared_errors(groups: Index | None, time: Array | None, time_scale: float) -
     return floats(np.mean(parts, axis=0)) if parts else None
 
 
-def with_noise(theta: Array, matrix: Array, shared: Array | None) -> Array:
+def with_noise(
+    theta: Array, matrix: Array, shared: Array | None, known: Array | float = 0.0
+) -> Array:
     """The covariance of measurements, written over that of the function."""
     if shared is not None:
         matrix += np.exp(2 * theta[..., GROUP, None, None]) * shared
     diagonal = np.einsum("...ii->...i", matrix)
-    diagonal += np.exp(2 * theta[..., NOISE, None]) + _JITTER * diagonal
+    diagonal += np.exp(2 * theta[..., NOISE, None]) + _JITTER * diagonal + known
     return matrix
 
 
 def log_likelihood(
-    theta: Array, points: Points, shared: Array | None, y: Array
+    theta: Array, points: Points, shared: Array | None, y: Array, known: Array | float = 0.0
 ) -> tuple[float, Array, Array]:
     """The log marginal likelihood up to a constant, and its gradients in `theta` and in `y`."""
     smooth, decay, distance, products = parts = _joint_parts(theta, points, points)
     factor, _ = linalg.cholesky(
-        lambda: with_noise(theta, _total(theta, points, points, parts), shared)
+        lambda: with_noise(theta, _total(theta, points, points, parts), shared, known)
     )
     alpha = linalg.solve(factor, y)
     value = -(float(y @ alpha) + linalg.log_determinant(factor)) / 2

@@ -25,6 +25,7 @@ class AveragedGP:
 
     The training rows are `coordinates`, `y` and `groups`. If `grouped`, each group has an offset.
     If there is a `time_scale`, rows also share an error that fades over that span of their `time`.
+    `y_std` is a further error of each row, which the stand-in for a censored result has.
     """
 
     layout: Coordinates
@@ -37,12 +38,20 @@ class AveragedGP:
     groups: Index
     time: Array | None = None
     time_scale: float = 0.0
+    y_std: Array | None = None
 
     def given(self, rows: Rows) -> "AveragedGP":
         """With the same hyperparameters, and these training rows."""
         rows = without_copies(rows)
         coordinates = self.layout.of(rows.X.matrix)
-        return replace(self, coordinates=coordinates, y=rows.y, groups=rows.groups, time=rows.time)
+        return replace(
+            self,
+            coordinates=coordinates,
+            y=rows.y,
+            groups=rows.groups,
+            time=rows.time,
+            y_std=rows.y_std,
+        )
 
     @cached_property
     def _points(self) -> Points:
@@ -55,14 +64,27 @@ class AveragedGP:
         shared = kernel.shared_errors(
             self.groups if self.grouped else None, self.time, self.time_scale
         )
+        known = 0.0 if self.y_std is None else (self.y_std / self.scale) ** 2
 
         def solved(theta: Array) -> tuple[Array, Array]:
             factor, _ = linalg.cholesky(
-                lambda: kernel.with_noise(theta, kernel.covariance(theta, points, points), shared)
+                lambda: kernel.with_noise(
+                    theta, kernel.covariance(theta, points, points), shared, known
+                )
             )
             return factor, linalg.solve(factor, target)
 
         return [solved(theta) for theta in self.thetas]
+
+    def prior_covariance(self, rows: Rows) -> Array:
+        """Of measurements at these rows, under the first draw."""
+        theta, points = self.thetas[0], Points.of(self.layout, self.layout.of(rows.X.matrix))
+        shared = kernel.shared_errors(
+            rows.groups if self.grouped else None, rows.time, self.time_scale
+        )
+        return self.scale**2 * kernel.with_noise(
+            theta, kernel.covariance(theta, points, points), shared
+        )
 
     @property
     def noise_var(self) -> float:

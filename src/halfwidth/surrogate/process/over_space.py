@@ -25,6 +25,7 @@ from halfwidth.core.warps import Warp
 from halfwidth.surrogate import selection
 from halfwidth.surrogate.copies import without_copies
 from halfwidth.surrogate.effort import Effort
+from halfwidth.surrogate.process.censored import as_sites, choose_with_limits, completed
 from halfwidth.surrogate.process.choice import Choice
 
 # Budgets of time: the draws of the hyperparameters, the steps that lead to each, and the categories
@@ -46,17 +47,32 @@ class SpaceGP(DistributionRegressor):
     bounds: tuple[float | None, float | None] | None = None
     random_state: Seed = None
 
-    def fit(self, X: Data, y: Data) -> Self:
-        given, rng = self._training_rows(X, y, None), generator(self.random_state)
+    _takes_censored = True
+
+    def fit(self, X: Data, y: Data, *, censored: Data = None) -> Self:
+        given, rng = (
+            self._training_rows(X, y, None, censored=censored),
+            generator(self.random_state),
+        )
         extent = self._extent(given)
-        rows = replace(extent.take(np.arange(len(given))), positions=np.arange(len(given)))
-        bounds = selection.bounds_in_force(selection.stated_bounds(self.bounds, rows.y), rows.y)
+        rows = replace(
+            extent.take(np.arange(len(given))),
+            positions=np.arange(len(given)),
+            censored=given.censored,
+        )
+        stated = selection.stated_bounds(self.bounds, rows.y)
         effort = Effort.of(len(rows), quick=True)
         effort = replace(
             effort, draws=min(effort.draws, _MOST_DRAWS), steps=min(effort.steps, _MOST_STEPS)
         )
-        choice = Choice.make(rows, Warp.learn(rows.y, 1.0, *bounds), effort, rng, extent)
+        if rows.has_limits:
+            choice = choose_with_limits(rows, stated, effort, rng, extent)
+        else:
+            linear = Warp.learn(rows.y, 1.0, *selection.bounds_in_force(stated, rows.y))
+            choice = Choice.make(rows, linear, effort, rng, extent)
         rows = without_copies(replace(rows, y=choice.warp.of_measurements(rows.y)))
+        if rows.has_limits:
+            rows = as_sites(completed(rows, choice.likeliest(), rng))
         self._encoding, self._warp = extent.X.encoding, choice.warp
         self._gp = choice.averaged(effort, rng).given(rows)
         precision, weights = self._gp.precision()

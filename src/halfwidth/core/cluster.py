@@ -8,7 +8,6 @@ from typing import Any
 import joblib
 from joblib.parallel import ParallelBackendBase, SequentialBackend
 
-from halfwidth.cli.terminal import tell
 from halfwidth.core.errors import HalfwidthError, InputError
 from halfwidth.core.findings import counted
 
@@ -42,36 +41,42 @@ class _OnDask(ParallelBackendBase):  # type: ignore[misc]
         from distributed import KilledWorker
 
         if future.cancelled():
-            raise HalfwidthError("--scheduler: the connection to the scheduler was lost.")
+            raise HalfwidthError("The connection to the scheduler was lost.")
         try:
             return future.result()
         except KilledWorker as error:
             raise HalfwidthError(
-                "--scheduler: one fit killed each worker that tried it. Give them more memory."
+                "One fit killed each worker that tried it. Give them more memory."
             ) from error
 
 
 @contextlib.contextmanager
-def connected(address: str | None) -> Iterator[None]:
-    """Every joblib loop inside runs on the cluster, if there is one."""
-    if address is None:
-        yield
-        return
+def on_cluster(scheduler: Any, *, report: Callable[[str], object] | None = None) -> Iterator[None]:
+    """Run every fit inside the `with` block on a Dask cluster, with the same results.
+
+    A lost worker's fits run again on the others. Every worker needs this release of halfwidth.
+
+    Args:
+        scheduler: Its address, such as "tcp://host:8786", or a `distributed.Client`.
+        report: Called with a sentence while it waits for a worker, and when it starts.
+    """
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("--scheduler needs Dask: install halfwidth's cluster extra.") from error
-    try:
-        client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError) as error:
-        raise InputError(f"--scheduler: no Dask scheduler answers at {address}.") from error
-    with client:
-        _check_workers(client)
+        raise InputError("A scheduler needs Dask: install halfwidth's cluster extra.") from error
+    with contextlib.ExitStack() as stack:
+        client: Any = scheduler
+        if not isinstance(scheduler, Client):
+            try:
+                client = stack.enter_context(Client(scheduler, set_as_default=False))  # type: ignore[no-untyped-call]
+            except (OSError, ValueError) as error:
+                raise InputError(f"No Dask scheduler answers at {scheduler}.") from error
+        _check_workers(client, report or (lambda text: None))
         with joblib.parallel_config(_OnDask(client), n_jobs=-1):
             yield
 
 
-def _check_workers(client: Any) -> None:
+def _check_workers(client: Any, tell: Callable[[str], object]) -> None:
     if not client.nthreads():
         tell("Waiting for the cluster's first worker ...")
         client.wait_for_workers(1)
@@ -81,5 +86,5 @@ def _check_workers(client: Any) -> None:
     ).items():
         # An OSError is a worker that has just died, whose tasks the scheduler will reassign.
         if theirs != ours and not isinstance(theirs, OSError):
-            raise InputError(f"--scheduler: install halfwidth {ours} on the worker {worker}.")
+            raise InputError(f"Install halfwidth {ours} on the worker {worker}.")
     tell(f"Running on {counted(len(client.nthreads()), 'worker')}.")

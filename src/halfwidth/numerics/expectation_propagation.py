@@ -1,0 +1,91 @@
+"""Expectation propagation (Minka, 2001) for a normal vector of which some entries are censored.
+
+Each limit is replaced by a *site*: a made-up measurement with an error of its own, which gives the
+posterior the same mean and variance as the limit does. A model that takes known errors can then
+take limits too.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from halfwidth.core.arrays import Array, floats
+from halfwidth.core.censoring import inverse_mills
+from halfwidth.core.shapes import LOG_ROOT_2PI
+from halfwidth.numerics import linalg
+
+# All sites move at once, which converges only if each step is damped.
+_DAMPING, _MOST_STEPS, _TOLERANCE = 0.6, 60, 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """For each censored entry: its `limit` and `side`, and the `mean` and `std` without them."""
+
+    limits: Array
+    sides: Array
+    mean: Array
+    std: Array
+
+    @classmethod
+    def find(cls, covariance: Array, y: Array, sides: Array, prior_mean: float) -> "Sites":
+        """`y` holds the limit wherever `sides` is not 0. The `covariance` includes the noise."""
+        out, exact = np.flatnonzero(sides), np.flatnonzero(sides == 0)
+        prior, centre = covariance[np.ix_(out, out)], np.full(len(out), prior_mean)
+        if len(exact) and len(out):
+            factor, _ = linalg.cholesky(lambda: covariance[np.ix_(exact, exact)])
+            cross = covariance[np.ix_(out, exact)]
+            centre += cross @ linalg.solve(factor, y[exact] - prior_mean)
+            explained = linalg.whiten(factor, cross)
+            prior = prior - explained @ explained.T
+        least = 1e-10 * covariance.diagonal()[out]
+        prior[np.diag_indices(len(out))] = np.maximum(prior.diagonal(), least)
+        found = cls(y[out], sides[out], centre, np.sqrt(prior.diagonal()))
+        precision, pull = np.zeros((2, len(out)))
+        for _ in range(_MOST_STEPS if len(out) > 1 else 0):
+            precision += _DAMPING * (1 / found.variances - precision)
+            pull += _DAMPING * ((found.values - centre) / found.variances - pull)
+            # A site's cavity is its leave-one-out prediction from the other sites.
+            whole = prior + np.diag(1 / precision)
+            inverse = linalg.full_inverse(linalg.cholesky(whole.copy)[0])
+            values = pull / precision
+            mean = centre + values - inverse @ values / inverse.diagonal()
+            variance = (1 / inverse.diagonal() - 1 / precision).clip(least, prior.diagonal())
+            last, found = found, cls(found.limits, found.sides, mean, np.sqrt(variance))
+            if (np.abs(found.expected - last.expected) < _TOLERANCE * found.std).all():
+                break
+        return found
+
+    def _scores(self) -> tuple[Array, Array]:
+        """How far the mean lies on the allowed side, and how far the limit moves it on."""
+        # Further in, a limit says nothing, and its site's variance would swamp all other digits.
+        z = (self.sides * (self.mean - self.limits) / self.std).clip(-300, 4.5)
+        return z, inverse_mills(z)
+
+    @property
+    def values(self) -> Array:
+        z, ratio = self._scores()
+        return floats(self.mean + self.sides * self.std / (z + ratio))
+
+    @property
+    def variances(self) -> Array:
+        z, ratio = self._scores()
+        return floats(self.std**2 * (1 / (ratio * (z + ratio)) - 1).clip(1e-6))
+
+    @property
+    def expected(self) -> Array:
+        """The posterior mean of each censored entry."""
+        return floats(self.mean + self.sides * self.std * self._scores()[1])
+
+    def evidence(self) -> float:
+        """What to add to the log likelihood of the sites to get that of the limits."""
+        total = self.std**2 + self.variances
+        own = -((self.values - self.mean) ** 2 / total + np.log(total)) / 2 - LOG_ROOT_2PI
+        return float(np.sum(special.log_ndtr(self._scores()[0]) - own))
+
+
+def first_guess(y: Array, sides: Array) -> tuple[Array, Array]:
+    """Values and variances with which to start, a little beyond each limit."""
+    size = float(y.std()) or 1.0
+    return y + 0.5 * size * sides, np.abs(sides) * (0.5 * size) ** 2

@@ -1,0 +1,74 @@
+"""Cells that cannot be read, gathered so that one message can list them all."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from halfwidth.core.errors import InputError
+from halfwidth.core.findings import counted
+
+MOST_LISTED = 200
+"""A judgement: of a column's bad cells, more than this are counted and not listed."""
+_MOST_SHOWN = 40  # of one kind, beyond which the pattern is plain
+
+
+@dataclass(frozen=True)
+class BadCell:
+    """`complaint` goes on from the cell's text, and says what to do. `flag` would settle it."""
+
+    file: str
+    line: str
+    column: str
+    text: str
+    complaint: str
+    flag: str | None = None
+
+    @property
+    def shown(self) -> str:
+        return f'"{self.text[:40]}"' if self.text else "the empty cell"
+
+
+class BadCellsError(InputError):
+    """`unlisted` more cells are bad too. `others` are problems that are not about one cell."""
+
+    def __init__(
+        self, cells: Sequence[BadCell], unlisted: int = 0, others: Sequence[str] = ()
+    ) -> None:
+        self.cells, self.unlisted = list(dict.fromkeys(cells)), unlisted
+        kinds = defaultdict(list)
+        for cell in self.cells:
+            kinds[cell.complaint].append(cell)
+        parts = [*map(_of_one_kind, kinds.values()), *others]
+        parts += [f"{counted(unlisted, 'more cell')} cannot be read either."] * bool(unlisted)
+        if len(parts) > 1:
+            parts = ["There are several things to settle.", *(f"- {part}" for part in parts)]
+        super().__init__("\n".join(parts))
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return InputError, (str(self),)
+
+
+def _of_one_kind(cells: Sequence[BadCell]) -> str:
+    first, *rest = cells
+    text = f'{first.file}, {first.line}, column "{first.column}": {first.shown} {first.complaint}'
+    if not rest:
+        return text
+    listed = [
+        f"{cell.file}, " * (cell.file != first.file) + f'{cell.line}, "{cell.column}": {cell.shown}'
+        for cell in rest[:_MOST_SHOWN]
+    ]
+    listed += [f"and {len(rest) - _MOST_SHOWN:,} more"] * (len(rest) > _MOST_SHOWN)
+    return "\n    ".join([f"{text} The same goes for:", *listed])
+
+
+def gathered(reads: Iterable[Callable[[], object]]) -> tuple[list[BadCell], int, list[str]]:
+    """Run every read, and give the arguments of one error for all that failed."""
+    cells, unlisted, others = list[BadCell](), 0, list[str]()
+    for read in reads:
+        try:
+            read()
+        except BadCellsError as error:
+            cells, unlisted = cells + error.cells, unlisted + error.unlisted
+        except InputError as error:
+            others.append(str(error))
+    return cells, unlisted, list(dict.fromkeys(others))

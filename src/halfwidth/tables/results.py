@@ -1,0 +1,100 @@
+"""A column of results, in which a cell can also be a limit or mark a failed run."""
+
+import copy
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from halfwidth.core import names, vectors
+from halfwidth.core.arrays import Array, Mask, floats
+from halfwidth.core.errors import InputError
+from halfwidth.tables import cells
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.sheet import FileColumn, Sheet
+
+_BELOW, _ABOVE = "<=|=<|<|≤|⩽", ">=|=>|>|≥|⩾"
+_SIGN = f"^(?:{_BELOW}|{_ABOVE}) *"
+# The name of a limit with its value, as in "LOD (0.5)" or "LOQ = 0,5".
+_NAMED = rf"^[A-Za-z][A-Za-z.]* *[ (=:] *({cells.NUMBER}) *\)?$"
+_DETECTION = r"(?i:l\.?o\.?[dqr]\.?|[bm]?dl|b?l?loq|blq|n\.?[dn]\.?|n/d|not detected|trace)"
+# A judgement: with more words than this and no number, the wrong column was named.
+_FEW = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """`values` is NaN where there is no result. It is a limit where `sides` is −1 (below) or 1."""
+
+    values: Array
+    sides: Array
+    failed: Mask
+
+
+def read_results(sheet: Sheet, name: str, how: Reading) -> Results:
+    column, count = sheet.columns[name], len(sheet.lines)
+    if column.kind == "number":
+        return Results(sheet.numbers(name), np.zeros(count), np.zeros(count, dtype=bool))
+    text, filled = column.text, column.filled
+    failed = marks_failure(text, how.failed)
+    sides = floats(cells.matches(text, f"(?:{_ABOVE}).*")) - cells.matches(text, f"(?:{_BELOW}).*")
+    sides, stated = sides * filled, np.full(count, np.nan)
+    if failed.any() or sides.any() or how.limits:
+        bare = pc.replace_substring_regex(text, _SIGN, "")
+        for word, value in _limits(how.limits).items():
+            stated[filled & cells.among(pc.utf8_lower(bare), frozenset([word]))] = value
+        sides = np.where(np.isnan(stated) | (sides != 0), sides, -1) * ~failed
+        bare = pc.if_else(sides != 0, pc.replace_substring_regex(bare, _NAMED, r"\1"), bare)
+        # A sign alone, or before a code for a gap, is left as it is, to be refused.
+        bare = pc.if_else(FileColumn(bare, column.codes).filled | ~filled, bare, text)
+        text = pc.if_else(failed | ~np.isnan(stated), "", bare)
+    view = copy.copy(sheet)
+    view.columns = sheet.columns | {name: FileColumn(text, column.codes)}
+    view.shown = sheet.shown | {name: column}
+    sample = view.columns[name].sample
+    if len(sample) > _FEW and not cells.matches(sample, r".*\d.*").any() and not sides.any():
+        first = filled & ~failed & (np.cumsum(filled & ~failed) == 1)
+        view.refuse(name, first, "is not a number, and nor is any other result in its column.")
+    values = view.numbers(name, advise=lambda row: _advice(column.cell(row)))
+    return Results(np.where(np.isnan(stated) | failed, values, stated), sides, failed)
+
+
+def marks_failure(text: cells.Cells, words: Sequence[str]) -> Mask:
+    if not words:
+        return np.zeros(len(text), dtype=bool)
+    return cells.among(pc.utf8_lower(text), frozenset(cells.tidy(word).lower() for word in words))
+
+
+def _limits(typed: Sequence[str]) -> dict[str, float]:
+    found = {}
+    for item in typed:
+        word, value = names.assignment(item, ()) or ("", "")
+        if not vectors.is_number(value) or not np.isfinite(float(value)):
+            raise InputError(
+                f'--limit takes NAME=VALUE with a decimal point, such as LOD=0.5; got "{item}".'
+            )
+        found[_unsigned(cells.tidy(word)).lower()] = float(value)
+    return found
+
+
+def _unsigned(cell: str) -> str:
+    return str(pc.replace_substring_regex(pa.array([cell]), _SIGN, "")[0].as_py())
+
+
+def _advice(cell: str) -> tuple[str, str] | None:
+    """For a cell of words: what is wrong with it, and the flag that settles that."""
+    word = _unsigned(cell)
+    if not word or any(map(str.isdigit, word)) or word[0] in "#=":
+        return None
+    if word != cell or cells.matches(pa.array([word]), _DETECTION)[0]:
+        flag = f"--limit {shlex.quote(f'{word}=VALUE')}"
+        return f"names a limit without its value. Give that as {flag}.", flag
+    flag = f"--failed {shlex.quote(cell.lower())}"
+    return (
+        f"is not a number. If it marks a failed run, give {flag}. Otherwise correct it, leave the "
+        "cell empty, or give it to --na.",
+        flag,
+    )
