@@ -193,7 +193,7 @@ def test_every_method_is_offered_text(name, with_text):
     [
         ["--method", "least-squares"],
         ["--method", "gp"],
-        ["--x-std", "heat=2"],
+        ["--x-std", "heat=2", "--keep", "site"],
         ["--method", "normalized-conformal"],
     ],
 )
@@ -250,8 +250,10 @@ def test_too_many_rows_for_a_method_are_refused_before_any_work(method, rows, tm
         )
 
 
-def test_ctrl_c_stops_a_chain_at_its_next_step():
-    calls = []
+def test_ctrl_c_stops_a_chain_at_its_next_step(request):
+    # A process that a shell started in the background ignores SIGINT.
+    calls, before = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     def density(x):
         calls.append(threading.current_thread())
