@@ -144,7 +144,13 @@ def _with_indicators():
 
     X, y = table()
     X = X.assign(site=np.resize(["north", "south"], 48))
-    return taking_text(hw.LeastSquares(), X).fit(X, y)
+    return taking_text(hw.GaussianProcess(), X).fit(X, y)
+
+
+def _with_terms():
+    X, y = table(levels=2)
+    X = X.assign(site=np.resize(["south", "south", "north"], 48))
+    return hw.LeastSquares(terms=["heat*site", "dose^2"]).fit(X, y)
 
 
 def _updated(model):
@@ -183,6 +189,7 @@ CASES = _small_methods() | {
     "surrogate-in-time": _in_time,
     "surrogate-censored": _censored,
     "indicators": _with_indicators,
+    "least-squares-terms": _with_terms,
     "updated": lambda: _updated(hw.LeastSquares().fit(*table())),
     "updated-multi-target": lambda: _updated(_two_targets(hw.LeastSquares())),
     "weighted-toward-target": _weighted_toward_a_target,
@@ -200,7 +207,7 @@ def answers(model):
     """All that the model says about rows inside the data, just outside it, and far outside."""
     has_text = "site" in model.feature_names_in_
     rows = WITH_TEXT if has_text else pd.concat([ORDINARY, FAR], ignore_index=True)
-    if has_text and isinstance(model, Pipeline):
+    if has_text and isinstance(model, Pipeline | hw.LeastSquares):
         return {"interval": hw.predict_interval(model, rows.dropna()).tolist()}
     with warnings.catch_warnings(action="ignore", category=hw.HalfwidthWarning):
         if hasattr(model, "targets_"):

@@ -63,7 +63,7 @@ def test_a_cubic_in_time_stamps_is_recovered():
 def test_dependent_columns_are_named_and_the_others_keep_their_errors():
     X, y = plant()
     tangled = X.assign(celsius=X["heat"] - 273.15)
-    with pytest.warns(hw.HalfwidthWarning, match='only 4 of its 5 terms.*"heat", "celsius"\\.'):
+    with pytest.warns(hw.HalfwidthWarning, match='only 4 of its 5 terms.*"celsius" from "heat"\\.'):
         model = hw.LeastSquares().fit(tangled, y)
     clean = hw.LeastSquares().fit(X, y)
     assert np.isinf([model.intercept_std_, *model.coef_std_[[0, 3]]]).all()
@@ -73,7 +73,7 @@ def test_dependent_columns_are_named_and_the_others_keep_their_errors():
 
 def test_a_constant_column_hides_the_intercept_and_nothing_else():
     X, y = plant()
-    with pytest.warns(hw.HalfwidthWarning, match='through "dose"'):
+    with pytest.warns(hw.HalfwidthWarning, match='"dose" from "intercept"'):
         model = hw.LeastSquares().fit(X.assign(dose=0.1), y)
     assert np.isinf(coefficients(model)[1]).tolist() == [True, False, True, False]
 
@@ -88,5 +88,5 @@ def test_the_gradient_matches_finite_differences():
 def test_a_fit_through_every_row_or_with_too_many_terms_is_refused():
     with pytest.raises(hw.HalfwidthError, match="nothing to measure the noise by"):
         hw.LeastSquares(2).fit(pd.DataFrame({"x": [0, 1, 2]}), [1, 0, 4])
-    with pytest.raises(hw.HalfwidthError, match="23,426 terms"):
+    with pytest.raises(hw.HalfwidthError, match="more than 5,000 terms"):
         hw.LeastSquares(3).fit(np.eye(50), np.arange(50))

@@ -12,6 +12,7 @@ from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.errors import InputError
 from halfwidth.core.indicators import taking_text
+from halfwidth.linear.terms import powers_of
 from halfwidth.surrogate.directions import read_signs
 from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.roles import Roles
@@ -35,6 +36,7 @@ def main_method(options: FitOptions, roles: Roles) -> str:
     """The method to save. It is refused if it would ignore something that a flag states."""
     default = "noisy-input-gp" if roles.x_std else "surrogate" if roles.y_std is None else "gp"
     default = "conditional-conformal" if options.cover else default
+    default = "least-squares" if options.terms else default
     method = default if options.method is None else method_named(options.method, "--method")
     for flag, argument, given in (
         ("--x-std", "x_std", bool(roles.x_std)),
@@ -43,6 +45,7 @@ def main_method(options: FitOptions, roles: Roles) -> str:
         ("--increasing", "increasing", bool(roles.increasing)),
         ("--decreasing", "decreasing", bool(roles.decreasing)),
         ("--cover", "features", bool(options.cover)),
+        ("--terms", "terms", bool(options.terms)),
     ):
         if given and not _takes(method, argument):
             able = ", ".join(name for name in METHODS if _takes(name, argument))
@@ -91,6 +94,10 @@ def models(
         stated["features"] = [
             names.resolve(t, list(data.X), "--cover", "input") for t in options.cover
         ]
+    if options.terms:
+        stated["terms"] = options.terms
+        is_text = [column.dtype == object for column in frames.columns(data.X.head())]
+        powers_of(0, options.terms, list(data.X), range(len(is_text)), is_text)  # Refuses at once.
     if data.time is not None and dispatch.assumes_independence(METHODS[method].build()):
         data.notes.append(f"The method {method} takes no account of time. It is only tested by it.")
     for name in [method, *(_default_comparisons(data) if others is None else others)]:

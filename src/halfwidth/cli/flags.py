@@ -207,7 +207,7 @@ _HOLDOUT = (
 _METHOD = (
     f"The method to save: {', '.join(METHODS)}.  "
     "[default: surrogate; noisy-input-gp with --x-std; gp with --y-std alone; "
-    "conditional-conformal with --cover]"
+    "conditional-conformal with --cover; least-squares with --terms]"
 )
 
 
@@ -217,6 +217,14 @@ class FitOptions:
     method: Annotated[str | None, _flag("NAME", _METHOD)] = None
     compare: Annotated[
         str | None, _flag("NAME,...|all|none", "Methods to test beside it.  [default: the usual]")
+    ] = None
+    terms: Annotated[
+        list[str] | None,
+        _flag(
+            "TERMS",
+            "Fit least squares with these: interactions, squares, quadratic, or such as "
+            "'a*b, a^2'. Repeatable.",
+        ),
     ] = None
     level: Annotated[float, _flag("P", "The coverage to ask for.")] = 0.9
     delay: _Delay = None

@@ -114,8 +114,9 @@ METHODS = {
     ),
     "least-squares": Method(
         lambda: hw.LeastSquares(),
-        "A linear fit with Student-t intervals. They are exact if the truth is linear and the "
-        "errors are independent, normal and of one size, and they do not measure a wrong form.",
+        "A linear fit, plus any --terms, with Student-t intervals. They are exact if the truth "
+        "has that form and the errors are independent, normal and of one size, and they do not "
+        "measure a wrong form.",
     ),
     "deep-ensemble": Method(
         lambda: hw.DeepEnsemble(),

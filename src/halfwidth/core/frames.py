@@ -120,10 +120,14 @@ def numeric_matrix(table: Data) -> Array:
     """A new array of finite numbers, for models that take neither gaps nor text."""
     matrix = np.column_stack(columns(table, [False] * table.shape[1]))
     for name, column in zip(labels_of(table), matrix.T, strict=True):
-        demand = "This model takes no gaps: fill it, drop the row, or use Surrogate."
-        vectors.require(~np.isnan(column), column, f'X, column "{name}"', demand)
-        _require_moderate(column, name)
+        require_complete(column, name)
     return matrix
+
+
+def require_complete(column: Array, name: str) -> None:
+    demand = "This model takes no gaps: fill it, drop the row, or use Surrogate."
+    vectors.require(~np.isnan(column), column, f'X, column "{name}"', demand)
+    _require_moderate(column, name)
 
 
 def refuse_enormous(table: Data) -> None:

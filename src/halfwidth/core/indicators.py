@@ -1,7 +1,8 @@
 """Text as 0/1 columns, in front of a model that takes numbers only."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from halfwidth.core import frames
-from halfwidth.core.arrays import Data, Estimator
+from halfwidth.core.arrays import Array, Data, Estimator
 from halfwidth.core.base import Fittable
 from halfwidth.core.encoding import MOST_CATEGORIES
+from halfwidth.core.errors import InputError
 
 
 @dataclass(eq=False, repr=False)
@@ -40,22 +42,55 @@ class Indicators(TransformerMixin, Fittable):  # type: ignore[misc]
         ]
         return self
 
+    def from_the_first(self) -> Self:
+        """The same, but the category without a column is the first in the alphabet."""
+        for j, shares in enumerate(self._shares):
+            if shares is not None:
+                common = sorted(list(shares)[:MOST_CATEGORIES])
+                self._shares[j] = {label: shares[label] for label in (*common, *shares)}
+        return self
+
+    def is_text(self) -> list[bool]:
+        return [shares is not None for shares in self._shares]
+
+    def owners(self) -> list[int]:
+        """For each column of the result, the position of the input that it comes from."""
+        return [j for j, _, _ in self._columns()]
+
+    def column_names(self, inputs: Sequence[str]) -> list[str]:
+        return [inputs[j] + f"={label}" * bool(own) for j, label, own in self._columns()]
+
     def transform(self, X: Data) -> pd.DataFrame:
-        table = frames.columns(self._match_columns(X), [s is not None for s in self._shares])
-        found: dict[str, Any] = {}
-        for name, column, shares in zip(self._labels(), table, self._shares, strict=True):
-            if shares is None:
-                found[name] = column
+        return pd.DataFrame(
+            dict(zip(self.column_names(self._labels()), self._values(X), strict=True))
+        )
+
+    def matrix(self, X: Data) -> Array:
+        """As `transform`, for a model that takes no gaps."""
+        if not (values := self._values(X)):
+            raise InputError("Every input is a text with one value, which leaves nothing to fit.")
+        for j, column in zip(self.owners(), values, strict=True):
+            frames.require_complete(column, self._labels()[j])
+        return np.column_stack(values)
+
+    def _columns(self) -> Iterator[tuple[int, str, list[str]]]:
+        """Each column's input, its label, and its categories. A number has none."""
+        for j, shares in enumerate(self._shares):
+            labels = list(shares or ())
+            yield from [(j, "", [])] * (shares is None)
+            yield from ((j, label, [label]) for label in labels[1:MOST_CATEGORIES])
+            yield from [(j, "(rare)", labels[MOST_CATEGORIES:])] * (len(labels) > MOST_CATEGORIES)
+
+    def _values(self, X: Data) -> list[Array]:
+        table, found = frames.columns(self._match_columns(X), self.is_text()), []
+        for j, _, members in self._columns():
+            if (shares := self._shares[j]) is None:
+                found.append(table[j])
                 continue
-            labels, cells = list(shares), pd.Series(column)
-            groups = {label: [label] for label in labels[1:MOST_CATEGORIES]}
-            groups |= {"(rare)": labels[MOST_CATEGORIES:]} if labels[MOST_CATEGORIES:] else {}
-            for label, members in groups.items():
-                own = np.where(
-                    cells.isin(labels), cells.isin(members), sum(map(shares.__getitem__, members))
-                )
-                found[f"{name}={label}"] = np.where(cells.isna(), np.nan, own)
-        return pd.DataFrame(found)
+            cells, average = pd.Series(table[j]), sum(map(shares.__getitem__, members))
+            own = np.where(cells.isin(list(shares)), cells.isin(members), average)
+            found.append(np.where(cells.isna(), np.nan, own))
+        return found
 
 
 def taking_text(model: Estimator, X: pd.DataFrame) -> Estimator:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
-from sklearn.preprocessing import PolynomialFeatures
 
 from halfwidth.core.arrays import ROUNDING, Array, Index, floats
 
@@ -25,8 +24,7 @@ class Basis:
     scale: Array
 
     @classmethod
-    def learn(cls, X: Array, degree: int) -> "Basis":
-        powers = PolynomialFeatures(degree).fit(X).powers_
+    def learn(cls, X: Array, powers: Index) -> "Basis":
         centre = X.mean(axis=0)
         varies = np.ptp(X, axis=0) > ROUNDING * np.abs(centre)
         radius = np.abs(X - centre).max(axis=0)

@@ -1,27 +1,32 @@
 """Ordinary least squares on polynomial terms."""
 
-import math
-from typing import Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from scipy import special
 
-from halfwidth.core import frames
-from halfwidth.core.arguments import check_count
-from halfwidth.core.arrays import Array, Data
+from halfwidth.core import frames, names
+from halfwidth.core.arguments import check_count, check_level, generator
+from halfwidth.core.arrays import Array, Data, Seed, floats
 from halfwidth.core.base import DistributionRegressor
 from halfwidth.core.distributions import LocationScale
 from halfwidth.core.errors import InputError, warn
 from halfwidth.core.findings import counted
+from halfwidth.core.indicators import Indicators
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.shapes import StudentT
 from halfwidth.linear.basis import Basis
+from halfwidth.linear.inference import LackOfFit, alias_names, coefficient_table
 from halfwidth.linear.solution import Solution
+from halfwidth.linear.terms import powers_of, term_names
 from halfwidth.linear.tobit import Tobit
 
-# A judgement: at this size each square matrix of terms takes 200 MB.
-_MOST_TERMS = 5000
+_MOST_NAMED = 6  # aliased terms in one warning
 
 
+@dataclass(eq=False, repr=False)
 class LeastSquares(DistributionRegressor):
     """A polynomial with an intercept, and Student-t intervals.
 
@@ -29,8 +34,15 @@ class LeastSquares(DistributionRegressor):
     normal and of one size. They do not measure a wrong form of model, and take no notice of
     `groups`. `predict_dist(X).latent()` gives confidence intervals for the function.
 
+    A text input gets a term for each category but the first in the alphabet, which the others are
+    compared with. A term that the rows cannot tell from earlier ones is *aliased*: it is left out,
+    and those terms carry its effect.
+
     Args:
         degree: The highest total power, with all products of inputs up to it.
+        terms: More terms: "interactions" for the product of every two inputs, "squares",
+            "quadratic" for both, or single ones such as `["temp*time", "temp^2"]`. A term brings
+            the lower ones that it contains. A name with a sign in it goes in backticks.
 
     Attributes:
         intercept_, coef_: The constant term, and the others in `PolynomialFeatures`' order.
@@ -38,10 +50,14 @@ class LeastSquares(DistributionRegressor):
             term from others.
         noise_: The residual standard deviation.
         rank_: How many independent terms there are, the constant included.
+        lack_of_fit_: The F test of the terms against the scatter of replicates, with `f`,
+            `p_value`, `df`, `pure_error_df` and `pure_error_std`. It is None if there are no
+            replicates, no more settings than terms, or censored results.
     """
 
     _assumes_independence = _takes_censored = True
     _fitted = (
+        "_indicators",
         "_solution",
         "_n_rows",
         "noise_",
@@ -50,87 +66,151 @@ class LeastSquares(DistributionRegressor):
         "coef_",
         "intercept_std_",
         "coef_std_",
+        "lack_of_fit_",
     )
 
-    def __init__(self, degree: int = 1) -> None:
-        self.degree = degree
+    degree: int = 1
+    _: KW_ONLY
+    terms: Any = None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags
 
     def fit(
         self, X: Data, y: Data, groups: Data = None, *, time: Data = None, censored: Data = None
     ) -> Self:
-        """Fit to all rows. Terms that depend on each other give a warning.
+        """Fit to all rows. Aliased terms give a warning.
 
         `censored` is −1 where y is a limit that the result lies below, and 1 where it lies above.
         The fit is then Tobin's maximum likelihood, and its intervals are no longer exact.
         """
-        rows, degree = (
-            self._training_rows(X, y, groups, time=time, censored=censored),
-            check_count(self.degree, "degree", 0),
-        )
-        inputs, target = frames.numeric_matrix(rows.X), rows.y
-        terms = math.comb(inputs.shape[1] + degree, degree)
-        if terms > _MOST_TERMS:
-            raise InputError(
-                f"degree {degree} in {inputs.shape[1]} inputs makes {terms:,} terms, and the most "
-                f"is {_MOST_TERMS:,}. Lower the degree."
-            )
-        solution = Solution.solve(Basis.learn(inputs, degree), inputs, target)
+        rows = self._training_rows(X, y, groups, time=time, censored=censored)
+        degree, indicators = check_count(self.degree, "degree", 0), Indicators().fit(rows.X)
+        is_text, owners = indicators.is_text(), indicators.owners()
+        self._indicators = indicators.from_the_first() if any(is_text) else None
+        powers = powers_of(degree, self.terms, self._labels(), owners, is_text)
+        inputs, target, terms = self._matrix(rows.X), rows.y, len(powers)
+        solution = Solution.solve(Basis.learn(inputs, powers), inputs, target).without_aliases()
         if solution.rank >= len(target):
             raise InputError(
                 f"A fit of {counted(terms, 'term')} passes through {counted(len(target), 'sample')}"
-                ", which leaves nothing to measure the noise by. Add rows, or lower the degree."
+                ", which leaves nothing to measure the noise by. Add rows, or fit fewer terms."
             )
-        residuals = target - solution.mean(inputs)
-        self.noise_ = float(np.sqrt(residuals @ residuals / (len(target) - solution.rank)))
-        count, plain_rank = len(target), solution.rank
+        residuals, count, rank = target - solution.mean(inputs), len(target), solution.rank
+        self.noise_ = float(np.sqrt(residuals @ residuals / (count - rank)))
+        self.lack_of_fit_ = None if rows.has_limits else LackOfFit.of(inputs, residuals, rank)
         if rows.censored is not None:
-            found = Tobit.fit(solution, inputs, target, rows.censored)
-            solution, self.noise_, count = found.solution, found.noise, round(found.rows)
-            if count <= plain_rank:
-                raise InputError(
-                    f"So many results are censored that a fit of {counted(terms, 'term')} leaves "
-                    "nothing to measure the noise by. Add rows, or lower the degree."
-                )
-            if not found.is_determined:
-                warn(
-                    "Some effect shows only in censored results, so it has a sign but no size. Its "
-                    "coefficient is arbitrary, and the intervals there are very wide."
-                )
+            solution, count = self._with_limits(solution, inputs, target, rows.censored)
         values, errors = solution.raw_coefficients()
         errors[np.isfinite(errors)] *= self.noise_
         self.intercept_, self.coef_ = float(values[0]), values[1:]
         self.intercept_std_, self.coef_std_ = float(errors[0]), errors[1:]
-        self._solution, self._n_rows, self.rank_ = solution, count, plain_rank
-        if self.rank_ < terms:
-            self._warn_of_dependence(terms)
+        self._solution, self._n_rows, self.rank_ = solution, count, rank
+        if rank < terms:
+            self._warn_of_aliases()
         return self
 
-    def _warn_of_dependence(self, terms: int) -> None:
-        basis = self._solution.basis
-        varying = ~basis.powers[:, np.isinf(basis.scale)].any(axis=1)
-        # The null space has columns of length 1, in which entries below about √ε are rounding.
-        dependent = varying & (np.linalg.norm(self._solution.null_space, axis=1) > 1e-8)
-        involved = basis.powers[dependent].any(axis=0) | np.isinf(basis.scale)
-        names = [name for name, bad in zip(self._labels(), involved, strict=True) if bad]
+    def _with_limits(
+        self, plain: Solution, X: Array, y: Array, sides: Array
+    ) -> tuple[Solution, int]:
+        """Tobin's solution, and the number of measurements that the rows are worth."""
+        found = Tobit.fit(plain, X, y, sides)
+        self.noise_, count = found.noise, round(found.rows)
+        if count <= plain.rank:
+            raise InputError(
+                f"So many results are censored that a fit of {counted(len(plain.basis), 'term')} "
+                "leaves nothing to measure the noise by. Add rows, or fit fewer terms."
+            )
+        if not found.is_determined:
+            warn(
+                "Some effect shows only in censored results, so it has a sign but no size. Its "
+                "coefficient is arbitrary, and the intervals there are very wide.",
+                depth=1,
+            )
+        return found.solution, count
+
+    def _warn_of_aliases(self) -> None:
+        terms, dropped = self._term_names(), self._solution.aliases()[0]
+        others = alias_names(self._solution, terms)
+        pairs = [f'"{terms[k]}" from {frames.quoted(others[k], 4)}' for k in dropped[:_MOST_NAMED]]
+        more = f"; and {len(dropped) - len(pairs)} more" * (len(dropped) > len(pairs))
         warn(
-            f"The fit is rank deficient: only {self.rank_} of its {terms} terms are independent, "
-            f"through {frames.quoted(names)}. Their coefficients are not determined, and intervals "
-            "hold only for rows with the same dependence. Drop a column, or lower the degree."
+            f"The fit is rank deficient: only {self.rank_} of its {len(terms)} terms are "
+            f"independent. The rows cannot tell {'; '.join(pairs)}{more}. The first of each pair "
+            "is left out, and intervals hold only for rows with the same dependence.",
+            depth=1,
         )
 
+    def coefficients(self, level: float = 0.9, *, centred: bool = False) -> pd.DataFrame:
+        """The table of coefficients, in the units of the data.
+
+        Args:
+            level: The coverage of the intervals.
+            centred: Measure each input from its average. An input's own coefficient is then its
+                slope at the centre of the data. Otherwise it is the slope where all the inputs are
+                0, which may lie far from the data if there are interactions or squares.
+
+        Returns:
+            A frame by term: its `coefficient`, standard error `std`, `lower`, `upper`, the
+            `p_value` of a t test against 0, and the `aliases` that it cannot be told from. A term
+            that was left out as aliased has no numbers.
+        """
+        self._require_fitted()
+        known = self._term_names(), self.noise_, self._n_rows - self.rank_, check_level(level)
+        return coefficient_table(self._solution, *known, centred=centred)
+
+    def sample_functions(
+        self, X: Data, size: int = 1, random_state: Seed = None, *, noise: bool = False
+    ) -> Array:
+        """Joint draws (size, n): of the function, or with `noise` of measurements."""
+        size, rng = check_count(size, "size", 1), generator(random_state)
+        inputs, df = self._matrix(self._match_columns(X)), self._n_rows - self.rank_
+        errors = rng.standard_normal((size, self.rank_)) @ self._solution.whiten(inputs).T
+        errors += rng.standard_normal(errors.shape) if noise else 0
+        sizes = self.noise_ * np.sqrt(df / rng.chisquare(df, (size, 1)))
+        return floats(self._solution.mean(inputs) + sizes * errors)
+
     def predict_gradient(self, X: Data) -> Array:
-        """The slope of the mean by each input, in the user's units. Shape (n, d)."""
-        inputs = frames.numeric_matrix(self._match_columns(X))
-        return self._solution.gradient(inputs)
+        """The slope of the mean by each input, in the user's units; 0 for text. Shape (n, d)."""
+        slopes = self._solution.gradient(self._matrix(self._match_columns(X)))
+        if self._indicators is None:
+            return slopes
+        found, is_text = np.zeros((len(slopes), self.n_features_in_)), self._indicators.is_text()
+        for owner, slope in zip(self._indicators.owners(), slopes.T, strict=True):
+            found[:, owner] = 0 if is_text[owner] else slope
+        return found
+
+    def _term_names(self) -> list[str]:
+        columns = names.short(self._labels())
+        if self._indicators is not None:
+            columns = self._indicators.column_names(columns)
+        return term_names(self._solution.basis.powers, columns)
+
+    def _matrix(self, table: Data) -> Array:
+        if self._indicators is None:
+            return frames.numeric_matrix(table)
+        return self._indicators.matrix(table)
+
+    def _deleted_shares(self, X: Data, y: Array) -> Array:
+        """Where each training row lies in the cdf of a fit to the other rows; NaN if unknown."""
+        inputs, df = self._matrix(self._match_columns(X)), self._n_rows - self.rank_ - 1
+        errors, free = y - self._solution.mean(inputs), 1 - self._solution.leverage(inputs)
+        known = (free > 1e-8) & (df > 0)
+        squares = errors**2 / np.where(known, free, 1)
+        others = ((df + 1) * self.noise_**2 - squares).clip(1e-20 * y.var() + 1e-300) / max(df, 1)
+        t = np.sign(errors) * np.sqrt(squares / others)
+        return np.where(known, special.stdtr(max(df, 1), t), np.nan)
 
     def _hat_root(self, X: Data) -> Array:
-        return self._solution.whiten(frames.numeric_matrix(X))
+        return self._solution.whiten(self._matrix(X))
 
     def _mean(self, table: Data) -> Array:
-        return self._solution.mean(frames.numeric_matrix(table))
+        return self._solution.mean(self._matrix(table))
 
     def _distribution(self, table: Data) -> Prediction:
-        X, df = frames.numeric_matrix(table), self._n_rows - self.rank_
+        X, df = self._matrix(table), self._n_rows - self.rank_
         mean, leverage, shape = self._solution.mean(X), self._solution.leverage(X), StudentT(df)
         noise, function, measurement = (
             LocationScale(mean, self.noise_ * np.sqrt(share), shape)

@@ -1,15 +1,17 @@
 """Least squares by Householder QR, with no normal equations and no ridge."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
 
-from halfwidth.core.arrays import Array, chunks
+from halfwidth.core.arrays import Array, Index, chunks
 from halfwidth.linear.basis import Basis
 
 _EPSILON = float(np.finfo(float).eps)
+# The null space has columns of length 1, in which entries below about √ε are rounding.
+_ROUNDING = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,33 @@ class Solution:
     @property
     def rank(self) -> int:
         return int(self.root.shape[1])
+
+    def aliases(self) -> tuple[Index, Array]:
+        """The terms that earlier ones add up to in the training rows, and for each a column of
+        the factors with which they do.
+        """
+        count = len(self.basis)
+        if not self.null_space.size:
+            return np.empty(0, np.intp), np.empty((count, 0))
+        # The columns of this matrix depend on each other just as the terms do.
+        terms, axes, kept = linalg.null_space(self.null_space.T).T, np.eye(self.rank), list[int]()
+        for k, term in enumerate(terms.T):
+            for _ in range(2):  # Gram–Schmidt needs a second pass to keep its digits.
+                term = term - (axes[: len(kept)] @ term) @ axes[: len(kept)]
+            if len(kept) < self.rank and (size := np.linalg.norm(term)) > _ROUNDING:
+                axes[len(kept)], kept = term / size, [*kept, k]
+        dropped = np.setdiff1d(np.arange(count), kept)
+        factors = np.zeros((count, len(dropped)))
+        factors[kept] = linalg.solve(terms[:, kept], terms[:, dropped])
+        return dropped, np.where(np.abs(factors) > _ROUNDING, factors, 0)
+
+    def without_aliases(self) -> "Solution":
+        """The same fit of the training rows, in which every aliased term is 0."""
+        dropped, factors = self.aliases()
+        both = np.column_stack([self.coefficients, self.root])
+        both += factors @ both[dropped]
+        both[dropped] = 0
+        return replace(self, coefficients=both[:, 0].copy(), root=both[:, 1:].copy())
 
     def mean(self, X: Array) -> Array:
         return self._by_blocks(X, lambda rows: self.basis.terms(rows) @ self.coefficients)

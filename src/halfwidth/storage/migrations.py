@@ -118,7 +118,16 @@ def _from_4_to_5(record: Record) -> Record:
     return Record(record.kind, record.fields | added.get(record.kind, {}))
 
 
-_STEPS = [_from_1_to_2, _from_2_to_3, _from_3_to_4, _from_4_to_5]
+def _from_5_to_6(record: Record) -> Record:
+    """Up to version 5, least squares took numbers only, and had all the terms of its degree."""
+    if record.kind != "least-squares":
+        return record
+    settings, fitted = record.fields["settings"] | {"terms": None}, record.fields["fitted"]
+    added = {"indicators": None, "lack_of_fit": None}
+    return Record(record.kind, {"settings": settings, "fitted": fitted and fitted | added})
+
+
+_STEPS = [_from_1_to_2, _from_2_to_3, _from_3_to_4, _from_4_to_5, _from_5_to_6]
 VERSION = len(_STEPS) + 1
 
 

@@ -217,7 +217,9 @@ KINDS = {
     # Least squares, trees and ensembles.
     "least-squares": _estimator(
         "linear.least_squares.LeastSquares",
-        "degree",
+        "degree terms",
+        indicators="_indicators",
+        lack_of_fit="lack_of_fit_",
         solution="_solution",
         rows="_n_rows",
         noise="noise_",
@@ -226,6 +228,9 @@ KINDS = {
         coef="coef_",
         intercept_std="intercept_std_",
         coef_std="coef_std_",
+    ),
+    "least-squares.lack-of-fit": _part(
+        "linear.inference.LackOfFit", "f p_value df pure_error_df pure_error_std"
     ),
     "least-squares.basis": _part("linear.basis.Basis", "powers centre scale"),
     "least-squares.solution": _part(

@@ -1,0 +1,83 @@
+"""What a designed experiment is read by: the table of coefficients, and the test of the form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from halfwidth.core.arrays import Array
+from halfwidth.core.splits import identical_rows
+from halfwidth.linear.solution import Solution
+
+
+@dataclass(frozen=True)
+class LackOfFit:
+    """Whether the fit misses its settings' averages by more than their replicates scatter.
+
+    It is the F test of Draper and Smith (1998, chapter 2). Rows with the same inputs count as
+    replicates, so they must be runs of their own, and not repeated readings of one run.
+
+    Attributes:
+        f: The mean square of the lack of fit over that of the pure error.
+        p_value: The chance of so large an `f` if the terms are right.
+        df, pure_error_df: The degrees of freedom of the two.
+        pure_error_std: The pooled standard deviation of the replicates.
+    """
+
+    f: float
+    p_value: float
+    df: int
+    pure_error_df: int
+    pure_error_std: float
+
+    @classmethod
+    def of(cls, X: Array, residuals: Array, rank: int) -> "LackOfFit | None":
+        """None without replicates that differ, or if there are no more settings than terms."""
+        settings = identical_rows(list(X.T))
+        counts = np.bincount(settings)
+        means = (np.bincount(settings, residuals) / counts)[settings]
+        df, pure_df = len(counts) - rank, len(X) - len(counts)
+        pure, lack = float(((residuals - means) ** 2).sum()), float(means @ means)
+        if df < 1 or pure_df < 1 or pure <= 1e-20 * lack:
+            return None
+        f = lack / df / (pure / pure_df)
+        return cls(f, float(special.fdtrc(df, pure_df, f)), df, pure_df, (pure / pure_df) ** 0.5)
+
+
+def alias_names(solution: Solution, terms: Sequence[str]) -> list[list[str]]:
+    """For each term, those that it cannot be told from."""
+    found: list[list[str]] = [[] for _ in terms]
+    dropped, matrix = solution.aliases()
+    for k, own in zip(dropped, matrix.T, strict=True):
+        others = np.flatnonzero(own).tolist() or [0]  # A term that is 0 throughout is a constant.
+        found[k] = [terms[j] for j in others if j or len(others) == 1]
+        for j in (j for j in others if j or len(others) == 1):
+            found[j].append(terms[k])
+    return found
+
+
+def coefficient_table(
+    solution: Solution, terms: Sequence[str], noise: float, df: int, level: float, *, centred: bool
+) -> pd.DataFrame:
+    basis, reduced = solution.basis, solution.without_aliases()
+    units = np.diag(np.prod((1 / basis.scale) ** basis.powers, axis=1))
+    expansion = units if centred else basis.expansion()
+    values, errors = (
+        expansion @ reduced.coefficients,
+        np.linalg.norm(expansion @ reduced.root, axis=1),
+    )
+    values, errors = (np.where(errors > 0, part, np.nan) for part in (values, noise * errors))
+    half = special.stdtrit(df, (1 + level) / 2) * errors
+    with np.errstate(divide="ignore", invalid="ignore"):  # An exact fit has no error.
+        p_values = 2 * special.stdtr(df, -np.abs(values / errors))
+    columns = {
+        "coefficient": values,
+        "std": errors,
+        "lower": values - half,
+        "upper": values + half,
+        "p_value": p_values,
+        "aliases": [", ".join(own) for own in alias_names(solution, terms)],
+    }
+    return pd.DataFrame(columns, pd.Index(terms, name="term"))
