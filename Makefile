@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs benchmarks
+.PHONY: demo serve test lint docs benchmarks
 
 demo: $(VENV)/demo.installed
 	$(BIN)/python examples/demo_data.py demo
@@ -12,6 +12,10 @@ demo: $(VENV)/demo.installed
 	$(BIN)/halfwidth optimize demo/strength/model.hw --spec compressive=40.. --fix age=28 \
 		--minimize "0.12*cement + 0.06*blast + 0.04*fly + 2*super" --out demo/recipes.csv
 	@echo "The recipes above are in demo/recipes.csv. Open demo/strength/report.html in a browser."
+
+serve: $(VENV)/demo.installed
+	@test -f demo/strength/model.hw || $(MAKE) demo
+	$(BIN)/halfwidth serve demo/strength/model.hw
 
 # One BLAS thread for each test process, since the processes already fill the cores.
 test: $(VENV)/dev.installed

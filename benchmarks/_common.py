@@ -49,3 +49,24 @@ def exact_coverage(interval, truth, noise):
 def show(title, rows):
     table = pd.DataFrame(rows).to_string(index=False, float_format="%.4g")
     print(f"\n{title}\n{table}", flush=True)
+
+
+def sized(full, quick):
+    """With HALFWIDTH_QUICK set, a script does a sliver of its work, to show that it runs."""
+    return quick if os.environ.get("HALFWIDTH_QUICK") else full
+
+
+def parts(*known):
+    """The parts of a script that its arguments name, or all of them."""
+    if unknown := set(sys.argv[1:]) - set(known):
+        sys.exit(f"There is no part {', '.join(unknown)}. There are {', '.join(known)}.")
+    return sys.argv[1:] or known
+
+
+def concrete():
+    """The inputs, the strength, and each row's mix."""
+    table = pd.read_excel(data_path("Concrete_Data.xls"), engine="calamine")
+    X = table.iloc[:, :-1].set_axis(
+        ["cement", "slag", "ash", "water", "plasticizer", "coarse", "fine", "age"], axis=1
+    )
+    return X, table.iloc[:, -1].rename("strength"), X.groupby(list(X)[:7]).ngroup().to_numpy()

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from halfwidth.design.optimize import optimize as optimize
     from halfwidth.design.space import Space as Space
     from halfwidth.domain.domain import Domain as Domain
+    from halfwidth.effects.sensitivity import Sensitivity as Sensitivity
+    from halfwidth.effects.sensitivity import sensitivity as sensitivity
     from halfwidth.ensembles.climatology import Climatology as Climatology
     from halfwidth.ensembles.ensemble import Ensemble as Ensemble
     from halfwidth.gp.bayesian import BayesianGP as BayesianGP
@@ -93,6 +95,7 @@ _HOMES = {
     "Prediction": "core.prediction",
     "Progress": "design.campaign.progress",
     "Recalibrated": "recalibration.recalibrated",
+    "Sensitivity": "effects.sensitivity",
     "ShallowEnsemble": "neural.shallow",
     "Space": "design.space",
     "SparseGP": "gp.sparse",
@@ -116,6 +119,7 @@ _HOMES = {
     "read_table": "tables.table",
     "save": "storage.model_file",
     "save_report": "report.saving",
+    "sensitivity": "effects.sensitivity",
     "suggest": "design.campaign.suggest",
     "update": "updating.update",
     "watch": "metrics.watching.watch",

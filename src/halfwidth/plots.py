@@ -8,6 +8,7 @@ from halfwidth.report.check_plots import (
     quantile_calibration,
     reliability,
 )
+from halfwidth.report.effect_plots import effect, importance
 from halfwidth.report.model_plots import added_width, band, rehearsal
 from halfwidth.report.recipe_plots import campaign, trade_off
 
@@ -18,7 +19,9 @@ __all__ = [
     "comparison",
     "coverage_by_region",
     "coverage_over_time",
+    "effect",
     "error_against_std",
+    "importance",
     "noise_against_replicates",
     "predicted_against_measured",
     "quantile_calibration",

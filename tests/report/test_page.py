@@ -12,12 +12,14 @@ from support import plant
 
 import halfwidth as hw
 from halfwidth.report import verdict
+from halfwidth.report.contents import Report
 from halfwidth.report.page import audit_page
+from halfwidth.report.study import Study
 from halfwidth.tables.dataset import Dataset
 
 ODD = '<script>document.title="broken"</script> $\\frac{ 強度 $'
 PROBE = """<script>onload = () => { document.body.textContent = JSON.stringify({
-  title: document.title, first: document.querySelector("section").innerText,
+  title: document.title, first: document.querySelector("#verdict").innerText,
   sections: [...document.querySelectorAll("section")].map(s => s.id),
   widths: [...document.images].map(image => image.naturalWidth),
   fetched: performance.getEntriesByType("resource").length,
@@ -42,7 +44,9 @@ def test_the_page_draws_in_a_browser_from_itself_alone(result, tmp_path, width):
     X, y = plant(200)
     about = {"target": ODD, "group_columns": [], "missing_codes": [], "notes": [ODD]}
     data = Dataset(X, y, np.arange(200), **about)
-    page = audit_page(result, "gp", data, None, {"gp": "", "split": "", "no": ""})
+    page = audit_page(
+        Report.of(result, "gp", data, None, Study()), {"gp": "", "split": "", "no": ""}
+    )
     (tmp_path / "page.html").write_text(page + PROBE, encoding="utf-8")
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     flags += f" --disable-component-update --disable-sync --dump-dom --window-size={width},900"
@@ -56,7 +60,8 @@ def test_the_page_draws_in_a_browser_from_itself_alone(result, tmp_path, width):
     dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
     assert seen["title"] == f"Error bars for {ODD}"
-    assert [name for name in seen["sections"] if name != "diagnoses"][:7] == [
+    assert [name for name in seen["sections"] if name != "diagnoses"][:8] == [
+        "answers",
         "verdict",
         "comparison",
         "reliability",
@@ -69,7 +74,7 @@ def test_the_page_draws_in_a_browser_from_itself_alone(result, tmp_path, width):
     assert len(seen["widths"]) >= 13
     assert min(seen["widths"]) > 0
     assert (seen["fetched"], seen["overflow"]) == (0, False)
-    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
 
 
 def test_plots_draw_their_numbers_on_the_given_axes(result):

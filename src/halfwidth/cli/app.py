@@ -15,6 +15,7 @@ from halfwidth.cli.flags import (
     OptimizeOptions,
     PredictOptions,
     ResultFlags,
+    ServeOptions,
     SheetFlags,
     Source,
     SpaceFlags,
@@ -174,6 +175,17 @@ def describe(
     from halfwidth.cli.describe import run
 
     run(files, results.added_to(reading), roles)
+
+
+@app.command()
+@flags.grouped(options=ServeOptions)
+def serve(
+    model: Annotated[Path, Argument(help="A model.hw from fit.")], options: ServeOptions
+) -> None:
+    """Serve a page on which anyone can try the model in a browser."""
+    from halfwidth.cli.serve import run
+
+    run(model, options)
 
 
 def main() -> None:

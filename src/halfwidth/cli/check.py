@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from halfwidth.applying import model as applying
 from halfwidth.auditing.joint import JointTrial
-from halfwidth.cli import applying, destination, error_bars, goals
+from halfwidth.cli import destination, error_bars, goals
 from halfwidth.cli.error_bars import ErrorBars
 from halfwidth.cli.flags import CheckOptions, Source
 from halfwidth.cli.terminal import emit, show, show_table, tell

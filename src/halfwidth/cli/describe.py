@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from halfwidth.cli import applying
+from halfwidth.applying import model as applying
 from halfwidth.cli.terminal import show, show_table
 from halfwidth.core import dispatch
 from halfwidth.core.findings import counted, percent

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from halfwidth.cli import applying
+from halfwidth.applying import model as applying
 from halfwidth.cli.flags import Source
 from halfwidth.cli.terminal import tell
 from halfwidth.core import frames

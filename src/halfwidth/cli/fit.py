@@ -12,24 +12,24 @@ from halfwidth.auditing import holdouts
 from halfwidth.auditing.audit import Audit, audit
 from halfwidth.auditing.holdouts import Holdout
 from halfwidth.auditing.joint import audit_joint
-from halfwidth.cli import choosing, cores, destination
+from halfwidth.cli import choosing, cores, destination, summary
 from halfwidth.cli.flags import FitOptions
 from halfwidth.cli.methods import METHODS
-from halfwidth.cli.terminal import progress, show, show_table, tell
-from halfwidth.core import names
+from halfwidth.cli.terminal import progress, show, tell
+from halfwidth.core import frames, names
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Estimator, Index
 from halfwidth.core.cluster import on_cluster
 from halfwidth.core.dispatch import fit_copy
 from halfwidth.core.errors import FindingWarning, InputError, UnavailableError
-from halfwidth.core.findings import score_text
 from halfwidth.core.frames import quoted
 from halfwidth.core.rows import checked_rows
 from halfwidth.core.times import are_dates, checked_span
 from halfwidth.multitarget.model import MultiTarget
 from halfwidth.report import verdict
-from halfwidth.report.noticed import with_model_findings
+from halfwidth.report.contents import Report
 from halfwidth.report.saving import audit_figures, joint_audit_figures
+from halfwidth.report.study import Study
 from halfwidth.storage.model_file import pack
 from halfwidth.tables import dataset
 from halfwidth.tables.dataset import Dataset
@@ -81,7 +81,8 @@ def run(paths: Sequence[str], reading: Reading, typed: TypedRoles, options: FitO
             data,
             method,
             choosing.models(method, others, data, own, options),
-            _holdouts(options.holdout, table, data.X, [data.target], data.groups, options.seed),
+            _holdouts(options.holdout, table, data.X, [data.target], data.groups, options.seed)
+            or _for_terms(data, options),
         )
         for data, method, own in zip(parts, methods, roles, strict=True)
     ]
@@ -112,8 +113,8 @@ def _one_target(plan: _Plan, options: FitOptions) -> None:
         result = _audited(plan, options, "Testing on held-out rows")
         with _fitting(method):
             model = fit_copy(plan.models[method], data)
-    result = with_model_findings(result, model, data)
     with progress("Drawing the report"):
+        report = _reported(result, plan, model, options)
         from halfwidth.report.page import audit_page
 
         contents = {
@@ -124,13 +125,13 @@ def _one_target(plan: _Plan, options: FitOptions) -> None:
                 options.level,
                 options.delay,
                 options.update_every,
-                {data.target: _verdicts(result, method)},
+                {data.target: summary.verdicts(report)},
             ),
-            destination.HTML: audit_page(result, method, data, model, plan.assumptions).encode(),
-            destination.JSON: to_json(audit_figures(result, method, data)),
+            destination.HTML: audit_page(report, plan.assumptions).encode(),
+            destination.JSON: to_json(audit_figures(report)),
         }
     destination.write_folder(options.out, contents)
-    _summarise(result, method)
+    summary.show_report(report)
 
 
 def _several_targets(
@@ -144,7 +145,7 @@ def _several_targets(
     unfitted = MultiTarget(
         {plan.data.target: plan.models[plan.method] for plan in plans}, random_state=options.seed
     )
-    model, results = clone(unfitted), []
+    model, reports = clone(unfitted), []
     with _workers(options):
         # This comes first, so that a method with no distribution is refused before any test.
         with _fitting(", ".join(dict.fromkeys(plan.method for plan in plans))):
@@ -165,9 +166,7 @@ def _several_targets(
                 ) from error
         for plan, stem in zip(plans, names.short(targets), strict=True):
             result = _audited(plan, options, f"Testing {stem} on held-out rows")
-            results.append(
-                with_model_findings(result, model.estimators_[plan.data.target], plan.data)
-            )
+            reports.append(_reported(result, plan, model.estimators_[plan.data.target], options))
         with progress("Testing the targets together") as advance:
             rows = checked_rows(
                 data.X, data.y.to_numpy()[:, 0], data.groups, data.x_std, time=data.time
@@ -191,12 +190,9 @@ def _several_targets(
         from halfwidth.report import page
 
         parts, figures, said = {}, {}, {}
-        for plan, result, (target, own) in zip(
-            plans, results, model.estimators_.items(), strict=True
-        ):
-            parts[target] = page.audit_part(result, plan.method, plan.data, own, plan.assumptions)
-            said[target] = _verdicts(result, plan.method)
-            figures[target] = audit_figures(result, plan.method, plan.data)
+        for plan, report, target in zip(plans, reports, targets, strict=True):
+            parts[target] = page.audit_part(report, plan.assumptions)
+            said[target], figures[target] = summary.verdicts(report), audit_figures(report)
         contents = {
             destination.MODEL: pack(
                 model, None, data, level, options.delay, options.update_every, said
@@ -207,13 +203,27 @@ def _several_targets(
             ),
         }
     destination.write_folder(options.out, contents)
-    for plan, result in zip(plans, results, strict=True):
-        show(f"Target: {plan.data.target}")
-        _summarise(result, plan.method)
+    for report in reports:
+        show(f"Target: {report.data.target}")
+        summary.show_report(report)
         show()
     show("Verdict on all the targets at once:")
     for trial in trials:
         show(str(verdict.evaluate_joint(trial)))
+
+
+def _for_terms(data: Dataset, options: FitOptions) -> list[Holdout] | None:
+    """Without its inner level an input has no square, so that hold-out would test another model."""
+    if not options.terms or data.time is not None:
+        return None
+    named = dict(zip(data.X, frames.columns(data.X), strict=True))
+    usual = holdouts.default_holdouts(named, data.y, data.groups, options.seed)
+    return [holdout for holdout in usual if not holdout.name.startswith("inner:")]
+
+
+def _reported(result: Audit, plan: _Plan, model: Estimator, options: FitOptions) -> Report:
+    study = Study.of(model, plan.data, options.level, options.seed)
+    return Report.of(result, plan.method, plan.data, model, study)
 
 
 def _holdouts(
@@ -268,32 +278,3 @@ def _fitting(method: str) -> Iterator[None]:
         warnings.catch_warnings(action="ignore", category=FindingWarning),
     ):
         yield
-
-
-def _summarise(result: Audit, method: str) -> None:
-    rows = [["hold-out", "method", "coverage", "width", "score", "rmse"]]
-    for holdout in result.holdouts:
-        for row in result.table[result.table["holdout"] == holdout.name].itertuples():
-            coverage = "failed" if isinstance(row.error, str) else f"{row.coverage:.1%}"
-            scores = map(score_text, (row.width, row.interval_score, row.rmse))
-            rows.append([row.holdout, row.method, coverage, *scores])
-    show_table(rows, text_columns=2)
-    show(f"\nVerdict on {method}:")
-    for line in _verdicts(result, method):
-        show(line)
-    diagnosed = dict.fromkeys(
-        f.method for f in result.findings if f.holdout is None and f.code != "no_signal"
-    )
-    if others := [name for name in diagnosed if name not in (None, method)]:
-        show(f"The report has findings on the assumptions of {', '.join(map(str, others))}.")
-    failures = ((trial.method, trial.error) for trial in result.trials if trial.error is not None)
-    for name, error in dict.fromkeys(failures):
-        tell(f"{name} failed. {error}")
-
-
-def _verdicts(result: Audit, method: str) -> list[str]:
-    """What would make the intervals useless comes first, since they may well have held."""
-    general = [f for f in result.findings if f.holdout is None and f.method in (None, method)]
-    grave = [finding for finding in general if finding.code in ("no_signal", "replicate_input")]
-    rest = [f"- {finding}" for finding in general if finding not in grave]
-    return [*map(str, grave), *map(str, verdict.verdicts(result, method)), *rest]

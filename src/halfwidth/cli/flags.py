@@ -361,3 +361,15 @@ class UpdateOptions:
     out: Annotated[
         Path | None, _flag("FILE", "Write the updated model here.  [default: over the old one]")
     ] = None
+
+
+@dataclass(frozen=True)
+class ServeOptions:
+    host: Annotated[
+        str, _flag("ADDRESS", "Where to listen. 0.0.0.0 lets others in, and there is no login.")
+    ] = "127.0.0.1"
+    port: Annotated[int, _flag("N", "The port; 0 for any free one.", min=0, max=65535)] = 8000
+    allow_host: Annotated[
+        list[str] | None,
+        _flag("NAME", "Another name by which visitors reach this machine. Repeatable."),
+    ] = None

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from halfwidth.cli import applying, cores, destination, goals, recipes
+from halfwidth.applying import model as applying
+from halfwidth.cli import cores, destination, goals, recipes
 from halfwidth.cli.delivery import deliver
 from halfwidth.cli.flags import GoalFlags, OptimizeOptions, SpaceFlags
 from halfwidth.cli.goal_and_space import goal_and_space

@@ -2,43 +2,28 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from halfwidth.cli import applying, cores, destination, goals
+from halfwidth.applying import model as applying
+from halfwidth.applying.results import Asked, batches
+from halfwidth.cli import cores, destination, goals
 from halfwidth.cli.delivery import deliver
 from halfwidth.cli.flags import PredictOptions
 from halfwidth.cli.terminal import tell
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import chunks
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted
 from halfwidth.core.frames import quoted
 from halfwidth.core.specs import Limits
-from halfwidth.report import predictions
 from halfwidth.storage.model_file import Bundle, unpack
-from halfwidth.tables import standard_errors
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
-from halfwidth.tables.writing import CHANCE_STEP, Column, Columns, is_typed
+from halfwidth.tables.writing import is_typed
 
-# Judgements that bound the memory. With input errors, each row can turn into hundreds of draws.
-_BATCH_ROWS, _BATCH_ROWS_WITH_ERRORS = 20_000, 2_000
 _SAMPLED_ROWS = 300  # of each batch, for the test of a shift
-
-
-@dataclass(frozen=True)
-class _Asked:
-    level: float
-    specs: dict[str, Limits]
-    x_std: list[str]
-    typed: bool
 
 
 class _Tally:
@@ -50,8 +35,8 @@ class _Tally:
         self._gaps: Counter[str] = Counter()
         self._sample: list[pd.DataFrame] = []
 
-    def add(self, X: pd.DataFrame, reasons: list[str] | None) -> None:
-        empty = X.isna()
+    def add(self, table: Table, X: pd.DataFrame, reasons: list[str] | None) -> None:
+        empty, self.notes = X.isna(), table.notes
         self.rows += len(X)
         self._outside += sum(map(bool, reasons or ()))
         self._with_gaps += int(empty.any(axis=1).sum())
@@ -86,10 +71,10 @@ def run(model: Path, new: str, reading: Reading, options: PredictOptions) -> Non
     bundle = unpack(model)
     level = check_level(bundle.level if options.level is None else options.level)
     tables, tally = Table.stream(new, applying.as_in_fit(reading, bundle)), _Tally()
-    asked = _Asked(level, _specs(bundle, options.spec, limits), options.x_std or [], is_typed(out))
+    asked = Asked(level, _specs(bundle, options.spec, limits), options.x_std or [], is_typed(out))
     with cores.limited():
         try:
-            deliver(_batches(bundle, tables, asked, tally), out)
+            deliver(batches(bundle, tables, asked, tally.add), out)
         except InputError as error:
             if out is not None or not tally.rows or isinstance(error.__cause__, OSError):
                 raise
@@ -125,45 +110,3 @@ def _specs(bundle: Bundle, typed: list[str] | None, limits: Limits | None) -> di
             f"--spec TARGET=LOW..HIGH, for {quoted(bundle.targets)}."
         )
     return {bundle.targets[0]: limits}
-
-
-def _batches(
-    bundle: Bundle, tables: Iterator[Table], asked: _Asked, tally: _Tally
-) -> Iterator[Columns]:
-    x_std = asked.x_std
-    for table in tables:
-        X, tally.notes = applying.inputs(bundle, table), table.notes
-        errors = standard_errors.of_inputs(x_std, table, X, np.ones(len(X), dtype=bool))
-        echoed = [Column.echo(table, name, typed=asked.typed) for name in table.names]
-        for rows in chunks(len(X), 1, _BATCH_ROWS_WITH_ERRORS if x_std else _BATCH_ROWS):
-            batch = X.iloc[rows]
-            reasons = None if bundle.domain is None else bundle.domain.explain(batch)
-            columns = _results(bundle, batch, errors.iloc[rows], reasons, asked)
-            header = names.apart_from(table.names, list(columns))
-            yield dict(zip(header, (column.take(rows) for column in echoed), strict=True)) | columns
-            tally.add(batch, reasons)
-
-
-def _results(
-    bundle: Bundle, X: pd.DataFrame, errors: pd.DataFrame, reasons: list[str] | None, asked: _Asked
-) -> dict[str, Column]:
-    found, everywhere, chances = dict[str, Column](), np.ones(len(X), dtype=bool), {}
-    far = applying.absurdly_far(bundle, X)
-    for own in applying.by_target(bundle):
-        answered, answer = applying.apply(own, X, asked.level, errors, far)
-        prefix, everywhere = f"{own.target}_" * bundle.has_several_targets, everywhere & answered
-        numbers = predictions.number_columns(answered, answer)
-        size = np.where(
-            np.isnan(numbers["std"]), (numbers["upper"] - numbers["lower"]) / 4, numbers["std"]
-        )
-        found |= {prefix + name: Column.of(values, size) for name, values in numbers.items()}
-    if asked.specs and bundle.has_several_targets:
-        chances = predictions.joint_p_spec(bundle.model, X, everywhere, asked.specs, errors)
-    elif asked.specs:
-        if answer.prediction is None and answered.any():
-            raise InputError(applying.NO_CHANCES)
-        chances = {"p_spec": predictions.p_spec(answered, answer, *asked.specs.values())}
-    texts = predictions.text_columns(X, everywhere, reasons, applying.widens_for_gaps(bundle), far)
-    found["in_domain"] = Column(pa.array(texts["in_domain"], pa.bool_()))
-    found["note"] = Column(pa.array(texts["note"], pa.string()))
-    return found | {name: Column.of(chance, CHANCE_STEP) for name, chance in chances.items()}

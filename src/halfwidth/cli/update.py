@@ -9,7 +9,8 @@ import filelock
 import numpy as np
 import pandas as pd
 
-from halfwidth.cli import applying, cores, destination
+from halfwidth.applying import model as applying
+from halfwidth.cli import cores, destination
 from halfwidth.cli.flags import UpdateOptions
 from halfwidth.cli.terminal import emit, show, tell
 from halfwidth.core import frames

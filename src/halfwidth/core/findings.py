@@ -1,5 +1,6 @@
 """What a check or an audit has to say, as data."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -46,6 +47,22 @@ def figure(value: float) -> str:
 def score_text(value: float | None) -> str:
     """A figure for a table, where a dash stands for what a method cannot give."""
     return "-" if value is None or value != value else figure(value)
+
+
+def digits(value: float) -> str:
+    """A coefficient, with enough digits to work with."""
+    return "-" if value != value else f"{value:.5g}"
+
+
+def range_text(low: float, high: float) -> str:
+    """With three digits, or as many as it takes to tell the two ends apart."""
+    size = max(abs(low), abs(high))
+    count = 3 if not high > low else max(3, min(2 + int(math.log10(size / (high - low))), 12))
+    return " to ".join(figure(end) if count == 3 else f"{end:.{count + 1}g}" for end in (low, high))
+
+
+def p_value_text(value: float) -> str:
+    return "-" if value != value else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,6 +1,5 @@
 """The best recipes within ranges and rules."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,6 @@ import pandas as pd
 
 from halfwidth.core.arrays import Array, floats
 from halfwidth.core.errors import InputError
-from halfwidth.core.frames import Column
 from halfwidth.design.assessing import BLEND, INSIDE, OUTSIDE, ROUGH_DRAWS, Assessor
 from halfwidth.design.blends import Blends
 from halfwidth.design.constraints import own_constraints
@@ -44,7 +42,7 @@ def best_in_ranges(
         domain is not None and not followed.broken and _keeps_to_the_data(variables, domain)
     )
     if domain is not None and inside_first:
-        blends = Blends.of(relations, _sample(domain))
+        blends = Blends.of(relations, domain._sample())
         assessor = replace(assessor, domain=domain, blends=blends)
     ranking = Ranking(confidence, np.where(region.is_category, 1, region.span), _APART, BLEND)
     rough = assessor.roughly(ROUGH_DRAWS)
@@ -89,17 +87,11 @@ def _keeps_to_the_data(variables: list[Variable], domain: Domain) -> bool:
     return any(v.is_default and v.low < v.high for v in variables)
 
 
-def _sample(domain: Domain) -> Sequence[Column]:
-    """The training rows that are remembered of the target with the fewest."""
-    tables = (own._reference.table for own in (domain, *domain._by_target.values()))
-    return min(tables, key=lambda table: len(table[0]))
-
-
 def _known_points(variables: list[Variable], domain: Domain | None, most: int) -> Array:
     """Some training rows, near which the model is surest. A gap becomes the middle of its range."""
     if domain is None:
         return np.empty((0, len(variables)))
-    table, columns = _sample(domain), []
+    table, columns = domain._sample(), []
     rows = np.unique(np.linspace(0, len(table[0]) - 1, most).astype(int))
     for variable, column in zip(variables, table, strict=True):
         if variable.categories is None:

@@ -118,6 +118,11 @@ class Domain(Fittable):
             own = find_relations(table, np.arange(len(table[0])), 0.0)
         return [*own, *(r for part in self._by_target.values() for r in part._all_relations())]
 
+    def _sample(self) -> list[frames.Column]:
+        """The training rows that are remembered of the target with the fewest."""
+        tables = (own._reference.table for own in (self, *self._by_target.values()))
+        return min(tables, key=lambda table: len(table[0]))
+
     def _has_unseen_value(self, table: Sequence[frames.Column]) -> Mask:
         """Rows with a new category, or with another value in a column that was constant."""
         found = np.zeros(len(table[0]), dtype=bool)

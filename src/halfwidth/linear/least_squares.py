@@ -55,7 +55,7 @@ class LeastSquares(DistributionRegressor):
             replicates, no more settings than terms, or censored results.
     """
 
-    _assumes_independence = _takes_censored = True
+    _assumes_independence = _takes_censored = _is_honest_on_effects = True
     _fitted = (
         "_indicators",
         "_solution",

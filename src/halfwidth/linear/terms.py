@@ -51,7 +51,9 @@ def powers_of(
 
 def term_names(powers: Index, columns: Sequence[str]) -> list[str]:
     return [
-        " * ".join(columns[k] + f"^{row[k]}" * int(row[k] > 1) for k in np.flatnonzero(row).tolist())
+        " * ".join(
+            columns[k] + f"^{row[k]}" * int(row[k] > 1) for k in np.flatnonzero(row).tolist()
+        )
         or "intercept"
         for row in powers
     ]

@@ -9,7 +9,8 @@ from typing import ClassVar
 import numpy as np
 
 from halfwidth.core import frames, splits
-from halfwidth.core.arrays import Array, Data, chunks
+from halfwidth.core.arguments import check_count, generator
+from halfwidth.core.arrays import Array, Data, Seed, chunks, floats
 from halfwidth.core.prediction import Prediction
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import Split
@@ -86,6 +87,17 @@ class NeuralLinear(LastLayerModel):
         mean, leverage = self._mean_and_leverage(rows.X[held])
         factor = sizing.variance_factor(rows.y[held] - mean, 1 + leverage, rows.groups[held])
         self.noise_ = self._networks.target_scale * float(np.sqrt(factor))
+
+    def sample_functions(
+        self, X: Data, size: int = 1, random_state: Seed = None, *, noise: bool = False
+    ) -> Array:
+        """Joint draws (size, n): of the function, or with `noise` of measurements."""
+        size, rng, inputs = check_count(size, "size", 1), generator(random_state), self._inputs(X)
+        errors = (
+            rng.standard_normal((size, len(self._root))) @ (self._features(inputs) @ self._root).T
+        )
+        errors += rng.standard_normal(errors.shape) if noise else 0
+        return floats(self._in_units(self._mean_and_leverage(inputs)[0]) + self.noise_ * errors)
 
     def _distribution(self, table: Data) -> Prediction:
         mean, leverage = self._mean_and_leverage(frames.numeric_matrix(table))

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 # Colours, sizes and limits on how much is drawn were chosen by eye, here and in all the plots.
-BLUE, ORANGE, GREY = "#1f66a8", "#d1580a", "#6b7280"
+BLUE, ORANGE, GREY, INK = "#1f66a8", "#d1580a", "#6b7280", "#1b2330"
 # Text stays text, so the browser's fonts can draw any script. The salt makes pages reproducible.
 _STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "halfwidth", "font.size": 9}
 

@@ -11,7 +11,7 @@ from halfwidth.core.arrays import Array, Data, Estimator
 from halfwidth.core.errors import UnavailableError
 from halfwidth.core.findings import percent
 from halfwidth.propagation.propagate import propagate
-from halfwidth.report.drawing import BLUE, GREY, ORANGE, as_percent, axes, plain
+from halfwidth.report.drawing import BLUE, GREY, INK, ORANGE, as_percent, axes, plain
 from halfwidth.report.slices import Slice, slice_through
 
 
@@ -45,7 +45,7 @@ def band(
     ax.plot(line.grid, dispatch.predict_mean(model, line.table), color=BLUE, linewidth=1.5)
     if y is not None:
         near = line.values[line.near], vectors.vector(y, "y", len(line.values))[line.near]
-        ax.scatter(*near, color="#1b2330", s=7, alpha=0.6, linewidths=0, zorder=3)
+        ax.scatter(*near, color=INK, s=7, alpha=0.6, linewidths=0, zorder=3)
     ax.legend(frameon=False)
     return _shade_beyond_data(ax, line)
 

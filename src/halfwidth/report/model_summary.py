@@ -5,26 +5,29 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from halfwidth.core import dispatch, frames, names
+from halfwidth.core import frames, names
 from halfwidth.core.arrays import Data, Estimator
 from halfwidth.core.dispatch import learned_input_errors
 from halfwidth.core.rows import Rows
-from halfwidth.report import model_plots
+from halfwidth.effects.sensitivity import Sensitivity
+from halfwidth.report import effect_plots, model_plots
+from halfwidth.report.answers import leading_inputs
 from halfwidth.report.drawing import Picture, picture, plain
-from halfwidth.report.slices import can_slice, slice_through, thinned
+from halfwidth.report.slices import can_slice
+from halfwidth.report.study import without_suspects
 
-# Judgements of how many plots a reader will look at, and of how many rows suffice to rank inputs.
-_MOST_SLICES, _MOST_WITH_ERRORS, _MOST_ROWS = 6, 4, 2000
+# Judgements of how many plots a reader will look at.
+_MOST_BARS, _MOST_EFFECTS, _MOST_SLICES, _MOST_WITH_ERRORS = 15, 9, 2, 4
 
 
 def model_summary(
-    model: Estimator, rows: Rows, level: float, target: str
+    model: Estimator, rows: Rows, level: float, target: str, found: Sensitivity | None
 ) -> dict[str, list[Picture]]:
     """The pictures by section. "with_errors" alternates a band and the width added to it."""
-    rows = _without_suspects(model, rows)
+    rows = without_suspects(model, rows)
     X = rows.X
     labels = names.short(frames.labels_of(X))
-    order = _by_effect(model, X)
+    order = _sliced(X, found)
 
     def draw_band(j: int, x_std: Data, ax: Axes) -> None:
         model_plots.band(model, X, rows.y, ax, column=j, level=level, x_std=x_std)
@@ -43,23 +46,37 @@ def model_summary(
     if len(getattr(model, "rehearsal_", ())) > 1:
         draw = partial(model_plots.rehearsal, model)
         rehearsal = [picture(s.capitalize(), partial(draw, show=s)) for s in ("coverage", "width")]
-    return {"bands": bands, "with_errors": with_errors, "rehearsal": rehearsal}
+    effects = {"importance": [], "effects": []} if found is None else _effect_pictures(found)
+    return {"bands": bands, "with_errors": with_errors, "rehearsal": rehearsal, **effects}
 
 
-def _without_suspects(model: Estimator, rows: Rows) -> Rows:
-    """A slip that the model left out would stretch the axes, and pass for data."""
-    inner = dispatch.last_step(model)
-    if getattr(inner, "keep_suspects", True):
-        return rows
-    return rows.take(np.setdiff1d(np.arange(len(rows)), inner.suspects_))
+def _effect_pictures(found: Sensitivity) -> dict[str, list[Picture]]:
+    """All the effects have one scale, so that their sizes can be compared."""
+    shown = (leading_inputs(found) or list(found.effects)[:1])[:_MOST_EFFECTS]
+    values = np.concatenate([found.effects[name][["effect", "lower", "upper"]] for name in shown])
+    low, high = np.nanmin(values), np.nanmax(values)
+
+    def draw(name: str, ax: Axes) -> None:
+        effect_plots.effect(found, name, ax)
+        if high > low:
+            ax.set_ylim(low - (high - low) / 20, high + (high - low) / 20)
+
+    stems, count = names.short(shown), min(len(found.importance), _MOST_BARS)
+    bars = partial(effect_plots.importance, found, most=count)
+    caption = (
+        "Each input's share" if count == len(found.importance) else f"The {count} largest shares"
+    )
+    return {
+        "importance": [picture(caption, bars, 6.5, 0.8 + 0.28 * count)] * (count > 1),
+        "effects": [
+            picture(s, partial(draw, n), 3.2, 2.5) for n, s in zip(shown, stems, strict=True)
+        ],
+    }
 
 
-def _by_effect(model: Estimator, X: Data) -> list[int]:
-    """The numeric columns, in falling order of how far the predicted mean moves along them."""
-    rows = frames.take_rows(X, thinned(np.arange(X.shape[0]), _MOST_ROWS))
-
-    def effect(j: int) -> float:
-        return float(np.ptp(dispatch.predict_mean(model, slice_through(rows, j, None).table[::10])))
-
-    usable = [j for j, column in enumerate(frames.columns(rows)) if can_slice(column)]
-    return sorted(usable, key=effect, reverse=True)
+def _sliced(X: Data, found: Sensitivity | None) -> list[int]:
+    """The positions of the numbers that matter, the most important first."""
+    labels = frames.labels_of(X)
+    usable = [j for j, column in enumerate(frames.columns(X)) if can_slice(column)]
+    leading = [] if found is None else leading_inputs(found)
+    return [j for j in map(labels.index, leading) if j in usable] if leading else usable[:1]

@@ -12,17 +12,17 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 import halfwidth
-from halfwidth.auditing.audit import Audit
 from halfwidth.auditing.holdouts import in_time_order
 from halfwidth.auditing.joint import JointTrial
 from halfwidth.core import names
-from halfwidth.core.arrays import Array, Data, Estimator
-from halfwidth.core.findings import counted, percent, score_text
+from halfwidth.core.arrays import Array, Data
+from halfwidth.core.findings import counted, digits, p_value_text, percent, range_text, score_text
 from halfwidth.metrics.check import SCORES, Check
 from halfwidth.report import audit_plots, check_plots, verdict
+from halfwidth.report.answers import Answer, lack_of_fit_text
+from halfwidth.report.contents import Report
 from halfwidth.report.drawing import Picture, picture
 from halfwidth.report.model_summary import model_summary
-from halfwidth.tables.dataset import Dataset
 
 _MOST_COLUMNS_DRAWN = 10  # chosen by eye: their regions fill about one screen
 
@@ -46,16 +46,23 @@ class Part:
             return f"These inputs do not predict {self.values['target']}. {found}"
         return found
 
+    @property
+    def answers(self) -> list[Answer]:
+        return list(self.values.get("answers", {}).values())
+
+    @property
+    def tone(self) -> str:
+        tones = {one.tone for one in self.answers[:2]} | {one.tone for one in self.verdicts}
+        return next(tone for tone in ("bad", "unsure", "good") if tone in tones)
+
     def html(self, prefix: str = "") -> Markup:
         """`prefix` keeps the anchors of several parts apart."""
         own = {"verdicts": self.verdicts, "headline": self.headline, "prefix": prefix}
         return _render(self.template, self.level, **own, **self.values)
 
 
-def audit_page(
-    audit: Audit, method: str, data: Dataset, model: Estimator, assumptions: Mapping[str, str]
-) -> str:
-    return page_of(audit_part(audit, method, data, model, assumptions))
+def audit_page(report: Report, assumptions: Mapping[str, str]) -> str:
+    return page_of(audit_part(report, assumptions))
 
 
 def page_of(part: Part) -> str:
@@ -89,10 +96,12 @@ def joint_page(
     return str(_render("page.html", level, title=title, body=body, joint=True))
 
 
-def audit_part(
-    audit: Audit, method: str, data: Dataset, model: Estimator, assumptions: Mapping[str, str]
-) -> Part:
-    """`model` is the fitted method, or None. `assumptions` has a text for each method, if known."""
+def audit_part(report: Report, assumptions: Mapping[str, str]) -> Part:
+    """`assumptions` has a text for each method, if known."""
+    audit, method, data, study = report.audit, report.method, report.data, report.study
+    summary = None
+    if report.model is not None:
+        summary = model_summary(report.model, data, audit.level, data.target, study.sensitivity)
     trials = [trial for trial in audit.trials if trial.method == method]
     pictures = _check_pictures({t.holdout: t.check for t in trials if t.check is not None})
     pictures["parity"] = [
@@ -125,7 +134,10 @@ def audit_part(
             for f in audit.findings
             if f.holdout is None and f.method is not None and f.code != "no_signal"
         ],
-        "summary": None if model is None else model_summary(model, data, audit.level, data.target),
+        "summary": summary,
+        "answers": report.answers,
+        "study": study,
+        "lack_of_fit": lack_of_fit_text(study),
         "sliced": data.X.shape[1] > 1,
         "comparisons": comparisons,
         "over_time": over_time,
@@ -157,7 +169,14 @@ def _render(template: str, level: float, **values: Any) -> Markup:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(score=score_text, share="{:.1%}".format, counted=counted)
+    environment.filters.update(
+        score=score_text,
+        share="{:.1%}".format,
+        counted=counted,
+        digits=digits,
+        p_value=p_value_text,
+        to=range_text,
+    )
     common = {"level": percent(level), "version": halfwidth.__version__, "score_names": SCORES}
     return Markup(environment.get_template(template).render(**common, **values))
 

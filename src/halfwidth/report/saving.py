@@ -11,7 +11,8 @@ from halfwidth.auditing.audit import Audit
 from halfwidth.auditing.joint import JointTrial
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.atomic import write_all
-from halfwidth.report.noticed import with_model_findings
+from halfwidth.report.contents import Report
+from halfwidth.report.study import Study
 from halfwidth.tables.dataset import Dataset
 from halfwidth.tables.output import to_json
 
@@ -29,21 +30,21 @@ def save_report(
     Args:
         dataset: What `read_dataset` returned for the audited rows.
         method: The method that the verdict is about. If None, the first one in the audit.
-        model: That method fitted on all the rows, if it is to be drawn.
+        model: That method fitted on all the rows, if the report is to say what matters.
     """
     method = audit.trials[0].method if method is None else method
     audit.trial(method, audit.holdouts[0].name)  # refuses a method that the audit did not run
-    if model is not None:
-        audit = with_model_findings(audit, model, dataset)
+    report = Report.of(audit, method, dataset, model, Study.of(model, dataset, audit.level))
     if Path(path).suffix.lower() == ".json":
-        write_all({Path(path): to_json(audit_figures(audit, method, dataset))})
+        write_all({Path(path): to_json(audit_figures(report))})
     else:
         from halfwidth.report.page import audit_page
 
-        write_all({Path(path): audit_page(audit, method, dataset, model, {}).encode()})
+        write_all({Path(path): audit_page(report, {}).encode()})
 
 
-def audit_figures(audit: Audit, method: str, data: Dataset) -> dict[str, Any]:
+def audit_figures(report: Report) -> dict[str, Any]:
+    audit, method, data = report.audit, report.method, report.data
     return {
         "target": data.target,
         "method": method,
@@ -55,6 +56,8 @@ def audit_figures(audit: Audit, method: str, data: Dataset) -> dict[str, Any]:
         "results": audit.table,
         "failed": data.failed,
         "censored": len(data) - len(data.exact()),
+        "answers": report.answers,
+        **report.study.figures(),
     }
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.core import frames, names
-from halfwidth.core.arrays import Array, Data, Index, floats, spread
+from halfwidth.core.arrays import Array, Data, Index, floats
+from halfwidth.core.centre import distances_from
 from halfwidth.core.errors import InputError
 from halfwidth.core.input_errors import standard_errors
 
@@ -51,7 +52,7 @@ def slice_through(
     j = _position(column, labels)
     if not can_slice(columns[j]):
         raise InputError(f'"{labels[j]}" must hold numbers that vary to be drawn along.')
-    centre = _distances(columns, None).argmin() if row is None else row
+    centre = distances_from(columns, None).argmin() if row is None else row
     if not -len(columns[j]) <= centre < len(columns[j]):
         raise InputError(f"row is {row}, but X has {len(columns[j])} rows.")
     values = floats(columns[j])
@@ -61,7 +62,7 @@ def slice_through(
     grid = np.linspace(*(limits or (max(start, 0) if low >= 0 else start, stop)), _POINTS)
     line = pd.DataFrame({k: np.repeat(c[centre], _POINTS) for k, c in enumerate(columns)})
     line[j] = grid
-    apart = _distances([*columns[:j], *columns[j + 1 :]], int(centre)) + 0 * values
+    apart = distances_from([*columns[:j], *columns[j + 1 :]], int(centre)) + 0 * values
     near = thinned(np.flatnonzero(apart <= np.nanquantile(apart, 0.1)), _MOST_DRAWN)
     named = frames.column_names(table) is not None
     on_line = line.set_axis(labels, axis=1) if named else line.to_numpy()
@@ -84,18 +85,3 @@ def _position(column: str | int | None, labels: list[str]) -> int:
     if not 0 <= (column or 0) < len(labels):
         raise InputError(f"column is {column}, but X has {len(labels)} columns.")
     return column or 0
-
-
-def _distances(columns: list[frames.Column], row: int | None) -> Array | np.float64:
-    """Squared standardised distances from a row, or from the median. A gap counts as 3σ."""
-    total = np.float64(0)
-    for column in columns:
-        known = column[~frames.gaps(column)]
-        if not len(known):
-            continue
-        if column.dtype == object:
-            total = total + (column != (pd.Series(known).mode()[0] if row is None else column[row]))
-        else:
-            centre = np.median(known) if row is None else column[row]
-            total = total + np.nan_to_num(((column - centre) / spread(known)) ** 2, nan=9.0)
-    return total

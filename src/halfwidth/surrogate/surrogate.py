@@ -75,6 +75,7 @@ class Surrogate(DistributionRegressor):
 
     _takes_text_and_gaps = _widens_for_gaps = _takes_censored = True
     _is_honest_on_picks = True  # as benchmarks/recipes.py measures
+    _is_honest_on_effects = True  # as benchmarks/sensitivity.py measures
     _fitted = ("_predictor", "suspects_", "findings_")
 
     bounds: tuple[float | None, float | None] | None = None

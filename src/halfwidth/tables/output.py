@@ -38,18 +38,23 @@ def text_cells(texts: Sequence[str] | Cells) -> Cells:
     return pc.if_else(pc.match_substring_regex(column, '[",;|\t\n\r]'), quoted, column)
 
 
-def to_json(value: Any) -> bytes:
+def to_json(value: Any, indent: int | None = 2) -> bytes:
     """Strict JSON: what is unknown or infinite is null, and a frame is a list of its rows."""
-    return json.dumps(_plain(value), indent=2, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+    text = json.dumps(_plain(value), indent=indent, ensure_ascii=False, allow_nan=False)
+    return text.encode(errors="replace") + b"\n"
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        return np.where(np.isfinite(value), value.astype(object), None).tolist()  # type: ignore[call-overload]
     if dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     elif isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
     elif isinstance(value, np.generic):
         value = value.item()
+    elif isinstance(value, pd.Timestamp | pd.Timedelta):
+        return value.isoformat()
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -19,7 +19,14 @@ from halfwidth.updating.scales import Placed
 from halfwidth.updating.schedule import Schedule
 
 # What callers ask of any model, and a correction does not change.
-_PASSED_ON = ("domain_", "bounds_", "x_std_", "_widens_for_gaps", "_is_honest_on_picks")
+_PASSED_ON = (
+    "domain_",
+    "bounds_",
+    "x_std_",
+    "_widens_for_gaps",
+    "_is_honest_on_picks",
+    "_is_honest_on_effects",
+)
 
 
 @dataclass(eq=False, repr=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from halfwidth.core.arrays import Array, spread
+from halfwidth.core.levels import designed_inputs
 from halfwidth.core.rows import Rows
 from halfwidth.core.warps import Warp
 from halfwidth.numerics.optimize import Optimum
@@ -24,6 +25,8 @@ _LOGARITHM_GAIN, _GAIN_FOR_A_ROW, _MOST_COUNTED = 10.0, 0.3, 40
 # An input changes its scale at a Bayes factor of e². A search is run for at most so many inputs,
 # and only if one step with the new scale has lost less than this.
 _SCALE_GAIN, _MOST_TRIED, _LARGEST_LOSS = 2.0, 3, 2.0
+# The RBF term's own optimum is surer of itself, so it has to win by this much in log density.
+_SMOOTH_GAIN = 10.0
 # A budget of time: scales are chosen on this many rows, and the full search starts from there.
 _FIRST_ROWS = 200
 # The time scales that are tried for the errors, as shares of their memory, the likeliest first. An
@@ -105,6 +108,11 @@ def input_scales(
         return layout.rescaled(rows, k, 0 if layout.asinh_scales[k] else offered[layout.columns[k]])
 
     best = search(layout, None)
+    start = Problem.of(layout, few, time_scale).smooth_rival(best.at)
+    # A few levels often look smoother than the function is between them.
+    if start is not None and not designed_inputs(few.X.columns):
+        rival = search(layout, start)
+        best = rival if rival.value > best.value + _SMOOTH_GAIN else best
     candidates = [k for k in layout.numbers if offered[layout.columns[k]] > 0]
     losses = {k: best.value - search(toggled(k), best.at, 1).value for k in candidates}
     for k in sorted(losses, key=losses.__getitem__)[:_MOST_TRIED]:

@@ -24,6 +24,8 @@ _SKEW_STD, _TOLERANCE = 1.5, 1e-4
 # Fisher information below this is discounted. Where the data say so little the posterior has the
 # prior's tails, which chains around a narrower normal would not reach.
 _WEAK = 100.0
+# A judgement: with more noise than this share of the target's spread, the two kernels fit alike.
+_NEARLY_EXACT = 0.05
 
 
 def share_offsets(groups: Index) -> bool:
@@ -96,6 +98,20 @@ class Problem:
             objective, start, bounds, curvature=len(y), tolerance=tolerance, steps=steps
         )
         return Optimum(found.at, found.value - len(y) * np.log(span))
+
+    def smooth_rival(self, found: Array) -> Array | None:
+        """A start from which the RBF term may win, if the rough one has won on nearly exact data.
+
+        The two share their length scales but need different ones, so each has its own optimum.
+        """
+        theta = self.theta(found[:-1])
+        if theta[kernel.ROUGH] < theta[kernel.SMOOTH] or theta[kernel.NOISE] > np.log(
+            _NEARLY_EXACT
+        ):
+            return None
+        theta[[kernel.SMOOTH, kernel.ROUGH]] = theta[kernel.ROUGH], np.log(_NEARLY_EXACT)
+        theta[kernel.SHARED + np.unique(self.points.inputs)] -= 1
+        return np.append(np.linalg.solve(self.prior_root, theta - self.prior_mean), 0)
 
     def _matrices(self, z: Array) -> Array:
         theta = self.theta(z)

@@ -1,4 +1,4 @@
-"""Applying a saved model to the rows of a table, for `predict` and `check --model`."""
+"""Applying a saved model to the rows of a table: finding its inputs, and asking it."""
 
 import shlex
 from collections.abc import Mapping, Sequence

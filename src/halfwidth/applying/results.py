@@ -1,0 +1,80 @@
+"""What `predict` writes for the rows of a table, a batch at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from halfwidth.applying import columns
+from halfwidth.applying import model as applying
+from halfwidth.core import names
+from halfwidth.core.arrays import chunks
+from halfwidth.core.errors import InputError
+from halfwidth.core.specs import Limits
+from halfwidth.storage.model_file import Bundle
+from halfwidth.tables import standard_errors
+from halfwidth.tables.table import Table
+from halfwidth.tables.writing import CHANCE_STEP, Column, Columns
+
+# Judgements that bound the memory. With input errors, each row can turn into hundreds of draws.
+_BATCH_ROWS, _BATCH_ROWS_WITH_ERRORS = 20_000, 2_000
+
+
+@dataclass(frozen=True)
+class Asked:
+    """`x_std` is as it was typed. A `typed` output echoes numbers and dates as such."""
+
+    level: float
+    specs: dict[str, Limits]
+    x_std: Sequence[str] = ()
+    typed: bool = False
+
+
+def batches(
+    bundle: Bundle,
+    tables: Iterable[Table],
+    asked: Asked,
+    seen: Callable[[Table, pd.DataFrame, list[str] | None], None] = lambda *_: None,
+) -> Iterator[Columns]:
+    """The tables' own columns, and then the results. `seen` is told of each finished batch: its
+    table, its inputs, and why each row is outside the data.
+    """
+    for table in tables:
+        X = applying.inputs(bundle, table)
+        errors = standard_errors.of_inputs(asked.x_std, table, X, np.ones(len(X), dtype=bool))
+        echoed = [Column.echo(table, name, typed=asked.typed) for name in table.names]
+        for rows in chunks(len(X), 1, _BATCH_ROWS_WITH_ERRORS if asked.x_std else _BATCH_ROWS):
+            found, reasons = results(bundle, X.iloc[rows], asked, errors.iloc[rows])
+            header = names.apart_from(table.names, list(found))
+            yield dict(zip(header, (column.take(rows) for column in echoed), strict=True)) | found
+            seen(table, X.iloc[rows], reasons)
+
+
+def results(
+    bundle: Bundle, X: pd.DataFrame, asked: Asked, errors: pd.DataFrame | None = None
+) -> tuple[dict[str, Column], list[str] | None]:
+    """The result columns, and why each row is outside the data if the model knows its domain."""
+    reasons = None if bundle.domain is None else bundle.domain.explain(X)
+    errors = pd.DataFrame(index=X.index) if errors is None else errors
+    found, everywhere, chances = dict[str, Column](), np.ones(len(X), dtype=bool), {}
+    far = applying.absurdly_far(bundle, X)
+    for own in applying.by_target(bundle):
+        answered, answer = applying.apply(own, X, asked.level, errors, far)
+        prefix, everywhere = f"{own.target}_" * bundle.has_several_targets, everywhere & answered
+        numbers = columns.number_columns(answered, answer)
+        size = np.where(
+            np.isnan(numbers["std"]), (numbers["upper"] - numbers["lower"]) / 4, numbers["std"]
+        )
+        found |= {prefix + name: Column.of(values, size) for name, values in numbers.items()}
+    if asked.specs and bundle.has_several_targets:
+        chances = columns.joint_p_spec(bundle.model, X, everywhere, asked.specs, errors)
+    elif asked.specs:
+        if answer.prediction is None and answered.any():
+            raise InputError(applying.NO_CHANCES)
+        chances = {"p_spec": columns.p_spec(answered, answer, *asked.specs.values())}
+    texts = columns.text_columns(X, everywhere, reasons, applying.widens_for_gaps(bundle), far)
+    found["in_domain"] = Column(pa.array(texts["in_domain"], pa.bool_()))
+    found["note"] = Column(pa.array(texts["note"], pa.string()))
+    return found | {name: Column.of(p, CHANCE_STEP) for name, p in chances.items()}, reasons

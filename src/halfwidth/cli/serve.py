@@ -1,0 +1,73 @@
+"""halfwidth serve."""
+
+import ipaddress
+import os
+import socket
+from pathlib import Path
+
+from halfwidth.cli.flags import ServeOptions
+from halfwidth.cli.terminal import tell
+from halfwidth.core.errors import InputError
+
+# Judgements: room for a few dozen browsers, and how long Ctrl-C waits for answers in progress.
+_MOST_CONNECTIONS, _GRACE_SECONDS = 256, 1
+
+
+def run(model: Path, options: ServeOptions) -> None:
+    try:
+        import uvicorn
+
+        from halfwidth.web.app import application
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'serve needs {error.name}. Install it with: pip install "halfwidth[web]", or in a '
+            'clone: pip install ".[web]"'
+        ) from error
+    from threadpoolctl import threadpool_limits
+
+    from halfwidth.web.guard import Hosts
+    from halfwidth.web.model_source import ModelSource
+
+    source = ModelSource(model, tell)
+    with _listening(options.host, options.port) as listener:
+        address, port = listener.getsockname()[:2]
+        bound = ipaddress.ip_address(address.partition("%")[0])
+        names = [options.host, *(options.allow_host or ())]
+        shown = socket.gethostname() if bound.is_unspecified else options.host
+        if not bound.is_loopback:
+            names += [socket.gethostname(), f"{socket.gethostname()}.local"]
+            tell(
+                "Warning: this server has no login. Anyone who can reach this machine can use the "
+                "model and see what its data look like, and nothing is encrypted."
+            )
+        app = application(source, Hosts.of(names, any_address=not bound.is_loopback))
+        config = uvicorn.Config(
+            app,
+            log_level="error",
+            limit_concurrency=_MOST_CONNECTIONS,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+            proxy_headers=False,
+            server_header=False,
+            ws="none",
+        )
+        shown = f"[{shown}]" if ":" in shown else shown
+        tell(f"Serving {model} at http://{shown}:{port}/ until Ctrl-C.")
+        # Requests run side by side, so threads inside each would only compete.
+        with threadpool_limits(1):
+            uvicorn.Server(config).run([listener])
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    """Bound here, so that a failure is one plain message and the true port can be shown."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        code = getattr(error, "errno", None) or 0
+        cause = os.strerror(code) if code > 0 else "that name is not known"
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {cause}. Give another --host or --port."
+        ) from error
+    # Connections inherit this. Without it, an answer in two pieces can wait 40 ms for its second.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,87 @@
+"""The training rows that look wrong, each judged by a fit that had not seen it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from halfwidth.auditing.audit import Audit
+from halfwidth.core import dispatch, frames, strays
+from halfwidth.core.arrays import Array, Estimator, floats
+from halfwidth.core.findings import Finding
+from halfwidth.core.protocols import HasHeldOutShares
+from halfwidth.tables.dataset import Dataset
+
+# The chance that a table of sound rows has one named, if the model's tails are right.
+_SIGNIFICANCE = 0.02
+# A judgement for a method with intervals only: a row this many half-widths from their middle.
+_HALF_WIDTHS = 3.0
+_MOST_NAMED = 20
+
+
+@dataclass(frozen=True)
+class OddRows:
+    """`findings` has one for each row that is named, of the `examined` rows."""
+
+    findings: list[Finding]
+    examined: int
+
+
+def odd_rows(audit: Audit, method: str, data: Dataset, model: Estimator) -> OddRows:
+    """The audit is led by the model's own findings, which name the slips that it found."""
+    found = [f for f in audit.findings if f.code in ("suspect_row", "far_value")]
+    named = {int(finding.numbers["row"]) for finding in found}
+    if not hasattr(dispatch.last_step(model), "suspects_"):
+        table = frames.columns(data.X)
+        for row, j in strays.stray_inputs(table).items():
+            text = f"{table[j][row]:g} is far from this column's other values."
+            found.append(_about(data, row, data.X.columns[j], table[j][row], text))
+            named.add(row)
+    excess = _excess(audit, method, data, model)
+    if data.censored is not None:
+        excess[data.censored != 0] = np.nan
+    for row in np.argsort(-np.abs(np.nan_to_num(excess)), kind="stable")[:_MOST_NAMED].tolist():
+        if abs(excess[row]) > 1 and row not in named:
+            side = "above" if excess[row] > 0 else "below"
+            text = f"{data.y[row]:g} is far {side} what the other rows predict. The model uses it."
+            found.append(_about(data, row, data.target, data.y[row], text))
+    return OddRows(
+        found, int(np.count_nonzero(~np.isnan(excess) | np.isin(np.arange(len(data)), list(named))))
+    )
+
+
+def _about(data: Dataset, row: int, column: str, value: float, text: str) -> Finding:
+    place, numbers = f"Row {row}", {"row": row, "value": float(value)}
+    if data._places is not None:
+        place, numbers["line"] = data._places.of(row), int(data._places.lines[row])
+    return Finding("odd_row", f'{place}, column "{column}": {text}', "note", numbers, None, column)
+
+
+def _excess(audit: Audit, method: str, data: Dataset, model: Estimator) -> Array:
+    """Each row's signed error as a share of the largest that is expected; NaN if not known."""
+    if (shares := _held_out_shares(model, data)) is not None:
+        limit = special.ndtri(1 - _SIGNIFICANCE / 2 / len(data))
+        return floats(special.ndtri(shares.clip(1e-300, 1 - 1e-16)) / limit)
+    found, holdout = np.full(len(data), np.nan), audit.holdouts[0]
+    interval = audit.trial(method, holdout.name).interval
+    if interval is not None and audit.rows == len(data):
+        usable = np.isfinite(interval).all(axis=1) & (interval[:, 1] > interval[:, 0])
+        rows, (lower, upper) = holdout.test[usable], interval[usable].T
+        scale = special.ndtri((1 + audit.level) / 2) / special.ndtri(0.95)
+        found[rows] = (2 * data.y[rows] - lower - upper) / (upper - lower) * scale / _HALF_WIDTHS
+    return found
+
+
+def _held_out_shares(model: Estimator, data: Dataset) -> Array | None:
+    if model is None or data.has_limits:
+        return None
+    inner, X = dispatch.innermost(model, data.X)
+    found: Sequence[float] | Array | None = None
+    if isinstance(inner, HasHeldOutShares):
+        found = inner._held_out_shares
+    elif hasattr(inner, "_deleted_shares"):
+        found = inner._deleted_shares(X, data.y)
+    elif hasattr(inner, "leave_one_out") and len(left_out := inner.leave_one_out()) == len(data):
+        found = left_out.cdf(data.y)
+    return floats(found) if found is not None and len(found) == len(data) else None

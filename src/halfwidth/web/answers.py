@@ -1,0 +1,157 @@
+"""The answers that are quick enough to be worked out in the server's own process."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from halfwidth.applying import model as applying
+from halfwidth.applying.results import batches, results
+from halfwidth.core import dispatch, names
+from halfwidth.core.arguments import check_level
+from halfwidth.core.arrays import Array, floats
+from halfwidth.core.errors import InputError
+from halfwidth.core.frames import quoted
+from halfwidth.tables import cells
+from halfwidth.tables.grid import Block, Origin
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.sheet import Sheet
+from halfwidth.tables.table import Table
+from halfwidth.web import bodies, limits
+from halfwidth.web.controls import Control
+from halfwidth.web.model_source import Served
+
+# Budgets of time: the points of all the curves together, and the fewest and most of one.
+_POINTS, _FEWEST, _MOST, _MOST_CATEGORIES = 1000, 7, 41, 32
+_MOST_KEYS = 2000
+
+
+def description(served: Served) -> dict[str, Any]:
+    bundle, controls = served.bundle, served.controls
+    first = controls.frame(controls.start[None])
+    labels = [control.label for control in controls.each]
+    return {
+        "targets": bundle.targets,
+        "labels": dict(zip(bundle.targets, names.short(bundle.targets), strict=True)),
+        "inputs": controls.each,
+        "ranges": {
+            own.name: own.categories or (None if own.low is None else [own.low, own.high])
+            for own in controls.each
+        },
+        "start": controls.row(controls.start),
+        "relations": [relation.describe(labels) for relation in controls.relations],
+        "level": check_level(bundle.level),
+        "has_chances": dispatch.distribution_or_none(applying.by_target(bundle)[0].model, first)
+        is not None,
+        "verdict": bundle.verdicts,
+        "limits": {
+            "json_bytes": limits.JSON_BYTES,
+            "json_rows": limits.JSON_ROWS,
+            "upload_bytes": limits.UPLOAD_BYTES,
+            "upload_rows": limits.UPLOAD_ROWS,
+            "seconds": limits.SECONDS,
+        },
+    }
+
+
+def predictions(served: Served, body: bodies.Rows) -> dict[str, Any]:
+    """The rows are read as a file's would be, so names and categories match in the same way."""
+    asked, found = body.asked(served.bundle), list[dict[str, Any]]()
+    if not body.rows:
+        return {"rows": found}
+    keys, table = list(body.rows[0]), _as_table(body.rows, served)
+    for columns in batches(served.bundle, [table], asked):
+        own = [column.values.to_pylist() for column in list(columns.values())[len(keys) :]]
+        given = ([row[key] for key in keys] for row in body.rows[len(found) :])
+        pairs = zip(given, zip(*own, strict=True), strict=False)
+        found += [dict(zip(columns, (*echo, *values), strict=True)) for echo, values in pairs]
+    return {"rows": found}
+
+
+def _as_table(rows: list[dict[str, Any]], served: Served) -> Table:
+    keys = list(rows[0])
+    limits.check(len(keys), max(_MOST_KEYS, 2 * len(served.controls.each)), "keys in a row")
+    header = [cells.tidy(key) for key in keys]
+    if not keys or not all(header) or len(set(header)) < len(header):
+        raise InputError(
+            "A row's keys must be the names of its inputs, and differ from each other."
+        )
+    for number, row in enumerate(rows, start=1):
+        if other := sorted(row.keys() ^ rows[0].keys()):
+            raise InputError(
+                f"Row {number} and row 1 differ in the keys {quoted(other)}. Give null for a gap."
+            )
+        if nested := [key for key, cell in row.items() if isinstance(cell, list | dict)]:
+            raise InputError(f'Row {number}, "{nested[0]}": give a number, a text or null.')
+    columns = [
+        cells.to_text(pa.array([_text(row[key]) for row in rows], pa.string())) for key in keys
+    ]
+    how = applying.as_in_fit(Reading(decimal="."), served.bundle)
+    block = Block(Origin("The request", whole=True), header, columns, 1 + np.arange(len(rows)))
+    return Table([Sheet(block, how, {})], how)
+
+
+def _text(cell: Any) -> str | None:
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    # JSON does not tell 3.0 from 3, and either may be the category "3".
+    return (
+        None
+        if cell is None
+        else repr(cell).removesuffix(".0")
+        if isinstance(cell, float)
+        else str(cell)
+    )
+
+
+def profile(served: Served, body: bodies.Setting) -> dict[str, Any]:
+    """The result at one setting, and each target's curve along every input through it."""
+    bundle, controls = served.bundle, served.controls
+    point, asked = controls.point(body.row), body.asked(bundle)
+    if body.moved is not None:
+        moved = controls.names.index(names.resolve(body.moved, controls.names, "moved", "input"))
+        point = controls.balanced(point[None], moved, body.held)[0]
+    lines, count = [], int(np.clip(_POINTS // len(point), _FEWEST, _MOST))
+    for j, control in enumerate(controls.each):
+        line = np.tile(point, (len(grid := _grid(control, point[j], count)), 1))
+        line[:, j] = grid
+        lines.append(controls.balanced(line, j, body.held))
+    # Chances are wanted at the setting alone, and those of several targets are costly.
+    specs_apart = bool(asked.specs) and bundle.has_several_targets
+    frame = controls.frame(np.vstack([point, *lines]))
+    found = results(bundle, frame, replace(asked, specs={}) if specs_apart else asked)[0]
+    here = results(bundle, frame[:1], asked)[0] if specs_apart else found
+    arrays = {name: column.values.to_numpy(zero_copy_only=False) for name, column in found.items()}
+    ends, curves = 1 + np.cumsum([0, *map(len, lines)]), []
+    for j, line in enumerate(lines):
+        own = {name: values[ends[j] : ends[j + 1]] for name, values in arrays.items()}
+        bands = {
+            target: _band(own, f"{target}_" * bundle.has_several_targets)
+            for target in bundle.targets
+        }
+        curves.append(
+            {"values": line[:, j], "in_domain": own["in_domain"].tolist(), "targets": bands}
+        )
+    result = {name: column.values[0].as_py() for name, column in here.items()}
+    return {"row": controls.row(point), "result": result, "curves": curves}
+
+
+def _band(columns: Mapping[str, Array], prefix: str) -> dict[str, Array]:
+    return {part: columns[prefix + part] for part in ("mean", "lower", "upper")}
+
+
+def _grid(control: Control, value: float, count: int) -> Array:
+    """It holds the current value, so that the curve passes through the result."""
+    if control.categories is not None:
+        return floats(np.union1d(np.arange(min(len(control.categories), _MOST_CATEGORIES)), value))
+    if control.least is None or control.most is None:
+        return floats([value])
+    count = 2 if control.step == control.most - control.least else count - 1
+    return floats(
+        np.union1d(
+            np.linspace(control.least, control.most, count),
+            np.clip(value, control.least, control.most),
+        )
+    )

@@ -1,0 +1,87 @@
+"""Keeping other sites' pages from using this server through a visitor's browser.
+
+Such a page can send requests here under its own origin, or under its own name once it has pointed
+that name at this machine (DNS rebinding). Browsers say both in headers that a page cannot set.
+"""
+
+import ipaddress
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fastapi import Response
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from halfwidth.tables.output import to_json
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+@dataclass(frozen=True)
+class Hosts:
+    """The names under which the server answers. An address in figures cannot be rebound."""
+
+    names: frozenset[str]
+    any_address: bool
+
+    @classmethod
+    def of(cls, names: Iterable[str], *, any_address: bool) -> "Hosts":
+        return cls(frozenset({"localhost", *(name.lower() for name in names)}), any_address)
+
+    def allows(self, header: str) -> bool:
+        found = re.fullmatch(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?", header.lower())
+        if found is None:
+            return False
+        if (name := found[1] or found[2]) in self.names:
+            return True
+        try:
+            return ipaddress.ip_address(name).is_loopback or self.any_address
+        except ValueError:
+            return False
+
+
+@dataclass(frozen=True)
+class Guard:
+    """Middleware that refuses such requests, and gives every response the headers above."""
+
+    app: ASGIApp
+    hosts: Hosts
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        objection = self._objection(scope) if scope["type"] == "http" else None
+        answer = self.app if objection is None else error_response(403, objection)
+        await answer(scope, receive, with_headers)
+
+    def _objection(self, scope: Scope) -> str | None:
+        headers = Headers(scope=scope)
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if not self.hosts.allows(host):
+            return (
+                f'This server is not known as "{host[:100]}". If it should be, give --allow-host.'
+            )
+        is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        is_foreign |= origin is not None and origin.lower().partition("://")[2] != host.lower()
+        # A link from elsewhere may open the page, which holds nothing of the model.
+        if is_foreign and (scope["method"], scope["path"]) != ("GET", "/"):
+            return "Requests from another site's page are refused."
+        return None
+
+
+def error_response(status: int, message: str) -> Response:
+    return Response(to_json({"error": message[:2000]}, None), status, media_type="application/json")

@@ -1,0 +1,79 @@
+"""The answers that can take minutes. Each is worked out in a process of its own."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from halfwidth.applying import model as applying
+from halfwidth.applying.results import batches
+from halfwidth.core import frames
+from halfwidth.core.arrays import floats
+from halfwidth.core.errors import InputError, UnavailableError
+from halfwidth.design.goal import Goal
+from halfwidth.design.optimize import Memory, best_recipes
+from halfwidth.design.space import Space
+from halfwidth.tables.output import to_json
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.table import Table
+from halfwidth.tables.writing import encoded
+from halfwidth.web import answers, bodies, limits
+from halfwidth.web.model_source import Served
+
+
+def predictions(served: Served, body: bodies.Rows) -> bytes:
+    return to_json(answers.predictions(served, body) | {"version": served.version}, None)
+
+
+def recipes(served: Served, body: bodies.Search) -> bytes:
+    """`settings` has each recipe's inputs as the page's controls hold them."""
+    bundle, asked = served.bundle, body.asked(served.bundle)
+    goal, fix = Goal(body.maximize, body.minimize, body.specs or {}), dict(body.fix)
+    for control in (own for own in served.controls.each if own.name in fix):
+        number = control.number(fix[control.name])
+        if control.kind == "date":
+            fix[control.name] = control.column(floats([number]))[0].isoformat()
+    memory = Memory(bundle.domain, bundle.date_columns or ())
+    try:
+        found, warnings = best_recipes(
+            bundle.model,
+            goal,
+            Space(fix=fix),
+            body.confidence,
+            body.n,
+            None,
+            asked.level,
+            0,
+            memory,
+        )
+    except UnavailableError as error:
+        raise InputError(applying.NO_CHANCES) from error
+    each = served.controls.each
+    inputs = frames.columns(found.iloc[:, : len(each)], [own.kind == "text" for own in each])
+    settings = [
+        dict(zip(served.controls.names, row, strict=True)) for row in zip(*inputs, strict=True)
+    ]
+    notes = found.attrs["notes"]
+    return to_json(
+        {"rows": found, "settings": settings, "notes": notes, "warnings": warnings}, None
+    )
+
+
+def table(
+    served: Served, question: bodies.Question, content: bytes, suffix: str, how: Reading
+) -> bytes:
+    """What `predict` would write for a file with this content."""
+    bundle = served.bundle
+    asked = question.asked(bundle, typed=suffix != "csv")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        (path := Path("The table")).write_bytes(content)
+        tables = _within_limit(Table.stream(str(path), applying.as_in_fit(how, bundle)))
+        return b"".join(encoded(Path(f"predictions.{suffix}"), batches(bundle, tables, asked)))
+
+
+def _within_limit(tables: Iterator[Table]) -> Iterator[Table]:
+    count = 0
+    for own in tables:
+        count += len(own)
+        limits.check(count, limits.UPLOAD_ROWS, "rows in a table", "Use halfwidth predict.")
+        yield own

@@ -1,0 +1,56 @@
+"""The model that is served, which follows its file."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from halfwidth.core.errors import HalfwidthError
+from halfwidth.storage.model_file import Bundle, unpack
+from halfwidth.web.controls import Controls
+
+_STILL_THE_OLD = "The model's file has changed and cannot be opened. This is the earlier model."
+
+
+@dataclass(frozen=True, eq=False)
+class Served:
+    """One reading of the file. `version` differs from that of every other."""
+
+    bundle: Bundle
+    controls: Controls
+    version: str
+
+    @classmethod
+    def read(cls, path: Path) -> "Served":
+        bundle = unpack(path)
+        return cls(bundle, Controls.of(bundle), secrets.token_hex(6))
+
+
+class ModelSource:
+    """A file that cannot be opened leaves the last good model in service, and sets `problem`."""
+
+    def __init__(self, path: Path, tell: Callable[[str], None]) -> None:
+        self._path, self._tell, self._lock = path, tell, threading.Lock()
+        self._stamp = self._current_stamp()
+        self._served = Served.read(path)
+        self.problem: str | None = None
+
+    def current(self) -> Served:
+        with self._lock:
+            if (stamp := self._current_stamp()) != self._stamp:
+                self._stamp = stamp
+                try:
+                    self._served, self.problem = Served.read(self._path), None
+                    self._tell(f"Picked up the new {self._path}.")
+                except HalfwidthError as error:
+                    self.problem = _STILL_THE_OLD
+                    self._tell(f"Warning: {error} The earlier model is still served.")
+            return self._served
+
+    def _current_stamp(self) -> tuple[int, ...] | None:
+        try:
+            found = self._path.stat()
+        except OSError:
+            return None
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns

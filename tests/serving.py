@@ -1,0 +1,59 @@
+"""Saved models, and a real server for each, on a free port of this machine."""
+
+import contextlib
+import socket
+import threading
+import warnings
+
+import numpy as np
+import pandas as pd
+import uvicorn
+from support import plant
+
+import halfwidth as hw
+from halfwidth.web.app import application
+from halfwidth.web.guard import Hosts
+from halfwidth.web.model_source import ModelSource
+
+MARKUP = '<img src=x onerror="document.title=1">'
+
+
+def one_target(path, shift=0.0):
+    """A text input whose name and one of whose categories look like markup."""
+    X, y = plant(60)
+    X[MARKUP] = np.resize(["north", "south", f"={MARKUP}"], 60)
+    y = pd.Series(y + 2 * (X[MARKUP] == "north") + shift, name="yield")
+    hw.save(hw.LeastSquares(2).fit(X, y), path, domain=hw.Domain().fit(X))
+    return path
+
+
+def mixture(path):
+    """Three parts that add up to 100, a temperature, and two targets."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(100 * rng.dirichlet([3, 3, 3], 60), columns=["resin", "filler", "oil"])
+    X["cure"] = rng.uniform(100, 160, 60)
+    Y = pd.DataFrame({"hardness": 0.5 * X.resin + 0.1 * X.cure, "gloss": 60 - 0.4 * X.filler})
+    with warnings.catch_warnings(action="ignore", category=hw.HalfwidthWarning):
+        model = hw.MultiTarget(hw.LeastSquares(), random_state=0)
+        hw.save(model.fit(X, Y + rng.normal(size=Y.shape)), path)
+    return path
+
+
+@contextlib.contextmanager
+def served(path):
+    app = application(ModelSource(path, lambda message: None), Hosts.of([], any_address=False))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="critical", ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def time_consuming(*_):
+    """It stands in for a search that never ends."""
+    while True:
+        sum(range(1000))
