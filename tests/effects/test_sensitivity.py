@@ -8,7 +8,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from support import codes, plant
+from support import codes, coverage_tolerance, plant
 
 import halfwidth as hw
 
@@ -95,7 +95,7 @@ def test_intervals_cover_and_an_inert_input_is_seldom_called_important():
         held.append(own.lower <= share <= own.upper)
         called += list(found.importance["important"][["c", "d"]])
     assert 0.85 <= np.mean(covered) <= 0.95
-    assert np.mean(held) >= 0.85
+    assert np.mean(held) >= 0.9 - coverage_tolerance(60)
     assert np.mean(called) <= 0.07
 
 

@@ -253,7 +253,7 @@ def test_a_new_file_is_picked_up_and_a_damaged_one_is_not(tmp_path):
 
 def test_a_model_without_a_domain_or_a_distribution_is_served_too(tmp_path):
     X, y = plant(80)
-    hw.save(hw.SplitConformal(hw.LeastSquares()).fit(X, y), tmp_path / "model.hw")
+    hw.save(hw.CrossConformal(hw.LeastSquares(), 3).fit(X, y), tmp_path / "model.hw")
     with served(tmp_path / "model.hw") as address, client(address) as own:
         found = own.get("/api/model").json()
         assert (found["has_chances"], found["ranges"]["heat"]) == (False, None)

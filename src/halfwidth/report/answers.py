@@ -128,7 +128,7 @@ def _matters(study: Study, predicts: Answer) -> Answer:
     if len(rest := table.drop(leading)) and rest["important"].notna().all():
         remarks.append(
             f"No effect beyond chance was found for {quoted([stems[n] for n in rest.index], 8)}. "
-            f"The data leave room for a share of up to {_share(rest['total_upper'].max())} there."
+            f"The data leave room for a share of up to {max(rest['total_upper'].max(), 0.01):.0%} there."
         )
     if predicts.tone == "bad":
         remarks.insert(0, "Given the first answer, this describes the model and not your process.")
@@ -220,7 +220,8 @@ def _to_narrow(study: Study) -> Iterator[str]:
     elif study.noise_share is not None and study.noise_share >= 0.6:
         yield (
             f"To narrow the intervals, measure more precisely or record a missing input: "
-            f"{_share(study.noise_share)} of their variance is noise, which more runs leave."
+            f"{_share(study.noise_share)} of their variance is noise. More runs will not "
+            "remove that."
         )
     elif study.noise_share is not None:
         yield (

@@ -24,7 +24,7 @@ from halfwidth.web.controls import Control
 from halfwidth.web.model_source import Served
 
 # Budgets of time: the points of all the curves together, and the fewest and most of one.
-_POINTS, _FEWEST, _MOST, _MOST_CATEGORIES = 1000, 7, 41, 32
+_POINTS, _FEWEST, _MOST, _MOST_CATEGORIES = 400, 9, 120, 32
 _MOST_KEYS = 2000
 
 

@@ -53,7 +53,8 @@ def recipes(served: Served, body: bodies.Search) -> bytes:
     settings = [
         dict(zip(served.controls.names, row, strict=True)) for row in zip(*inputs, strict=True)
     ]
-    notes = found.attrs["notes"]
+    # The page has no way to give other ranges.
+    notes = [note for note in found.attrs["notes"] if not note.startswith("Kept near the data")]
     return to_json(
         {"rows": found, "settings": settings, "notes": notes, "warnings": warnings}, None
     )

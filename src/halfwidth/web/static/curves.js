@@ -16,11 +16,12 @@ export function axis(curves, target, spec, here) {
   }
   const known = values.filter((value) => value !== null && value !== undefined);
   const least = known.length ? Math.min(...known) : 0, most = known.length ? Math.max(...known) : 1;
-  const rough = (most - least || Math.abs(most) || 1) / 4, unit = 10 ** Math.floor(Math.log10(rough));
+  const margin = (most - least || Math.abs(most) || 1) / 20, [low, high] = [least - margin, most + margin];
+  const rough = (high - low) / 5, unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
-  const first = Math.floor(least / step), last = Math.max(Math.ceil(most / step), first + 1);
+  const first = Math.ceil(low / step), last = Math.floor(high / step);
   const ticks = Array.from({ length: Math.min(last - first + 1, 7) }, (_, k) => (first + k) * step);
-  return { low: first * step, high: last * step, ticks };
+  return { low, high, ticks };
 }
 
 export function drawCurves(picture, width, input, curve, value, panels, panelHeight) {

@@ -109,6 +109,7 @@ async function changed({ withPins = false } = {}) {
       const found = await api.post("profile", { ...asked, row: state.row, moved, held: state.held });
       if (found.version !== model.version) await checkVersion();
       else if (model === page.model) {
+        if (!shown && cards.length > MANY_INPUTS) sortCards(found.curves);
         shown = { ...found, ...asked };
         if (!isChanged) {
           [state.row, moved] = [found.row, null];
@@ -133,6 +134,15 @@ function showError(message) {
   message ??= wrong && `${name}: "${wrong.value}" is not a number. Write it like 1250 or 1.25.`;
   say(find("#error"), message);
   find("#answer").classList.toggle("is-stale", Boolean(message));
+}
+
+/** Among many inputs, those along which the prediction moves most come first. */
+function sortCards(curves) {
+  const swing = (values) => Math.max(...values) - Math.min(...values);
+  const each = page.model.targets.map((target) => curves.map((curve) =>
+    swing(curve.targets[target].mean.filter((mean, k) => mean !== null && curve.in_domain[k] !== false))));
+  const sizes = cards.map((_, k) => Math.max(0, ...each.map((own) => own[k] / Math.max(...own) || 0)));
+  find("#inputs").append(...[...cards.keys()].sort((a, b) => sizes[b] - sizes[a]).map((k) => cards[k].node));
 }
 
 function showResult() {
@@ -212,6 +222,10 @@ find("#share").onclick = () => {
   // Browsers offer the clipboard only on this machine or over HTTPS. Elsewhere the link is selected.
   navigator.clipboard?.writeText(location.href).catch(() => null);
 };
+// These are no links, since the address after the # holds the settings.
+for (const button of document.querySelectorAll("[data-to]")) {
+  button.onclick = () => find(button.dataset.to).querySelector("input, select").focus();
+}
 addEventListener("resize", draw);
 addEventListener("hashchange", () => load(fromAddress()));
 connectTools(page);

@@ -18,7 +18,7 @@ export function offerGoals(model) {
   ];
   find("#goal").replaceChildren(...goals.map(([label]) => html("option", {}, label)));
   find("#sum-label").hidden = find("#search .scroll").hidden = true;
-  find("#search").hidden = !model.has_chances;
+  find("#search").hidden = find("[data-to='#search']").hidden = !model.has_chances;
   say(find("#search-status"), null);
 }
 
