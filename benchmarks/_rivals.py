@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.preprocessing import minmax_scale
 
 import halfwidth as hw
@@ -62,3 +63,10 @@ def scored(method, X, y, new, measured, **labels):
     result = hw.check(measured, RIVALS[method](X, y, new))
     figures = {"coverage": result.coverage, "score": result.interval_score, "nll": result.nll}
     return labels | {"method": method} | figures
+
+
+def scikit_learns_gp(kernel, inputs):
+    """For standardised rows, with a length scale for each input and a fitted noise."""
+    lengths = np.ones(inputs)
+    shape = kernels.RBF(lengths) if kernel == "rbf" else kernels.Matern(lengths, nu=2.5)
+    return GaussianProcessRegressor(kernels.ConstantKernel() * shape + kernels.WhiteKernel(0.1))

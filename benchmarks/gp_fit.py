@@ -6,9 +6,9 @@ Both get standardised rows, one length scale for each input, a fitted noise and 
 import warnings
 
 import numpy as np
-from _common import show, timed, uci
+from _common import parts, show, sized, timed, uci
+from _rivals import scikit_learns_gp
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 import halfwidth as hw
 
@@ -19,10 +19,8 @@ def compare(name, rows, kernel):
     X, y = uci(name)
     chosen = np.random.default_rng(0).permutation(len(y))[:rows]
     X, y = ((v[chosen] - v[chosen].mean(axis=0)) / v[chosen].std(axis=0) for v in (X, y))
-    lengths = np.ones(X.shape[1])
-    shape = kernels.RBF(lengths) if kernel == "rbf" else kernels.Matern(lengths, nu=2.5)
-    peer = GaussianProcessRegressor(kernels.ConstantKernel() * shape + kernels.WhiteKernel(0.1))
-    repeats = 7 if rows <= 200 else 1
+    peer = scikit_learns_gp(kernel, X.shape[1])
+    repeats = sized(5, 1) if rows <= 200 else 1
     ours, model = timed(lambda: hw.GaussianProcess(kernel).fit(X, y), repeats)
     theirs, peer = timed(lambda: peer.fit(X, y), repeats)
     gain = model.log_marginal_likelihood_ - peer.log_marginal_likelihood_value_
@@ -36,9 +34,11 @@ def compare(name, rows, kernel):
     }
 
 
-for rows, sets in {
+CASES = {
     200: ("concrete", "kin8nm", "power"),
     800: ("concrete", "kin8nm", "power"),
     3000: ("kin8nm",),
-}.items():
-    show(f"{rows} rows", [compare(name, rows, k) for name in sets for k in ("rbf", "matern52")])
+}
+for rows in map(int, parts(*map(str, sized(CASES, [200])))):
+    names = sized(CASES[rows], ["power"])
+    show(f"{rows} rows", [compare(name, rows, k) for name in names for k in ("rbf", "matern52")])

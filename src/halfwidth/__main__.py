@@ -1,3 +1,3 @@
-from halfwidth.cli.app import main
+from halfwidth.cli.app import program
 
-main()
+program()

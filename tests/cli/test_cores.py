@@ -5,7 +5,6 @@ import time
 
 import joblib
 import pytest
-from joblib.externals.loky import get_reusable_executor
 
 from halfwidth.cli import cores
 from halfwidth.cli.terminal import clean_exit
@@ -17,8 +16,6 @@ def four_cores(monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 4)
     monkeypatch.setattr(cores, "threadpool_info", lambda: [{"num_threads": 4}])
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "4")
-    yield
-    get_reusable_executor().shutdown(kill_workers=True)
 
 
 @pytest.mark.usefixtures("four_cores")

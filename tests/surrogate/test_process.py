@@ -1,12 +1,12 @@
 """The small-table Gaussian process, against dense algebra, finite differences and quadrature."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
-from support import assert_gradient, plant
+from support import assert_gradient, plant, slopes_of
 
 import halfwidth as hw
 from halfwidth.core.encoding import Encoded
@@ -18,6 +18,7 @@ from halfwidth.surrogate.process.choice import Choice
 from halfwidth.surrogate.process.inference import Problem
 from halfwidth.surrogate.process.inputs import Coordinates
 from halfwidth.surrogate.process.kernel import Points
+from halfwidth.surrogate.process.likelihood import log_likelihood
 
 
 def encoded(X, y, groups=None):
@@ -43,16 +44,28 @@ def test_the_likelihood_is_a_normal_density_and_its_gradients_are_its_slopes(see
     problem = Problem.of(Coordinates.learn(rows), rows)
     theta = problem.theta(np.random.default_rng(seed).normal(size=len(problem.prior_mean)))
 
-    def likelihood(theta, y=rows.y):
-        return kernel.log_likelihood(theta, problem.points, problem.shared, y)
+    rate = np.sin(np.arange(24.0))
+
+    def likelihood(at):
+        y = rows.y + at[-1] * rate
+        return astuple(log_likelihood(at[:-1], problem.points, problem.shared, y, 0.0, rate))
+
+    def whole(theta):
+        matrix = kernel.covariance(theta, problem.points, problem.points)
+        return kernel.with_noise(theta, matrix, problem.shared)
 
     matrix = kernel.covariance(theta, problem.points, problem.points)
     np.testing.assert_allclose(matrix.diagonal(), kernel.variance(theta, problem.points))
     matrix = kernel.with_noise(theta, matrix, problem.shared)
     expected = stats.multivariate_normal(cov=matrix).logpdf(rows.y) + 12 * np.log(2 * np.pi)
-    assert likelihood(theta)[0] == pytest.approx(expected)
-    assert_gradient(likelihood, theta)
-    assert_gradient(lambda y: likelihood(theta, y)[::2], rows.y)
+    value, _, information = likelihood(np.append(theta, 0))
+    assert value == pytest.approx(expected)
+    assert_gradient(likelihood, np.append(theta, 0))
+    pushed = slopes_of(lambda at: whole(at) @ np.linalg.solve(matrix, rows.y), theta)
+    expected = pushed.T @ np.linalg.solve(matrix, pushed) / 2
+    np.testing.assert_allclose(
+        information[:-1, :-1], expected, rtol=1e-4, atol=1e-6 * expected.max()
+    )
 
 
 @pytest.mark.parametrize(("term", "length"), [(2, 0.5), (3, 0.12)])

@@ -136,7 +136,10 @@ def test_an_uploaded_table_comes_back_as_predict_writes_it(single):
     assert found.text == halfwidth("predict", single[1], path).out
     assert "'=<img" in found.text
     book = single[0].post("/api/table?format=xlsx", content=path.read_bytes(), headers=BYTES)
-    assert pd.read_excel(io.BytesIO(book.content), engine="openpyxl")["heat"].tolist() == [400.5, 400.5]
+    assert pd.read_excel(io.BytesIO(book.content), engine="openpyxl")["heat"].tolist() == [
+        400.5,
+        400.5,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """What `predict` writes for the rows of a table, a batch at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ from halfwidth.tables.table import Table
 from halfwidth.tables.writing import CHANCE_STEP, Column, Columns
 
 # Judgements that bound the memory. With input errors, each row can turn into hundreds of draws.
-_BATCH_ROWS, _BATCH_ROWS_WITH_ERRORS = 20_000, 2_000
+_BATCH_ROWS, _BATCH_ROWS_WITH_ERRORS = 10_000, 200
 
 
 @dataclass(frozen=True)
@@ -32,24 +32,33 @@ class Asked:
     typed: bool = False
 
 
-def batches(
-    bundle: Bundle,
-    tables: Iterable[Table],
-    asked: Asked,
-    seen: Callable[[Table, pd.DataFrame, list[str] | None], None] = lambda *_: None,
-) -> Iterator[Columns]:
-    """The tables' own columns, and then the results. `seen` is told of each finished batch: its
-    table, its inputs, and why each row is outside the data.
-    """
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some rows of a `table`: their inputs, the errors of those, and the table's own columns."""
+
+    table: Table
+    X: pd.DataFrame
+    errors: pd.DataFrame
+    echoed: list[Column]
+
+    def answered(self, bundle: Bundle, asked: Asked) -> tuple[Columns, list[str] | None]:
+        """The table's own columns and then the results, and why each row is outside the data."""
+        found, reasons = results(bundle, self.X, asked, self.errors)
+        header = names.apart_from(self.table.names, list(found))
+        return dict(zip(header, self.echoed, strict=True)) | found, reasons
+
+
+def split(bundle: Bundle, tables: Iterable[Table], asked: Asked) -> Iterator[Batch]:
     for table in tables:
         X = applying.inputs(bundle, table)
         errors = standard_errors.of_inputs(asked.x_std, table, X, np.ones(len(X), dtype=bool))
         echoed = [Column.echo(table, name, typed=asked.typed) for name in table.names]
         for rows in chunks(len(X), 1, _BATCH_ROWS_WITH_ERRORS if asked.x_std else _BATCH_ROWS):
-            found, reasons = results(bundle, X.iloc[rows], asked, errors.iloc[rows])
-            header = names.apart_from(table.names, list(found))
-            yield dict(zip(header, (column.take(rows) for column in echoed), strict=True)) | found
-            seen(table, X.iloc[rows], reasons)
+            yield Batch(table, X.iloc[rows], errors.iloc[rows], [own.take(rows) for own in echoed])
+
+
+def batches(bundle: Bundle, tables: Iterable[Table], asked: Asked) -> Iterator[Columns]:
+    return (batch.answered(bundle, asked)[0] for batch in split(bundle, tables, asked))
 
 
 def results(

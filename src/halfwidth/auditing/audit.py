@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.parallel import Parallel, delayed
 
 from halfwidth.auditing import timing
 from halfwidth.auditing.holdouts import Holdout, default_holdouts, from_rows, in_time, make
@@ -18,6 +18,7 @@ from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed, floats
 from halfwidth.core.dispatch import fit_copy, last_step, seeded
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
+from halfwidth.core.jobs import Job, gathered, started
 from halfwidth.core.levels import unseen_curvature
 from halfwidth.core.pairing import warn_of_other_order
 from halfwidth.core.protocols import HasDiagnoses
@@ -123,6 +124,76 @@ def audit(
         random_state: Seeds the random hold-out, and any method that has no seed.
         progress: Called with the number of trials done, and their total.
     """
+    known = {"x_std": x_std, "y_std": y_std, "time": time, "censored": censored}
+    warn_of_other_order(X, y=y, groups=groups, time=time, censored=censored)
+    plan = plan_audit(
+        methods, X, y, groups, holdouts, level, random_state, delay, update_every, **known
+    )
+    with started(plan.jobs, n_jobs) as results:
+        return plan.finish(gathered(results, len(plan.jobs), progress))
+
+
+@dataclass(frozen=True, eq=False)
+class AuditPlan:
+    """An audit's `jobs`, which may run anywhere and in any order, and what makes it of them."""
+
+    jobs: list[Job]
+    models: Mapping[str, Estimator]
+    holdouts: list[Holdout]
+    rows: Rows
+    level: float
+    notes: list[Finding]
+    diagnosed: list[str]
+
+    def finish(self, results: Sequence[Any]) -> Audit:
+        models, chosen, rows, notes = self.models, self.holdouts, self.rows, list(self.notes)
+        columns, exact = frames.columns(rows.X), rows.exact()
+        trials, repeats = (
+            results[: len(models) * len(chosen)],
+            replicates([c[exact] for c in columns], rows.y[exact]),
+        )
+        for found in results[len(trials) :]:
+            notes += found
+        if rows.time is None:
+            notes += timing.correlated(trials, rows)
+        for trial in trials[:: len(chosen)]:
+            if trial.check is not None:
+                notes += x_std_withheld(trial.method, models[trial.method], rows.x_std)
+            if trial.method not in self.diagnosed:
+                notes += _against_replicates(trial, repeats)
+        baseline = {h.name: _baseline(h, rows, self.level) for h in chosen}
+        for name in (name for name, model in models.items() if not isinstance(model, Climatology)):
+            notes += _no_signal([trial for trial in trials if trial.method == name], baseline)
+        return Audit(
+            table=pd.DataFrame(map(_row, trials)),
+            findings=(*notes, *(finding for trial in trials for finding in trial.findings)),
+            level=self.level,
+            rows=len(rows),
+            groups=splits.count_groups(rows.groups),
+            holdouts=tuple(chosen),
+            trials=tuple(trials),
+            baseline=baseline,
+            replicates=repeats,
+        )
+
+
+def plan_audit(
+    methods: Mapping[str, Estimator],
+    X: Data,
+    y: Data,
+    groups: Data,
+    holdouts: Sequence[str | Holdout] | Mapping[str, Data] | None,
+    level: float,
+    random_state: Seed,
+    delay: Any,
+    update_every: Any,
+    *,
+    x_std: Data,
+    y_std: Data,
+    time: Data,
+    censored: Data,
+) -> AuditPlan:
+    """The arguments are those of `audit`."""
     if not isinstance(methods, Mapping) or not methods:
         raise InputError('methods must name at least one model, such as {"gp": GaussianProcess()}.')
     table, level = frames.as_table(X), check_level(level)
@@ -137,7 +208,6 @@ def audit(
         schedule = Schedule().with_given(delay, update_every, dated=dated)
         time = np.arange(len(target)) if time is None else time
     rows = checked_rows(table, target, groups, x_std, y_std, time, censored)
-    warn_of_other_order(X, y=y, groups=groups, time=time, censored=censored)
     if isinstance(holdouts, Mapping):
         own = [from_rows(name, tested, rows.groups) for name, tested in holdouts.items()]
         holdouts = [from_rows(h.name, np.isin(kept, h.test), rows.groups[kept]) for h in own]
@@ -155,47 +225,16 @@ def audit(
 
     # Each method gets a fresh generator, so that its result does not depend on the other methods.
     models = {name: _seeded(model, random_state) for name, model in methods.items()}
-    jobs = [
-        delayed(run_trial)(n, m, h, rows, level, schedule)
+    jobs: list[Job] = [
+        partial(run_trial, n, m, h, rows, level, schedule)
         for n, m in models.items()
         for h in chosen
     ]
     diagnosed = [name for name in models if isinstance(last_step(models[name]), HasDiagnoses)]
     # The diagnoses and the scatter of replicates are about measurements, and not about limits.
-    diagnosed, exact = diagnosed * (not rows.has_limits), rows.exact()
-    jobs += [delayed(run_diagnoses)(name, models[name], rows) for name in diagnosed]
-    results = []
-    for result in Parallel(n_jobs, return_as="generator", batch_size=1)(jobs):
-        results.append(result)
-        if progress is not None:
-            progress(len(results), len(jobs))
-    trials, repeats = (
-        results[: len(models) * len(chosen)],
-        replicates([c[exact] for c in columns], rows.y[exact]),
-    )
-    for found in results[len(trials) :]:
-        notes += found
-    if time is None:
-        notes += timing.correlated(trials, rows)
-    for trial in trials[:: len(chosen)]:
-        if trial.check is not None:
-            notes += x_std_withheld(trial.method, models[trial.method], rows.x_std)
-        if trial.method not in diagnosed:
-            notes += _against_replicates(trial, repeats)
-    baseline = {h.name: _baseline(h, rows, level) for h in chosen}
-    for name in (name for name, model in models.items() if not isinstance(model, Climatology)):
-        notes += _no_signal([trial for trial in trials if trial.method == name], baseline)
-    return Audit(
-        table=pd.DataFrame(map(_row, trials)),
-        findings=(*notes, *(finding for trial in trials for finding in trial.findings)),
-        level=level,
-        rows=len(rows),
-        groups=splits.count_groups(rows.groups),
-        holdouts=tuple(chosen),
-        trials=tuple(trials),
-        baseline=baseline,
-        replicates=repeats,
-    )
+    diagnosed *= not rows.has_limits
+    jobs += [partial(run_diagnoses, name, models[name], rows) for name in diagnosed]
+    return AuditPlan(jobs, models, chosen, rows, level, notes, diagnosed)
 
 
 def _against_replicates(trial: Trial, repeats: Replicates) -> list[Finding]:

@@ -1,13 +1,13 @@
 """The joint claim of a model of several targets, on each hold-out."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.utils.parallel import Parallel, delayed
 
 from halfwidth.auditing.holdouts import Holdout
 from halfwidth.auditing.predicting import predict_held_out
@@ -16,6 +16,7 @@ from halfwidth.core import splits
 from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Array, Estimator, Index, Seed
 from halfwidth.core.errors import InputError
+from halfwidth.core.jobs import Job
 from halfwidth.core.joint import JointPrediction
 from halfwidth.core.rows import Rows
 from halfwidth.metrics.joint import Evidence, JointCheck, judge, with_draws
@@ -35,7 +36,28 @@ class JointTrial:
     error: str | None = None
 
 
-def audit_joint(
+@dataclass(frozen=True, eq=False)
+class JointPlan:
+    """As `AuditPlan`. Each of `tests` has a name, a description, and the splits that it pools."""
+
+    jobs: list[Job]
+    tests: list[tuple[str, str, list[Holdout]]]
+    targets: list[str]
+    level: float
+    time: Array | None
+
+    def finish(self, results: Sequence[Evidence | str]) -> list[JointTrial]:
+        trials = []
+        for name, description, parts in self.tests:
+            own, results = results[: len(parts)], results[len(parts) :]
+            time = None if self.time is None else self.time[parts[0].test]
+            trials.append(
+                JointTrial(name, description, *_judged(own, self.targets, self.level, time))
+            )
+        return trials
+
+
+def plan_joint(
     model: Estimator,
     rows: Rows,
     Y: pd.DataFrame,
@@ -43,10 +65,9 @@ def audit_joint(
     holdouts: Sequence[Holdout],
     level: float,
     random_state: Seed,
-    progress: Callable[[int, int], object],
     schedule: Schedule | None,
     sides: Mapping[str, Array],
-) -> list[JointTrial]:
+) -> JointPlan:
     """`rows` has all but the targets. On a small table, "random" holds out each fifth in turn."""
     plans = []
     for holdout in holdouts:
@@ -61,21 +82,12 @@ def audit_joint(
         plans.append(
             (holdout.name, description, [Holdout(holdout.name, "", *pair) for pair in pairs])
         )
-    jobs = [
-        delayed(_evidence)(model, rows, Y, y_std or {}, part, level, schedule, sides)
+    jobs: list[Job] = [
+        partial(_evidence, model, rows, Y, y_std or {}, part, level, schedule, sides)
         for _, _, parts in plans
         for part in parts
     ]
-    results: list[Evidence | str] = []
-    for result in Parallel(return_as="generator", batch_size=1)(jobs):
-        results.append(result)
-        progress(len(results), len(jobs))
-    trials = []
-    for name, description, parts in plans:
-        own, results = results[: len(parts)], results[len(parts) :]
-        time = None if rows.time is None else rows.time[parts[0].test]
-        trials.append(JointTrial(name, description, *_judged(own, list(Y), level, time)))
-    return trials
+    return JointPlan(jobs, plans, list(Y), level, rows.time)
 
 
 def _judged(

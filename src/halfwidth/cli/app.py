@@ -1,5 +1,6 @@
 """The commands. Each imports its implementation when it runs, so that --help is quick."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import halfwidth
-from halfwidth.cli import flags
+from halfwidth.cli import flags, startup
 from halfwidth.cli.flags import (
     CheckOptions,
     FitOptions,
@@ -61,6 +62,8 @@ def fit(
     reading: Reading,
 ) -> None:
     """Test methods on held-out rows, then save a model and a report."""
+    if options.jobs != 1 and options.scheduler is None:
+        startup.worker_context()
     from halfwidth.cli.fit import run
 
     run(data, results.added_to(reading), roles, options)
@@ -75,6 +78,7 @@ def predict(
     reading: Reading,
 ) -> None:
     """Predict new rows, with intervals and whether to trust them."""
+    startup.postpone_imports()
     from halfwidth.cli.predict import run
 
     run(model, new, reading, options)
@@ -191,3 +195,12 @@ def serve(
 def main() -> None:
     with clean_exit(), warnings_as_messages():
         app(prog_name="halfwidth")
+
+
+def program() -> None:
+    """The entry point of a process that does nothing else."""
+    startup.collect_less_often()
+    try:
+        main()
+    finally:
+        gc.freeze()  # Otherwise Python would take every object apart before it exits.

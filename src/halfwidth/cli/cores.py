@@ -1,14 +1,27 @@
 """Sharing this machine's cores among processes and their threads."""
 
 import contextlib
+import multiprocessing
 import os
+import signal
 import threading
-import time
 import warnings
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 import joblib
+from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_info, threadpool_limits
+
+from halfwidth.cli import startup
+from halfwidth.core.errors import InputError
+from halfwidth.core.jobs import OnExecutor
+
+_MOST_THREADS = 6  # a judgement: more would mostly wait for Python's lock, and take more memory
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 @contextlib.contextmanager
@@ -21,30 +34,66 @@ def limited(jobs: int = 1) -> Iterator[None]:
     jobs = min(joblib.effective_n_jobs(jobs), cores)
     own = min([cores, *(pool["num_threads"] for pool in threadpool_info())])
     each = min(own, cores // jobs)
-    with (
-        threadpool_limits(own),
-        joblib.parallel_config(
-            "loky",
-            n_jobs=jobs,
-            inner_max_num_threads=each,
-            initializer=_start_worker,
-            initargs=(each, os.getpid()),
-        ),
-        warnings.catch_warnings(),
-    ):
-        # joblib replaces a worker that has grown or idled, between two jobs. No work is lost.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(threadpool_limits(own))
+        if jobs > 1:
+            # joblib's own pool would have every worker import all the libraries for itself.
+            context = startup.worker_context()
+            pool = ProcessPoolExecutor(
+                jobs, context=context, initializer=_start_worker, initargs=(each,)
+            )
+            stack.callback(pool.shutdown, kill_workers=True)
+            stack.enter_context(joblib.parallel_config(OnExecutor(pool, jobs), n_jobs=jobs))
+            # The pool replaces a worker that has grown, between two jobs. No work is lost.
+            stack.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         yield
 
 
-def _start_worker(threads: int, parent: int) -> None:
-    # XLA sizes its pool by this variable, which is not among those that joblib sets.
-    os.environ["PJRT_NPROC"] = str(threads)
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+@contextlib.contextmanager
+def beside_workers() -> Iterator[None]:
+    """Inside `limited`, for what this process does itself while the workers are busy."""
+    own = min([joblib.cpu_count(), *(pool["num_threads"] for pool in threadpool_info())])
+    each = max(min(own, joblib.cpu_count() // joblib.effective_n_jobs(None)), 1)
+    with threadpool_limits(each), joblib.parallel_config("sequential"):
+        yield
 
 
-def _end_with(parent: int) -> None:
+def in_threads(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """The results in order, with a thread for each core. Only that many are worked on ahead.
+
+    NumPy frees Python's lock in its large operations, and threads share the model's memory.
+    """
+    cores, pending = min(joblib.cpu_count(), _MOST_THREADS), deque[Future[_Result]]()
+    pool = ThreadPoolExecutor(cores)
+    try:
+        with threadpool_limits(1):
+            try:
+                for item in items:
+                    pending.append(pool.submit(work, item))
+                    if len(pending) > cores:
+                        yield pending.popleft().result()
+            except InputError:  # The rows before a bad one are still answered.
+                yield from (future.result() for future in pending)
+                raise
+            yield from (future.result() for future in pending)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _start_worker(threads: int) -> None:
+    """Libraries that are loaded later, XLA among them, size their pools by these variables."""
+    threadpool_limits(threads)
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PJRT_NPROC"):
+        os.environ[name] = str(threads)
+    signal.signal(
+        signal.SIGINT, signal.SIG_IGN
+    )  # Ctrl-C is for the parent, which ends its workers.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
     """A parent that is killed outright cannot stop its workers, so they watch for that."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
+    if (parent := multiprocessing.parent_process()) is not None:
+        parent.join()
+        os._exit(1)

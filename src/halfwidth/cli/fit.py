@@ -9,25 +9,27 @@ import pandas as pd
 from sklearn.base import clone
 
 from halfwidth.auditing import holdouts
-from halfwidth.auditing.audit import Audit, audit
+from halfwidth.auditing.audit import AuditPlan, plan_audit
 from halfwidth.auditing.holdouts import Holdout
-from halfwidth.auditing.joint import audit_joint
+from halfwidth.auditing.joint import plan_joint
 from halfwidth.cli import choosing, cores, destination, summary
 from halfwidth.cli.flags import FitOptions
 from halfwidth.cli.methods import METHODS
 from halfwidth.cli.terminal import progress, show, tell
-from halfwidth.core import frames, names
+from halfwidth.core import frames
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Estimator, Index
 from halfwidth.core.cluster import on_cluster
 from halfwidth.core.dispatch import fit_copy
 from halfwidth.core.errors import FindingWarning, InputError, UnavailableError
 from halfwidth.core.frames import quoted
+from halfwidth.core.jobs import gathered, started
 from halfwidth.core.rows import checked_rows
 from halfwidth.core.times import are_dates, checked_span
 from halfwidth.multitarget.model import MultiTarget
-from halfwidth.report import verdict
+from halfwidth.report import page, verdict
 from halfwidth.report.contents import Report
+from halfwidth.report.model_summary import Pictures, model_summary
 from halfwidth.report.saving import audit_figures, joint_audit_figures
 from halfwidth.report.study import Study
 from halfwidth.storage.model_file import pack
@@ -108,26 +110,20 @@ def _schedule(options: FitOptions, data: Dataset) -> Schedule | None:
 
 
 def _one_target(plan: _Plan, options: FitOptions) -> None:
-    data, method = plan.data, plan.method
-    with _workers(options):
-        result = _audited(plan, options, "Testing on held-out rows")
-        with _fitting(method):
-            model = fit_copy(plan.models[method], data)
+    data, tests = plan.data, _audit_plan(plan, options)
+    with _workers(options), started(tests.jobs) as results:
+        with _fitting(plan.method, options):
+            model = fit_copy(plan.models[plan.method], data)
+            study, pictures = _studied(model, plan, options)
+        with progress("Testing on held-out rows") as advance:
+            result = tests.finish(gathered(results, len(tests.jobs), advance))
     with progress("Drawing the report"):
-        report = _reported(result, plan, model, options)
-        from halfwidth.report.page import audit_page
-
+        report = Report.of(result, plan.method, data, model, study)
         contents = {
-            destination.MODEL: pack(
-                model,
-                None,
-                data,
-                options.level,
-                options.delay,
-                options.update_every,
-                {data.target: summary.verdicts(report)},
-            ),
-            destination.HTML: audit_page(report, plan.assumptions).encode(),
+            destination.MODEL: _packed(model, data, options, [report]),
+            destination.HTML: page.page_of(
+                page.audit_part(report, plan.assumptions, pictures)
+            ).encode(),
             destination.JSON: to_json(audit_figures(report)),
         }
     destination.write_folder(options.out, contents)
@@ -141,62 +137,36 @@ def _several_targets(
     options: FitOptions,
     schedule: Schedule | None,
 ) -> None:
-    targets, level = list(data.y), options.level
+    level, seed = options.level, options.seed
     unfitted = MultiTarget(
-        {plan.data.target: plan.models[plan.method] for plan in plans}, random_state=options.seed
+        {plan.data.target: plan.models[plan.method] for plan in plans}, random_state=seed
     )
-    model, reports = clone(unfitted), []
-    with _workers(options):
-        # This comes first, so that a method with no distribution is refused before any test.
-        with _fitting(", ".join(dict.fromkeys(plan.method for plan in plans))):
-            try:
-                model.fit(
-                    data.X,
-                    data.y,
-                    data.groups,
-                    x_std=data.x_std,
-                    y_std=data.y_std,
-                    time=data.time,
-                    censored=data.censored,
-                )
-            except UnavailableError as error:
-                raise InputError(
-                    f"The method {plans[0].method} gives intervals only, and several targets need "
-                    "a distribution. Leave out --method, or fit each target on its own."
-                ) from error
-        for plan, stem in zip(plans, names.short(targets), strict=True):
-            result = _audited(plan, options, f"Testing {stem} on held-out rows")
-            reports.append(_reported(result, plan, model.estimators_[plan.data.target], options))
-        with progress("Testing the targets together") as advance:
-            rows = checked_rows(
-                data.X, data.y.to_numpy()[:, 0], data.groups, data.x_std, time=data.time
-            )
-            if rows.time is not None:
-                rows = replace(rows, memory=max(part.with_memory().memory for part in data.parts))
-                tests = [holdouts.in_time(test, rows, options.seed) for test in tests]
-            trials = audit_joint(
-                unfitted,
-                rows,
-                data.y,
-                data.y_std,
-                tests,
-                level,
-                options.seed,
-                advance,
-                schedule,
-                data.censored,
-            )
+    rows = checked_rows(data.X, data.y.to_numpy()[:, 0], data.groups, data.x_std, time=data.time)
+    if rows.time is not None:
+        rows = replace(rows, memory=max(part.with_memory().memory for part in data.parts))
+        tests = [holdouts.in_time(test, rows, seed) for test in tests]
+    joint = plan_joint(
+        unfitted, rows, data.y, data.y_std, tests, level, seed, schedule, data.censored
+    )
+    audits = [_audit_plan(plan, options) for plan in plans]
+    jobs = [job for own in (joint, *audits) for job in own.jobs]  # type: ignore[attr-defined]
+    with _workers(options), started(jobs) as results:
+        with _fitting(", ".join(dict.fromkeys(plan.method for plan in plans)), options):
+            model = _fitted_together(unfitted, data, plans[0].method)
+            studied = [_studied(model.estimators_[p.data.target], p, options) for p in plans]
+        with progress("Testing on held-out rows") as advance:
+            found = iter(gathered(results, len(jobs), advance))
+    trials, reports, parts = joint.finish([next(found) for _ in joint.jobs]), [], {}
     with progress("Drawing the report"):
-        from halfwidth.report import page
-
-        parts, figures, said = {}, {}, {}
-        for plan, report, target in zip(plans, reports, targets, strict=True):
-            parts[target] = page.audit_part(report, plan.assumptions)
-            said[target], figures[target] = summary.verdicts(report), audit_figures(report)
+        for plan, own, (study, pictures) in zip(plans, audits, studied, strict=True):
+            result, target = own.finish([next(found) for _ in own.jobs]), plan.data.target
+            reports.append(
+                Report.of(result, plan.method, plan.data, model.estimators_[target], study)
+            )
+            parts[target] = page.audit_part(reports[-1], plan.assumptions, pictures)
+        figures = {report.data.target: audit_figures(report) for report in reports}
         contents = {
-            destination.MODEL: pack(
-                model, None, data, level, options.delay, options.update_every, said
-            ),
+            destination.MODEL: _packed(model, data, options, reports),
             destination.HTML: page.joint_page(trials, parts, level, model.correlation_).encode(),
             destination.JSON: to_json(
                 joint_audit_figures(trials, figures, level, model.correlation_)
@@ -212,6 +182,39 @@ def _several_targets(
         show(str(verdict.evaluate_joint(trial)))
 
 
+def _fitted_together(unfitted: MultiTarget, data: JointDataset, method: str) -> Estimator:
+    known = {"x_std": data.x_std, "y_std": data.y_std, "time": data.time, "censored": data.censored}
+    try:
+        return clone(unfitted).fit(data.X, data.y, data.groups, **known)
+    except UnavailableError as error:
+        raise InputError(
+            f"The method {method} gives intervals only, and several targets need a distribution. "
+            "Leave out --method, or fit each target on its own."
+        ) from error
+
+
+def _studied(model: Estimator, plan: _Plan, options: FitOptions) -> tuple[Study, Pictures]:
+    study = Study.of(model, plan.data, options.level, options.seed)
+    return study, model_summary(
+        model, plan.data, options.level, plan.data.target, study.sensitivity
+    )
+
+
+def _packed(
+    model: Estimator, data: Dataset | JointDataset, options: FitOptions, reports: list[Report]
+) -> bytes:
+    verdicts = {report.data.target: summary.verdicts(report) for report in reports}
+    return pack(
+        model,
+        None,
+        data,
+        options.level,
+        delay=options.delay,
+        every=options.update_every,
+        verdicts=verdicts,
+    )
+
+
 def _for_terms(data: Dataset, options: FitOptions) -> list[Holdout] | None:
     """Without its inner level an input has no square, so that hold-out would test another model."""
     if not options.terms or data.time is not None:
@@ -219,11 +222,6 @@ def _for_terms(data: Dataset, options: FitOptions) -> list[Holdout] | None:
     named = dict(zip(data.X, frames.columns(data.X), strict=True))
     usual = holdouts.default_holdouts(named, data.y, data.groups, options.seed)
     return [holdout for holdout in usual if not holdout.name.startswith("inner:")]
-
-
-def _reported(result: Audit, plan: _Plan, model: Estimator, options: FitOptions) -> Report:
-    study = Study.of(model, plan.data, options.level, options.seed)
-    return Report.of(result, plan.method, plan.data, model, study)
 
 
 def _holdouts(
@@ -240,24 +238,25 @@ def _holdouts(
     return [holdouts.make(spec, named, groups, seed) for spec in specs]
 
 
-def _audited(plan: _Plan, options: FitOptions, label: str) -> Audit:
-    with progress(label) as advance:
-        return audit(
-            plan.models,
-            plan.data.X,
-            plan.data.y,
-            plan.data.groups,
-            holdouts=plan.tests,
-            level=options.level,
-            random_state=options.seed,
-            progress=advance,
-            x_std=plan.data.x_std,
-            y_std=plan.data.y_std,
-            time=plan.data._times,
-            censored=plan.data.censored,
-            delay=options.delay,
-            update_every=options.update_every,
-        )
+def _audit_plan(plan: _Plan, options: FitOptions) -> AuditPlan:
+    data, timing = plan.data, (options.delay, options.update_every)
+    known = {
+        "x_std": data.x_std,
+        "y_std": data.y_std,
+        "time": data._times,
+        "censored": data.censored,
+    }
+    return plan_audit(
+        plan.models,
+        data.X,
+        data.y,
+        data.groups,
+        plan.tests,
+        options.level,
+        options.seed,
+        *timing,
+        **known,
+    )
 
 
 @contextmanager
@@ -271,9 +270,10 @@ def _workers(options: FitOptions) -> Iterator[None]:
 
 
 @contextmanager
-def _fitting(method: str) -> Iterator[None]:
+def _fitting(method: str, options: FitOptions) -> Iterator[None]:
     """The model's findings are not shown as warnings, since the verdict tells them."""
     with (
+        nullcontext() if options.scheduler else cores.beside_workers(),
         progress(f"Fitting {method} on all rows"),
         warnings.catch_warnings(action="ignore", category=FindingWarning),
     ):

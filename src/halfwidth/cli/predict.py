@@ -2,16 +2,17 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from halfwidth.applying import model as applying
-from halfwidth.applying.results import Asked, batches
+from halfwidth.applying.results import Asked, split
 from halfwidth.cli import cores, destination, goals
 from halfwidth.cli.delivery import deliver
 from halfwidth.cli.flags import PredictOptions
-from halfwidth.cli.terminal import tell
+from halfwidth.cli.terminal import counting, tell
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
 from halfwidth.core.errors import InputError
@@ -21,7 +22,7 @@ from halfwidth.core.specs import Limits
 from halfwidth.storage.model_file import Bundle, unpack
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
-from halfwidth.tables.writing import is_typed
+from halfwidth.tables.writing import Columns, is_typed
 
 _SAMPLED_ROWS = 300  # of each batch, for the test of a shift
 
@@ -72,15 +73,12 @@ def run(model: Path, new: str, reading: Reading, options: PredictOptions) -> Non
     level = check_level(bundle.level if options.level is None else options.level)
     tables, tally = Table.stream(new, applying.as_in_fit(reading, bundle)), _Tally()
     asked = Asked(level, _specs(bundle, options.spec, limits), options.x_std or [], is_typed(out))
-    with cores.limited():
-        try:
-            deliver(batches(bundle, tables, asked, tally.add), out)
-        except InputError as error:
-            if out is not None or not tally.rows or isinstance(error.__cause__, OSError):
-                raise
-            raise InputError(
-                f"{error} The output stops after {counted(tally.rows, 'row')}."
-            ) from error
+    try:
+        deliver(_batches(bundle, tables, asked, tally, to_file=out is not None), out)
+    except InputError as error:
+        if out is not None or not tally.rows or isinstance(error.__cause__, OSError):
+            raise
+        raise InputError(f"{error} The output stops after {counted(tally.rows, 'row')}.") from error
     tally.report(bundle)
     if not options.x_std and (errors := applying.training_errors(applying.by_target(bundle)[0])):
         tell(
@@ -110,3 +108,16 @@ def _specs(bundle: Bundle, typed: list[str] | None, limits: Limits | None) -> di
             f"--spec TARGET=LOW..HIGH, for {quoted(bundle.targets)}."
         )
     return {bundle.targets[0]: limits}
+
+
+def _batches(
+    bundle: Bundle, tables: Iterator[Table], asked: Asked, tally: _Tally, *, to_file: bool
+) -> Iterator[Columns]:
+    answered = cores.in_threads(
+        lambda batch: (batch, *batch.answered(bundle, asked)), split(bundle, tables, asked)
+    )
+    with counting("rows predicted", beside_results=not to_file) as advance:
+        for batch, columns, reasons in answered:
+            yield columns
+            tally.add(batch.table, batch.X, reasons)
+            advance(tally.rows)

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -98,6 +99,30 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     with rich.Progress(*columns, rich.TimeElapsedColumn(), console=console, transient=True) as bar:
         task = bar.add_task(_printable(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextlib.contextmanager
+def counting(what: str, *, beside_results: bool) -> Iterator[Callable[[int], None]]:
+    """A count for work of unknown length. It shows only on a terminal that is not also getting the
+    results, and only once the work has taken a while.
+    """
+    start, is_shown = time.monotonic(), False
+
+    def advance(count: int) -> None:
+        nonlocal is_shown
+        if (
+            sys.stderr.isatty()
+            and not (beside_results and sys.stdout.isatty())
+            and time.monotonic() - start > 1
+        ):
+            print(f"\r{count:,} {what}", end="", file=sys.stderr, flush=True)  # noqa: T201
+            is_shown = True
+
+    try:
+        yield advance
+    finally:
+        if is_shown:
+            tell("")
 
 
 @contextlib.contextmanager

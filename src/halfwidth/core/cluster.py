@@ -6,36 +6,25 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import joblib
-from joblib.parallel import ParallelBackendBase, SequentialBackend
 
 from halfwidth.core.errors import HalfwidthError, InputError
 from halfwidth.core.findings import counted
+from halfwidth.core.jobs import OnExecutor
 
 
-class _OnDask(ParallelBackendBase):  # type: ignore[misc]
+class _OnDask(OnExecutor):
     """Each call is one task that carries its data, so the scheduler can repeat it anywhere.
 
     joblib's own "dask" backend scatters arrays, which die with their worker, and waits for ever on
     a task that the scheduler has given up.
     """
 
-    supports_retrieve_callback = True
-
-    def __init__(self, client: Any) -> None:
-        super().__init__()
-        self._client = client
-
     def effective_n_jobs(self, n_jobs: int | None) -> int:
         # At 1, joblib would run the calls in this process.
-        return max(sum(self._client.nthreads().values()), 2)
+        return max(sum(self._executor.nthreads().values()), 2)
 
-    def get_nested_backend(self) -> tuple[Any, None]:
-        return SequentialBackend(nesting_level=1), None
-
-    def submit(self, func: Callable[[], Any], callback: Callable[[Any], None]) -> Any:
-        future = self._client.submit(func, pure=False)
-        future.add_done_callback(callback)
-        return future
+    def _submitted(self, func: Callable[[], Any]) -> Any:
+        return self._executor.submit(func, pure=False)
 
     def retrieve_result_callback(self, future: Any) -> Any:
         from distributed import KilledWorker

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy import optimize, special
-from scipy.stats import qmc
+from scipy import optimize, special, stats
 
 from halfwidth.core.arrays import CACHE_CELLS, Array, chunks, floats
 
@@ -17,7 +16,7 @@ _TINY = 2.0**-53
 @cache
 def sobol_points(size: int) -> Array:
     """Unscrambled, and each in the middle of its stratum, so that they never change."""
-    return floats(qmc.Sobol(size, scramble=False).random(DRAWS) + 0.5 / DRAWS)
+    return floats(stats.qmc.Sobol(size, scramble=False).random(DRAWS) + 0.5 / DRAWS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,6 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
@@ -121,9 +121,14 @@ def predict_mean(model: Estimator, X: Data) -> Array:
     return vectors.finite(model.predict(X), name, X.shape[0])
 
 
+def is_pipeline(model: Estimator) -> bool:
+    """There can be none before its module is imported, which is too slow to do just for this."""
+    return isinstance(model, getattr(sys.modules.get("sklearn.pipeline"), "Pipeline", ()))
+
+
 def innermost(model: Estimator, X: Data) -> tuple[Estimator, Data]:
     """The regressor at the end, and X as that one sees it."""
-    while isinstance(model := unwrapped(model), Pipeline):
+    while is_pipeline(model := unwrapped(model)):
         model, X = model[-1], model[:-1].transform(X)
     return model, X
 
@@ -133,7 +138,7 @@ def unwrapped(model: Estimator) -> Estimator:
     while True:
         if isinstance(model, FrozenEstimator):
             model = model.estimator
-        elif isinstance(model, Pipeline) and len(model) == 1:
+        elif is_pipeline(model) and len(model) == 1:
             model = model[-1]
         elif hasattr(model, "best_estimator_"):
             model = model.best_estimator_
@@ -143,14 +148,14 @@ def unwrapped(model: Estimator) -> Estimator:
 
 def last_step(model: Estimator) -> Estimator:
     """The regressor at the end, whatever transforms its inputs."""
-    while isinstance(model := unwrapped(model), Pipeline):
+    while is_pipeline(model := unwrapped(model)):
         model = model[-1]
     return model
 
 
 def is_frozen(model: Estimator) -> bool:
     """Whether `fit` leaves the regressor at the end as it is."""
-    return is_frozen(model[-1]) if isinstance(model, Pipeline) else type(model) is FrozenEstimator
+    return is_frozen(model[-1]) if is_pipeline(model) else type(model) is FrozenEstimator
 
 
 def refuse_frozen(model: Estimator, owner: str) -> None:
@@ -211,7 +216,7 @@ def learned_input_errors(model: Estimator) -> Array | None:
 
 def _only_encodes_text(model: Estimator) -> bool:
     """Whether the numbers reach the regressor under their own names, and in their own units."""
-    return isinstance(model, Pipeline) and all(
+    return is_pipeline(model) and all(
         getattr(step, "_keeps_numbers", False) for _, step in model.steps[:-1]
     )
 
@@ -250,7 +255,7 @@ def route(model: Estimator, name: str) -> str | None:
         with contextlib.suppress(NotImplementedError):
             return name if get_routing_for_object(model).consumes("fit", [name]) else None
         return None
-    if isinstance(model, Pipeline):
+    if is_pipeline(model):
         step, last = model.steps[-1]
         inner = route(last, name)
         return None if inner is None else f"{step}__{inner}"

@@ -8,7 +8,6 @@ from typing import Protocol
 
 import numpy as np
 from scipy import special
-from scipy.optimize import elementwise
 
 from halfwidth.core.arrays import CACHE_CELLS, Array, Index, chunks, floats
 from halfwidth.core.shapes import Normal, Shape, normal_mean_distance
@@ -105,6 +104,8 @@ class Mixture:
 
     def _solve(self, p: Array, low: Array, high: Array) -> Array:
         """The root is sought in the normal score of the cdf, which is nearly a straight line."""
+
+        from scipy.optimize import elementwise
 
         def excess(z: Array, rows: Array) -> Array:
             at = rows.astype(np.intp)

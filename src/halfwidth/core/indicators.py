@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from sklearn.base import TransformerMixin
-from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from halfwidth.core import frames
@@ -97,4 +96,6 @@ def taking_text(model: Estimator, X: pd.DataFrame) -> Estimator:
     """The model as it is, unless it has to be given indicators for the text in X."""
     if get_tags(model).input_tags.string or all(dtype.kind != "O" for dtype in X.dtypes):
         return model
+    from sklearn.pipeline import Pipeline
+
     return Pipeline([("text", Indicators()), ("model", model)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, Index, chunks, floats, spread
+from halfwidth.core.arrays import CACHE_CELLS, Array, Index, chunks, floats, spread
 from halfwidth.core.frames import Column, gaps
 from halfwidth.core.splits import count_groups, subsample
 
@@ -57,9 +57,9 @@ class NeighbourRule:
     def reasons(self, table: Sequence[Column], names: Sequence[str], rows: Index) -> dict[int, str]:
         X = np.column_stack([table[j][rows] for j in self.columns])
         points = (X - self.centre) / self.scale @ self.whitening
-        distances, nearest = nearest_rows(points, self.points)
+        distances, nearest = nearest_beyond(points, self.points, self.limit)
         found = {}
-        for i in np.flatnonzero(distances > self.limit):
+        for i in np.flatnonzero((distances > self.limit) & np.isfinite(distances)):
             # Symmetric (ZCA) whitening keeps each axis close to one column, so we can name it.
             shares = (points[i] - self.points[nearest[i]]) ** 2
             leading = [j for j in np.argsort(-shares)[:3] if shares[j] >= shares.max() / 3]
@@ -73,12 +73,27 @@ def nearest_rows(A: Array, B: Array, groups: Index | None = None) -> tuple[Array
 
     With `groups`, A must be B, and a row's neighbour is sought in the other groups.
     """
-    distances, nearest = np.empty(len(A)), np.empty(len(A), dtype=np.intp)
-    norms = (B**2).sum(axis=1)
-    for rows in chunks(len(A), len(B)):
-        partial = norms - 2 * A[rows] @ B.T
+    nearest = np.empty(len(A), dtype=np.intp)
+    left, right = np.column_stack([A, np.ones(len(A))]), np.vstack([-2 * B.T, (B**2).sum(axis=1)])
+    for rows in chunks(len(A), len(B), max(CACHE_CELLS, 64 * len(B))):
+        partial = left[rows] @ right
         if groups is not None:
             partial[groups[rows, None] == groups] = np.inf
         nearest[rows] = partial.argmin(axis=1)
-        distances[rows] = np.linalg.norm(A[rows] - B[nearest[rows]], axis=1)
-    return floats(distances), nearest
+    return floats(np.linalg.norm(A - B[nearest], axis=1)), nearest
+
+
+def nearest_beyond(A: Array, B: Array, limit: float) -> tuple[Array, Index]:
+    """As `nearest_rows`, but a row with any neighbour within `limit` may get that one.
+
+    Most rows find such a neighbour in a small part of B.
+    """
+    distances, nearest, left = np.full(len(A), np.inf), np.zeros(len(A), np.intp), np.arange(len(A))
+    order = np.argsort(np.arange(len(B)) % 8, kind="stable")
+    for part in np.split(order, [len(B) // 8, len(B) // 4, len(B) // 2]):
+        if len(part) and len(left):
+            found, at = nearest_rows(A[left], B[part])
+            nearer = found < distances[left]
+            distances[left[nearer]], nearest[left[nearer]] = found[nearer], part[at[nearer]]
+            left = left[distances[left] > limit]
+    return distances, nearest

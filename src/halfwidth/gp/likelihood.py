@@ -18,7 +18,7 @@ from halfwidth.numerics import linalg
 # diagonal is computed whole. These are judgements, which benchmarks/gp_likelihood.py times.
 STRIP_CELLS = 1 << 15
 _FEWEST_ROWS, _MOST_ROWS = 16, 72
-_TRIANGLE = np.triu(np.ones((_MOST_ROWS, _MOST_ROWS))) - np.eye(_MOST_ROWS) / 2
+TRIANGLE = np.triu(np.ones((_MOST_ROWS, _MOST_ROWS))) - np.eye(_MOST_ROWS) / 2
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Gradient:
     inputs: Array
 
 
-def _strips(n: int) -> Iterator[tuple[int, int]]:
+def strips(n: int) -> Iterator[tuple[int, int]]:
     start = 0
     while start < n:
         stop = min(start + max(STRIP_CELLS // (n - start), _FEWEST_ROWS), start + _MOST_ROWS, n)
@@ -61,7 +61,7 @@ def factorize(
     matrix, blocks = np.zeros((n, n)) if space is None else space, kernel._blocks(X, X)
 
     def build() -> Array:
-        for start, stop in _strips(n):
+        for start, stop in strips(n):
             matrix[start:stop, start:], pullback = blocks(slice(start, stop), slice(start, n))
             if pullbacks is not None:
                 pullbacks[start, stop] = pullback
@@ -90,7 +90,7 @@ def with_gradient(
         # An entry above the diagonal stands for its mirror image too, which cancels W's half.
         W = alpha[start:stop, None] * alpha[start:]
         W -= inverse[start:stop, start:]
-        W[:, : stop - start] *= _TRIANGLE[: stop - start, : stop - start]
+        W[:, : stop - start] *= TRIANGLE[: stop - start, : stop - start]
         parts.append(pullback(W))
     by_noise = 0.5 * (alpha**2 - inverse.diagonal())
     by_inputs = np.empty((len(X), 0))
@@ -99,3 +99,9 @@ def with_gradient(
         W = np.outer(alpha, alpha) - linalg.mirrored(inverse)
         by_inputs = kernel._derivatives(X, X).gradient(W, inputs)
     return Gradient(fit.log_likelihood, floats(np.sum(parts, axis=0)), by_noise, by_inputs)
+
+
+def squared_differences(sums: Array, a: Array) -> Array:
+    """Σ_b G·(a − b)² for each row and column of a, from the product of G with [1, b, b²]."""
+    width = a.shape[1]
+    return floats(a * (a * sums[:, :1] - 2 * sums[:, 1 : 1 + width]) + sums[:, 1 + width :])

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
+from scipy import spatial
 
 from halfwidth.core.arrays import Array, chunks
 from halfwidth.core.errors import UnavailableError
@@ -55,4 +55,6 @@ def moments(
 
 
 def _decay(a: Array, b: Array, divisor: float) -> Array:
-    return np.asarray(np.exp(-np.minimum(cdist(a, b, "sqeuclidean") / divisor, LARGEST_EXPONENT)))
+    return np.asarray(
+        np.exp(-np.minimum(spatial.distance.cdist(a, b, "sqeuclidean") / divisor, LARGEST_EXPONENT))
+    )

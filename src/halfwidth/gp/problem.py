@@ -1,7 +1,7 @@
 """The marginal likelihood of some rows, as a function of the free settings (hyperparameters)."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,10 +13,12 @@ from halfwidth.core.errors import InputError
 from halfwidth.gp import likelihood
 from halfwidth.gp.component import Component
 from halfwidth.gp.kernels.base import FreeSetting, Kernel, Reference
-from halfwidth.gp.kernels.stationary import as_kernel
+from halfwidth.gp.kernels.stationary import RBF, Matern, as_kernel
 from halfwidth.gp.likelihood import Gradient
 from halfwidth.gp.posterior import ExactPosterior
-from halfwidth.numerics.optimize import Objective
+from halfwidth.gp.stationary_likelihood import StationaryLikelihood
+from halfwidth.numerics import linalg
+from halfwidth.numerics.optimize import Informed, Objective
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +77,10 @@ class Problem:
         return floats([f.sensitivity for f in self.free])
 
     @cached_property
+    def _typical(self) -> Array:
+        return floats([f.typical for f in self.free])
+
+    @cached_property
     def scales_freely(self) -> bool:
         """Whether raising the free amplitudes and the noise alike multiplies the covariance."""
         if self.noise is not None or self.known_var.any():
@@ -92,7 +98,7 @@ class Problem:
         return replace(self, X=self.X[rows], y=self.y[rows], known_var=self.known_var[rows])
 
     def _values(self, theta: Array) -> Array:
-        return floats(np.exp(theta / self._sensitivity) * [f.typical for f in self.free])
+        return floats(np.exp(theta / self._sensitivity) * self._typical)
 
     def kernel_at(self, theta: Array) -> Kernel:
         return self.kernel._with(iter(self._values(theta).tolist()))
@@ -136,10 +142,47 @@ class Problem:
         return self.by_theta(theta, at)
 
     def objective(self) -> Objective:
+        if (quick := self._stationary(informed=False)) is not None:
+            return lambda theta: quick(theta)[:2]
         space = np.zeros((len(self.y), len(self.y)))
 
         def evaluate(theta: Array) -> tuple[float, Array]:
             at = self.log_likelihood(theta, space=space)
             return at.value, at.settings
+
+        return evaluate
+
+    @property
+    def has_information(self) -> bool:
+        return isinstance(self.kernel, RBF | Matern)
+
+    def informed_objective(self) -> Informed | None:
+        """With the information too, if the kernel is of a kind that has it."""
+        return self._stationary(informed=True)
+
+    def _stationary(self, *, informed: bool) -> Callable[[Array], Any] | None:
+        if not isinstance(kernel := self.kernel, RBF | Matern):
+            return None
+        quick, width = StationaryLikelihood(kernel, self.X, self.y), len(kernel._positions(self.X))
+        # Each row of this says how much one of the kernel's own derivatives counts for each of θ.
+        chain = np.zeros((width + 2, len(self.free)))
+        for row, unit in zip(chain, np.eye(width + 1), strict=False):
+            own = kernel._gradient(length_scale=unit[:-1], amplitude=unit[-1])
+            row[: len(own)] = own / self._sensitivity[: len(own)]
+
+        def evaluate(theta: Array) -> tuple[float, Array, Array | None]:
+            values = self._values(theta).tolist()
+            noise = values[-1] if self.noise is None else self.noise
+            if self.noise is None:
+                chain[-1, -1] = 2 * noise**2
+            value, gradient, information = quick.at(
+                kernel._with(iter(values)), self.known_var + noise**2, informed=informed
+            )
+            information = (
+                None
+                if information is None
+                else linalg.matmul(chain.T, linalg.matmul(information, chain))
+            )
+            return self.unit_free(value), gradient @ chain, information
 
         return evaluate

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from halfwidth.core.arrays import Array, Data, Estimator, Index, Seed
 from halfwidth.core.base import Fittable
 from halfwidth.core.censoring import completed
 from halfwidth.core.errors import HalfwidthError, HalfwidthWarning, InputError, warn
+from halfwidth.core.jobs import started
 from halfwidth.core.joint import JointPrediction
 from halfwidth.core.pairing import warn_of_other_order
 from halfwidth.core.protocols import HasHeldOutShares
@@ -34,7 +36,8 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
     Each target gets its own model, fitted on the rows in which it was measured. How their errors
     depend on each other is learned from held-out rows, as a Gaussian copula. The fewer rows have
     two targets both, the less sure their correlation is, and predictions average over that. The
-    dependence is taken to be the same everywhere, also outside the data.
+    dependence is taken to be the same everywhere, also outside the data. The targets are fitted
+    side by side inside `joblib.parallel_config(n_jobs=...)` or `on_cluster`.
 
     Args:
         estimator: A model with a distribution, which is cloned for each target, or one for each as
@@ -95,16 +98,17 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
         if rows.time is not None:
             spans = (_measured(rows, y).with_memory().memory for y in targets.values())
             rows = replace(rows, memory=max(spans))
-        parts, fitted, shares = rows.folds(folds, rng), {}, []
+        parts, jobs, fitted, shares = rows.folds(folds, rng), [], {}, list[Array]()
         for target, y in targets.items():
-            at, model = np.flatnonzero(~np.isnan(y)), dispatch.seeded(models[target], rng)
             with _about(target):
                 own = replace(
                     rows, y=y, y_std=_known_error(errors.get(target), y), censored=sides.get(target)
                 )
-                fitted[target] = dispatch.fit_copy(model, _renumbered(own, at))
-                dispatch.name_target(fitted[target], target)
-                shares.append(_held_out_shares(model, fitted[target], own, at, parts))
+            jobs.append(partial(_fit_one, target, dispatch.seeded(models[target], rng), own, parts))
+        with started(jobs) as results:
+            for target, (model, own_shares, caught) in zip(targets, results, strict=True):
+                _warn_again(target, caught)
+                fitted[target], shares = model, [*shares, own_shares]
         self.domain_ = _domain(rows, targets)
         self._copula = learn_copula(np.column_stack(shares), rows.units())
         self.estimators_: dict[str, Estimator] = fitted
@@ -166,17 +170,30 @@ def _renumbered(rows: Rows, at: Index) -> Rows:
 
 @contextmanager
 def _about(target: str) -> Iterator[None]:
-    """Say which target an error or a warning is about."""
     try:
-        with warnings.catch_warnings(record=True) as caught:
-            yield
+        yield
     except HalfwidthError as error:
         raise type(error)(f'For "{target}": {error}') from error
+
+
+def _fit_one(
+    target: str, model: Estimator, rows: Rows, parts: list[splits.Split]
+) -> tuple[Estimator, Array, list[Warning]]:
+    """It may run in another process, so its warnings come back with the result."""
+    at = np.flatnonzero(~np.isnan(rows.y))
+    with _about(target), warnings.catch_warnings(record=True) as caught:
+        fitted = dispatch.fit_copy(model, _renumbered(rows, at))
+        dispatch.name_target(fitted, target)
+        shares = _held_out_shares(model, fitted, rows, at, parts)
+    return fitted, shares, [own.message for own in caught if isinstance(own.message, Warning)]
+
+
+def _warn_again(target: str, caught: list[Warning]) -> None:
     for found in caught:
-        if issubclass(found.category, HalfwidthWarning):
-            warn(f'For "{target}": {found.message}', found.category, depth=2)
+        if isinstance(found, HalfwidthWarning):
+            warn(f'For "{target}": {found}', type(found), depth=1)
         else:
-            warnings.warn_explicit(found.message, found.category, found.filename, found.lineno)
+            warnings.warn(found, stacklevel=3)
 
 
 def _held_out_shares(

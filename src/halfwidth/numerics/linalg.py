@@ -15,13 +15,23 @@ from halfwidth.core.errors import InputError
 
 # Powers of ten from just above rounding error. Giving up at 1% of the diagonal is a judgement.
 _JITTERS = (0.0, *np.logspace(-14, -2, 13))
+# The sizes of triangle that are halved, as benchmarks/gp_likelihood.py times them.
+_HALVED = (64, 400)
 
 
 def matmul(A: Array, B: Array) -> Array:
     """A @ B in C order, with no copy of either whatever its order."""
-    left, right = (M.T if M.flags.c_contiguous else M for M in (B, A))
     flip_left, flip_right = not B.flags.c_contiguous, not A.flags.c_contiguous
-    return floats(blas.dgemm(1.0, left, right, trans_a=flip_left, trans_b=flip_right).T)
+    left, right = B if flip_left else B.T, A if flip_right else A.T
+    found: Array = blas.dgemm(
+        1.0, left, right, 0.0, _unfilled(len(A), B.shape[1]), flip_left, flip_right, True
+    )
+    return found.T
+
+
+def _unfilled(rows: int, columns: int) -> Array:
+    """SciPy would first fill its result with zeros."""
+    return np.empty((rows, columns)).T
 
 
 def matvec(A: Array, x: Array) -> Array:
@@ -37,8 +47,9 @@ def cholesky(build: Callable[[], Array]) -> tuple[Array, float]:
     for share in _JITTERS:
         matrix = build()
         diagonal = np.einsum("ii->i", matrix)
-        size = float(diagonal.mean())
-        diagonal += share * size
+        size = float(diagonal.sum()) / len(diagonal)
+        if share:
+            diagonal += share * size
         factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)
         # A pivot within about two machine epsilons of 0 passes LAPACK's test but ruins any solve.
         if not failed and factor.diagonal().min() ** 2 > 4e-16 * size:
@@ -52,6 +63,8 @@ def log_determinant(factor: Array) -> float:
 
 def solve(factor: Array, b: Array) -> Array:
     """(L Lᵀ)⁻¹ b."""
+    if b.ndim == 1:  # LAPACK's routine for matrices takes several times as long on a vector.
+        return floats(blas.dtrsv(factor, blas.dtrsv(factor, b, lower=True), lower=True, trans=True))
     return floats(lapack.dpotrs(factor, b, lower=True)[0])
 
 
@@ -62,7 +75,24 @@ def whiten(factor: Array, rows: Array) -> Array:
 
 def invert(factor: Array) -> Array:
     """(L Lᵀ)⁻¹, valid in the upper triangle only (in C order). `factor` is overwritten."""
-    return floats(lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T)
+    return floats(lapack.dlauum(_inverted(factor), lower=True, overwrite_c=True)[0].T)
+
+
+def _inverted(lower: Array) -> Array:
+    """The inverse of a triangle. On a small one, halving it first is quicker than LAPACK alone."""
+    if not _HALVED[0] < len(lower) < _HALVED[1]:
+        return floats(lapack.dtrtri(lower, lower=True, overwrite_c=True)[0])
+    half = len(lower) // 2
+    first, second = _inverted(lower[:half, :half]), _inverted(lower[half:, half:])
+    corner = blas.dtrmm(-1.0, first, lower[half:, :half], side=True, lower=True)
+    lower[half:, :half] = blas.dtrmm(1.0, second, corner, lower=True, overwrite_b=True)
+    lower[:half, :half], lower[half:, half:] = first, second
+    return lower
+
+
+def less_outer(upper: Array, x: Array) -> Array:
+    """S − x·xᵀ, written over the upper triangle (in C order) of the symmetric S."""
+    return floats(blas.dsyr(-1.0, x, lower=True, a=upper.T, overwrite_a=True).T)
 
 
 def full_inverse(factor: Array) -> Array:

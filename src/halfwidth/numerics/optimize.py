@@ -2,13 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
+import numpy as np
 from scipy import optimize
 
-from halfwidth.core.arrays import Array
+from halfwidth.core.arrays import Array, floats
+from halfwidth.numerics import linalg
 
 Objective: TypeAlias = Callable[[Array], tuple[float, Array]]
+Informed: TypeAlias = Callable[[Array], tuple[float, Array, Array]]
+"""An objective that also gives its information: a positive estimate of minus its Hessian."""
 
 
 @dataclass(frozen=True)
@@ -44,3 +49,68 @@ def maximize(
         loss, start.clip(*bounds.T), jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )
     return Optimum(result.x, -float(result.fun) * curvature)
+
+
+def climb(
+    objective: Informed,
+    start: Array,
+    bounds: Array,
+    *,
+    tolerance: float,
+    steps: int = 100,
+    radius: float = 2.0,
+    hopeless: Callable[[Array, float, float], bool] = lambda *_: False,
+) -> Optimum:
+    """Newton's method in a trust region, until a step promises less than `tolerance`.
+
+    With the information in place of the Hessian, it needs about a third of L-BFGS's evaluations.
+    What the information misses along the last step is added as in BFGS. The search also ends if
+    `hopeless` says so, given the point, its value and the gain that the next step promises.
+    """
+    at = start.clip(*bounds.T)
+    value, gradient, curvature = objective(at)
+    for _ in range(steps):
+        free = ~((at <= bounds[:, 0]) & (gradient < 0) | (at >= bounds[:, 1]) & (gradient > 0))
+        if not free.any():
+            break
+        step = np.zeros(len(at))
+        step[free] = _step_within(gradient[free], curvature[np.ix_(free, free)], radius)
+        if (promised := float(step @ (gradient - curvature @ step / 2))) < tolerance or hopeless(
+            at, value, promised
+        ):
+            break
+        trial = (at + step).clip(*bounds.T)
+        step, found = trial - at, objective(trial)
+        gain, length = found[0] - value, float(np.linalg.norm(step))
+        if not gain > promised / 4:
+            radius = length / (2 if gain > 0 else 4)
+        elif gain > promised * 0.6:
+            radius = max(radius, 2 * length)
+        if gain > 0:
+            curvature = _secant(found[2], step, gradient - found[1])
+            at, value, gradient = trial, found[0], found[1]
+    return Optimum(at, float(value))
+
+
+def _step_within(gradient: Array, curvature: Array, radius: float) -> Array:
+    """The best step of at most about this length, by Moré and Sorensen's (1983) iteration."""
+    shift, eye = 1e-9 * (np.trace(curvature) / len(gradient) + 1), np.eye(len(gradient))
+    for _ in range(20):
+        factor = linalg.cholesky(partial(np.add, curvature, shift * eye))[0]
+        step = linalg.solve(factor, gradient)
+        if (length := np.sqrt(step @ step)) <= 1.2 * radius:
+            break
+        shift += length**2 / (step @ linalg.solve(factor, step)) * (length / radius - 1)
+    return step
+
+
+def _secant(curvature: Array, step: Array, fall: Array) -> Array:
+    """With Powell's damping, which keeps it positive."""
+    along = curvature @ step
+    if (expected := step @ along) <= 0:
+        return curvature
+    if (seen := step @ fall) < 0.2 * expected:
+        fall = along + (fall - along) * 0.8 * expected / (expected - seen)
+    return floats(
+        curvature + np.outer(fall, fall / (step @ fall)) - np.outer(along, along / expected)
+    )

@@ -126,9 +126,10 @@ def _matters(study: Study, predicts: Answer) -> Answer:
         for (first, second), share in pairs["share"].head(3).items()
     ]
     if len(rest := table.drop(leading)) and rest["important"].notna().all():
+        room = max(rest["total_upper"].max(), 0.01)
         remarks.append(
             f"No effect beyond chance was found for {quoted([stems[n] for n in rest.index], 8)}. "
-            f"The data leave room for a share of up to {max(rest['total_upper'].max(), 0.01):.0%} there."
+            f"The data leave room for a share of up to {room:.0%} there."
         )
     if predicts.tone == "bad":
         remarks.insert(0, "Given the first answer, this describes the model and not your process.")

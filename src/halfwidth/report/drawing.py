@@ -12,12 +12,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import TextToPath
 from matplotlib.ticker import PercentFormatter
 
 # Colours, sizes and limits on how much is drawn were chosen by eye, here and in all the plots.
 BLUE, ORANGE, GREY, INK = "#1f66a8", "#d1580a", "#6b7280", "#1b2330"
 # Text stays text, so the browser's fonts can draw any script. The salt makes pages reproducible.
 _STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "halfwidth", "font.size": 9}
+_TEXT = TextToPath()
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -72,8 +75,25 @@ def picture(
     buffer = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas = Figure((width, height), layout="constrained")
-        draw(canvas.subplots())
+        canvas = Figure((width, height))
+        draw(ax := canvas.subplots())
+        _leave_margins(canvas, ax, width, height)
         canvas.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
     encoded = base64.b64encode(buffer.getvalue()).decode()
     return Picture(caption, f"data:image/svg+xml;base64,{encoded}")
+
+
+def _leave_margins(figure: Figure, ax: Axes, width: float, height: float) -> None:
+    """Room for the labels, in inches. matplotlib's own layout would take longer than the drawing,
+    so it is kept for what needs it: a legend beside the axes, or slanted labels.
+    """
+    if ax.get_legend() is not None or any(label.get_rotation() for label in ax.get_xticklabels()):
+        figure.set_layout_engine("constrained")
+        return
+    font = FontProperties(size=_STYLE["font.size"])
+    labels = (label.get_text().replace(r"\$", "$") for label in ax.get_yticklabels())
+    widest = max(
+        (_TEXT.get_text_width_height_descent(text, font, False)[0] for text in labels), default=0
+    )
+    left = min(0.15 + widest / 72 + 0.22 * bool(ax.get_ylabel()), 0.7 * width)
+    figure.subplots_adjust(left / width, 0.5 / height, 1 - 0.25 / width, 1 - 0.18 / height)

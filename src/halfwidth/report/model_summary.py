@@ -19,10 +19,12 @@ from halfwidth.report.study import without_suspects
 # Judgements of how many plots a reader will look at.
 _MOST_BARS, _MOST_EFFECTS, _MOST_SLICES, _MOST_WITH_ERRORS = 15, 9, 2, 4
 
+Pictures = dict[str, list[Picture]]
+
 
 def model_summary(
     model: Estimator, rows: Rows, level: float, target: str, found: Sensitivity | None
-) -> dict[str, list[Picture]]:
+) -> Pictures:
     """The pictures by section. "with_errors" alternates a band and the width added to it."""
     rows = without_suspects(model, rows)
     X = rows.X
@@ -50,7 +52,7 @@ def model_summary(
     return {"bands": bands, "with_errors": with_errors, "rehearsal": rehearsal, **effects}
 
 
-def _effect_pictures(found: Sensitivity) -> dict[str, list[Picture]]:
+def _effect_pictures(found: Sensitivity) -> Pictures:
     """All the effects have one scale, so that their sizes can be compared."""
     shown = (leading_inputs(found) or list(found.effects)[:1])[:_MOST_EFFECTS]
     values = np.concatenate([found.effects[name][["effect", "lower", "upper"]] for name in shown])

@@ -22,7 +22,7 @@ from halfwidth.report import audit_plots, check_plots, verdict
 from halfwidth.report.answers import Answer, lack_of_fit_text
 from halfwidth.report.contents import Report
 from halfwidth.report.drawing import Picture, picture
-from halfwidth.report.model_summary import model_summary
+from halfwidth.report.model_summary import Pictures, model_summary
 
 _MOST_COLUMNS_DRAWN = 10  # chosen by eye: their regions fill about one screen
 
@@ -62,7 +62,10 @@ class Part:
 
 
 def audit_page(report: Report, assumptions: Mapping[str, str]) -> str:
-    return page_of(audit_part(report, assumptions))
+    data, found, summary = report.data, report.study.sensitivity, None
+    if report.model is not None:
+        summary = model_summary(report.model, data, report.audit.level, data.target, found)
+    return page_of(audit_part(report, assumptions, summary))
 
 
 def page_of(part: Part) -> str:
@@ -96,12 +99,9 @@ def joint_page(
     return str(_render("page.html", level, title=title, body=body, joint=True))
 
 
-def audit_part(report: Report, assumptions: Mapping[str, str]) -> Part:
-    """`assumptions` has a text for each method, if known."""
+def audit_part(report: Report, assumptions: Mapping[str, str], summary: Pictures | None) -> Part:
+    """`assumptions` has a text for each method, if known. `summary` shows the saved model."""
     audit, method, data, study = report.audit, report.method, report.data, report.study
-    summary = None
-    if report.model is not None:
-        summary = model_summary(report.model, data, audit.level, data.target, study.sensitivity)
     trials = [trial for trial in audit.trials if trial.method == method]
     pictures = _check_pictures({t.holdout: t.check for t in trials if t.check is not None})
     pictures["parity"] = [

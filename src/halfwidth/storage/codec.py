@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 
 from halfwidth.core import limits
+from halfwidth.core.dispatch import is_pipeline
 from halfwidth.core.errors import ModelFileError
 from halfwidth.storage.container import member_name
 from halfwidth.storage.records import Record, from_record, to_record
@@ -54,7 +54,7 @@ class Encoder:
             np.save(buffer, value, allow_pickle=False)
             return "array", self._member(buffer.getvalue(), "npy")
         # Taken apart here, so that our own models inside them keep their lasting form.
-        if type(value) is Pipeline:
+        if is_pipeline(value) and type(value).__module__ == "sklearn.pipeline":
             return "pipeline", self.encode(list(value.steps))
         if type(value) is FrozenEstimator:
             return "frozen", self.encode(value.estimator)
@@ -132,8 +132,11 @@ def build(record: Record, trusted: Sequence[str]) -> Any:
     """The object of a record, be it ours or another library's."""
     if record.kind == "skops":
         return _load_foreign(record.fields["content"], trusted)
-    holder = {"pipeline": Pipeline, "frozen": FrozenEstimator}.get(record.kind)
-    return from_record(record) if holder is None else holder(**record.fields)
+    if record.kind == "pipeline":
+        from sklearn.pipeline import Pipeline
+
+        return Pipeline(**record.fields)
+    return FrozenEstimator(**record.fields) if record.kind == "frozen" else from_record(record)
 
 
 def _load_foreign(content: bytes, trusted: Sequence[str]) -> Any:

@@ -130,6 +130,7 @@ def pack(
     domain: Domain | None,
     dataset: Any,
     level: float | None,
+    *,
     delay: str | None = None,
     every: str | None = None,
     verdicts: dict[str, list[str]] | None = None,

@@ -7,7 +7,7 @@ import numpy as np
 from halfwidth.core.arrays import Array, floats, spread
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import count_groups
-from halfwidth.domain.neighbours import nearest_rows
+from halfwidth.domain.neighbours import nearest_beyond, nearest_rows
 from halfwidth.surrogate import asinh
 from halfwidth.surrogate.copies import without_copies
 
@@ -55,5 +55,5 @@ class ExtrapolationDistance:
         """
         values = asinh.transform(X, self.asinh_scales)
         below, above = ((gap * self.weights) for gap in (self.low - values, values - self.high))
-        nearest = nearest_rows((values - self.low) * self.weights, self.points)[0]
+        nearest = nearest_beyond((values - self.low) * self.weights, self.points, self.spacing)[0]
         return floats(np.column_stack([below, above, nearest - self.spacing]).clip(0, 1e12))

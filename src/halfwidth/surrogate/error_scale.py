@@ -36,6 +36,7 @@ _PRIOR_LOG_STD = 0.5
 _DEGREES = 5.0
 # Judgements: a local size needs this many groups, and this many standard errors of correlation.
 _LOCAL_GROUPS, _LOCAL_SCORE = 50, 1.0
+_TREES = 40  # a budget of time for that size
 # No table is quite a draw from the prior, so the GP's own errors are taken as a little larger and
 # heavier-tailed than it says. Chosen on the design half of benchmarks/small_tables.py.
 _GP_FACTOR, _GP_DEGREES = 1.15, 5.0
@@ -150,15 +151,15 @@ def _local_size(
     sizes, count = np.empty(len(error)), splits.count_groups(groups)
     if count >= _LOCAL_GROUPS:
         for others, own in parts:
-            sizes[own] = _size_forest(X[others], error[others], rng).predict(X[own])
+            sizes[own] = _size_forest(X[others], error[others], _TREES // 2, rng).predict(X[own])
         if (rank_correlation(sizes, np.abs(error)) or 0) * np.sqrt(count) > _LOCAL_SCORE:
-            return _size_forest(X, error, rng), sizes
+            return _size_forest(X, error, _TREES, rng), sizes
     return None, np.full(len(error), np.abs(error).mean())
 
 
-def _size_forest(X: Array, error: Array, rng: np.random.Generator) -> Forest:
+def _size_forest(X: Array, error: Array, trees: int, rng: np.random.Generator) -> Forest:
     leaf = max(8, int(np.sqrt(len(error)) / 2))
-    return grow_extra_trees(X, np.abs(error), draw_seed(rng), count=40, leaf=leaf)[0]
+    return grow_extra_trees(X, np.abs(error), draw_seed(rng), count=trees, leaf=leaf)[0]
 
 
 def _variance_features(members: MemberPredictions, stacked: Stacked) -> dict[str, Array]:

@@ -20,8 +20,8 @@ from halfwidth.surrogate.rehearsal import CrossValidated, Refitter, summary
 from halfwidth.surrogate.stack import Stack
 from halfwidth.surrogate.training import TREES, Plan, fit_members
 
-# Budgets of time. Refits average over fewer draws, and those at the edges grow fewer trees.
-_REFIT_DRAWS, _EDGE_TREES, _EDGE_ROUNDS = 3, 15, 120
+# Budgets of time. Refits average over fewer draws, and grow fewer trees.
+_REFIT_DRAWS, _FOLD_TREES, _EDGE_TREES, _EDGE_ROUNDS = 3, 30, 12, 120
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class Fitter:
         every = ("gp", *TREES, "linear", *["networks"] * effort.networks)
         tried = every if len(rows) >= TREE_ROWS else ("gp", "extra_trees")
         brief = gp if isinstance(gp, str) else replace(gp, thetas=gp.thetas[:_REFIT_DRAWS])
-        refitter = Refitter(Plan(brief, tried, effort), self.folds, self.n_jobs, rng)
+        fewer = replace(effort, trees=min(effort.trees, _FOLD_TREES))
+        refitter = Refitter(Plan(brief, tried, fewer), self.folds, self.n_jobs, rng)
         inside = refitter.cross_validate(rows)
         plan = Plan(gp, tuple(inside.weights), effort)
         members, importance = fit_members(rows, plan, draw_seed(rng))

@@ -35,9 +35,9 @@ class ForestMember:
     forest: Forest
     averaged: bool
 
-    def predict(self, X: Array) -> tuple[Array, Array, float]:
-        mean, scatter = self.forest.moments(X)
-        return mean, self.averaged * scatter, 0.0
+    def predict(self, X: Array) -> tuple[Array, Array | float, float]:
+        mean, scatter = self.forest.moments(X) if self.averaged else (self.forest.predict(X), 0.0)
+        return mean, scatter, 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
-from scipy.interpolate import BSpline
 
 from halfwidth.core.arrays import Array, Index, chunks, floats
 from halfwidth.core.encoding import Encoded
@@ -136,7 +135,7 @@ def _degree(knots: Array) -> int:
 
 
 def _basis(knots: Array, x: Array) -> Array:
-    return floats(BSpline.design_matrix(x, knots, _degree(knots)).toarray())
+    return floats(interpolate.BSpline.design_matrix(x, knots, _degree(knots)).toarray())
 
 
 def _greville(knots: Array) -> Array:

@@ -81,8 +81,6 @@ def _chunks(text: TextIO, origin: Origin) -> Iterator[str]:
 
 
 def _sniff(text: str) -> str:
-    from clevercsv import Detector
-
     lines = [line for line in text.split("\n", 1000)[:1000] if line.strip()]
     lines = [line for line in lines if not line.startswith(("#", "```"))] or lines
     # Lines of settings below a table of numbers have their own punctuation.
@@ -101,6 +99,13 @@ def _sniff(text: str) -> str:
         re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", line[:_SNIFFED_LETTERS]))
         for line in lines
     )
+    # Importing CleverCSV takes longer than predicting a few rows, and one mark leaves it no choice.
+    if len(marks := set(sample) & set(",;\t| ")) == 1 and (mark := marks.pop()) != " ":
+        counts = {line.count(mark) for line in lines}
+        if len(counts) == 1 and '"' not in sample:
+            return mark
+    from clevercsv import Detector
+
     dialect = Detector().detect(sample.replace("\0", "") + "\n", delimiters=_candidates(sample))
     separator = (dialect and dialect.delimiter) or ","
     if separator == " " and _agreement(lines, r"\s\s+") > _agreement(lines, r"\s+"):

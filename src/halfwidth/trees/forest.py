@@ -1,12 +1,17 @@
 """A sum of regression trees as plain arrays, which outlive the library that grew them."""
 
-from collections.abc import Sequence
+import weakref
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from halfwidth.core.arrays import CACHE_CELLS, Array, Index, chunks, floats
 from halfwidth.core.errors import InputError
+from halfwidth.trees.lookup import Lookup
+
+# Judgements: from this many rows a lookup repays its tables, and a walk fills 2 MB at once.
+_ROWS_FOR_A_LOOKUP, _WALKED_CELLS = 200, 1 << 18
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,8 @@ class Forest:
     offset: float
 
     def __post_init__(self) -> None:
-        if (self.child_offsets[self.feature >= 0] < 1).any():
+        is_leaf = self.feature < 0
+        if (self.child_offsets[~is_leaf] < 1).any() or self.child_offsets[is_leaf].any():
             raise InputError("A tree leads back on itself.")
 
     @classmethod
@@ -48,10 +54,15 @@ class Forest:
     ) -> "Forest":
         feature = np.concatenate([tree.feature for tree in trees])
         value = np.concatenate([tree.value for tree in trees])
-        gaps = [np.column_stack([t.left, t.right]) - np.arange(len(t.left))[:, None] for t in trees]
-        child_offsets = np.concatenate(gaps) * (feature >= 0)[:, None]
+        sizes = np.array([len(tree.feature) for tree in trees])
+        roots = np.cumsum(sizes) - sizes
+        children = np.column_stack(
+            [np.concatenate([t.left for t in trees]), np.concatenate([t.right for t in trees])]
+        )
+        places = np.arange(len(feature)) - np.repeat(roots, sizes)
+        child_offsets = (children - places[:, None]) * (feature >= 0)[:, None]
         return cls(
-            roots=np.cumsum([0, *(len(tree.feature) for tree in trees[:-1])]),
+            roots=roots,
             feature=feature.astype(np.int32),
             value=np.where(feature < 0, value * leaf_factor, value),
             child_offsets=child_offsets.astype(np.int32),
@@ -61,30 +72,66 @@ class Forest:
         )
 
     def predict(self, X: Array) -> Array:
-        return self.moments(X)[0]
+        mean = np.empty(len(X))
+        for rows, leaves in self._leaves(X):
+            mean[rows] = leaves.sum(axis=1)
+        return self.offset + mean
 
     def moments(self, X: Array) -> tuple[Array, Array]:
         """The prediction and, for a forest that averages its trees, the variance among them."""
-        inputs, count = standardized(X, self.centre, self.scale), len(self.roots)
         mean, variance = np.empty((2, len(X)))
-        # The size of a chunk is a judgement, meant to fit a processor's cache.
-        for rows in chunks(len(X), count, CACHE_CELLS):
-            leaves = self._leaves(inputs[rows])
+        for rows, leaves in self._leaves(X):
             mean[rows], variance[rows] = leaves.sum(axis=1), leaves.var(axis=1)
-        return self.offset + mean, count**2 * variance
+        return self.offset + mean, len(self.roots) ** 2 * variance
 
-    def _leaves(self, X: Array) -> Array:
-        nodes = np.tile(self.roots, len(X))
-        row_start = np.repeat(np.arange(len(X)) * X.shape[1], len(self.roots))
-        cells, child_offsets = X.ravel(), self.child_offsets.ravel()
-        walking = np.flatnonzero(self.feature[nodes] >= 0)
-        while len(walking):
-            at = nodes[walking]
-            goes_right = cells[row_start[walking] + self.feature[at]] > self.value[at]
-            at += child_offsets[2 * at + goes_right]
-            nodes[walking] = at
-            walking = walking[self.feature[at] >= 0]
-        return floats(self.value[nodes].reshape(len(X), -1))
+    def _leaves(self, X: Array) -> Iterator[tuple[slice, Array]]:
+        """For one chunk of the rows after another, each tree's value at each row."""
+        inputs, count = standardized(X, self.centre, self.scale), len(self.roots)
+        lookup = _lookup(self) if len(X) >= _ROWS_FOR_A_LOOKUP else None
+        if lookup is not None:
+            places = lookup.places(inputs)
+            for rows in chunks(len(X), count, CACHE_CELLS):
+                yield rows, lookup.values(places[:, rows])
+            return
+        for rows in chunks(len(X), count, _WALKED_CELLS):
+            own = inputs[rows]
+            parts = [
+                self._walk(own, self.roots[trees])
+                for trees in chunks(count, len(own), CACHE_CELLS // 4)
+            ]
+            yield rows, np.vstack(parts).T.copy()
+
+    def _walk(self, X: Array, roots: Index) -> Array:
+        """Shape (trees, n). A few trees at a time stay in the cache while many rows pass."""
+        nodes, starts = (
+            np.repeat(roots, len(X)),
+            np.tile(np.arange(len(X)) * X.shape[1], len(roots)),
+        )
+        cells, steps, at, walking = (
+            X.ravel(),
+            self.child_offsets.ravel(),
+            nodes,
+            np.arange(len(nodes)),
+        )
+        while len(at):
+            # A row stays at its leaf, so those that have arrived need not be taken out each time.
+            for _ in range(4):
+                goes_right = cells.take(starts + self.feature.take(at)) > self.value.take(at)
+                at = at + steps.take(2 * at + goes_right)
+            nodes[walking], left = at, np.flatnonzero(self.feature.take(at) >= 0)
+            at, starts, walking = at.take(left), starts.take(left), walking.take(left)
+        return floats(self.value.take(nodes).reshape(len(roots), -1))
+
+
+_LOOKUPS: "weakref.WeakKeyDictionary[Forest, Lookup | None]" = weakref.WeakKeyDictionary()
+"""They are kept beside the forests, so that predicting does not change what a model pickles."""
+
+
+def _lookup(forest: Forest) -> Lookup | None:
+    if forest not in _LOOKUPS:
+        children = np.arange(len(forest.feature))[:, None] + forest.child_offsets
+        _LOOKUPS[forest] = Lookup.of(forest.roots, forest.feature, forest.value, children)
+    return _LOOKUPS[forest]
 
 
 def standardized(values: Array, centre: Array | float, scale: Array | float) -> Array:

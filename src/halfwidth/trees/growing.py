@@ -4,24 +4,30 @@ The settings are judgements, meant to need no tuning: small tables get smaller a
 trees, so as not to overfit. benchmarks/surrogate_standard.py and conformal_widths.py use them.
 """
 
+import re
 from typing import Any
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, draw_seed, spread
+from halfwidth.core.arrays import Array, Index, draw_seed, spread
 from halfwidth.core.splits import subsample
 from halfwidth.trees.forest import Forest, Tree, standardized
 
 # These keep a tree to about 20,000 nodes, and its growing to a fraction of a second.
 _ROWS_FOR_EACH_LEAF_ROW, _MOST_ROWS_IN_A_TREE, _MOST_COLUMNS_TRIED = 15_000, 60_000, 40
+# Boosting takes this many columns, or one for so many rows if that is more.
+_BOOSTED_COLUMNS, _ROWS_FOR_A_COLUMN = 40, 50
 # A leaf should hold about this many rows beyond the quantile that it estimates.
 _ROWS_BEYOND_QUANTILE = 2
 
 
 def grow_extra_trees(
-    X: Array, y: Array, seed: int, *, count: int = 60, leaf: int = 1
+    X: Array, y: Array, seed: int, *, count: int = 60, leaf: int = 1, columns: int = 0
 ) -> tuple[Forest, Array]:
-    """The forest, and each column's share of the variance that it explains."""
+    """The forest, and each column's share of the variance that it explains.
+
+    Each split tries at least so many `columns`.
+    """
     from sklearn import config_context
     from sklearn.tree import ExtraTreeRegressor
 
@@ -33,7 +39,7 @@ def grow_extra_trees(
         min_samples_leaf=max(
             leaf, 1 + min(len(y), _MOST_ROWS_IN_A_TREE) // _ROWS_FOR_EACH_LEAF_ROW
         ),
-        max_features=min(X.shape[1], _MOST_COLUMNS_TRIED),
+        max_features=min(X.shape[1], max(columns, _MOST_COLUMNS_TRIED)),
         random_state=np.random.RandomState(draw_seed(rng)),
     )
     for _ in range(count):
@@ -86,19 +92,53 @@ def _boost(X: Array, y: Array, offset: float, settings: dict[str, Any], rounds: 
     centre, scale, size = X.mean(axis=0), spread(X), float(spread(y))
     repeatable = {"deterministic": True, "force_col_wise": True, "num_threads": 1}
     settings = settings | repeatable | {"min_data_in_bin": 1, "verbosity": -1}
-    data = lightgbm.Dataset(standardized(X, centre, scale), standardized(y, offset, size))
-    booster = lightgbm.train(settings, data, num_boost_round=rounds)
-    trees = [_flatten(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
-    return Forest.join(trees, centre, scale, offset, size)
+    used = _leading_columns(X, y, settings["seed"])
+    inputs = standardized(X[:, used], centre[used], scale[used])
+    booster = lightgbm.Booster(
+        settings, lightgbm.Dataset(inputs, standardized(y, offset, size), params=settings)
+    )
+    for _ in range(rounds):
+        booster.update()
+    return Forest.join(_trees(booster.model_to_string(), used), centre, scale, offset, size)
 
 
-def _flatten(root: dict[str, Any]) -> Tree:
-    queue, nodes = [root], []
-    for node in queue:
-        if "leaf_value" in node:
-            nodes.append((-1, node["leaf_value"], 0, 0))
-        else:
-            nodes.append((node["split_feature"], node["threshold"], len(queue), len(queue) + 1))
-            queue += [node["left_child"], node["right_child"]]
-    feature, value, left, right = map(np.array, zip(*nodes, strict=True))
-    return Tree(feature, value.astype(float), left, right)
+def _leading_columns(X: Array, y: Array, seed: int) -> Index:
+    """Of a wide table, those that a small forest uses most. Boosting's time grows with each."""
+    most = max(_BOOSTED_COLUMNS, len(y) // _ROWS_FOR_A_COLUMN)
+    if X.shape[1] <= 1.5 * most:
+        return np.arange(X.shape[1])
+    importance = grow_extra_trees(X, y, seed, count=10, leaf=5, columns=X.shape[1] // 3)[1]
+    return np.sort(np.argsort(-importance, kind="stable")[:most])
+
+
+def _trees(model: str, columns: Index) -> list[Tree]:
+    """From LightGBM's text, which it writes ten times as quickly as its JSON.
+
+    There a tree's tests are numbered in the order of their making, and a child −k is leaf k − 1.
+    """
+
+    def field(name: str, kind: type) -> list[Any]:
+        lines = re.findall(rf"\n{name}=(.*)", model)
+        return [np.array(line.split(), dtype=kind) for line in lines]
+
+    names = {
+        "split_feature": int,
+        "threshold": float,
+        "left_child": int,
+        "right_child": int,
+        "leaf_value": float,
+    }
+    trees = []
+    for feature, threshold, left, right, leaves in zip(
+        *map(field, names, names.values()), strict=True
+    ):
+        ends = np.full(len(leaves), -1)
+        children = (np.concatenate([np.where(c < 0, len(c) + ~c, c), ends]) for c in (left, right))
+        trees.append(
+            Tree(
+                np.concatenate([columns[feature], ends]),
+                np.concatenate([threshold, leaves]),
+                *children,
+            )
+        )
+    return trees

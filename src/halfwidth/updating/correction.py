@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, signal, special
+from scipy import optimize, special
 
 from halfwidth.core import serial
 from halfwidth.core.arrays import Array, Index, Mask, floats
@@ -91,6 +91,8 @@ def _without_slips(errors: Array, stds: Array) -> Array:
 
 def _moving_sums(values: Array, half_life: float) -> Array:
     """After 0, 1, 2 and so on rows."""
+    from scipy import signal  # It is slow to import, and only updates need it.
+
     return floats(np.append(0, signal.lfilter([1], [1, -(0.5 ** (1 / half_life))], values)))
 
 

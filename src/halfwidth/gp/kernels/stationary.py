@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy import spatial
 
 from halfwidth.core.arguments import check_choice
 from halfwidth.core.arrays import Array, floats, spread
@@ -45,7 +45,7 @@ class Stationary(LengthScaled):
 
     def _blocks(self, A: Array, B: Array) -> Blocks:
         a, b = self._scaled(A, B)
-        d, distances = a.shape[1], _squared_distances(a, b, exact=not self._is_differentiable())
+        d, distances = a.shape[1], squared_distances(a, b, exact=not self._is_differentiable())
         ones = np.ones((len(b), 1))
         powers, factors = np.hstack([b**2, -2 * b, ones]), np.hstack([np.ones_like(a), a])
 
@@ -77,7 +77,7 @@ class _StationaryDerivatives(Derivatives):
 
     def __init__(self, kernel: Stationary, A: Array, B: Array) -> None:
         self._kernel, (a, b) = kernel, kernel._scaled(A, B)
-        self._distances = _squared_distances(a, b, exact=not kernel._is_differentiable())
+        self._distances = squared_distances(a, b, exact=not kernel._is_differentiable())
         self.K, self._steepness = kernel._profile(self._distances(ALL, ALL))
         # These have a column for every input, with zeros where the kernel does not act.
         self._a, self._b, self._rates = np.zeros(A.shape), np.zeros(B.shape), np.zeros(A.shape[1])
@@ -113,13 +113,16 @@ class _StationaryDerivatives(Derivatives):
         return floats((second - cross - cross.mT - flat) * np.outer(rates, rates))
 
 
-def _squared_distances(a: Array, b: Array, *, exact: bool) -> Callable[[slice, slice], Array]:
+def squared_distances(a: Array, b: Array, *, exact: bool) -> Callable[[slice, slice], Array]:
     """|a|² − 2a·b + |b|² is one quick product, but loses digits where the points are far out."""
     norms = row_norms(b)
     if exact or norms.max() > _LARGEST_NORM:
-        return lambda rows, columns: floats(cdist(a[rows], b[columns], "sqeuclidean"))
-    left = np.column_stack([-2 * a, row_norms(a), np.ones(len(a))])
-    right = np.column_stack([b, np.ones(len(b)), norms])
+        return lambda rows, columns: floats(
+            spatial.distance.cdist(a[rows], b[columns], "sqeuclidean")
+        )
+    left, right = np.ones((len(a), a.shape[1] + 2)), np.ones((len(b), b.shape[1] + 2))
+    left[:, :-2], left[:, -2] = -2 * a, norms if a is b else row_norms(a)
+    right[:, :-2], right[:, -1] = b, norms
     return lambda rows, columns: matmul(left[rows], right[columns].T)
 
 

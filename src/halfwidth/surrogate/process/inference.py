@@ -6,15 +6,18 @@ The work is done in whitened coordinates z, in which the prior is a standard nor
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg
 
 from halfwidth.core.arrays import Array, Index, chunks, floats, spread
 from halfwidth.core.levels import designed_inputs
 from halfwidth.core.rows import Rows
 from halfwidth.core.splits import count_groups
-from halfwidth.numerics.optimize import Optimum, maximize
+from halfwidth.numerics.linalg import matmul
+from halfwidth.numerics.optimize import Optimum, climb
 from halfwidth.surrogate.process import kernel
 from halfwidth.surrogate.process.inputs import Coordinates
 from halfwidth.surrogate.process.kernel import Points
+from halfwidth.surrogate.process.likelihood import log_likelihood
 from halfwidth.surrogate.process.prior import prior
 
 # Logarithms are kept within these, where the algebra is still sound.
@@ -78,25 +81,28 @@ class Problem:
         span = float(np.ptp(y)) or 1.0
         y = ((y - y.min()) / span).round(10)
 
-        def objective(x: Array) -> tuple[float, Array]:
-            z, skew, theta = x[:-1], x[-1], self.theta(x[:-1])
-            t, jacobian = _skewed(y, skew)
-            value, slope, by_t = kernel.log_likelihood(
-                theta, self.points, self.shared, t, self.known
+        root = linalg.block_diag(self.prior_root, 1.0)
+        precision = np.append(np.ones(len(self.prior_mean)), _SKEW_STD**-2)
+
+        def objective(x: Array) -> tuple[float, Array, Array]:
+            theta, skew = self.theta(x[:-1]), x[-1]
+            (below, low), (t, jacobian), (above, high) = (
+                _skewed(y, skew + h) for h in (-1e-5, 0, 1e-5)
             )
-            slope *= (theta > _LIMITS[0]) & (theta < _LIMITS[1])
-            (below, low), (above, high) = _skewed(y, skew - 1e-5), _skewed(y, skew + 1e-5)
-            by_skew = (by_t @ (above - below) + high - low) / 2e-5 - skew / _SKEW_STD**2
-            value += jacobian - (z @ z + (skew / _SKEW_STD) ** 2) / 2
-            return value, np.append(slope @ self.prior_root - z, by_skew)
+            found = log_likelihood(
+                theta, self.points, self.shared, t, self.known, (above - below) / 2e-5
+            )
+            slopes = root * np.append((theta > _LIMITS[0]) & (theta < _LIMITS[1]), True)[:, None]
+            gradient = found.gradient @ slopes - precision * x
+            gradient[-1] += (high - low) / 2e-5
+            information = matmul(slopes.T, matmul(found.information, slopes)) + np.diag(precision)
+            return found.value + jacobian - precision @ x**2 / 2, gradient, information
 
         bounds = floats([*[(-12, 12)] * len(self.prior_mean), (-largest_skew, largest_skew)])
         if start is None or len(start) != len(bounds):
             start = np.zeros(len(bounds))
         tolerance = _TOLERANCE * max(len(y), 50)
-        found = maximize(
-            objective, start, bounds, curvature=len(y), tolerance=tolerance, steps=steps
-        )
+        found = climb(objective, start, bounds, tolerance=tolerance, steps=steps)
         return Optimum(found.at, found.value - len(y) * np.log(span))
 
     def smooth_rival(self, found: Array) -> Array | None:

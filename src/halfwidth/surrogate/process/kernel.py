@@ -13,7 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, Index, floats
+from halfwidth.core.arrays import Array, Index, chunks, floats
+from halfwidth.gp.likelihood import STRIP_CELLS, strips
 from halfwidth.numerics import linalg
 from halfwidth.surrogate.process.inputs import Coordinates
 
@@ -60,36 +61,74 @@ class Points:
 
 def _inner(A: Array, B: Array) -> Array:
     """The inner product of each row of A with each row of B."""
-    if A.ndim == 2 and A.size and B.size:
+    if A.ndim == B.ndim == 2 and A.size and B.size:
         return linalg.matmul(A, B.T)
     return floats(A @ B.swapaxes(-1, -2))
 
 
-def _joint_parts(theta: Array, left: Points, right: Points) -> tuple[Array, Array, Array, Array]:
-    """The RBF term, the Matérn's exponential factor, √3 times the distance, and inner products."""
-    a, b = left.scaled(theta), right.scaled(theta)
-    products = _inner(a, b)
-    half = (a**2).sum(axis=-1)[..., None] / 2 - products
-    half += (b**2).sum(axis=-1)[..., None, :] / 2
-    np.clip(half, 0, 1e4, out=half)
-    distance, logs = np.sqrt(6 * half), 2 * theta[..., None, None, :]
-    smooth = np.exp(logs[..., SMOOTH] - np.minimum(half, 100, out=half))
-    return smooth, np.exp(logs[..., ROUGH] - distance), distance, products
+@dataclass(frozen=True, eq=False)
+class Between:
+    """The covariance of two sets of rows, prepared so that any block of it is quick to compute."""
 
+    logs: Array
+    left: Array
+    right: Array
+    halves: tuple[Array, Array]
+    bases: tuple[Array, Array]
 
-def _total(theta: Array, left: Points, right: Points, parts: tuple[Array, ...]) -> Array:
-    smooth, decay, distance, products = parts
-    total = _inner(left.basis * np.exp(2 * theta[..., None, left.terms]), right.basis)
-    total += smooth
-    total += decay * (1 + distance)
-    total += np.exp(2 * theta[..., PAIRS, None, None]) * products**2
-    # The mean of the standardised target is itself unknown.
-    total += 1
-    return total
+    @classmethod
+    def of(cls, theta: Array, left: Points, right: Points) -> "Between":
+        a, b = left.scaled(theta), right.scaled(theta)
+        halves = (a**2).sum(axis=-1)[..., None] / 2, (b**2).sum(axis=-1)[..., None, :] / 2
+        bases = left.basis, right.basis * np.exp(2 * theta[..., None, right.terms])
+        return cls(2 * theta[..., None, None, :], a, b, halves, bases)
+
+    def joint_parts(self, rows: slice, columns: slice) -> tuple[Array, Array, Array, Array]:
+        """The RBF term, the Matérn's exponential, √3 times the distance, and inner products."""
+        products = _inner(self.left[..., rows, :], self.right[..., columns, :])
+        half = self.halves[0][..., rows, :] - products
+        half += self.halves[1][..., columns]
+        half.clip(0, 1e4, out=half)
+        distance = 6 * half
+        np.sqrt(distance, out=distance)
+        smooth = np.subtract(self.logs[..., SMOOTH], half.clip(0, 100, out=half), out=half)
+        decay = self.logs[..., ROUGH] - distance
+        return np.exp(smooth, out=smooth), np.exp(decay, out=decay), distance, products
+
+    def total(self, rows: slice, columns: slice, parts: tuple[Array, ...]) -> Array:
+        """`parts` are the `joint_parts`, whose distance becomes the Matérn term."""
+        smooth, decay, rough, products = parts
+        rough += 1
+        rough *= decay
+        total = products**2
+        total *= np.exp(self.logs[..., PAIRS])
+        total += _inner(self.bases[0][rows], self.bases[1][..., columns, :])
+        total += smooth
+        total += rough
+        # The mean of the standardised target is itself unknown.
+        total += 1
+        return total
+
+    def block(self, rows: slice, columns: slice = slice(None)) -> Array:
+        return self.total(rows, columns, self.joint_parts(rows, columns))
 
 
 def covariance(theta: Array, left: Points, right: Points) -> Array:
-    return _total(theta, left, right, _joint_parts(theta, left, right))
+    between = Between.of(theta, left, right)
+    if theta.ndim > 1:
+        return between.block(slice(None))
+    found = np.empty((len(left), len(right)))
+    for rows in chunks(len(left), len(right), max(STRIP_CELLS, 48 * len(right))):
+        found[rows] = between.block(rows)
+    return found
+
+
+def upper_covariance(theta: Array, points: Points) -> Array:
+    """The covariance among some rows, of which only the upper triangle is filled in."""
+    between, found = Between.of(theta, points, points), np.zeros((len(points), len(points)))
+    for start, stop in strips(len(points)):
+        found[start:stop, start:] = between.block(slice(start, stop), slice(start, None))
+    return found
 
 
 def variance(theta: Array, points: Points) -> Array:
@@ -120,32 +159,3 @@ def with_noise(
     diagonal = np.einsum("...ii->...i", matrix)
     diagonal += np.exp(2 * theta[..., NOISE, None]) + _JITTER * diagonal + known
     return matrix
-
-
-def log_likelihood(
-    theta: Array, points: Points, shared: Array | None, y: Array, known: Array | float = 0.0
-) -> tuple[float, Array, Array]:
-    """The log marginal likelihood up to a constant, and its gradients in `theta` and in `y`."""
-    smooth, decay, distance, products = parts = _joint_parts(theta, points, points)
-    factor, _ = linalg.cholesky(
-        lambda: with_noise(theta, _total(theta, points, points, parts), shared, known)
-    )
-    alpha = linalg.solve(factor, y)
-    value = -(float(y @ alpha) + linalg.log_determinant(factor)) / 2
-    # The gradient in any parameter is half the sum of this matrix times the kernel's own gradient.
-    W = np.outer(alpha, alpha) - linalg.mirrored(linalg.invert(factor))
-    sizes, z, basis = np.exp(2 * theta), points.scaled(theta), points.basis
-    each = np.einsum("ij,ij->j", _inner(W, basis.T), basis)
-    gradient = sizes * np.bincount(points.terms, each, minlength=len(theta))
-    smooth, decay, paired = W * smooth, W * decay, W * products
-    gradient[SMOOTH] = smooth.sum()
-    gradient[ROUGH] = decay.sum() + np.einsum("ij,ij->", decay, distance)
-    gradient[PAIRS] = sizes[PAIRS] * np.einsum("ij,ij->", paired, products)
-    gradient[NOISE] = sizes[NOISE] * np.trace(W)
-    if shared is not None:
-        gradient[GROUP] = sizes[GROUP] * np.einsum("ij,ij->", W, shared)
-    slope = smooth + 3 * decay
-    across = _inner(slope + 2 * sizes[PAIRS] * paired, z.T)
-    each = (z * (slope.sum(axis=1)[:, None] * z - across)).sum(axis=0)
-    gradient += np.bincount(SHARED + points.inputs, each, minlength=len(theta))
-    return value, floats(gradient), -alpha

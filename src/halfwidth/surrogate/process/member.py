@@ -69,7 +69,7 @@ class AveragedGP:
         def solved(theta: Array) -> tuple[Array, Array]:
             factor, _ = linalg.cholesky(
                 lambda: kernel.with_noise(
-                    theta, kernel.covariance(theta, points, points), shared, known
+                    theta, kernel.upper_covariance(theta, points), shared, known
                 )
             )
             return factor, linalg.solve(factor, target)
@@ -96,7 +96,7 @@ class AveragedGP:
     def predict(self, X: Array) -> tuple[Array, Array, float]:
         means, variances = np.empty((2, len(self.thetas), len(X)))
         draws = list(zip(self.thetas, self._solved, strict=True))
-        for rows in chunks(len(X), len(self.y), 200_000):
+        for rows in chunks(len(X), len(self.y) + self._points.basis.shape[1], 600_000):
             points = Points.of(self.layout, self.layout.of(X[rows]))
             for k, (theta, (factor, alpha)) in enumerate(draws):
                 cross = kernel.covariance(theta, points, self._points)

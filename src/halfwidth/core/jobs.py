@@ -1,0 +1,66 @@
+"""Running independent jobs through joblib, which may mean this process, others, or a cluster."""
+
+import contextlib
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+from joblib.parallel import ParallelBackendBase, SequentialBackend
+from sklearn.utils.parallel import Parallel, delayed
+
+Job: TypeAlias = Callable[[], Any]
+"""Its arrays travel inside it: Dask would scatter a bare one, and lose it with a worker."""
+
+
+class OnExecutor(ParallelBackendBase):  # type: ignore[misc]
+    """A joblib backend for anything whose `submit` returns futures. Inner loops run in turn."""
+
+    supports_retrieve_callback = True
+
+    def __init__(self, executor: Any, workers: int = 0) -> None:
+        super().__init__()
+        self._executor, self._workers = executor, workers
+
+    def effective_n_jobs(self, n_jobs: int | None) -> int:
+        return self._workers
+
+    def get_nested_backend(self) -> tuple[Any, None]:
+        return SequentialBackend(nesting_level=1), None
+
+    def submit(self, func: Callable[[], Any], callback: Callable[[Any], None]) -> Any:
+        future = self._submitted(func)
+        future.add_done_callback(callback)
+        return future
+
+    def _submitted(self, func: Callable[[], Any]) -> Any:
+        return self._executor.submit(func)
+
+    def retrieve_result_callback(self, future: Any) -> Any:
+        return future.result()
+
+
+@contextlib.contextmanager
+def started(jobs: Sequence[Job], n_jobs: int | None = None) -> Iterator[Iterator[Any]]:
+    """The results in order. Workers begin at once, so the caller can do other work meanwhile.
+
+    Leaving the block stops whatever is still running.
+    """
+    results: Generator[Any, None, None] = Parallel(n_jobs, return_as="generator", batch_size=1)(
+        [delayed(job)() for job in jobs]
+    )
+    try:
+        yield results
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib would say that work was lost.
+            results.close()
+
+
+def gathered(
+    results: Iterable[Any], total: int, progress: Callable[[int, int], object] | None
+) -> list[Any]:
+    found = []
+    for result in results:
+        found.append(result)
+        if progress is not None:
+            progress(len(found), total)
+    return found
