@@ -10,6 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+QUICK = bool(os.environ.get("HALFWIDTH_QUICK"))
+"""In its quick form a script does a sliver of its work, to show that it still runs. It then leaves
+out the peers that only the bench extra installs, and its figures mean nothing."""
+
 
 def data_path(name):
     if not os.environ.get("HALFWIDTH_DATA"):
@@ -19,7 +23,7 @@ def data_path(name):
 
 def uci(name):
     folder = data_path("uci") / name
-    data = np.loadtxt(folder / "data.txt")
+    data = np.loadtxt(folder / "data.txt", max_rows=sized(None, 1100))
     inputs = np.loadtxt(folder / "index_features.txt", dtype=int)
     return data[:, inputs], data[:, int(np.loadtxt(folder / "index_target.txt"))]
 
@@ -27,7 +31,7 @@ def uci(name):
 def timed(work, repeats=1):
     """The median time in seconds, and the last result."""
     times = []
-    for _ in range(repeats):
+    for _ in few(range(repeats)):
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
@@ -52,8 +56,12 @@ def show(title, rows):
 
 
 def sized(full, quick):
-    """With HALFWIDTH_QUICK set, a script does a sliver of its work, to show that it runs."""
-    return quick if os.environ.get("HALFWIDTH_QUICK") else full
+    return quick if QUICK else full
+
+
+def few(cases, count=1):
+    """All the cases, or in the quick form just the first."""
+    return list(cases)[: sized(None, count)]
 
 
 def parts(*known):

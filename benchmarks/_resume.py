@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 import pandas as pd
+from _common import QUICK, few
 from joblib import Parallel, delayed
 
 import halfwidth as hw
@@ -21,8 +22,10 @@ def _run(key, work):
     return {"key": key} | work()
 
 
-def resumable(name, jobs, *, is_ours=True):
+def resumable(name, jobs, *, is_ours=True, quick_jobs=1):
     """`jobs` maps a text key to a function that returns one row, as a dict. Uses every core."""
+    if QUICK:
+        return pd.DataFrame([jobs[key]() for key in few(jobs, quick_jobs)])
     path = (
         Path(__file__).parent
         / "results"

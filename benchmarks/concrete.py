@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from _common import data_path, show
+from _common import QUICK, data_path, few, show, sized
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit
@@ -25,7 +25,9 @@ SPLITS = {
 }
 network = make_pipeline(
     StandardScaler(),
-    MLPRegressor(hidden_layer_sizes=(16,), activation="tanh", solver="lbfgs", max_iter=5000),
+    MLPRegressor(
+        hidden_layer_sizes=(16,), activation="tanh", solver="lbfgs", max_iter=sized(5000, 3)
+    ),
 )
 reference = hw.Ensemble(network, 5, add_noise=False, random_state=0)
 
@@ -41,7 +43,7 @@ def scores(name, model, test):
     return {"method": name} | {key: getattr(result, key) for key in keys}
 
 
-for title, (train, test) in SPLITS.items():
+for title, (train, test) in few(SPLITS.items()):
     inner = GroupShuffleSplit(test_size=0.25, random_state=0).split(X[train], y[train], mix[train])
     fit, cal = (train[rows] for rows in next(inner))
     raw = clone(reference).fit(X[fit], y[fit])
@@ -56,8 +58,8 @@ for title, (train, test) in SPLITS.items():
         "CV+": hw.CrossConformal(reference, folds).fit(X[train], y[train]),
         "climatology": hw.Climatology().fit(X[train], y[train]),
     }
-    for seed in range(5):
-        models[f"Surrogate, seed {seed}"] = hw.Surrogate(random_state=seed).fit(
+    for seed in few(range(5)):
+        models[f"Surrogate, seed {seed}"] = hw.Surrogate(quick=QUICK, random_state=seed).fit(
             X[train], y[train], mix[train]
         )
     counts = f"{len(train)} rows train ({len(cal)} of them calibrate), {len(test)} test"

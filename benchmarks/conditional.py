@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from _common import exact_coverage, show, timed
+from _common import exact_coverage, few, show, sized, timed
 from mapie.conditional_conformal_prediction import ConditionalSplitConformalRegressor
 from sklearn.linear_model import LinearRegression
 
@@ -32,7 +32,7 @@ def with_numbers(X):
 
 
 line, found = LinearRegression().fit(*draw(500)[:2]), []
-for _ in range(500):
+for _ in few(range(500)):
     held, (X, _, noise) = draw(500)[:2], draw(2000)
     for name, model in (
         ("split", hw.SplitConformal(line)),
@@ -57,9 +57,9 @@ def theirs(features, held, X):
 
 
 rows = []
-for count in (500, 5000):
+for count in sized((500, 5000), [100]):
     for features in (groups, with_numbers):
-        problem = features, draw(count)[:2], draw(1000)[0]
+        problem = features, draw(count)[:2], draw(sized(1000, 5))[0]
         (fast, own), (slow, other) = (
             timed(lambda f=f, p=problem: f(*p), 3) for f in (ours, theirs)
         )
@@ -78,7 +78,7 @@ show("Calibrating, and predicting 1,000 rows", rows)
 rows = []
 for factor in (1, 2, 3):
     results = []
-    for _ in range(300):
+    for _ in few(range(300)):
         X = rng.uniform(size=(2000, 8))
         y = np.where((X[:, 0] > 0.7) & (X[:, 1] < 0.3), factor, 1) * rng.normal(size=2000)
         result = hw.check(y, mean=0, std=1, X=X)

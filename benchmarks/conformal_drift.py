@@ -2,12 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from _common import data_path, show
+from _common import data_path, show, sized
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import halfwidth as hw
 
-old, new = (pd.read_csv(data_path(f"gt_{year}.csv"), index_col=0) for year in (2011, 2012))
+old, new = (
+    pd.read_csv(data_path(f"gt_{year}.csv"), index_col=0, nrows=sized(None, 750))
+    for year in (2011, 2012)
+)
 inputs, cut = old.columns.drop(["CO", "NOX"]), len(old) * 3 // 4
 trees = HistGradientBoostingRegressor(random_state=0).fit(old[inputs][:cut], old["NOX"][:cut])
 held = old[inputs][cut:], old["NOX"][cut:]

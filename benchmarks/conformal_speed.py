@@ -4,7 +4,7 @@ import sys
 import tracemalloc
 
 import numpy as np
-from _common import show, timed
+from _common import show, sized, timed
 from mapie.regression import CrossConformalRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, LeaveOneOut
@@ -14,8 +14,8 @@ import halfwidth as hw
 
 def data(rows, seed):
     rng = np.random.default_rng(seed)
-    X = rng.normal(size=(rows, 8))
-    return X, X.sum(axis=1) + np.sin(2 * X[:, 0]) + rng.normal(size=rows)
+    X = rng.normal(size=(sized(rows, 40), 8))
+    return X, X.sum(axis=1) + np.sin(2 * X[:, 0]) + rng.normal(size=len(X))
 
 
 def peak_mb(work):

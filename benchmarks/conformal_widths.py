@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from _common import exact_coverage, show, uci
+from _common import exact_coverage, few, show, sized, uci
 from sklearn.cluster import KMeans
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
@@ -32,10 +32,10 @@ def toy(repeats=20):
     small = {"activation": "tanh", "solver": "lbfgs", "max_iter": 300}
     network = MLPRegressor(hidden_layer_sizes=(16,), alpha=1e-3, **small)
     second = MLPRegressor(hidden_layer_sizes=(4,), alpha=0.1, **small)
-    for seed in range(repeats):
+    for seed in few(range(repeats)):
         rng, split = np.random.default_rng(seed), {"calibration_size": 0.5, "random_state": seed}
-        x = rng.uniform(size=400)
-        y = np.sin(2 * np.pi * x) + (0.05 + 0.25 * x) * rng.normal(size=400)
+        x = rng.uniform(size=sized(400, 100))
+        y = np.sin(2 * np.pi * x) + (0.05 + 0.25 * x) * rng.normal(size=sized(400, 100))
         models = {
             "split": hw.SplitConformal(network, **split),
             "normalized": hw.SplitConformal(network, "normalized", difficulty=second, **split),
@@ -61,7 +61,7 @@ def distance_trial(name, seed):
     away = KMeans(5, random_state=0).fit_predict(StandardScaler().fit_transform(X)) == seed
     rest = np.random.default_rng(seed).permutation(np.flatnonzero(~away))
     train, held, test = np.split(rest, [int(0.6 * len(rest)), int(0.8 * len(rest))])
-    network = hw.NeuralLinear(random_state=seed).fit(X[train], y[train])
+    network = hw.NeuralLinear(max_steps=sized(None, 100), random_state=seed).fit(X[train], y[train])
     wrappers = {
         "one width": hw.SplitConformal(network),
         "distance": hw.SplitConformal(network, "distance"),
@@ -84,7 +84,9 @@ def distance_trial(name, seed):
 
 
 def distance():
-    trials = pd.DataFrame(row for name in SETS for k in range(5) for row in distance_trial(name, k))
+    trials = pd.DataFrame(
+        row for name in few(SETS) for k in few(range(5)) for row in distance_trial(name, k)
+    )
     figures = {name: (name, "mean") for name in ("coverage", "width", "score")}
     figures["worst coverage"] = ("coverage", "min")
     for by in (["rows", "method", "data"], ["rows", "method"]):

@@ -8,7 +8,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from _common import data_path, exact_coverage, show
+from _common import data_path, exact_coverage, few, show
 from sklearn.model_selection import KFold
 
 import halfwidth as hw
@@ -17,7 +17,10 @@ warnings.simplefilter("ignore", hw.HalfwidthWarning)
 GRID = (np.arange(150) + 0.5) / 150
 VARYING = {
     "plain": hw.GaussianProcess("rbf"),
-    **{m: hw.HeteroscedasticGP("rbf", method=m) for m in ("variational", "alternating", "mcmc")},
+    **{
+        m: hw.HeteroscedasticGP("rbf", method=m)
+        for m in few(("variational", "alternating", "mcmc"))
+    },
 }
 # The function of u in [0, 1], its noise, and the length of the input's range.
 FUNCTIONS = {
@@ -44,7 +47,7 @@ def growing_noise():
     for name, model in VARYING.items():
         bands = [
             model.fit(*draw(60, s, noise=growing)).predict_interval(GRID[:, None], 0.95)
-            for s in range(20)
+            for s in few(range(20))
         ]
         covered = np.mean([exact_coverage(b, sine(GRID), growing(GRID)) for b in bands], axis=0)
         thirds = dict(
@@ -60,6 +63,7 @@ def motorcycle():
     rows = []
     for name, model in VARYING.items():
         folds = KFold(10, shuffle=True, random_state=0).split(X)
+        folds = few(folds)
         logs = [model.fit(X[a], y[a]).predict_dist(X[b]).logpdf(y[b]) for a, b in folds]
         rows.append({"model": name, "nll": -np.concatenate(logs).mean()})
     show("Motorcycle: ten-fold cross-validation", rows)
@@ -67,14 +71,16 @@ def motorcycle():
 
 def few_points():
     rows = []
-    for name, (f, noise, length) in FUNCTIONS.items():
+    for name, (f, noise, length) in few(FUNCTIONS.items()):
         for points in (5, 12, 40):
             row, sets = {"function": name, "points": points}, 200 if points < 40 else 40
             for label, model in {
                 "plain": hw.GaussianProcess("rbf"),
                 "averaged": hw.BayesianGP("rbf"),
             }.items():
-                data = (draw(points, seed, f, lambda u, size=noise: size) for seed in range(sets))
+                data = (
+                    draw(points, seed, f, lambda u, size=noise: size) for seed in few(range(sets))
+                )
                 bands = [
                     model.fit(length * u, y).predict_interval(length * GRID[::3, None], 0.95)
                     for u, y in data
@@ -117,7 +123,7 @@ def diagnoses():
     for kernel in ("rbf", "matern52"):
         rows = []
         for name, make in cases.items():
-            fits = [hw.GaussianProcess(kernel).fit(*make(s)) for s in range(200)]
+            fits = [hw.GaussianProcess(kernel).fit(*make(s)) for s in few(range(200))]
             found = pd.Series([f.code for gp in fits for f in gp.diagnose()]).value_counts() / 200
             rows.append({"data": name, "noise": np.mean([gp.noise_ for gp in fits]), **found})
         show(f"Diagnoses, {kernel}: share of 200 data sets", pd.DataFrame(rows).fillna(0))

@@ -1,10 +1,7 @@
 """One likelihood and gradient, with 8 inputs and an RBF kernel, against peers and the floor."""
 
-import GPy
-import gpytorch
 import numpy as np
-import torch
-from _common import show, timed
+from _common import few, show, sized, timed
 from scipy.linalg import lapack
 
 import halfwidth as hw
@@ -21,22 +18,26 @@ def ours(X, y):
 
 
 def gpy(X, y):
+    import GPy
+
     kernel = GPy.kern.RBF(8, 1.0, np.full(8, LENGTH), ARD=True)
     model = GPy.models.GPRegression(X, y[:, None], kernel, noise_var=NOISE**2)
     at = model.optimizer_array.copy()
     return lambda: -model._objective_grads(at)[0]
 
 
-class Exact(gpytorch.models.ExactGP):
-    def __init__(self, X, y):
-        super().__init__(X, y, gpytorch.likelihoods.GaussianLikelihood())
-        self.kernel = gpytorch.kernels.ScaleKernel(gpytorch.kernels.RBFKernel(ard_num_dims=8))
-
-    def forward(self, X):
-        return gpytorch.distributions.MultivariateNormal(0 * X[:, 0], self.kernel(X))
-
-
 def torch_cholesky(X, y):
+    import gpytorch
+    import torch
+
+    class Exact(gpytorch.models.ExactGP):
+        def __init__(self, X, y):
+            super().__init__(X, y, gpytorch.likelihoods.GaussianLikelihood())
+            self.kernel = gpytorch.kernels.ScaleKernel(gpytorch.kernels.RBFKernel(ard_num_dims=8))
+
+        def forward(self, X):
+            return gpytorch.distributions.MultivariateNormal(0 * X[:, 0], self.kernel(X))
+
     X, y = torch.tensor(X), torch.tensor(y)
     model = Exact(X, y).double()
     model.kernel.base_kernel.lengthscale, model.kernel.outputscale = LENGTH, 1.0
@@ -59,18 +60,22 @@ def floor(X, y):
 
 
 table = []
-for rows, repeats in {200: 101, 800: 15, 3000: 3}.items():
+for rows, repeats in few({200: 101, 800: 15, 3000: 3}.items()):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(rows, 8))
     y = np.sin(X).sum(axis=1) + rng.normal(size=rows)
     y = (y - y.mean()) / y.std()
     times, values = {}, {}
-    for make in (ours, floor, gpy, torch_cholesky):
+    for make in (ours, floor, *sized([gpy, torch_cholesky], [])):
         work = make(X, y)
         work()
         times[make.__name__], values[make.__name__] = timed(work, repeats)
-    np.testing.assert_allclose([values["gpy"], values["torch_cholesky"]], values["ours"], rtol=1e-5)
-    ratios = {f"{name} / ours": times[name] / times["ours"] for name in ("gpy", "torch_cholesky")}
-    over = times["ours"] / times["floor"]
+    peers = [name for name in times if name not in ("ours", "floor")]
+    np.testing.assert_allclose([values[name] for name in peers], values["ours"], rtol=1e-5)
+    ratios = {f"{name} / ours": times[name] / times["ours"] for name in peers}
+    # In turns, so that a machine whose speed wanders slows both alike.
+    pair = ours(X, y), floor(X, y)
+    turns = [[timed(work, 1 + repeats // 10)[0] for work in pair] for _ in few(range(9))]
+    over = np.median(np.divide(*np.transpose(turns)))
     table.append({"rows": rows, "ours, ms": 1e3 * times["ours"], **ratios, "ours / floor": over})
 show("One likelihood and gradient", table)

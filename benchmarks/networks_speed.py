@@ -12,7 +12,7 @@ import warnings
 from functools import partial
 
 import numpy as np
-from _common import show, timed
+from _common import QUICK, few, show, sized, timed
 from _sine import draw, fit_ours, fit_pycse, truth
 from _splits import uci_split
 from sklearn.neural_network import MLPRegressor
@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 import halfwidth as hw
 
 # Networks of our size, and the reference network of the concrete experiments.
-ADAM = {"hidden_layer_sizes": (64, 64), "max_iter": 2000}
+ADAM = {"hidden_layer_sizes": (64, 64), "max_iter": sized(2000, 2)}
 LBFGS = {"hidden_layer_sizes": (16,), "activation": "tanh", "solver": "lbfgs", "max_iter": 5000}
 TABLES = {
     "concrete": ("concrete", ADAM),
@@ -32,7 +32,7 @@ TABLES = {
     "kin8nm": ("kin8nm", ADAM),
 }
 MODELS = ["NeuralLinear", "ShallowEnsemble", "LLPR"]
-BUDGETS = [None, 1000]
+BUDGETS = ["default", "brief"]
 
 
 def five_of_theirs(X, y, seed, settings):
@@ -43,16 +43,24 @@ def five_of_theirs(X, y, seed, settings):
     return lambda new: y.mean() + y.std() * np.mean([fit.predict(new) for fit in fits], axis=0)
 
 
-def five_of_ours(X, y, seed, steps):
-    return hw.DeepEnsemble(max_steps=steps, random_state=seed).fit(X, y).predict
+def five_of_ours(X, y, seed, budget):
+    """ "brief" is like the peer: ReLU units, and nearly every row to train on. It was chosen on the
+    first five splits of concrete, energy and power, so the next five are used here.
+    """
+    brief = {"activation": "relu", "validation_size": 0.05, "max_steps": int(60 * len(y) ** 0.5)}
+    settings = brief if budget == "brief" else {}
+    return hw.DeepEnsemble(**settings, random_state=seed).fit(X, y).predict
 
 
 def trial(name, side, number):
-    """One fit's seconds and test error. `side` is "peer", or our `max_steps`."""
+    """One fit's seconds and test error. `side` is "peer", or one of our `BUDGETS`."""
     if name in TABLES:
         table, settings = TABLES[name]
-        X, y, new, measured = uci_split(table, number)
-        theirs, ours = partial(five_of_theirs, settings=settings), partial(five_of_ours, steps=side)
+        X, y, new, measured = uci_split(table, 5 + number)
+        theirs, ours = (
+            partial(five_of_theirs, settings=settings),
+            partial(five_of_ours, budget=side),
+        )
     else:
         (X, y), new = draw(160, number), np.linspace(0, 1, 201)[:, None]
         theirs, ours, measured = partial(fit_pycse, name), partial(fit_ours, name), truth(new)
@@ -62,6 +70,8 @@ def trial(name, side, number):
 
 
 def apart(name, side, numbers):
+    if QUICK:
+        return [trial(name, side, 0)] * len(numbers)
     command = [sys.executable, __file__, "--side", json.dumps([name, side, numbers])]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
@@ -70,7 +80,7 @@ def measure(name, side):
     # A fit of pycse's LLPR takes most of a minute.
     slow = (name, side) == ("LLPR", "peer")
     first, *rest = apart(name, side, [0, 0] if slow else [0, *range(5)])
-    fresh = [first[0], *(apart(name, side, [0])[0][0] for _ in range(0 if slow else 2))]
+    fresh = [first[0], *(apart(name, side, [0])[0][0] for _ in range(0 if slow or QUICK else 2))]
     seconds, rmse = np.mean(rest, axis=0)
     return {"rmse": rmse, "fresh": np.median(fresh), "compiled": seconds}
 
@@ -78,10 +88,10 @@ def measure(name, side):
 def compare(name):
     peer = measure(name, "peer")
     rows = [{"side": "peer", **peer}]
-    for steps in BUDGETS if name in TABLES else [None]:
-        ours = measure(name, steps)
+    for budget in BUDGETS if name in TABLES else BUDGETS[:1]:
+        ours = measure(name, budget)
         ratios = {f"ratio {when}": peer[when] / ours[when] for when in ("fresh", "compiled")}
-        rows.append({"side": f"ours, max_steps={steps}", **ours, **ratios})
+        rows.append({"side": f"ours, {budget}", **ours, **ratios})
     show(f"{name}: test error, and seconds", rows)
 
 
@@ -90,5 +100,5 @@ if sys.argv[1:2] == ["--side"]:
     name, side, numbers = json.loads(sys.argv[2])
     print(json.dumps([trial(name, side, number) for number in numbers]))
 else:
-    for name in sys.argv[1:] or [*TABLES, *MODELS]:
+    for name in sys.argv[1:] or few([*TABLES, *MODELS]):
         compare(name)

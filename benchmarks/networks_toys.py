@@ -7,7 +7,7 @@ import sys
 from functools import partial
 
 import numpy as np
-from _common import exact_coverage, show
+from _common import QUICK, exact_coverage, few, show, sized
 from _sine import LEVEL, NOISE, draw, fit_ours, fit_pycse, truth
 
 import halfwidth as hw
@@ -27,18 +27,21 @@ def measure(label, fit, rows, seeds):
 
 
 def fit_spread(X, y, seed, **settings):
+    settings["max_steps"] = sized(None, 50)
     model = hw.DeepEnsemble(10, activation="relu", random_state=seed, **settings).fit(X, y)
     return partial(model.predict_interval, level=LEVEL)
 
 
 parts = sys.argv[1:] or ["spread", "ours", *PEERS]
-for seeds in (5, 20):
+for seeds in sized((5, 20), [1]):
     if "spread" in parts:
         ways = [{"bootstrap": b, "add_noise": n} for b in (False, True) for n in (False, True)]
-        rows = [measure(str(way), partial(fit_spread, **way), 120, seeds) for way in ways]
+        rows = [measure(str(way), partial(fit_spread, **way), 120, seeds) for way in few(ways)]
         show(f"Ten ReLU networks, {seeds} data sets", rows)
     if "ours" in parts:
-        rows = [measure(n, partial(fit_ours, n), 160, seeds) for n in [*PEERS, "DeepEnsemble"]]
+        rows = [
+            measure(n, partial(fit_ours, n), 160, seeds) for n in few([*PEERS, "DeepEnsemble"], 2)
+        ]
         show(f"Ours, {seeds} data sets", rows)
-if peers := [name for name in PEERS if name in parts]:
+if peers := [name for name in PEERS if name in parts and not QUICK]:
     show("pycse, 5 data sets", [measure(n, partial(fit_pycse, n), 160, 5) for n in peers])

@@ -3,7 +3,7 @@
 import sys
 
 import numpy as np
-from _common import show
+from _common import few, show, sized
 from _splits import uci_split
 
 import halfwidth as hw
@@ -24,9 +24,9 @@ SETS = {
 def measure(name):
     published, count = SETS[name]
     checks = []
-    for number in range(count):
+    for number in few(range(count), 2):
         X, y, X_test, y_test = uci_split(name, number)
-        model = hw.DeepEnsemble(random_state=number).fit(X, y)
+        model = hw.DeepEnsemble(max_steps=sized(None, 50), random_state=number).fit(X, y)
         checks.append(hw.check(y_test, model.predict_dist(X_test)))
     nll = [check.nll for check in checks]
     return {
@@ -40,4 +40,4 @@ def measure(name):
     }
 
 
-show("DeepEnsemble, 90% intervals", [measure(name) for name in sys.argv[1:] or SETS])
+show("DeepEnsemble, 90% intervals", [measure(name) for name in sys.argv[1:] or few(SETS)])

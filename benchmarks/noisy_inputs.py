@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from _common import data_path, show
+from _common import QUICK, data_path, few, show, sized
 from matplotlib import pyplot
 from scipy import io
 
@@ -39,11 +39,11 @@ def square_wave():
     for kind in (hw.NoisyInputGP, hw.VariationalGP, hw.BayesianGP):
         models[f"{kind.__name__}, known"] = kind("rbf", x_std=0.3)
         models[f"{kind.__name__}, learned"] = kind("rbf", x_std="learn")
-    for name, model in models.items():
+    for name, model in few(models.items(), 3):
         found = []
-        for rng in map(np.random.default_rng, range(20)):
+        for rng in map(np.random.default_rng, few(range(20))):
             model.fit(*readings(150, rng))
-            X, y = readings(600, rng)
+            X, y = readings(sized(600, 30), rng)
             x_std = getattr(model, "x_std_", [0.3 * ("added" in name)])
             p = hw.propagate(
                 model, X, x_std, method="taylor1" if "added" in name else "auto", n_draws=64
@@ -60,7 +60,7 @@ def square_wave():
 
 def satellite():
     data, rng = io.loadmat(data_path("cloroSeaBAM.mat"))["AllData"], np.random.default_rng(0)
-    train, test = np.split(rng.permutation(data), [600])
+    train, test = np.split(rng.permutation(data)[: sized(None, 70)], [sized(600, 50)])
     x_std, y = 0.2 * data[:, :5].std(axis=0), test[:, 5]
     model = hw.GaussianProcess("rbf").fit(train[:, :5], train[:, 5])
     X = test[:, :5] + x_std * rng.normal(size=(len(y), 5))
@@ -85,7 +85,8 @@ def satellite():
         ax.set_xlabel(f"σ: {name}")
     panels[0].set_ylabel("Absolute error")
     panels[0].legend(frameon=False)
-    figure.savefig(Path(__file__).parent.parent / "docs/img/satellite.png", dpi=90)
+    if not QUICK:
+        figure.savefig(Path(__file__).parent.parent / "docs/img/satellite.png", dpi=90)
 
 
 for part in (satellite, square_wave):

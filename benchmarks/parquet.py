@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
-from _common import show, timed
+from _common import show, sized, timed
 
 import halfwidth as hw
 
-ROWS = 1_000_000
+ROWS = sized(1_000_000, 1000)
 
 
 def tables():

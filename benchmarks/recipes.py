@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from _campaigns import TABLES, campaign
-from _common import data_path, show, timed, uci
+from _common import QUICK, data_path, few, show, sized, timed, uci
 from _resume import resumable
 from _truths import TRUTHS, branin, hartmann
 from scipy import optimize, stats
@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 
 import halfwidth as hw
 
-MODELS = {"default": hw.Surrogate, "gp": hw.GaussianProcess}
+MODELS = {"default": partial(hw.Surrogate, quick=QUICK), "gp": hw.GaussianProcess}
 CONCRETE = ["cement", "slag", "ash", "water", "plasticizer", "coarse", "fine", "age"]
 
 
@@ -84,7 +84,7 @@ def truth_job(model_name, name, rows, noise, seed):
     cost = " + ".join(
         f"{price:.2f}*{x}" for price, x in zip(rng.uniform(0.2, 1, width), X, strict=True)
     )
-    for limit in np.quantile(everywhere, [0.5, 0.8]):
+    for limit in few(np.quantile(everywhere, [0.5, 0.8])):
         found = offered(model, hw.Goal(minimize=cost, specs={"y": (limit, None)}), hw.Space(X))
         real = truth(found[X.columns].to_numpy())
         covered = np.diff(stats.norm.cdf(found[["y_lower", "y_upper"]], real[:, None], std))[:, 0]
@@ -143,8 +143,10 @@ def joint():
     show("Joint chances", table.groupby(["correlation", "rows"]).mean().reset_index())
     (X, Y), found = slump(), []
     specs = {"slump": (20, None), "flow": (None, 60)}
-    for held in np.array_split(np.random.default_rng(0).permutation(len(X)), 10):
-        model = hw.MultiTarget(random_state=0).fit(X.drop(index=held), Y.drop(index=held))
+    for held in few(np.array_split(np.random.default_rng(0).permutation(len(X)), 10)):
+        model = hw.MultiTarget(sized(None, hw.Surrogate(quick=True)), random_state=0).fit(
+            X.drop(index=held), Y.drop(index=held)
+        )
         check = hw.check_joint(Y.iloc[held], model.predict_dist(X.iloc[held]), specs=specs)
         found.append({"box held": check.coverage} | check.specs)
     table = pd.DataFrame(found)
@@ -169,14 +171,17 @@ def mixes():
 
 def relations():
     rows = []
-    for name, X, Y, groups, densities, fix in mixes():
+    for name, X, Y, groups, densities, fix in few(mixes()):
         flagged, labels = [], np.unique(groups)
-        for seed in range(10):
+        for seed in few(range(10)):
             for fold in np.array_split(np.random.default_rng(seed).permutation(labels), 5):
                 held = np.isin(groups, fold)
                 reasons = hw.Domain().fit(X[~held], groups=groups[~held]).explain(X[held])
                 flagged += ["*" in reason for reason in reasons]
-        model, cement = hw.MultiTarget(random_state=0).fit(X, Y, groups), X.columns[0]
+        model, cement = (
+            hw.MultiTarget(sized(None, hw.Surrogate(quick=True)), random_state=0).fit(X, Y, groups),
+            X.columns[0],
+        )
         middle, high = Y["strength"].quantile([0.5, 0.75])
         goals = [hw.Goal(maximize=t) for t in Y] + [hw.Goal(minimize=t) for t in Y]
         goals += [
@@ -185,7 +190,7 @@ def relations():
         ]
         specs = {"strength": (middle, None), "slump": (Y["slump"].quantile(0.25), None)}
         goals += [hw.Goal(minimize=what, specs=specs) for what in (cement, Y.columns[1])]
-        found = pd.concat(hw.optimize(model, goal, hw.Space(fix=fix)) for goal in goals)
+        found = pd.concat(hw.optimize(model, goal, hw.Space(fix=fix)) for goal in few(goals))
         data, own = ((t[X.columns[:7]] / densities).sum(axis=1, skipna=False) for t in (X, found))
         rows.append(
             {"table": name, "held out and flagged": np.mean(flagged), "recipes": len(own)}
@@ -242,9 +247,9 @@ def known_optima():
 
 def optimum():
     rows = []
-    for name, function, width, goal, rules, best, extent in known_optima():
+    for name, function, width, goal, rules, best, extent in few(known_optima()):
         space = hw.Space(vary={f"x{j}": (0, 1) for j in range(width)}, rules=rules)
-        found = [hw.optimize(Known(function), goal, space, random_state=s) for s in range(20)]
+        found = [hw.optimize(Known(function), goal, space, random_state=s) for s in few(range(20))]
         column = goal.minimize[0] if goal.minimize else "y_mean"
         gaps = 100 * np.abs([table[column].iloc[0] - best for table in found]) / extent
         rows.append({"problem": name, "median gap, %": np.median(gaps), "worst of 20": gaps.max()})
@@ -253,9 +258,9 @@ def optimum():
 
 def speed():
     X, y = uci("concrete")
-    X, rows = pd.DataFrame(X, columns=CONCRETE), []
+    X, y, rows = pd.DataFrame(X, columns=CONCRETE)[:: sized(1, 40)], y[:: sized(1, 40)], []
     goal = hw.Goal(minimize="cement", specs={"y": (50, None)})
-    for name, build in MODELS.items():
+    for name, build in few(MODELS.items()):
         fit, model = timed(lambda build=build: build(random_state=0).fit(X, y), 3)
         search = timed(partial(hw.optimize, model, goal, hw.Space(X)), 3)[0]
         robust = timed(partial(hw.optimize, model, goal, hw.Space(X), x_std={"water": 5}))[0]

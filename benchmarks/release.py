@@ -1,4 +1,4 @@
-"""Does a fresh fit give what it gave in a release? The argument is that release's commit.
+"""Does a fresh fit give what it gave in a release?
 
 Both versions run here, with the same seeds, since an optimiser's last digits differ between
 machines. A better fit may differ on purpose; a change that only tidies the code must not.
@@ -6,18 +6,14 @@ machines. A better fit may differ on purpose; a change that only tidies the code
 
 import contextlib
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import warnings
-from pathlib import Path
 
 import numpy as np
-from _common import data_path, show
+from _common import data_path, show, sized
+from _processes import ROOT, python, sources
 
-ROOT = Path(__file__).resolve().parent.parent
-RELEASE = "8aeda3e"
 TABLES = {"Concrete_Data.xls": 8, "ENB2012_data.xlsx": 8, "winequality-red.csv": 11}
 
 
@@ -29,22 +25,16 @@ def all_answers():
 
     warnings.simplefilter("ignore", hw.HalfwidthWarning)
     found = {}
-    for name in kept_models.CASES:
+    for name in sized(kept_models.CASES, ["climatology"]):
         # A case may use an argument that the release did not have.
-        with contextlib.suppress(TypeError):
+        with contextlib.suppress(TypeError, AttributeError):
             found[name] = kept_models.answers(kept_models.fitted(name))
-    for name, inputs in TABLES.items():
+    for name, inputs in sized(TABLES.items(), ()):
         table = hw.read_table(data_path(name))
         X, y = table.iloc[:, :inputs], table.iloc[:, inputs]
         p = hw.Surrogate(random_state=0).fit(X[::2], y[::2]).predict_dist(X[1::2] * 1.1)
         found[name] = {"mean": p.mean.tolist(), "interval": p.interval().tolist()}
     return found
-
-
-def answers_of(source):
-    command, paths = [sys.executable, __file__, "--answers"], {"PYTHONPATH": str(source)}
-    done = subprocess.run(command, env=os.environ | paths, stdout=subprocess.PIPE, check=True)
-    return json.loads(done.stdout)
 
 
 def largest_change(old, new):
@@ -60,11 +50,6 @@ if __name__ == "__main__":
         print(json.dumps(all_answers()))
         sys.exit()
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(
-            ["git", "archive", *(sys.argv[1:] or [RELEASE])], cwd=ROOT
-        )
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        before = answers_of(Path(folder) / "src")
-    after = answers_of(ROOT / "src")
+        before, after = (json.loads(python(s, __file__, "--answers")) for s in sources(folder))
     rows = [{"case": name, "change": largest_change(before[name], after[name])} for name in before]
     show("The largest relative change in any answer", sorted(rows, key=lambda row: row["change"]))

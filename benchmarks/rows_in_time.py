@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from _common import exact_coverage, show
+from _common import QUICK, exact_coverage, few, show, sized
 from _resume import resumable
 from _series import TRUTHS, plant, wandering
 from sklearn.linear_model import LinearRegression
@@ -27,8 +27,8 @@ def future_case(rows, of_inputs, of_noise, seed):
     X, y, mean = plant(rng, rows + 1000, truth, of_inputs, of_noise, noise, white, seed % 2)
     found = {"rows": rows, "inputs": of_inputs, "noise": of_noise}
     for name, model, time in (
-        ("plain", hw.Surrogate(random_state=0), None),
-        ("time", hw.Surrogate(random_state=0), np.arange(rows)),
+        ("plain", hw.Surrogate(quick=QUICK, random_state=0), None),
+        ("time", hw.Surrogate(quick=QUICK, random_state=0), np.arange(rows)),
         ("split", hw.SplitConformal(LinearRegression(), random_state=0), np.arange(rows)),
     ):
         interval = model.fit(X[:rows], y[:rows], time=time).predict_interval(X[rows:])
@@ -55,7 +55,7 @@ def future():
 
 def check_case(rows, correlation):
     rng, found = np.random.default_rng([15, rows]), []
-    for _ in range(600):
+    for _ in few(range(600), 2):
         y, X, time = wandering(rng, rows, correlation), wandering(rng, (rows, 4), 0.9), range(rows)
         right, unasked = (hw.check(y, mean=0, std=1, X=X, time=t) for t in (time, None))
         narrow = hw.check(y, mean=0, std=0.5, time=time)
@@ -86,7 +86,7 @@ def notice():
     rng, rows = np.random.default_rng(15), []
     for by in ("a", "y", "level, then a", "nothing"):
         found = []
-        for _ in range(200):
+        for _ in few(range(200)):
             X, y, _ = plant(rng, 300, "curves", 0, 0)
             table = X.assign(level=rng.integers(4, size=300), y=y)
             table = table if by == "nothing" else table.sort_values(by.split(", then "))
@@ -112,7 +112,7 @@ def update_case(drift, seed):
     X = rng.normal(size=(3000, 1))
     y = X[:, 0] + np.append(rng.normal(size=2000), DRIFTS[drift](rng, 1000))
     model, issued, stale = (static := hw.LeastSquares().fit(X[:2000], y[:2000])), [], False
-    for rows in np.arange(2000, 3000).reshape(20, 50):
+    for rows in np.arange(2000, 3000).reshape(sized(20, 2), -1):
         issued.append(model.predict_interval(X[rows]))
         result = hw.update(model, X[rows], y[rows])
         model, stale = result.model, stale or result.stale
@@ -152,7 +152,7 @@ def watched(errors):
 
 
 def quiet_case(name, seed):
-    errors = QUIET[name](np.random.default_rng([15, seed]), 10_000)
+    errors = QUIET[name](np.random.default_rng([15, seed]), sized(10_000, 300))
     return {"errors": name, "false alarms": watched(errors).alarm is not None}
 
 

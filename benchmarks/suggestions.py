@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from _campaigns import DESIGN, TABLES, campaign
 from _choosers import CHOOSERS, Problem
-from _common import data_path, show, timed
+from _common import data_path, few, show, sized, timed
 from _resume import resumable
 from _truths import TRUTHS, blend, branin, hartmann
 from scipy import optimize
@@ -31,7 +31,7 @@ PROBLEMS = {
 def each_chooser(part, job, cases, choosers):
     """The peers' rows are kept when this library's source changes, since it has no say in them."""
     tables = []
-    for name in choosers:
+    for name in (name for name in choosers if name != sized("", "botorch")):
         jobs = {str(case): partial(job, name, *case) for case in cases}
         found = resumable(f"suggestions-{part}-{name}", jobs, is_ours=name == "halfwidth")
         tables.append(found.assign(chooser=name))
@@ -52,7 +52,7 @@ def held(found, Y):
 def replay(chooser, X, Y, seed, rounds):
     """The rows in the order in which they were run, and the share of intervals that held."""
     done, covered = list(np.random.default_rng(seed).permutation(len(X))[:5]), []
-    for _ in range(rounds):
+    for _ in few(range(rounds), 2):
         found = CHOOSERS[chooser](X.loc[done], Y.loc[done], X.drop(index=done), seed)
         done, covered = done + list(found.index), covered + held(found, Y.loc[found.index])
     return done, np.mean(covered or [np.nan])
@@ -98,7 +98,7 @@ def truth_job(chooser, name, seed):
     problem, rng = PROBLEMS[name], np.random.default_rng(seed)
     X, noise, covered = problem.at_random(10, rng), noise_of(problem, 0.05), []
     y, start = rng.normal(problem.truth(X), noise), time.process_time()
-    for _ in range(rounds := 8 if problem.width > 4 else 4):
+    for _ in few(range(rounds := 8 if problem.width > 4 else 4)):
         found = CHOOSERS[chooser](X, pd.DataFrame({"y": y}), problem, seed)
         new = rng.normal(problem.truth(found), noise)
         covered += held(found, pd.DataFrame({"y": new}, found.index))
@@ -158,7 +158,7 @@ def failing_job(chooser, name, shape, seed):
 
     limit, X = np.quantile(danger(everywhere), 2 / 3), problem.at_random(0, rng)
     y, failed, noise = np.empty(0), np.empty(0, bool), noise_of(problem, 0.05)
-    for _ in range(8):
+    for _ in few(range(8), 3):
         new = hw.suggest(X, y, hw.Goal("y"), problem.space, failed=failed, random_state=seed)[
             X.columns
         ]
@@ -194,7 +194,7 @@ def stopping_job(chooser, name, share, seed):
         tol=1e-4,
     ).fun
     X, y, noise = problem.at_random(0, rng), np.empty(0), noise_of(problem, share)
-    while len(y) < 80:
+    while len(y) < sized(80, 11):
         new = hw.suggest(X, y, goal, problem.space, random_state=seed)[X.columns]
         X, y = (
             pd.concat([X, new], ignore_index=True),
@@ -220,18 +220,18 @@ def stopping(names=tuple(TRUTHS), seeds=range(6)):
 def speed():
     """One round on one core, from the same runs. BoTorch's first call is not timed."""
     rows, cases = [], {}
-    for name in TABLES:
+    for name in sized(TABLES, ["p3ht"]):
         X, y, sign = campaign(name)
         done = np.random.default_rng(0).permutation(len(X))[:15]
         cases[name] = X.loc[done], pd.DataFrame({"y": sign * y[done]}), X.drop(index=done)
-    for name, problem in PROBLEMS.items():
+    for name, problem in sized(PROBLEMS.items(), ()):
         X = problem.at_random(30, np.random.default_rng(0))
         cases[name] = X, pd.DataFrame({"y": problem.truth(X)}), problem
     with threadpool_limits(1):
-        CHOOSERS["botorch"](*cases["p3ht"], 0)
+        CHOOSERS[peer := sized("botorch", "random")](*cases["p3ht"], 0)
         for name, case in cases.items():
             ours, theirs = (
-                timed(partial(CHOOSERS[c], *case, 0), 3)[0] for c in ("halfwidth", "botorch")
+                timed(partial(CHOOSERS[c], *case, 0), 3)[0] for c in ("halfwidth", peer)
             )
             rows.append(
                 {"case": name, "ours, s": ours, "BoTorch, s": theirs, "ratio": ours / theirs}
@@ -241,7 +241,7 @@ def speed():
 
 def million():
     rng = np.random.default_rng(0)
-    listed = pd.DataFrame(rng.random((1_000_000, 6)).round(4)).add_prefix("x")
+    listed = pd.DataFrame(rng.random((sized(1_000_000, 300), 6)).round(4)).add_prefix("x")
     listed["kind"], listed["code"] = (
         rng.choice(list("abcdefgh"), len(listed)),
         "c" + listed.index.astype(str),

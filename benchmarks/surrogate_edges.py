@@ -4,7 +4,7 @@ import sys
 from functools import partial
 
 import _edges as edges
-from _common import show
+from _common import few, show
 from _resume import resumable
 from _rivals import RIVALS, scored
 from scipy import stats
@@ -34,13 +34,13 @@ def summary(rows, by):
     )
 
 
-for suite in sys.argv[1:] or SUITES:
+for suite in sys.argv[1:] or few(SUITES):
     jobs = {
         f"{s.data} {s.name} {method}": partial(scored, method, *s.rows, data=s.data, split=s.name)
         for s in SUITES[suite]()
         for method in RIVALS
     }
-    rows = resumable(f"edges-{suite}", jobs)
+    rows = resumable(f"edges-{suite}", jobs, quick_jobs=2)
     rows["ratio"] = rows["score"] / rows.groupby(["data", "split"])["score"].transform("first")
     rows["half"] = ["unseen" if name in edges.UNSEEN else "design" for name in rows["data"]]
     show(suite, summary(rows, "method"))

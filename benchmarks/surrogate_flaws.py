@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from _campaigns import TABLES, campaign
-from _common import data_path, show
+from _common import data_path, few, show, sized
 from _rivals import surrogate
 from scipy import stats
 from sklearn.cross_decomposition import PLSRegression
@@ -21,7 +21,7 @@ SMOOTH = {
     "product": lambda a, b, c: 4 * a * b + np.exp(c),
     "saturation": lambda a, b, c: 3 * (1 + b) * a / (0.3 + a) - c,
 }
-SEEDS = range(3)
+SEEDS = few(range(3))
 
 
 def smooth_table(truth, seed):
@@ -41,7 +41,7 @@ def rms(errors):
 
 def slopes():
     """The error of central differences over 0.2% of each input's range, over a plain GP's."""
-    for name, truth in SMOOTH.items():
+    for name, truth in few(SMOOTH.items()):
         ratios = []
         for X, y, new in (smooth_table(truth, seed) for seed in SEEDS):
             moved = np.vstack([new + step for step in (*0.001 * np.eye(3), *-0.001 * np.eye(3))])
@@ -53,7 +53,7 @@ def slopes():
 
 def slips():
     """One target and one input typed ten times too large, against the fit on the clean table."""
-    for name, truth in SMOOTH.items():
+    for name, truth in few(SMOOTH.items()):
         ratios, named = [], []
         for X, y, new in (smooth_table(truth, seed) for seed in SEEDS):
             typed_X, typed_y = X.copy(), y.copy()
@@ -73,9 +73,9 @@ def slips():
 
 def noisy_slips():
     """In real campaigns, the result at the upper quartile typed ten times too large."""
-    for rows in (15, 40, 100):
+    for rows in few((15, 40, 100)):
         codes = []
-        for name, seed in product(TABLES, SEEDS):
+        for name, seed in product(few(TABLES), SEEDS):
             X, y, _ = campaign(name)
             kept = np.random.default_rng(seed).permutation(len(y))[:rows]
             y, row = y[kept], np.argsort(-y[kept])[len(kept) // 4]
@@ -107,12 +107,12 @@ def clean_tables(rows, rng):
 def clean():
     """The share of rows named as slips in ten tables of each size that have none."""
     found = defaultdict(list)
-    for rows, seed in product((15, 40, 150), range(10)):
+    for rows, seed in few(product((15, 40, 150), range(10))):
         rng = np.random.default_rng(seed)
         tables = list(clean_tables(rows, rng))
         X, y, _ = campaign(list(TABLES)[seed])
         kept = rng.permutation(len(y))[:rows]
-        for name, *table in [*tables, ("real campaigns", X.iloc[kept], y[kept])]:
+        for name, *table in few([*tables, ("real campaigns", X.iloc[kept], y[kept])]):
             model = hw.Surrogate(random_state=0).fit(*table)
             found[name, rows].append(len(model.suspects_) / len(table[1]))
     shares = pd.Series({key: np.mean(own) for key, own in found.items()}).unstack()
@@ -121,11 +121,11 @@ def clean():
 
 def ageing():
     """Concrete mixes whose predicted strength falls with age, and the score on five folds."""
-    table = hw.read_table(data_path("Concrete_Data.xls")).to_numpy()
+    table = hw.read_table(data_path("Concrete_Data.xls")).to_numpy()[: sized(None, 25)]
     X, y = table[:, :8], table[:, 8]
     mixes, groups = np.unique(X[:, :7], axis=0, return_inverse=True)
     ages = (3, 7, 14, 28, 56, 90, 180, 365)
-    for increasing in ((), (7,)):
+    for increasing in few(((), (7,))):
         model, intervals = (
             hw.Surrogate(increasing=increasing, random_state=0),
             np.empty((len(y), 2)),
@@ -143,9 +143,9 @@ def ageing():
 
 def spectra():
     """Fat from 100 channels of a near-infrared spectrum, in four folds of the distinct rows."""
-    table = pd.read_csv(data_path("lab") / "tecator.csv").drop_duplicates()
+    table = pd.read_csv(data_path("lab") / "tecator.csv").drop_duplicates()[: sized(None, 36)]
     X, y = table.iloc[:, :100].to_numpy(), table["fat"].to_numpy()
-    folds = list(KFold(4, shuffle=True, random_state=0).split(X))
+    folds = few(KFold(4, shuffle=True, random_state=0).split(X))
     pls = GridSearchCV(
         PLSRegression(scale=False),
         {"n_components": range(1, 21)},

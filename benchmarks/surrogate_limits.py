@@ -5,7 +5,7 @@ import warnings
 from functools import partial
 
 import numpy as np
-from _common import show, timed, uci
+from _common import few, show, sized, timed, uci
 from _edges import DESIGN, UNSEEN
 from _resume import resumable
 from _rivals import scored
@@ -33,7 +33,7 @@ def twelve():
 
 
 def cost():
-    X, y = uci("concrete")
+    X, y = (part[:: sized(1, 40)] for part in uci("concrete"))
     kernel = kernels.ConstantKernel() * kernels.RBF(np.ones(8)) + kernels.WhiteKernel()
     models = {
         "scikit-learn's GP": make_pipeline(
@@ -49,11 +49,11 @@ def cost():
 
 def domain():
     rows = []
-    for name in DESIGN + UNSEEN:
+    for name in few(DESIGN + UNSEEN):
         X, y = uci(name)
         for count in (count for count in (100, 500) if count < len(y)):
             flagged, shifted = [], []
-            for seed in range(20):
+            for seed in few(range(20)):
                 train, _, new, _ = drawn(X, y, count, seed)
                 known = hw.Domain().fit(train)
                 flagged.append(1 - known.contains(new).mean())

@@ -7,7 +7,7 @@ sets. NGBoost runs at its defaults here, which are weaker than the tuned publish
 import sys
 from functools import partial
 
-from _common import data_path, show
+from _common import data_path, show, sized
 from _resume import resumable
 from _rivals import scored
 from _splits import uci_split
@@ -32,7 +32,7 @@ def trial(name, number, method):
 
 
 most = int(sys.argv[1]) if sys.argv[1:] else 20
-for name in sys.argv[2:] or PUBLISHED:
+for name in sys.argv[2:] or sized(PUBLISHED, ["yacht"]):
     count = len(list((data_path("uci") / name).glob("index_test_*.txt")))
     small = len(uci_split(name, 0)[1]) <= MOST_EXACT_ROWS
     jobs = {

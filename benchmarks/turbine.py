@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from _common import data_path, show, timed
+from _common import data_path, few, show, sized, timed
 from mapie.regression import TimeSeriesRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 
@@ -18,9 +18,12 @@ import halfwidth as hw
 
 WEEK = 168
 old, new = (
-    pd.read_csv(data_path(f"gt_{year}.csv"), index_col=0).drop(columns="CO")
+    pd.read_csv(data_path(f"gt_{year}.csv"), index_col=0, nrows=sized(None, 4 * WEEK)).drop(
+        columns="CO"
+    )
     for year in (2011, 2012)
 )
+new = new[: sized(None, WEEK)]
 inputs, y = old.columns.drop("NOX"), new["NOX"].to_numpy()
 # The files have no dates, and lack some hours. A week is 168 rows.
 weeks = [slice(start, start + WEEK) for start in range(0, len(new), WEEK)]
@@ -55,6 +58,7 @@ def ours(folder, label, *flags):
     old.to_csv(folder / "2011.csv", index=False)
     new.to_csv(folder / "2012.csv", index=False)
     fit = ["fit", folder / "2011.csv", "--target", "NOX", "--out", folder, *flags]
+    fit += sized([], ["--method", "climatology", "--compare", "none", "--jobs", "1"])
     seconds, model = timed(lambda: halfwidth(*fit))[0], folder / "model.hw"
     static, issued, times, stale = predicted(model, folder / "2012.csv"), [], [], []
     for week in weeks:
@@ -93,7 +97,7 @@ def peers():
             f"MAPIE, gamma {gamma}{', new scores' * rescore}",
             mapie(trees, (X[cut:], target[cut:]), gamma, rescore),
         )
-        for gamma in (0.0005, 0.005, 0.05)
+        for gamma in few((0.0005, 0.005, 0.05))
         for rescore in (False, True)
     ]
 
@@ -101,5 +105,6 @@ def peers():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as name:
-        rows = ours(Path(name), "--time row", "--time", "row") + ours(Path(name), "no --time")
+        ways = few([("--time row", "--time", "row"), ("no --time",)])
+        rows = [row for way in ways for row in ours(Path(name), *way)]
     show("2012, 90% intervals", rows + peers())

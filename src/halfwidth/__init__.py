@@ -1,4 +1,14 @@
-"""Error bars for regression models, and the checks that say whether to believe them."""
+"""Error bars for regression models, and the checks that say whether to believe them.
+
+The examples in the docstrings share this set-up, in which the true value at `new` is 2.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> import halfwidth as hw
+    >>> rng = np.random.default_rng(0)
+    >>> X, new = rng.uniform(size=(60, 2)), [[0.5, 0.5]]
+    >>> y = 3 * X[:, 0] + X[:, 1] + 0.1 * rng.normal(size=60)
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -123,6 +123,14 @@ def audit(
         n_jobs: How many trials to run at once, as in joblib.
         random_state: Seeds the random hold-out, and any method that has no seed.
         progress: Called with the number of trials done, and their total.
+
+    Returns:
+        An `Audit`, whose `table` has a row for each method and hold-out.
+
+    Examples:
+        >>> result = hw.audit({"line": hw.LeastSquares()}, X, y, holdouts=["random"], n_jobs=1)
+        >>> result.table[["method", "holdout", "rows"]].to_numpy().tolist()
+        [['line', 'random', 12]]
     """
     known = {"x_std": x_std, "y_std": y_std, "time": time, "censored": censored}
     warn_of_other_order(X, y=y, groups=groups, time=time, censored=censored)

@@ -23,12 +23,19 @@ from halfwidth.cli.flags import (
     SuggestOptions,
     UpdateOptions,
 )
+from halfwidth.cli.help_page import GroupedHelp
+from halfwidth.cli.methods import METHODS
 from halfwidth.cli.terminal import clean_exit, tell, warnings_as_messages
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.roles import TypedRoles
 
+_METHODS = (
+    'The manual\'s page "Choosing a method" (docs/choosing.md) has a table that says when to use '
+    f"each of the {len(METHODS)} methods: {', '.join(METHODS)}."
+)
 app = typer.Typer(
-    help="Put error bars on a regression model, and check them.",
+    help="Put error bars on a regression model, check them, and decide with them.",
+    epilog="Start with: halfwidth fit DATA --target COL. Each command has its own --help.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -52,7 +59,7 @@ def _common(
     """Typer needs a callback to hang --version on."""
 
 
-@app.command()
+@app.command(cls=GroupedHelp, epilog=_METHODS)
 @flags.grouped(roles=flags.roles, results=ResultFlags, options=FitOptions, reading=flags.reading)
 def fit(
     data: Annotated[list[str], Argument(help="CSV, Excel or Parquet files; - for standard input.")],
@@ -69,7 +76,7 @@ def fit(
     run(data, results.added_to(reading), roles, options)
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @flags.grouped(options=PredictOptions, reading=flags.reading)
 def predict(
     model: Annotated[Path, Argument(help="A model.hw from fit.")],
@@ -84,7 +91,7 @@ def predict(
     run(model, new, reading, options)
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @flags.grouped(goal=GoalFlags, space=SpaceFlags, options=OptimizeOptions, reading=flags.reading)
 def optimize(
     model: Annotated[Path, Argument(help="A model.hw from fit.")],
@@ -99,7 +106,7 @@ def optimize(
     run(model, goal, space, options, reading)
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @flags.grouped(
     goal=GoalFlags,
     space=SpaceFlags,
@@ -126,7 +133,7 @@ def suggest(
     run(data or [], goal, space, columns, options, results.added_to(reading))
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @flags.grouped(source=Source, results=ResultFlags, options=CheckOptions, reading=flags.reading)
 def check(
     data: Annotated[str, Argument(help="A table of measurements; - for standard input.")],
@@ -149,7 +156,7 @@ def check(
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @flags.grouped(results=ResultFlags, options=UpdateOptions, reading=flags.reading)
 def update(
     model: Annotated[Path, Argument(help="A model.hw from fit, or from an earlier update.")],
@@ -167,7 +174,7 @@ def update(
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @flags.grouped(roles=flags.roles, results=ResultFlags, reading=flags.reading)
 def describe(
     files: Annotated[list[str], Argument(help="A table, as for fit; or a model.hw.")],
@@ -181,7 +188,7 @@ def describe(
     run(files, results.added_to(reading), roles)
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @flags.grouped(options=ServeOptions)
 def serve(
     model: Annotated[Path, Argument(help="A model.hw from fit.")], options: ServeOptions

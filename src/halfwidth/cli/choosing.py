@@ -148,15 +148,21 @@ def _too_many_rows(method: str, data: Dataset) -> str | None:
     )
 
 
+def _why_slow(name: str, data: Dataset) -> str | None:
+    if len(data) > METHODS[name].compared_up_to:
+        return "is slow on this many rows"
+    is_wide = data.X.shape[1] > METHODS[name].compared_inputs
+    return "is slow on this many inputs" if is_wide else None
+
+
 def _default_comparisons(data: Dataset) -> list[str]:
     if data.has_limits:
         # The other defaults cannot use such results.
         usual = [name for name in ("gp", "least-squares") if _why_unsuitable(name, data) is None]
-        return [name for name in usual if name != "gp" or len(data) <= METHODS["gp"].compared_up_to]
+        return [name for name in usual if name != "gp" or _why_slow(name, data) is None]
     chosen = []
     for name in (name for name, method in METHODS.items() if method.compared_up_to):
-        slow = "is slow on this many rows" if len(data.y) > METHODS[name].compared_up_to else None
-        if (reason := _why_unsuitable(name, data) or slow) is None:
+        if (reason := _why_unsuitable(name, data) or _why_slow(name, data)) is None:
             chosen.append(name)
         else:
             data.notes.append(f"Not compared by default: {name}, which {reason.split('. ')[0]}.")

@@ -20,6 +20,7 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.jobs import OnExecutor
 
 _MOST_THREADS = 6  # a judgement: more would mostly wait for Python's lock, and take more memory
+_MANY_CANDIDATES = 20_000  # a judgement: a few batches
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
@@ -56,6 +57,18 @@ def beside_workers() -> Iterator[None]:
     own = min([joblib.cpu_count(), *(pool["num_threads"] for pool in threadpool_info())])
     each = max(min(own, joblib.cpu_count() // joblib.effective_n_jobs(None)), 1)
     with threadpool_limits(each), joblib.parallel_config("sequential"):
+        yield
+
+
+@contextlib.contextmanager
+def for_search(candidates: int) -> Iterator[None]:
+    """A long list of candidates is shared among threads. Otherwise the cores go to the algebra."""
+    if candidates < _MANY_CANDIDATES:
+        with limited():
+            yield
+        return
+    threads = min(joblib.cpu_count(), _MOST_THREADS)
+    with threadpool_limits(1), joblib.parallel_config("threading", n_jobs=threads):
         yield
 
 

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 from typer import Context, Option
 
-from halfwidth.cli.methods import METHODS
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.roles import SIZE, TypedRoles
 
@@ -205,7 +204,7 @@ _HOLDOUT = (
     "with --time, last]"
 )
 _METHOD = (
-    f"The method to save: {', '.join(METHODS)}.  "
+    "The method to save, from the list below.  "
     "[default: surrogate; noisy-input-gp with --x-std; gp with --y-std alone; "
     "conditional-conformal with --cover; least-squares with --terms]"
 )

@@ -18,12 +18,14 @@ _ONE_NETWORK = "The error bars are sized on a fifth of the groups, and say littl
 class Method:
     """`compared_up_to` is the most rows on which `fit` compares this method by default.
 
-    Those limits are judgements of how long a user will wait for a method they did not ask for.
+    `compared_inputs` is the most inputs. These limits are judgements of how long a user will
+    wait for a method that they did not ask for.
     """
 
     build: Callable[[], Any]
     assumes: str
     compared_up_to: float = 0
+    compared_inputs: float = math.inf
 
 
 def _trees() -> Any:
@@ -56,6 +58,7 @@ METHODS = {
         "A Gaussian process. It assumes a smooth function, independent normal noise of one size, "
         "and enough rows to settle its length scales. Nothing calibrates it.",
         compared_up_to=2500,
+        compared_inputs=100,
     ),
     "heteroscedastic-gp": Method(
         lambda: hw.HeteroscedasticGP(),

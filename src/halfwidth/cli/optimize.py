@@ -12,7 +12,7 @@ from halfwidth.cli import cores, destination, goals, recipes
 from halfwidth.cli.delivery import deliver
 from halfwidth.cli.flags import GoalFlags, OptimizeOptions, SpaceFlags
 from halfwidth.cli.goal_and_space import goal_and_space
-from halfwidth.cli.terminal import tell
+from halfwidth.cli.terminal import tell, working
 from halfwidth.core import names
 from halfwidth.core.errors import InputError, UnavailableError
 from halfwidth.core.findings import counted
@@ -40,7 +40,7 @@ def run(
     level = options.level if options.level is not None else bundle.level or 0.9
     memory = Memory(bundle.domain, bundle.date_columns or ())
     try:
-        with cores.limited():
+        with cores.for_search(0 if table is None else len(table)), working("Searching"):
             found, warnings = best_recipes(
                 bundle.model,
                 goal,

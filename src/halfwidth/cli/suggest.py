@@ -12,7 +12,7 @@ from halfwidth.cli.campaign_files import Given, read
 from halfwidth.cli.delivery import deliver
 from halfwidth.cli.flags import GoalFlags, SheetFlags, SpaceFlags, SuggestOptions
 from halfwidth.cli.methods import METHODS
-from halfwidth.cli.terminal import tell
+from halfwidth.cli.terminal import tell, working
 from halfwidth.core import names, vectors
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Estimator
@@ -55,7 +55,8 @@ def run(
             require_within(given.table, target, y, bounds[target])
     x_std = goals.assignments(options.x_std, "--x-std", list(given.runs.X)) or None
     margin, model = _margin(options.margin, given.goal), _model(options.method, bounds, given)
-    with cores.limited():
+    listed = 0 if given.listed is None else len(given.listed)
+    with cores.for_search(listed), working("Choosing the runs"):
         campaign = Campaign.of(
             given.runs, given.goal, given.space, model, x_std, options.seed, bounds
         )

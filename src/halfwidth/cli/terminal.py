@@ -81,15 +81,19 @@ def warnings_as_messages() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A progress bar, moved by calling it with (done, total). Without a terminal, one message."""
+def progress(label: str, *, announced: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """A progress bar, moved by calling it with (done, total).
+
+    Without a terminal there is one message, if it is to be `announced`.
+    """
+    if not sys.stderr.isatty():
+        if announced:
+            tell(f"{label} ...")
+        yield lambda done, total: None
+        return
     from rich import progress as rich
     from rich.console import Console
 
-    if not sys.stderr.isatty():
-        tell(f"{label} ...")
-        yield lambda done, total: None
-        return
     columns = (
         rich.TextColumn("{task.description}", markup=False),
         rich.BarColumn(),
@@ -99,6 +103,15 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     with rich.Progress(*columns, rich.TimeElapsedColumn(), console=console, transient=True) as bar:
         task = bar.add_task(_printable(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextlib.contextmanager
+def working(label: str) -> Iterator[None]:
+    """On a terminal, the time so far, and how far the library is through any long list of rows."""
+    from halfwidth.core.batches import reported_to
+
+    with progress(label, announced=False) as advance, reported_to(advance):
+        yield
 
 
 @contextlib.contextmanager

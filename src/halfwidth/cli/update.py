@@ -12,7 +12,7 @@ import pandas as pd
 from halfwidth.applying import model as applying
 from halfwidth.cli import cores, destination
 from halfwidth.cli.flags import UpdateOptions
-from halfwidth.cli.terminal import emit, show, tell
+from halfwidth.cli.terminal import emit, show, tell, working
 from halfwidth.core import frames
 from halfwidth.core.arrays import Mask
 from halfwidth.core.atomic import write_all
@@ -42,7 +42,8 @@ def run(
     with _locked(out), cores.limited():
         stamp, bundle = _stamp(model), unpack(model)
         table = applying.read_results(paths, reading, bundle)
-        result, new = _updated(bundle, table, typed, options)
+        with working("Updating"):
+            result, new = _updated(bundle, table, typed, options)
         if _stamp(model) != stamp:
             raise InputError(
                 f"{model} was replaced meanwhile, so nothing was written. Run it again."

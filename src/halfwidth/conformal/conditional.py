@@ -38,6 +38,16 @@ class ConditionalConformal(ScaledConformal):
 
     Attributes:
         estimator_: The fitted estimator.
+
+    Examples:
+        >>> model = hw.ConditionalConformal(hw.LeastSquares(), calibration_size=0.7, random_state=0)
+        >>> model = model.fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Gibbs, Cherian and Candès (2025), Conformal prediction with conditional guarantees.
     """
 
     _settings_with_columns = ("features",)

@@ -43,6 +43,15 @@ class ConformalQuantile(Conformal, Calibrator):
             calibrate, and have that method's weaker guarantee.
         symmetric, calibration_size, random_state: As in `SplitConformal`.
         n_jobs: How many folds to fit at once, as in joblib.
+
+    Examples:
+        >>> model = hw.ConformalQuantile(random_state=0).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Romano, Patterson and Candès (2019), Conformalized quantile regression.
     """
 
     _fitted = ("_fits", "level_")

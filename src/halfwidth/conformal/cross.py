@@ -44,6 +44,15 @@ class CrossConformal(Conformal):
 
     Attributes:
         estimators_: The model of each fold or resample, or the one fit of a closed form.
+
+    Examples:
+        >>> model = hw.CrossConformal(hw.LeastSquares(), random_state=0).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Barber, Candès, Ramdas and Tibshirani (2021), Predictive inference with the jackknife+.
     """
 
     _fitted = ("_fits",)

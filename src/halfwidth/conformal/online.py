@@ -49,6 +49,17 @@ class OnlineConformal(Conformal, Calibrator):
         estimator_: The fitted estimator.
         bias_: What `predict` currently adds to the estimator's prediction.
         n_updates_: How many measurements it has taken in since calibration.
+
+    Examples:
+        >>> model = hw.OnlineConformal(hw.LeastSquares()).fit(X[:50], y[:50])
+        >>> issued = model.predict_interval(X[50:])
+        >>> _ = model.update(X[50:], y[50:], issued=issued)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Gibbs and Candès (2021), Adaptive conformal inference under distribution shift.
     """
 
     _fitted = ("estimator_", "_tracker")

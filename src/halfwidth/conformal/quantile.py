@@ -34,6 +34,16 @@ def threshold(
         test_weight: The new point's own weight, which sits at infinity.
         groups: Labels of rows that belong together. Each group then weighs as much as one new
             point, and the guarantee is for a row of a new group.
+
+    Returns:
+        The threshold, which is infinite if there are too few scores for the level.
+
+    Examples:
+        >>> float(hw.conformal.threshold([1, 2, 3, 4, 5, 6, 7], 0.8))
+        7.0
+
+    References:
+        Vovk, Gammerman and Shafer (2005), Algorithmic Learning in a Random World.
     """
     values = vectors.vector(scores, "scores")
     vectors.require(~np.isnan(values), values, "scores", "Give a number, or drop the row.")

@@ -73,6 +73,16 @@ class SplitConformal(ScaledConformal):
 
     Attributes:
         estimator_: The fitted estimator.
+
+    Examples:
+        >>> model = hw.SplitConformal(hw.LeastSquares(), random_state=0).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Lei, G'Sell, Rinaldo, Tibshirani and Wasserman (2018), Distribution-free predictive
+        inference for regression.
     """
 
     _settings_with_columns = ("by", "embed", "difficulty")

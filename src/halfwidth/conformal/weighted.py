@@ -47,6 +47,16 @@ class WeightedConformal(ScaledConformal):
         weights_: The ratio at each calibration row.
         effective_size_: How many equally weighted calibration rows, or groups, those are worth.
         findings_: Reports that size, and whether the target lies where weighting cannot help.
+
+    Examples:
+        >>> model = hw.WeightedConformal(hw.LeastSquares(), calibration_size=0.5, random_state=0)
+        >>> model = model.fit(X, y, X_target=rng.uniform(size=(60, 2)))
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Tibshirani, Barber, Candès and Ramdas (2019), Conformal prediction under covariate shift.
     """
 
     _settings_with_columns = ("ratio",)

@@ -48,6 +48,14 @@ def on_cluster(scheduler: Any, *, report: Callable[[str], object] | None = None)
     Args:
         scheduler: Its address, such as "tcp://host:8786", or a `distributed.Client`.
         report: Called with a sentence while it waits for a worker, and when it starts.
+
+    Examples:
+        >>> from distributed import LocalCluster
+        >>> cluster = LocalCluster(1, processes=False, protocol="tcp://", dashboard_address=None)
+        >>> with cluster, hw.on_cluster(cluster.scheduler_address):
+        ...     model = hw.CrossConformal(hw.LeastSquares(), 3).fit(X, y)
+        >>> model.predict(new).round().tolist()
+        [2.0]
     """
     try:
         from distributed import Client

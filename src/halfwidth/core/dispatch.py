@@ -27,6 +27,14 @@ def predict_dist(model: Estimator, X: Data) -> Prediction:
 
     A foreign model whose `predict` takes `return_std` counts as normal. Whether its std holds the
     noise is up to that model.
+
+    Returns:
+        A `Prediction`, or a `JointPrediction` for several targets.
+
+    Examples:
+        >>> from sklearn.pipeline import make_pipeline
+        >>> hw.predict_dist(make_pipeline(hw.LeastSquares()).fit(X, y), new).std.round(1).tolist()
+        [0.1]
     """
     model, X = innermost(model, X)
     if hasattr(model, "targets_"):
@@ -49,7 +57,16 @@ def predict_dist(model: Estimator, X: Data) -> Prediction:
 def predict_interval(
     model: Estimator, X: Data, level: float | None = None, *, side: Side = "both"
 ) -> Array:
-    """Intervals of shape (n, 2) from a model, also inside a `Pipeline` or a search."""
+    """Intervals of shape (n, 2) from a model, also inside a `Pipeline` or a search.
+
+    Returns:
+        An array with a lower and an upper end for each row.
+
+    Examples:
+        >>> from sklearn.pipeline import make_pipeline
+        >>> hw.predict_interval(make_pipeline(hw.LeastSquares()).fit(X, y), new).shape
+        (1, 2)
+    """
     model, X = innermost(model, X)
     if hasattr(model, "regressor_") and hasattr(model, "transformer_"):
         return _mapped_back(model, X, level, side)

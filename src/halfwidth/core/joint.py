@@ -22,6 +22,12 @@ class JointPrediction:
     Get one from `MultiTarget.predict_dist`. `prediction["slump"]` is that target's own
     `Prediction`, and a position, slice or mask picks rows. The targets are tied together by a
     Gaussian copula, which is the same for every row and averages over how uncertain it is.
+
+    Examples:
+        >>> Y = pd.DataFrame({"gloss": y, "haze": X[:, 1] + 0.1 * rng.normal(size=60)})
+        >>> model = hw.MultiTarget(hw.LeastSquares(), random_state=0).fit(X[:40], Y[:40])
+        >>> model.predict_dist(new).box(0.9).shape
+        (1, 2, 2)
     """
 
     _parts: dict[str, Prediction]

@@ -28,6 +28,11 @@ class Prediction:
         input_shares: From `propagate`: a frame with a column for each input, whose rows add up to
             1 (or 0 if there is no input variance). It compares the variance that each input's
             error would cause alone.
+
+    Examples:
+        >>> p = hw.Prediction.normal([40.0], 5)
+        >>> p.interval(0.9).round(1).tolist(), p.sf(35).round(2).tolist()
+        ([[31.8, 48.2]], [0.84])
     """
 
     _distribution: Distribution

@@ -50,6 +50,16 @@ class HasClosedForms(Protocol):
 
 
 @runtime_checkable
+class HasComponents(Protocol):
+    """A mixture whose components can be asked one at a time, at rows of numbers."""
+
+    def _weights(self) -> Array: ...
+
+    def _component(self, k: int, X: Array) -> tuple[Array, Array, Array]:
+        """The mean, the noise variance and the model's variance of component k."""
+
+
+@runtime_checkable
 class HasKnownError(Protocol):
     def _without_known_error(self) -> Self:
         """The same model, with the average `y_std` of its training rows left out of the noise."""

@@ -9,6 +9,7 @@ from scipy import special
 
 from halfwidth.core import dispatch
 from halfwidth.core.arrays import Array, Data, Estimator, Index, chunks, concatenated, floats
+from halfwidth.core.batches import in_batches
 from halfwidth.design.blends import Blends
 from halfwidth.design.dosing import Dosing
 from halfwidth.design.goal import CHANCE, Aims
@@ -70,7 +71,7 @@ class Assessor:
 
     def assess(self, recipes: pd.DataFrame, points: Array) -> Assessed:
         batches = chunks(len(recipes), 1, _BATCH_ROWS)
-        return concatenated([self._assess(recipes.iloc[rows], points[rows]) for rows in batches])
+        return concatenated(in_batches(lambda r: self._assess(recipes.iloc[r], points[r]), batches))
 
     def roughly(self, draws: int) -> "Assessor":
         return replace(self, draws=draws)

@@ -29,6 +29,12 @@ class Goal:
             all, the best recipe is the likeliest to meet the specs.
         specs: By target, the (low, high) that a measurement must lie within, with None for an open
             end. A spec on an input or an expression is kept to like a rule.
+
+    Examples:
+        >>> goal = hw.Goal(minimize="2*x0 + x1", specs={"y": (2, None)})
+        >>> model = hw.LeastSquares().fit(X, y)
+        >>> bool(hw.optimize(model, goal, hw.Space(X), n=1)["p_spec"].iloc[0] >= 0.9)
+        True
     """
 
     maximize: str | Sequence[str] = ()

@@ -60,6 +60,19 @@ def optimize(
             be a percentage such as "2%". Means, intervals and chances then include that error.
         level: The coverage of the intervals.
         random_state: Seeds the search.
+
+    Returns:
+        A frame with a row for each recipe, the best first.
+
+    Examples:
+        >>> model = hw.LeastSquares().fit(X, y)
+        >>> goal = hw.Goal(minimize="x0", specs={"y": (2, None)})
+        >>> recipes = hw.optimize(model, goal, hw.Space(X), n=1)
+        >>> recipes[["x0", "p_spec"]].round(1).to_numpy().tolist()
+        [[0.4, 0.9]]
+
+    References:
+        Storn and Price (1997), Differential evolution.
     """
     memory = Memory(getattr(dispatch.unwrapped(model), "domain_", None))
     found, warnings = best_recipes(

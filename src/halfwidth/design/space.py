@@ -33,6 +33,12 @@ class Space:
             backticks. They are parsed, and never evaluated.
         candidates: A frame of the only recipes to choose from. The other arguments then leave rows
             out, and `fix` also fills in an input that the frame lacks.
+
+    Examples:
+        >>> space = hw.Space(X, rules="x0 + x1 = 1", step={"x0": 0.25})
+        >>> model = hw.LeastSquares().fit(X, y)
+        >>> hw.optimize(model, hw.Goal(maximize="y"), space, n=1)[["x0", "x1"]].sum(axis=1).tolist()
+        [1.0]
     """
 
     X: Data = field(default=None, repr=False)

@@ -36,6 +36,10 @@ class Domain(Fittable):
 
     Attributes:
         relations_: The linear relations that the training rows obey exactly or nearly, as text.
+
+    Examples:
+        >>> hw.Domain().fit(X).contains([[0.5, 0.5], [9, 0.5]]).tolist()
+        [True, False]
     """
 
     _takes_text_and_gaps = True

@@ -26,7 +26,7 @@ from halfwidth.effects.sweep import Sweep
 # which one input's errors are drawn; and how many inputs get a close look if there are many.
 _POINTS, _MOST_FOR_ONE, _DRAWN, _MOST_CLOSE = 18_000, 7500, 300, 16
 # The values, points and drawn points of a first look at each of many inputs.
-_FIRST_LOOK = 5, (40, 15)
+_FIRST_LOOK, _FIRST_LOOK_AT_HUNDREDS = (5, (40, 15)), (3, (18, 6))
 
 _NO_INTERVALS = Finding(
     "no_effect_intervals",
@@ -107,11 +107,9 @@ def sensitivity(
         A `Sensitivity`.
 
     Examples:
-        >>> X = np.random.default_rng(0).uniform(size=(60, 3))
-        >>> y = 4 * X[:, 1] + 0.1 * np.random.default_rng(1).normal(size=60)
         >>> found = hw.sensitivity(hw.LeastSquares().fit(X, y), X)
         >>> found.importance.index[0]
-        'x1'
+        'x0'
 
     References:
         Sobol (1993) for the shares, and Apley and Zhu (2020) for the effects.
@@ -186,7 +184,8 @@ def _swept(
         raise InputError("No input varies in X. Give the rows that the model was fitted on.")
     found = {}
     if len(close) > _MOST_CLOSE:
-        first = [Sweep.plan(inputs, dependence, j, *_FIRST_LOOK) for j in close]
+        look = _FIRST_LOOK if len(close) <= 100 else _FIRST_LOOK_AT_HUNDREDS
+        first = [Sweep.plan(inputs, dependence, j, *look) for j in close]
         found = {
             s.j: (s, v) for s, v in zip(first, asking.means(model, inputs, first), strict=True)
         }

@@ -15,6 +15,12 @@ class Climatology(DistributionRegressor):
     """Predicts the training targets' own quantiles (NumPy's linear ones), whatever the inputs.
 
     Its intervals cover only by being wide, so every method should beat it. It has no density.
+
+    Examples:
+        >>> model = hw.Climatology().fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
     """
 
     _takes_text_and_gaps = True

@@ -38,6 +38,15 @@ class Ensemble(DistributionWrapper):
     Attributes:
         estimators_: The members.
         noise_: The standard deviation of the noise term, or None without it.
+
+    Examples:
+        >>> model = hw.Ensemble(hw.LeastSquares(), bootstrap=True, random_state=0).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Breiman (1996), Bagging predictors.
     """
 
     _fitted = ("estimators_", "noise_")

@@ -92,10 +92,17 @@ class GaussianModel(DistributionRegressor):
         if len(means) == 1:
             prediction = Prediction.normal(means[0], noise_var=noises[0], model_var=variances[0])
         else:
-            weights = floats([c.weight for c in self._components])
             parts = (np.column_stack(part) for part in (means, noises, variances))
-            prediction = mixture_of_parts(*parts, weights=weights)
+            prediction = mixture_of_parts(*parts, weights=self._weights())
         return prediction, self._average(gradients)
+
+    def _weights(self) -> Array:
+        self._require_fitted()
+        return floats([c.weight for c in self._components])
+
+    def _component(self, k: int, X: Array) -> tuple[Array, Array, Array]:
+        mean, variance, _ = self._components[k].posterior.moments(X)
+        return mean, self._components[k].noise(X) + self.y_std_**2, variance
 
     def predict_gradient(self, X: Data) -> Array:
         """The slope of the mean by each input, shape (n, d), in the units of the data."""

@@ -39,6 +39,16 @@ class BayesianGP(NoisyModel):
         x_std_, noise_: Posterior root mean squares. `kernel_` is a typical kernel.
         true_inputs_, true_inputs_std_: The posterior mean and standard deviation, shape (n, d).
         true_input_draws_: The true inputs of each member of the mixture, (members, n, d).
+
+    Examples:
+        >>> model = hw.BayesianGP().fit(X[:12], y[:12])
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, section 5.2. Hoffman
+        and Gelman (2014), The No-U-Turn sampler.
     """
 
     _fitted = (*NoisyModel._fitted, "diagnostics_", "true_inputs_", "true_inputs_std_")

@@ -43,6 +43,15 @@ class GaussianProcess(GaussianModel):
         kernel_, noise_, log_marginal_likelihood_: As fitted, in the units of the data.
         y_std_: The root mean square of the `y_std` given to `fit`, or 0.
         jitter_: The variance added to the diagonal to make it factor; nearly always 0.
+
+    Examples:
+        >>> model = hw.GaussianProcess().fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, chapters 2 and 5.
     """
 
     noise: float | None = None

@@ -38,6 +38,16 @@ class SparseGP(GaussianModel):
         kernel_, noise_, y_std_: As for `GaussianProcess`.
         inducing_points_: Shape (m, d), chosen among the training inputs.
         log_marginal_likelihood_: The bound on it, or FITC's own.
+
+    Examples:
+        >>> model = hw.SparseGP(n_inducing=20).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Titsias (2009), Variational learning of inducing variables in sparse Gaussian processes.
+        Snelson and Ghahramani (2006) for FITC.
     """
 
     _fitted = (*GaussianModel._fitted, "log_marginal_likelihood_")

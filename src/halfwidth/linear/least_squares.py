@@ -53,6 +53,14 @@ class LeastSquares(DistributionRegressor):
         lack_of_fit_: The F test of the terms against the scatter of replicates, with `f`,
             `p_value`, `df`, `pure_error_df` and `pure_error_std`. It is None if there are no
             replicates, no more settings than terms, or censored results.
+
+    Examples:
+        >>> model = hw.LeastSquares().fit(X, y)
+        >>> model.coefficients()["coefficient"].iloc[1:].round().tolist()
+        [3.0, 1.0]
+
+    References:
+        Draper and Smith (1998), Applied Regression Analysis. Tobin (1958) for censored results.
     """
 
     _assumes_independence = _takes_censored = _is_honest_on_effects = True

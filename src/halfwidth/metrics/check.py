@@ -106,6 +106,17 @@ def check(
             errors that are correlated along it. Without it they do so only if the correlation
             is plain, along a date column of X or in the order of the rows, and a note says so.
         censored: −1 where y is a limit that the result lies below, 1 where above, and else 0.
+
+    Returns:
+        A `Check`, with the coverage, the scores and the findings.
+
+    Examples:
+        >>> hw.check([1, 2, 3, 9], mean=2, std=1).coverage
+        0.75
+
+    References:
+        Gneiting and Raftery (2007), Strictly proper scoring rules, prediction, and estimation.
+        Clopper and Pearson (1934) for the sampling ranges.
     """
     claims = Claims.gather(y, prediction, check_level(level), groups, mean, std, lower, upper)
     warn_of_other_order(X, y=y, mean=mean, groups=groups, time=time, censored=censored)

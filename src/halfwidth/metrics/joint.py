@@ -92,6 +92,15 @@ def check_joint(
         specs: By target, the (low, high) whose joint chance is to be tested too.
         time: When each row was measured, as in `check`.
         censored: As in `check`, for each target that has such results, by name.
+
+    Returns:
+        A `JointCheck`, with the coverage of the boxes and the findings.
+
+    Examples:
+        >>> Y = pd.DataFrame({"gloss": y, "haze": X[:, 1] + 0.1 * rng.normal(size=60)})
+        >>> model = hw.MultiTarget(hw.LeastSquares(), random_state=0).fit(X[:40], Y[:40])
+        >>> hw.check_joint(Y[40:], model.predict_dist(X[40:])).rows
+        20
     """
     if not isinstance(prediction, JointPrediction):
         raise InputTypeError("prediction must come from the predict_dist of a MultiTarget.")

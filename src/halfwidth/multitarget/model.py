@@ -50,6 +50,16 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
         estimators_: Each target's fitted model, by name.
         correlation_: A frame of the correlations between the targets' errors, as normal scores.
         domain_: A `Domain`. A row is inside only if it is so for every target.
+
+    Examples:
+        >>> Y = pd.DataFrame({"gloss": y, "haze": X[:, 1] + 0.1 * rng.normal(size=60)})
+        >>> model = hw.MultiTarget(hw.LeastSquares(), random_state=0).fit(X[:40], Y[:40])
+        >>> chance = model.predict_dist(new).probability({"gloss": (1, None), "haze": (None, 1)})
+        >>> chance.round(2).tolist()
+        [1.0]
+
+    References:
+        Nelsen (2006), An Introduction to Copulas.
     """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = dict.fromkeys(

@@ -44,6 +44,16 @@ class DeepEnsemble(NetworkModel):
 
     Attributes:
         n_steps_: The step at which each member did best on its validation rows.
+
+    Examples:
+        >>> model = hw.DeepEnsemble(max_steps=300, random_state=0).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Lakshminarayanan, Pritzel and Blundell (2017), Simple and scalable predictive uncertainty
+        estimation using deep ensembles.
     """
 
     _fitted = (*NetworkModel._fitted, "_noise")

@@ -66,6 +66,15 @@ class NeuralLinear(LastLayerModel):
         noise_: The standard deviation of a measurement.
         regularizer_: The noise's variance over the prior's, for a standardised target.
         n_steps_: The step at which the network did best on the validation rows.
+
+    Examples:
+        >>> model = hw.NeuralLinear(max_steps=300, random_state=0).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Snoek and others (2015), Scalable Bayesian optimization using deep neural networks.
     """
 
     _fitted = (*LastLayerModel._fitted, "noise_")
@@ -122,6 +131,16 @@ class LLPR(LastLayerModel):
         scale_: The paper's α, in the units of y.
         regularizer_: The paper's ζ².
         n_steps_: The step at which the network did best on the validation rows.
+
+    Examples:
+        >>> model = hw.LLPR(max_steps=300, random_state=0).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Bigi, Chong, Ceriotti and Grasselli (2024), A prediction rigidity formalism for low-cost
+        uncertainties in trained neural networks.
     """
 
     _fitted = (*LastLayerModel._fitted, "scale_")

@@ -32,6 +32,16 @@ class ShallowEnsemble(NetworkModel):
     Attributes:
         scale_: The factor by which the validation rows stretched the spread.
         n_steps_: The step at which the network did best on them.
+
+    Examples:
+        >>> model = hw.ShallowEnsemble(max_steps=300, random_state=0).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Kellner and Ceriotti (2024), Uncertainty quantification by direct propagation of shallow
+        ensembles.
     """
 
     _fitted = (*NetworkModel._fitted, "scale_")

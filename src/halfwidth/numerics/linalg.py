@@ -12,6 +12,7 @@ from scipy.linalg import blas, lapack
 
 from halfwidth.core.arrays import Array, floats
 from halfwidth.core.errors import InputError
+from halfwidth.numerics import unlocked
 
 # Powers of ten from just above rounding error. Giving up at 1% of the diagonal is a judgement.
 _JITTERS = (0.0, *np.logspace(-14, -2, 13))
@@ -23,9 +24,11 @@ def matmul(A: Array, B: Array) -> Array:
     """A @ B in C order, with no copy of either whatever its order."""
     flip_left, flip_right = not B.flags.c_contiguous, not A.flags.c_contiguous
     left, right = B if flip_left else B.T, A if flip_right else A.T
-    found: Array = blas.dgemm(
-        1.0, left, right, 0.0, _unfilled(len(A), B.shape[1]), flip_left, flip_right, True
-    )
+    found = _unfilled(len(A), B.shape[1])
+    if found.size * len(B) >= unlocked.LEAST_WORK and unlocked.takes(left, right):
+        unlocked.gemm(left, right, found, flip_left, flip_right)
+    else:
+        found = blas.dgemm(1.0, left, right, 0.0, found, flip_left, flip_right, True)
     return found.T
 
 
@@ -70,6 +73,9 @@ def solve(factor: Array, b: Array) -> Array:
 
 def whiten(factor: Array, rows: Array) -> Array:
     """Each row r as L⁻¹ r. `rows` is overwritten."""
+    if rows.size * len(factor) >= unlocked.LEAST_WORK and unlocked.takes(factor, rows.T):
+        unlocked.trsm(factor, rows.T)
+        return rows
     return floats(blas.dtrsm(1.0, factor, rows.T, lower=True, overwrite_b=True).T)
 
 

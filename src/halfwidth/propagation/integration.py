@@ -30,7 +30,7 @@ def unscented(problem: Problem) -> Moments:
     curvatures = up + down - 2 * centre
     averaged = centre[:, 0] + curvatures.sum(axis=1) / 6
     by_axis = (up - down)[..., 0] ** 2 / 12 + curvatures[..., 0] ** 2 / 18
-    by_input = by_axis if errors.correlation is None else _one_at_a_time(problem)
+    by_input = by_axis if errors.correlation is None else one_at_a_time(problem)
     return Moments(averaged[:, 0], averaged[:, 1:].clip(0), by_axis.sum(axis=1), by_input)
 
 
@@ -43,7 +43,7 @@ def monte_carlo(problem: Problem, standard: Array) -> tuple[Moments, Distributio
         means, own = at.mean.reshape(-1, draws), own_variances(at).reshape(-1, draws, 2)
         # Subtracting the first draw makes the variance exactly 0 if the inputs have no effect.
         inputs = (means - means[:, :1]).var(axis=1)
-        moments.append(Moments(means.mean(axis=1), own.mean(axis=1), inputs, _one_at_a_time(part)))
+        moments.append(Moments(means.mean(axis=1), own.mean(axis=1), inputs, one_at_a_time(part)))
         mixtures.append(reshaping.pooled(at._distribution, draws))
     return concatenated(moments), reshaping.joined(mixtures, np.arange(len(problem)))
 
@@ -58,10 +58,10 @@ def exact(problem: Problem) -> Moments:
     covariance = np.zeros((n, d, d))
     covariance[np.ix_(range(n), errors.inputs, errors.inputs)] = errors.covariance()
     mean, noise, model, inputs = problem.model._exact_moments(problem.matrix, covariance)
-    return Moments(mean, np.column_stack([noise, model]), inputs, _one_at_a_time(problem))
+    return Moments(mean, np.column_stack([noise, model]), inputs, one_at_a_time(problem))
 
 
-def _one_at_a_time(problem: Problem) -> Array:
+def one_at_a_time(problem: Problem) -> Array:
     """The variance that each input causes alone. A single input has the whole share, so gets 0."""
     std = problem.errors.std
     if std.shape[1] == 1:

@@ -16,7 +16,7 @@ from halfwidth.core.errors import InputError, InputTypeError, warn
 from halfwidth.core.input_errors import InputErrors, is_by_name
 from halfwidth.core.prediction import Prediction
 from halfwidth.numerics.quasi import normal_points
-from halfwidth.propagation import integration, taylor
+from halfwidth.propagation import integration, paired, taylor
 from halfwidth.propagation.problem import Moments, Problem, own_variances
 
 # "auto" rejects the Taylor expansion at a row if curvature moves the mean, or if sigma points
@@ -60,9 +60,21 @@ def propagate(
         method: "taylor1", "taylor2", "taylor2_classic", "unscented", "moments" (RBF Gaussian
             processes) or "monte_carlo", the only one that keeps a skew or two peaks. For a Gaussian
             process "auto" takes "taylor2", checks each row, and falls back on Monte Carlo with a
-            warning where the check fails. For anything else "auto" is "monte_carlo".
+            warning where the check fails. For a mixture of many, such as `BayesianGP`, it shares
+            the draws out among them. For anything else "auto" is "monte_carlo".
         n_draws: Raised to a power of 2. If None, 512 for a model and 4,096 for a function.
         random_state: Seeds the draws.
+
+    Returns:
+        A `Prediction`, whose `input_var` and `input_shares` say what the inputs' errors add.
+
+    Examples:
+        >>> hw.propagate(lambda x: x[:, 0] + x[:, 1], new, x_std=[0.3, 0.4]).std.round(2).tolist()
+        [0.5]
+
+    References:
+        Girard and Murray-Smith (2003) for the expansions and exact moments, and Nørgaard, Poulsen
+        and Ravn (2000) for the sigma points.
     """
     check_choice(method, "method", METHODS)
     problem, labels = _checked_problem(model_or_function, X, x_std, x_cov)
@@ -73,6 +85,10 @@ def propagate(
         found = Moments(plain.mean, own_variances(plain), np.zeros(len(plain)), problem.errors.std)
         return _prediction(plain, found, plain._distribution, inputs, labels)
     standard = partial(normal_points, draws, len(inputs), generator(random_state))
+    if method == "auto" and paired.suits(problem, draws):
+        half = normal_points(draws // 2, len(inputs), generator(random_state))
+        first_row = problem.take(slice(1)).predict()
+        return _prediction(first_row, *paired.monte_carlo(problem, half), inputs, labels)
     if method == "monte_carlo" or (method == "auto" and not problem.has_derivatives):
         first_row = problem.take(slice(1)).predict()
         return _prediction(first_row, *integration.monte_carlo(problem, standard()), inputs, labels)

@@ -33,6 +33,16 @@ class Recalibrated(Calibrator, DistributionWrapper):
     Attributes:
         estimator_: The fitted estimator.
         scale_: The root mean square of the z-scores: the factor that "scale" applies.
+
+    Examples:
+        >>> model = hw.Recalibrated(hw.LeastSquares(), random_state=0).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Kuleshov, Fenner and Ermon (2018), Accurate uncertainties for deep learning using calibrated
+        regression.
     """
 
     _fitted = ("estimator_", "scale_", "_shape")

@@ -19,7 +19,15 @@ _COLOURS = (BLUE, ORANGE, "#2f7d5b", "#7c4dab")
 
 
 def comparison(audit: Audit, ax: Axes | None = None, *, holdout: str | None = None) -> Axes:
-    """Each method's coverage and its sampling range, on one hold-out or on all."""
+    """Each method's coverage and its sampling range, on one hold-out or on all.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> result = hw.audit({"line": hw.LeastSquares()}, X, y, holdouts=["random"], n_jobs=1)
+        >>> ax = hw.plots.comparison(result)
+    """
     table, ax = audit.table, axes(ax)
     labels = table["method"] + ", " + table["holdout"]
     if holdout is not None:
@@ -38,7 +46,16 @@ def claimed_noise(audit: Audit) -> dict[str, float]:
 
 
 def noise_against_replicates(audit: Audit, ax: Axes | None = None) -> Axes:
-    """Each method's noise beside the scatter of repeated measurements, pooled and one by one."""
+    """Each method's noise beside the scatter of repeated measurements, pooled and one by one.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> X, y = np.vstack([X, X]), np.append(y, y + 0.1 * rng.normal(size=60))
+        >>> result = hw.audit({"line": hw.LeastSquares()}, X, y, holdouts=["random"], n_jobs=1)
+        >>> ax = hw.plots.noise_against_replicates(result)
+    """
     noise, replicates = claimed_noise(audit), audit.replicates
     if replicates.std is None:
         raise UnavailableError("No setting of the inputs was measured more than once.")
@@ -61,6 +78,13 @@ def coverage_over_time(
     The legend names `method` and the replayed methods, or all of them if there are at most four.
     The band holds 95% of such shares if misses are as frequent as claimed, and come in bursts as
     those of the first of these methods do.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> result = hw.audit({"line": hw.LeastSquares()}, X, y, holdouts=["last"], n_jobs=1)
+        >>> ax = hw.plots.coverage_over_time(result)
     """
     holdout = next(filter(in_time_order, audit.holdouts), None)
     if holdout is None:

@@ -40,14 +40,30 @@ def _against_diagonal(ax: Axes | None, table: pd.DataFrame, x: str, y: str) -> A
 
 
 def reliability(check: Check | JointCheck, ax: Axes | None = None) -> Axes:
-    """Coverage and its range against the level. Overconfident models lie below the diagonal."""
+    """Coverage and its range against the level. Overconfident models lie below the diagonal.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> result = hw.check(y, mean=3 * X[:, 0] + X[:, 1], std=0.1 + X[:, 0] / 20, X=X)
+        >>> ax = hw.plots.reliability(result)
+    """
     ax = _against_diagonal(ax, check.reliability, "level", "coverage")
     ax.set(xlabel="Coverage claimed", ylabel="Coverage found")
     return ax
 
 
 def quantile_calibration(check: Check, ax: Axes | None = None) -> Axes:
-    """The share of measurements below each predicted quantile. It shows bias and skew."""
+    """The share of measurements below each predicted quantile. It shows bias and skew.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> result = hw.check(y, mean=3 * X[:, 0] + X[:, 1], std=0.1 + X[:, 0] / 20, X=X)
+        >>> ax = hw.plots.quantile_calibration(result)
+    """
     table = _needed(check.quantile_calibration, "a distribution")
     ax = _against_diagonal(ax, table, "quantile", "below")
     ax.set(xlabel="Predicted quantile", ylabel="Measurements below it")
@@ -55,7 +71,15 @@ def quantile_calibration(check: Check, ax: Axes | None = None) -> Axes:
 
 
 def error_against_std(check: Check, ax: Axes | None = None) -> Axes:
-    """The RMSE against the predicted σ, in bins. Overconfident models lie above the diagonal."""
+    """The RMSE against the predicted σ, in bins. Overconfident models lie above the diagonal.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> result = hw.check(y, mean=3 * X[:, 0] + X[:, 1], std=0.1 + X[:, 0] / 20, X=X)
+        >>> ax = hw.plots.error_against_std(result)
+    """
     table, ax = _needed(check.by_std, "a distribution"), axes(ax)
     sizes = table[["std", "rmse"]].to_numpy()
     top = 1.1 * sizes[np.isfinite(sizes)].max() or 1.0
@@ -68,7 +92,15 @@ def error_against_std(check: Check, ax: Axes | None = None) -> Axes:
 def coverage_by_region(
     check: Check, ax: Axes | None = None, *, columns: Sequence[str] | None = None
 ) -> Axes:
-    """Coverage and its sampling range in each region of each input, or of `columns` only."""
+    """Coverage and its sampling range in each region of each input, or of `columns` only.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> result = hw.check(y, mean=3 * X[:, 0] + X[:, 1], std=0.1 + X[:, 0] / 20, X=X)
+        >>> ax = hw.plots.coverage_by_region(result)
+    """
     table, ax = _needed(check.by_region, "X"), axes(ax)
     every = list(dict.fromkeys(table["column"]))
     stems = dict(zip(every, names.short(every), strict=True))
@@ -87,6 +119,13 @@ def predicted_against_measured(
     """Each prediction with its interval; misses are orange. At most 300 rows, evenly spaced.
 
     `prediction` is a `Prediction`, or intervals of shape (n, 2) with their `mean` if there is one.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> p = hw.LeastSquares().fit(X[:30], y[:30]).predict_dist(X[30:])
+        >>> ax = hw.plots.predicted_against_measured(y[30:], p)
     """
     claims, ax = Claims.gather(y, prediction, check_level(level), mean=mean), axes(ax)
     shown = np.zeros(len(claims.y), dtype=bool)

@@ -17,6 +17,13 @@ def importance(sensitivity: Sensitivity, ax: Axes | None = None, *, most: int = 
     """Each input's share of the variation: dark alone, and light through interactions.
 
     The line is the interval of the two together. Inputs that chance could explain are grey.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> found = hw.sensitivity(hw.LeastSquares().fit(X, y), X)
+        >>> ax = hw.plots.importance(found)
     """
     table, ax = sensitivity.importance.head(check_count(most, "most", 1)), axes(ax)
     at, colours = (
@@ -34,7 +41,15 @@ def importance(sensitivity: Sensitivity, ax: Axes | None = None, *, most: int = 
 
 
 def effect(sensitivity: Sensitivity, column: str, ax: Axes | None = None) -> Axes:
-    """How the target changes with one input, or with its category, and the interval of that."""
+    """How the target changes with one input, or with its category, and the interval of that.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> found = hw.sensitivity(hw.LeastSquares().fit(X, y), X)
+        >>> ax = hw.plots.effect(found, "x0")
+    """
     name, ax = names.resolve(column, list(sensitivity.effects), "column"), axes(ax)
     table = sensitivity.effects[name]
     at, is_text = table["value"], table["value"].dtype == object

@@ -33,6 +33,12 @@ def band(
     most central row, and only the tenth of the rows nearest to the slice is drawn. With `x_std`,
     as for `propagate`, the band for noisy inputs lies behind that for exact ones. `reach` sets
     the ends of the axis.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> ax = hw.plots.band(hw.LeastSquares().fit(X, y), X, y, column=0)
     """
     line, ax = slice_through(X, column, row, reach), axes(ax)
     if x_std is not None:
@@ -60,7 +66,14 @@ def added_width(
     row: int | None = None,
     level: float | None = None,
 ) -> Axes:
-    """How much wider the inputs' error makes the interval, along the same line as `band`."""
+    """How much wider the inputs' error makes the interval, along the same line as `band`.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> ax = hw.plots.added_width(hw.GaussianProcess().fit(X, y), X, 0.05, column=0)
+    """
     line, ax = slice_through(X, column, row), axes(ax)
     noisy = _with_errors(model, line, x_std, level)
     added = np.diff(noisy - dispatch.predict_interval(model, line.table, level))[:, 0]
@@ -92,6 +105,12 @@ def rehearsal(
 
     Each point is a row of `model.rehearsal_`. They are evenly spaced, since one far edge would
     crowd out the rest.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> ax = hw.plots.rehearsal(hw.Surrogate(quick=True, random_state=0).fit(X, y))
     """
     check_choice(show, "show", ("coverage", "width"))
     # We look on the class, because on an unfitted model the property raises AttributeError.

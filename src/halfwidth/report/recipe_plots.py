@@ -30,6 +30,14 @@ def trade_off(
 
     `x` and `y` each name a column, or a target, which is then drawn with its interval. A dashed
     line marks the `confidence` on the axis of `p_spec`.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> model = hw.LeastSquares().fit(X, y)
+        >>> recipes = hw.optimize(model, hw.Goal(maximize="y", minimize="x0"), hw.Space(X))
+        >>> ax = hw.plots.trade_off(recipes, "x0", "y")
     """
     columns = [name for name in recipes.select_dtypes("number") if isinstance(name, str)]
     targets = predicted_targets(columns)
@@ -61,6 +69,14 @@ def campaign(progress: "Progress", ax: Axes | None = None) -> Axes:
     """Each result in order, and the best run up to then by today's model, with its interval.
 
     It shows one goal. For several, give `progress.best` to `trade_off`.
+
+    Returns:
+        The axes.
+
+    Examples:
+        >>> runs, results = pd.DataFrame(X, columns=["x0", "x1"]), pd.DataFrame({"gloss": y})
+        >>> found = hw.progress(runs, results, hw.Goal(maximize="gloss"), random_state=0)
+        >>> ax = hw.plots.campaign(found)
     """
     history, ax = progress.history, axes(ax)
     run, label = history["run"], f"{percent(progress.level)} interval of its true value"

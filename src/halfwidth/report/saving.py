@@ -31,6 +31,12 @@ def save_report(
         dataset: What `read_dataset` returned for the audited rows.
         method: The method that the verdict is about. If None, the first one in the audit.
         model: That method fitted on all the rows, if the report is to say what matters.
+
+    Examples:
+        >>> pd.DataFrame(X, columns=["oil", "wax"]).assign(gloss=y).to_csv("runs.csv", index=False)
+        >>> data = hw.read_dataset("runs.csv", "gloss")
+        >>> result = hw.audit({"line": hw.LeastSquares()}, data.X, data.y, holdouts=["random"])
+        >>> hw.save_report(result, "report.html", dataset=data)
     """
     method = audit.trials[0].method if method is None else method
     audit.trial(method, audit.holdouts[0].name)  # refuses a method that the audit did not run

@@ -111,6 +111,11 @@ def save(
             `halfwidth fit`: it has a domain, later tables are read by the same rules, and
             `halfwidth check` recognises the training rows.
         level: The coverage that the commands use unless they are given another.
+
+    Examples:
+        >>> hw.save(hw.LeastSquares().fit(X, y), "model.hw", domain=hw.Domain().fit(X))
+        >>> hw.load("model.hw").domain_.contains(new).tolist()
+        [True]
     """
     write_all({Path(path): pack(model, domain, dataset, level)})
 
@@ -121,6 +126,14 @@ def load(path: str | os.PathLike[str], trusted: Sequence[str | type] = ()) -> Es
     Args:
         trusted: The types from other libraries that may be created, beyond those that skops holds
             safe. The error message lists the ones that a file needs.
+
+    Returns:
+        The fitted model.
+
+    Examples:
+        >>> hw.save(hw.LeastSquares().fit(X, y), "model.hw")
+        >>> hw.load("model.hw").predict(new).round().tolist()
+        [2.0]
     """
     return unpack(Path(path), trusted).model
 

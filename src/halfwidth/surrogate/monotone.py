@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
+from scipy import interpolate
 
 from halfwidth.core.arrays import Array, Index, chunks, floats
 from halfwidth.core.encoding import Encoded

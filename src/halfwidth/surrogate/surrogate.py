@@ -71,6 +71,12 @@ class Surrogate(DistributionRegressor):
             and `plain_width` without the widening. The first row, at 0, did the calibrating. The
             GP's hyperparameters may have seen these rows, so this is no test; `audit` is one.
         domain_: A `Domain` of the training rows.
+
+    Examples:
+        >>> model = hw.Surrogate(quick=True, random_state=0).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
     """
 
     _takes_text_and_gaps = _widens_for_gaps = _takes_censored = True

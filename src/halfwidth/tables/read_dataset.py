@@ -63,6 +63,14 @@ def read_dataset(
         limits: The value of each limit that a cell only names, such as `{"LOD": 0.5}`. The result's
             `censored` is for `fit`, and is None unless some result is a limit, such as "<0.5".
         reading: The options of `read_table`.
+
+    Returns:
+        An object with the inputs `X`, the results `y`, the `groups`, and `notes` on what was read.
+
+    Examples:
+        >>> pd.DataFrame(X, columns=["oil", "wax"]).assign(gloss=y).to_csv("runs.csv", index=False)
+        >>> list(hw.read_dataset("runs.csv", "gloss").X)
+        ['oil', 'wax']
     """
     if unknown := sorted(reading.keys() - vars(Reading()).keys()):
         raise InputTypeError(f"read_dataset has no argument {quoted(unknown)}.")

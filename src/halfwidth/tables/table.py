@@ -334,6 +334,14 @@ def read_table(
         header: The line or row that holds the names, counting from 1; 0 if there is none.
         decimal: "." or ",", where the numbers could be read both ways.
         dates: "dmy" or "mdy", where the dates could be read both ways.
+
+    Returns:
+        A pandas frame with one column for each of the file's.
+
+    Examples:
+        >>> pd.DataFrame(X, columns=["oil", "wax"]).assign(gloss=y).to_csv("runs.csv", index=False)
+        >>> hw.read_table("runs.csv").shape
+        (60, 3)
     """
     how = Reading.from_arguments(na, text, sheet, encoding, separator, header, decimal, dates)
     table = Table.read([os.fspath(path)], how)

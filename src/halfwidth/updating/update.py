@@ -116,6 +116,14 @@ def update(
             taken to stay as large as they have been.
         level: The coverage at which the width is tuned. The first update settles it, as 0.9 or the
             model's own level unless it is given.
+
+    Returns:
+        An `Update`, whose `model` is the corrected one. The model given is left as it was.
+
+    Examples:
+        >>> result = hw.update(hw.LeastSquares().fit(X[:30], y[:30]), X[30:], y[30:] + 1)
+        >>> result.stale, result.model.predict(new).round().tolist()
+        (True, [3.0])
     """
     if not hasattr(model, "predict"):
         raise InputTypeError(f"model must be a fitted regressor; got {type(model).__name__}.")

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.core.arrays import Array, Index, chunks, draw_seed, floats
+from halfwidth.core.batches import in_batches
 from halfwidth.design.campaign.beliefs import Beliefs
 from halfwidth.design.campaign.campaign import Campaign
 from halfwidth.design.campaign.failures import caution
@@ -102,13 +103,16 @@ class Improver:
         return floats(options[np.argpartition(-keys, size)[:size]])
 
     def _rough_improvement(self, options: Array) -> Array:
-        campaign, scores = self._campaign, []
+        campaign = self._campaign
         beliefs = campaign.beliefs if len(options) < _BATCH_ROWS else campaign.beliefs.exactly()
-        for rows in chunks(len(options), len(beliefs.errors), _BATCH_ROWS):
+
+        def scored(rows: slice) -> Array:
             frame = campaign.options.frame(options[rows])
             gain = _improvement(self._rough_worth(frame, beliefs), self._best)
-            scores.append(gain * caution(beliefs.risk(frame)))
-        return np.concatenate(scores)
+            return floats(gain * caution(beliefs.risk(frame)))
+
+        batches = chunks(len(options), len(beliefs.errors), _BATCH_ROWS)
+        return np.concatenate(in_batches(scored, batches))
 
     def outcomes(self, frame: pd.DataFrame) -> Outcomes:
         """Joint draws."""

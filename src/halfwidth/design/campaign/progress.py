@@ -102,6 +102,15 @@ def progress(
         margin: The gain that matters, in the goal's units, or one for each goal in a dict. By
             default it is 5% of the goal's range so far, and for a positive target that is minimized
             at most a tenth of its least result. It is then raised to the noise of a measurement.
+
+    Returns:
+        A `Progress`, with the best run and the advice on stopping.
+
+    Examples:
+        >>> runs, results = pd.DataFrame(X, columns=["x0", "x1"]), pd.DataFrame({"gloss": y})
+        >>> found = hw.progress(runs, results, hw.Goal(maximize="gloss"), random_state=0)
+        >>> bool(found.best["gloss_mean"].iloc[0] > 3)
+        True
     """
     level = check_level(level)
     campaign = Campaign.of(

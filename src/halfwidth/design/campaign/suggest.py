@@ -71,6 +71,19 @@ def suggest(
         level: The coverage of the intervals.
         censored: −1 where a result is a limit that the true one lies below, and 1 where above. It
             is shaped like Y, or names its targets.
+
+    Returns:
+        A frame with a row for each run: its inputs, what is predicted there, and why it was chosen.
+
+    Examples:
+        >>> space = hw.Space(vary={"x0": (0, 1), "x1": (0, 1)})
+        >>> first = hw.suggest(None, None, hw.Goal(maximize="gloss"), space, runs=6, random_state=0)
+        >>> len(first)
+        6
+
+    References:
+        Letham, Karrer, Ottoni and Bakshy (2019), Constrained Bayesian optimization with noisy
+        experiments.
     """
     count, level = checked_count(runs), check_level(level)
     campaign = Campaign.of(

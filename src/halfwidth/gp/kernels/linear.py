@@ -22,6 +22,14 @@ class Linear(LengthScaled):
     Its height at `origin` has the standard deviation `amplitude`, and its slopes amplitude /
     `length_scale`. `origin` is never fitted; if None it is the inputs' mean, or 0 in a model with
     `normalize=False`. The other settings are as for `RBF`.
+
+    Examples:
+        >>> model = hw.GaussianProcess(hw.kernels.Linear()).fit(X, y)
+        >>> model.predict(new).round().tolist()
+        [2.0]
+
+    References:
+        Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, chapter 4.
     """
 
     origin: Any = field(default=None, kw_only=True)

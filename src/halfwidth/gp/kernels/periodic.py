@@ -22,6 +22,14 @@ class Periodic(LengthScaled):
     `period` is in the inputs' units; if None, it is the strongest cycle in the data. This
     `length_scale` has no unit: 1 gives a few harmonics, and less gives more. Multiply by an `RBF`
     for a cycle that changes slowly. The other settings are as for `RBF`.
+
+    Examples:
+        >>> cycle = hw.kernels.Periodic(1.0, 1.0, period=1.0)
+        >>> cycle([[0.0], [3.0]]).round(3).tolist()
+        [[1.0, 1.0], [1.0, 1.0]]
+
+    References:
+        Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, chapter 4.
     """
 
     _settings = ("length_scale", "amplitude", "period")

@@ -132,6 +132,14 @@ class RBF(Stationary):
     `length_scale` is in the inputs' units: None or a list gives each input its own, and one number
     is shared by all. `amplitude` is a standard deviation. `columns` chooses the inputs, `fixed`
     names the settings that a fit leaves alone, and `bounds` limits the others.
+
+    Examples:
+        >>> model = hw.GaussianProcess(hw.kernels.RBF()).fit(X, y)
+        >>> model.predict(new).round().tolist()
+        [2.0]
+
+    References:
+        Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, chapter 4.
     """
 
     def _profile(self, r2: Array) -> tuple[Array, Array]:
@@ -150,6 +158,14 @@ class Matern(Stationary):
     """Rougher functions than `RBF`'s, with the same settings.
 
     `nu` is 0.5 (continuous, with no slope), 1.5 (one derivative) or 2.5 (two).
+
+    Examples:
+        >>> model = hw.GaussianProcess(hw.kernels.Matern()).fit(X, y)
+        >>> model.predict(new).round().tolist()
+        [2.0]
+
+    References:
+        Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, chapter 4.
     """
 
     nu: float = 2.5
@@ -199,6 +215,14 @@ class RationalQuadratic(Stationary):
     """f = (1 + r² / (2·alpha))^−alpha: `RBF`s of many length scales, with the same settings.
 
     The smaller `alpha`, the wider their range.
+
+    Examples:
+        >>> model = hw.GaussianProcess(hw.kernels.RationalQuadratic()).fit(X, y)
+        >>> model.predict(new).round().tolist()
+        [2.0]
+
+    References:
+        Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, chapter 4.
     """
 
     _settings = ("length_scale", "amplitude", "alpha")

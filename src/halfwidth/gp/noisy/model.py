@@ -69,6 +69,15 @@ class NoisyInputGP(NoisyModel):
         x_std_: Each column's error, as learned or as the root mean square of those given.
         noise_: The noise of the target alone.
         kernel_, y_std_: As for `GaussianProcess`.
+
+    Examples:
+        >>> model = hw.NoisyInputGP(x_std=0.01).fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        McHutchon and Rasmussen (2011), Gaussian process training with input noise.
     """
 
     x_std: Data = "learn"

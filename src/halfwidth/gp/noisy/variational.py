@@ -29,6 +29,15 @@ class VariationalGP(NoisyModel):
     Attributes:
         true_inputs_, true_inputs_std_: The posterior mean and standard deviation, shape (n, d).
         x_std_, noise_, kernel_, y_std_: As for `NoisyInputGP`.
+
+    Examples:
+        >>> model = hw.VariationalGP(x_std=0.01).fit(X[:20], y[:20])
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Titsias and Lawrence (2010), Bayesian Gaussian process latent variable model.
     """
 
     _fitted = (*NoisyModel._fitted, "true_inputs_", "true_inputs_std_")

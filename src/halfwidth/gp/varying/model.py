@@ -36,6 +36,17 @@ class HeteroscedasticGP(GaussianModel):
         kernel_, y_std_: As for `GaussianProcess`.
         noise_: The root mean square of the noise over the training inputs.
         diagnostics_: For "mcmc", whether the sampler converged; otherwise None.
+
+    Examples:
+        >>> model = hw.HeteroscedasticGP().fit(X, y)
+        >>> low, high = model.predict_interval(new)[0]
+        >>> bool(low < 2 < high)
+        True
+
+    References:
+        Lázaro-Gredilla and Titsias (2011), Variational heteroscedastic Gaussian process regression.
+        Kersting, Plagemann, Pfaff and Burgard (2007) for "alternating", and Goldberg, Williams and
+        Bishop (1998) for "mcmc".
     """
 
     _fitted = (*GaussianModel._fitted, "diagnostics_")

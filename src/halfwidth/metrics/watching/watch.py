@@ -68,6 +68,19 @@ def watch(
         time: When each row was measured, as dates or numbers.
         censored: As in `check`.
         level: The coverage that intervals claim.
+
+    Returns:
+        A `Watch`, whose `alarm` is the position of the row that raised it, or None.
+
+    Examples:
+        >>> errors = np.append(rng.normal(size=200), 3 + rng.normal(size=50))
+        >>> found = hw.watch(errors, hw.Prediction.normal(np.zeros(250), 1))
+        >>> bool(200 <= found.alarm < 220)
+        True
+
+    References:
+        Ramdas, Grünwald, Vovk and Shafer (2023), Game-theoretic statistics and safe anytime-valid
+        inference.
     """
     false_alarm = check_share(false_alarm, "false_alarm", "0.05")
     claims = Claims.gather(y, prediction, check_level(level), groups).with_limits(censored)

@@ -12,6 +12,7 @@ from halfwidth.numerics.optimize import Optimum
 from halfwidth.surrogate import asinh
 from halfwidth.surrogate.copies import without_copies
 from halfwidth.surrogate.effort import Effort
+from halfwidth.surrogate.process import kernel
 from halfwidth.surrogate.process.inference import Problem, share_offsets
 from halfwidth.surrogate.process.inputs import Coordinates
 from halfwidth.surrogate.process.member import AveragedGP
@@ -25,6 +26,8 @@ _LOGARITHM_GAIN, _GAIN_FOR_A_ROW, _MOST_COUNTED = 10.0, 0.3, 40
 # An input changes its scale at a Bayes factor of e². A search is run for at most so many inputs,
 # and only if one step with the new scale has lost less than this.
 _SCALE_GAIN, _MOST_TRIED, _LARGEST_LOSS = 2.0, 3, 2.0
+# A budget of time: that step is taken for so many inputs, those with the largest effects.
+_MOST_PROBED = 10
 # The RBF term's own optimum is surer of itself, so it has to win by this much in log density.
 _SMOOTH_GAIN = 10.0
 # A budget of time: scales are chosen on this many rows, and the full search starts from there.
@@ -114,6 +117,10 @@ def input_scales(
         rival = search(layout, start)
         best = rival if rival.value > best.value + _SMOOTH_GAIN else best
     candidates = [k for k in layout.numbers if offered[layout.columns[k]] > 0]
+    if len(candidates) > _MOST_PROBED:
+        theta = Problem.of(layout, few, time_scale).theta(best.at[None, :-1])[0]
+        sizes = kernel.input_variances(theta, layout.count)[layout.inputs]
+        candidates = sorted(candidates, key=lambda k: -sizes[k])[:_MOST_PROBED]
     losses = {k: best.value - search(toggled(k), best.at, 1).value for k in candidates}
     for k in sorted(losses, key=losses.__getitem__)[:_MOST_TRIED]:
         if losses[k] < _LARGEST_LOSS:

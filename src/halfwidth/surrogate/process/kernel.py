@@ -139,6 +139,13 @@ def variance(theta: Array, points: Points) -> Array:
     return floats(1 + sizes[SMOOTH] + sizes[ROUGH] + pairs + additive)
 
 
+def input_variances(theta: Array, count: int) -> Array:
+    """Roughly, the prior variance that each of `count` inputs causes over its range."""
+    sizes = np.exp(2 * theta)
+    lengths, *additive = sizes[SHARED:].reshape(-1, count)
+    return floats(sum(additive) + (sizes[SMOOTH] + sizes[ROUGH]) / (1 + 12 * lengths))
+
+
 def shared_errors(groups: Index | None, time: Array | None, time_scale: float) -> Array | None:
     """The correlation of the errors that rows share, whose size is the hyperparameter `GROUP`.
 

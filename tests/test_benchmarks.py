@@ -1,0 +1,27 @@
+"""Every benchmark runs in its quick form, so that none falls behind the library."""
+
+import runpy
+import sys
+import warnings
+from pathlib import Path
+
+import pytest
+
+FOLDER = Path(__file__).parent.parent / "benchmarks"
+SCRIPTS = sorted(FOLDER.glob("[a-z]*.py"))
+
+
+@pytest.mark.usefixtures("data_dir")
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
+def test_a_benchmark_runs_and_prints_its_figures(script, monkeypatch, capsys):
+    monkeypatch.setenv("HALFWIDTH_QUICK", "1")
+    monkeypatch.setattr(sys, "argv", [str(script)])
+    monkeypatch.syspath_prepend(FOLDER)
+    with warnings.catch_warnings(action="ignore"):
+        runpy.run_path(str(script), run_name="__main__")
+    assert any(character.isdigit() for character in capsys.readouterr().out)
+
+
+def test_the_manual_names_every_benchmark():
+    page = (FOLDER.parent / "docs/benchmarks.md").read_text(encoding="utf-8")
+    assert [script.name for script in SCRIPTS if f"`{script.name}" not in page] == []
