@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo serve test lint docs benchmarks
+.PHONY: demo serve test lint docs benchmarks benchmarks-quick
+.PRECIOUS: $(VENV)/%.installed
+.NOTPARALLEL:
 
 demo: $(VENV)/demo.installed
 	$(BIN)/python examples/demo_data.py demo
@@ -28,10 +30,22 @@ lint: $(VENV)/dev.installed
 	$(BIN)/lint-imports
 
 docs: $(VENV)/dev.installed
-	$(BIN)/python docs/build_api.py
+	$(BIN)/mkdocs build
 
-benchmarks: $(VENV)/bench.installed
-	set -e; for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script; done
+# A script is run again only if it has not finished since it or the library last changed.
+SCRIPTS := $(wildcard benchmarks/[a-z]*.py)
+MEASURED := $(shell find src -name '*.py') $(wildcard benchmarks/_*.py)
+
+benchmarks: $(SCRIPTS:benchmarks/%.py=benchmarks/results/%.txt)
+	@tail -n +1 $^
+
+benchmarks/results/%.txt: benchmarks/%.py $(MEASURED) | $(VENV)/bench.installed
+	@mkdir -p $(@D)
+	$(BIN)/python $< > $@.part
+	@mv $@.part $@
+
+benchmarks-quick: $(VENV)/dev.installed
+	$(BIN)/pytest -q tests/test_benchmarks.py
 
 $(VENV)/%.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"

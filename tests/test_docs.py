@@ -1,5 +1,6 @@
 """The examples, and every Python block of the docs, run as a reader would run them."""
 
+import inspect
 import re
 import runpy
 import shlex
@@ -7,9 +8,15 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import halfwidth
+
+import halfwidth as hw
+from halfwidth.cli.methods import METHODS
+from halfwidth.report import verdict
+from halfwidth.trees import growing
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,9 +49,47 @@ def test_a_pages_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
-def test_the_api_page_is_what_the_docstrings_say():
-    built = runpy.run_path(str(ROOT / "docs/build_api.py"))["page"]()
-    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == built, "Run `make docs`."
+def text(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_the_api_page_lists_all_that_is_public():
+    public = {name for name in hw.__all__ if not inspect.ismodule(getattr(hw, name))}
+    for module in set(hw.__all__) - public:
+        public |= {f"{module}.{name}" for name in getattr(hw, module).__all__}
+    assert public <= set(re.findall(r"^::: halfwidth\.(\S+)", text("api.md"), re.M))
+
+
+def test_every_method_has_one_row_that_says_when_to_use_it():
+    assert sorted(re.findall(r"^\| `([a-z][\w-]*)` \|", text("choosing.md"), re.M)) == sorted(
+        METHODS
+    )
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ensemble",
+        *(
+            n
+            for n in METHODS
+            if n.split("-")[0] in ("split", "residual", "cross", "conformal", "mondrian")
+        ),
+    ],
+)
+def test_the_counts_of_fits_are_true(name, monkeypatch):
+    fits, boost = [], growing._boost
+    monkeypatch.setattr(growing, "_boost", lambda *given: fits.append(1) or boost(*given))
+    X = np.random.default_rng(0).uniform(size=(150, 2))
+    METHODS[name].build().fit(X, X.sum(axis=1))
+    assert re.search(rf"^\| `{name}` .*\| {len(fits)} fits? \|$", text("choosing.md"), re.M)
+
+
+def test_every_verdict_is_explained():
+    source = inspect.getsource(verdict)
+    words = set(re.findall(r'Verdict\("\w+", "([^"]+)"', source))
+    assert len(words) >= 7
+    assert [word for word in words if f"\n| {word} |" not in text("report.md")] == []
 
 
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda p: p.name)
@@ -57,7 +102,11 @@ def test_an_example_runs_and_shows_something(script, tmp_path, monkeypatch, caps
     assert list(tmp_path.glob("*.png")) or capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh")], ids=lambda p: p.name)
+# The tutorial has a test of its own, which runs it unchanged.
+WITH_COMMANDS = [page for page in PAGES if blocks(page, "sh") and page.name != "tutorial.md"]
+
+
+@pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda p: p.name)
 def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", ["demo_data.py", "demo"])
@@ -76,14 +125,24 @@ def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
         if line.startswith("python examples/"):
             monkeypatch.setattr(sys, "argv", command)
             runpy.run_path(str(ROOT / command[0]))
-        if not line.startswith("halfwidth"):
+        if not line.startswith("halfwidth") or command[0] == "serve":
             continue
         if command[0] == "fit":
             command += ["--jobs", "1", "--compare", "none"]
-            command += [] if "--x-std" in command else ["--method", "surrogate-quick"]
+            command += (
+                [] if {"--x-std", "--terms"} & set(command) else ["--method", "surrogate-quick"]
+            )
         done = halfwidth(*command)
         assert done.code == 0, done.err
         if "campaign.png" in line:
             assert "More runs may pay" in done.err
+            rounds = [
+                pd.read_csv(path)["yield"] for path in ["runs.csv", *sorted(Path().glob("round*"))]
+            ]
+            quoted = re.search(
+                r"rises from (\d+) to (\d+)", page.read_text(encoding="utf-8")
+            ).groups()
+            best = [pd.to_numeric(own, errors="coerce").max() for own in rounds]
+            assert [best[0], max(best)] == pytest.approx(list(map(float, quoted)), abs=4)
         if "new_mixes.csv" in line:
             assert [row.count(",false,") for row in done.out.splitlines()] == [0, 0, 1, 1]

@@ -81,6 +81,16 @@ def test_a_cluster_gives_the_local_figures_though_a_worker_is_killed(dask, tmp_p
     np.testing.assert_allclose(*intervals, rtol=1e-6)
 
 
+def test_the_targets_are_fitted_on_the_cluster_with_the_local_result(dask):
+    X, y = plant(40)
+    Y, model = np.column_stack([y, y**2]), hw.MultiTarget(hw.GaussianProcess(), random_state=0)
+    local = model.fit(X, Y).predict_dist(X).box()
+    with distributed.get_task_stream(dask.client) as tasks, hw.on_cluster(dask.address):
+        remote = model.fit(X, Y).predict_dist(X).box()
+    assert any("_fit_one" in str(task["key"]) for task in tasks.data)
+    np.testing.assert_allclose(remote, local, rtol=1e-6)
+
+
 def test_a_task_that_kills_every_worker_ends_in_a_message(dask):
     with cluster.on_cluster(dask.address):
         assert joblib.Parallel()([joblib.delayed(os.getpid)()])[0] in [w.pid for w in dask.workers]

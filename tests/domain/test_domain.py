@@ -4,6 +4,7 @@ import pytest
 from support import plant
 
 import halfwidth as hw
+from halfwidth.domain.neighbours import nearest_beyond
 
 X = plant(300)[0].assign(fluorine=0.0, supplier=["north", "south"] * 150)
 
@@ -73,3 +74,12 @@ def test_ordinary_batches_are_left_in_peace_also_when_their_rows_come_in_groups(
     domain = hw.Domain().fit(mixes(0, 200), groups=np.repeat(np.arange(200), 4))
     assert not any(domain.shift(mixes(seed, 30)).detected for seed in range(1, 16))
     assert not domain.shift(mixes(1, 30)[:3].assign(heat=900)).detected
+
+
+def test_the_search_that_stops_early_is_exact_beyond_its_limit():
+    A, B = np.random.default_rng(0).normal(size=(2, 300, 3))
+    exact = np.linalg.norm(A[:, None] - B, axis=2).min(axis=1)
+    found, at = nearest_beyond(A, B, 0.5)
+    np.testing.assert_allclose(found, np.linalg.norm(A - B[at], axis=1))
+    np.testing.assert_allclose(found[exact > 0.5], exact[exact > 0.5])
+    assert (found[exact <= 0.5] <= 0.5).all()

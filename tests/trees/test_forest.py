@@ -32,3 +32,14 @@ def test_node_arrays_predict_what_the_library_that_grew_them_does(grow, owner, n
     inputs = standardized(NEW, X.mean(axis=0), X.std(axis=0))
     expected = np.mean([model.predict(inputs) for model in grown], axis=0)
     np.testing.assert_allclose(forest.predict(NEW), y.mean() + y.std() * expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("rows", [12, 400])
+def test_many_rows_at_once_get_what_each_gets_among_few(rows):
+    """Many rows are looked up in tables, and few walk down the trees. Some lie on a threshold."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 9, (rows, 4)).astype(float)
+    forest = growing.grow_boosted_trees(X, np.sin(X).sum(axis=1), 0, rounds=50)
+    new = rng.integers(-2, 20, (6000, 4)) / 2
+    among_few = [forest.predict(part) for part in np.split(new, 600)]
+    np.testing.assert_allclose(forest.predict(new), np.concatenate(among_few), atol=1e-12)

@@ -51,7 +51,8 @@ def on_cluster(scheduler: Any, *, report: Callable[[str], object] | None = None)
 
     Examples:
         >>> from distributed import LocalCluster
-        >>> cluster = LocalCluster(1, processes=False, protocol="tcp://", dashboard_address=None)
+        >>> here = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+        >>> cluster = LocalCluster(n_workers=1, processes=False, **here)
         >>> with cluster, hw.on_cluster(cluster.scheduler_address):
         ...     model = hw.CrossConformal(hw.LeastSquares(), 3).fit(X, y)
         >>> model.predict(new).round().tolist()

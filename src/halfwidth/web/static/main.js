@@ -37,7 +37,10 @@ function showVerdict({ verdict, labels }) {
   const words = lines.map((line) => line.match(/^(Held[^:]*|Did not hold|Unclear|No bounds|No fair test|Failed): /)?.[1]);
   // Whatever comes before a target's first verdict is a grave warning.
   const warnings = each.map(([, own]) => own[0]).filter((line) => !words[lines.indexOf(line)]);
-  const counts = [...new Set(words)].filter(Boolean).map((w) => `${w.toLowerCase()} in ${words.filter((v) => v === w).length}`);
+  const counts = [...new Set(words)].filter(Boolean).map((w) => {
+    const count = words.filter((v) => v === w).length;
+    return `${w.toLowerCase()} in ${count} test${count === 1 ? "" : "s"}`;
+  });
   const summary = counts.length ? `The intervals were tested on held-out rows: ${counts.join(", ")}.` : "This file holds no test of its intervals.";
   say(find("#verdict summary"), [...new Set(warnings), summary].join(" "), warnings.length > 0 || words.includes("Did not hold"));
   find("#verdict div").replaceChildren(...each.flatMap(([target, own]) =>

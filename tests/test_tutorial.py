@@ -1,0 +1,66 @@
+"""The tutorial's commands give the numbers that it quotes.
+
+The margins allow for other machines, on which a fit or a search can end a little elsewhere.
+"""
+
+import contextlib
+import io
+import json
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import halfwidth
+
+ROOT = Path(__file__).parent.parent
+PAGE = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+COMMANDS = [
+    shlex.split(line) for line in re.findall(r"^halfwidth (.*)", PAGE.replace("\\\n", ""), re.M)
+]
+
+
+def quoted(first_cell):
+    cells = re.search(rf"^\| `?{first_cell}`? \|(.*)\|$", PAGE, re.M)[1].split("|")
+    return [cell.strip() for cell in cells]
+
+
+def numbers(cells):
+    return [float(cell.rstrip("%")) for cell in cells]
+
+
+def test_the_numbers_are_those_that_the_commands_give(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["demo_data.py", str(tmp_path / "demo")])
+    runpy.run_path(str(ROOT / "examples/demo_data.py"))
+    fit, predict, with_scales, optimize, check = COMMANDS
+    with contextlib.chdir(tmp_path):
+        assert halfwidth(*fit, "--jobs", "1", "--compare", "split-conformal").code == 0
+        plain, dosed, _ = (halfwidth(*command) for command in (predict, with_scales, optimize))
+        pd.read_csv("demo/concrete.csv")[::10].to_csv("new_tests.csv", index=False)
+        assert halfwidth(*check).code == 0
+    results = json.loads((tmp_path / "demo/strength/report.json").read_text())["results"]
+    for method in ("surrogate", "split-conformal"):
+        own, said = [row for row in results if row["method"] == method], numbers(quoted(method))
+        assert [100 * row["coverage"] for row in own] == pytest.approx(said[::2], abs=4)
+        assert [row["width"] for row in own] == pytest.approx(said[1::2], rel=0.15)
+
+    mixes = pd.read_csv(io.StringIO(plain.out), index_col="mix").fillna({"note": ""})
+    for name, mix in mixes.iterrows():
+        *figures, chance, inside, note = quoted(name)
+        found = mix[["mean", "lower", "upper"]].tolist()
+        assert found == pytest.approx(numbers(figures), rel=0.3 if "grams" in name else 0.05, abs=1)
+        assert mix["p_spec"] == pytest.approx(float(chance), abs=0.06)
+        assert (str(mix["in_domain"]).lower(), mix["note"]) == (inside, note)
+    assert pd.read_csv(io.StringIO(dosed.out))["input_std"][0] > 0
+
+    recipes = pd.read_csv(tmp_path / "demo/recipes.csv")
+    cheapest = [recipes.iloc[0, 8], *recipes.iloc[0][["compressive_strength_mean", "p_spec"]]]
+    assert len(recipes) == 5
+    assert cheapest == pytest.approx(numbers(quoted("the cheapest found")), rel=0.1)
+    ordinary = mixes.loc["ordinary"]
+    cost = ordinary.iloc[:5] @ [0.12, 0.06, 0.04, 0, 2]
+    found = [cost, ordinary["mean"], ordinary["p_spec"]]
+    assert found == pytest.approx(numbers(quoted("the ordinary one")), rel=0.07)
