@@ -21,7 +21,7 @@ TABLES, SIZES = (*UCI, "gt_2011", "gt_2012"), (60, 120, 200, 300, 450)
 def table(name):
     if name in UCI:
         return uci(name)
-    rows = pd.read_csv(data_path(f"{name}.csv"))
+    rows = pd.read_csv(data_path(f"{name}.csv"), index_col=0)
     return rows.drop(columns=["CO", "NOX"]).to_numpy(), rows["NOX"].to_numpy()
 
 

@@ -81,7 +81,7 @@ def memory():
 def bayesian():
     """Beside the release, whose "auto" expands every component and then draws for all of them."""
     table = []
-    for rows, inputs, size in few([(60, 3, 0.1), (100, 8, 0.05), (30, 1, 0.03)]):
+    for rows, inputs, size in few([(60, 3, 0.1), (30, 1, 0.03)]):
         X, new = rng.uniform(size=(rows, inputs)), rng.uniform(size=(sized(3000, 2), inputs))
         y = np.sin(6 * X[:, 0]) + X[:, -1] ** 2 + 0.1 * rng.normal(size=rows)
         with tempfile.TemporaryDirectory() as folder:

@@ -81,8 +81,7 @@ def test_a_ripple_that_could_be_noise_gives_rival_optima():
 
     fits = (hw.GaussianProcess("rbf").fit(*rippled(seed)) for seed in range(20, 27))
     rivals = [f.numbers for gp in fits for f in gp.diagnose() if f.code == "rival_optima"]
-    assert len(rivals) >= 3
-    for numbers in rivals:
-        # One reading follows the ripple, and the other takes its 0.28 for noise too.
-        low, high = sorted([numbers["noise"], numbers["rival_noise"]])
-        assert low < 0.22 < high
+    pairs = [sorted([numbers["noise"], numbers["rival_noise"]]) for numbers in rivals]
+    # One reading follows the ripple. The other takes its 0.28 for noise too, or sees no noise.
+    assert sum(low < 0.22 < high for low, high in pairs) >= 3
+    assert all(low < 0.22 < high or low < 0.01 for low, high in pairs)

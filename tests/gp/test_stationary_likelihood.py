@@ -34,4 +34,4 @@ def test_the_turbine_reaches_the_optimum_that_scikit_learn_finds(data_dir):
     table = hw.read_table(data_dir / "gt_2012.csv").iloc[3::18]
     X, y = table.drop(columns=["CO", "NOX"]).to_numpy(float), table["NOX"].to_numpy()
     X, y = ((v - v.mean(axis=0)) / v.std(axis=0) for v in (X, y))
-    assert hw.GaussianProcess("rbf").fit(X, y).log_marginal_likelihood_ > -253.1
+    assert hw.GaussianProcess().fit(X, y).log_marginal_likelihood_ > -253.1

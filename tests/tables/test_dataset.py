@@ -67,7 +67,7 @@ def test_the_library_writes_the_files_that_the_command_line_does(runs, tmp_path)
         {"gp": model}, data.X, data.y, data.groups, holdouts=["random"], level=0.8, random_state=0
     )
     hw.save(model.fit(data.X, data.y, groups=data.groups), "model.hw", dataset=data, level=0.8)
-    hw.save_report(audit, "report.json", dataset=data)
+    hw.save_report(audit, "report.json", dataset=data, model=model)
     hw.save_report(audit, "report.html", dataset=data, model=model)
 
     ours, theirs = (zipfile.ZipFile(tmp_path / f) for f in ("model.hw", "cli/model.hw"))

@@ -17,15 +17,16 @@ NEW = plant(500, seed=1)[0].to_numpy()
     ("grow", "owner", "name"),
     [
         (lambda *data: growing.grow_extra_trees(*data)[0], ExtraTreeRegressor, "fit"),
-        (growing.grow_boosted_trees, lightgbm, "train"),
+        (growing.grow_boosted_trees, lightgbm.Booster, "model_to_string"),
     ],
 )
 def test_node_arrays_predict_what_the_library_that_grew_them_does(grow, owner, name, monkeypatch):
     grown, original = [], getattr(owner, name)
 
     def recorded(*arguments, **keywords):
-        grown.append(copy(model := original(*arguments, **keywords)))
-        return model
+        found = original(*arguments, **keywords)
+        grown.append(arguments[0] if isinstance(found, str) else copy(found))
+        return found
 
     monkeypatch.setattr(owner, name, recorded)
     forest = grow(X, y, 0)

@@ -289,7 +289,7 @@ def test_arrays_have_the_default_names():
     [
         ({"runs": 0}, "runs"),
         ({"runs": 401}, "At most 400"),
-        ({"model": hw.LeastSquares()}, "joint draws"),
+        ({"model": hw.Climatology()}, "joint draws"),
         ({"failed": [2, 5]}, "True or False for each"),
         ({"Y": [1, 2]}, "12"),
         ({"X": None}, "X has no rows"),
