@@ -42,7 +42,8 @@ class _Tally:
         self._outside += sum(map(bool, reasons or ()))
         self._with_gaps += int(empty.any(axis=1).sum())
         self._gaps += Counter(empty.sum().to_dict())
-        self._sample.append(X.iloc[:: len(X) // _SAMPLED_ROWS + 1])
+        # A view would keep the whole batch in memory.
+        self._sample.append(X.iloc[:: len(X) // _SAMPLED_ROWS + 1].copy())
 
     def report(self, bundle: Bundle) -> None:
         for note in self.notes:
