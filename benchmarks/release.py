@@ -26,8 +26,8 @@ def all_answers():
     warnings.simplefilter("ignore", hw.HalfwidthWarning)
     found = {}
     for name in sized(kept_models.CASES, ["climatology"]):
-        # A case may use an argument that the release did not have.
-        with contextlib.suppress(TypeError, AttributeError):
+        # A case may use something that the release did not have.
+        with contextlib.suppress(TypeError, AttributeError, ImportError):
             found[name] = kept_models.answers(kept_models.fitted(name))
     for name, inputs in sized(TABLES.items(), ()):
         table = hw.read_table(data_path(name))

@@ -51,7 +51,8 @@ def _small_methods():
     models["surrogate-quick"].set_params(bounds=(0, None))
     models["cross-conformal"].set_params(cv=2)
     models["mondrian-conformal"].set_params(bins=2)
-    models["conditional-conformal"].set_params(bins=2)
+    if "conditional-conformal" in models:  # benchmarks/release.py runs this with older sources.
+        models["conditional-conformal"].set_params(bins=2)
     models["composed-gp"] = hw.GaussianProcess(composed)
     models["relative-conformal"] = hw.SplitConformal(hw.LeastSquares(), "relative")
     models["quantile-pair"] = hw.ConformalQuantile([hw.LeastSquares(), hw.LeastSquares(2)])

@@ -129,6 +129,7 @@ def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
             continue
         if command[0] == "fit":
             command += ["--jobs", "1", "--compare", "none"]
+            command += ["--holdout", "random"] * (page.name == "README.md")
             command += (
                 [] if {"--x-std", "--terms"} & set(command) else ["--method", "surrogate-quick"]
             )
@@ -143,6 +144,8 @@ def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
                 r"rises from (\d+) to (\d+)", page.read_text(encoding="utf-8")
             ).groups()
             best = [pd.to_numeric(own, errors="coerce").max() for own in rounds]
-            assert [float(rounds[0][0]), max(best)] == pytest.approx(list(map(float, quoted)), abs=4)
+            assert [float(rounds[0][0]), max(best)] == pytest.approx(
+                list(map(float, quoted)), abs=4
+            )
         if "new_mixes.csv" in line:
             assert [row.count(",false,") for row in done.out.splitlines()] == [0, 0, 1, 1]

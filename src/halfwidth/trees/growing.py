@@ -17,6 +17,8 @@ from halfwidth.trees.forest import Forest, Tree, standardized
 _ROWS_FOR_EACH_LEAF_ROW, _MOST_ROWS_IN_A_TREE, _MOST_COLUMNS_TRIED = 15_000, 60_000, 40
 # Boosting takes this many columns, or one for so many rows if that is more.
 _BOOSTED_COLUMNS, _ROWS_FOR_A_COLUMN = 40, 50
+# On a few thousand rows, searching LightGBM's 255 bins of every column takes most of its time.
+_BINS_OF_A_WIDE_TABLE = 63
 # A leaf should hold about this many rows beyond the quantile that it estimates.
 _ROWS_BEYOND_QUANTILE = 2
 
@@ -93,6 +95,8 @@ def _boost(X: Array, y: Array, offset: float, settings: dict[str, Any], rounds: 
     repeatable = {"deterministic": True, "force_col_wise": True, "num_threads": 1}
     settings = settings | repeatable | {"min_data_in_bin": 1, "verbosity": -1}
     used = _leading_columns(X, y, settings["seed"])
+    if len(used) < X.shape[1]:
+        settings["max_bin"] = _BINS_OF_A_WIDE_TABLE
     inputs = standardized(X[:, used], centre[used], scale[used])
     booster = lightgbm.Booster(
         settings, lightgbm.Dataset(inputs, standardized(y, offset, size), params=settings)
