@@ -153,7 +153,9 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
 
 
 class DistributionRegressor(Regressor):
-    """A regressor with a whole distribution. Subclasses give `fit` and `_distribution`."""
+    """A regressor with a whole distribution."""
+
+    # Subclasses give `fit` and `_distribution`.
 
     def predict_dist(self, X: Data) -> Prediction:
         """The distribution of a new measurement at each row."""
