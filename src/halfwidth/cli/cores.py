@@ -33,7 +33,7 @@ def limited(jobs: int = 1) -> Iterator[None]:
     """
     cores = joblib.cpu_count()
     jobs = min(joblib.effective_n_jobs(jobs), cores)
-    own = min([cores, *(pool["num_threads"] for pool in threadpool_info())])
+    own = _blas_threads()
     each = min(own, cores // jobs)
     with contextlib.ExitStack() as stack:
         stack.enter_context(threadpool_limits(own))
@@ -54,8 +54,7 @@ def limited(jobs: int = 1) -> Iterator[None]:
 @contextlib.contextmanager
 def beside_workers() -> Iterator[None]:
     """Inside `limited`, for what this process does itself while the workers are busy."""
-    own = min([joblib.cpu_count(), *(pool["num_threads"] for pool in threadpool_info())])
-    each = max(min(own, joblib.cpu_count() // joblib.effective_n_jobs(None)), 1)
+    each = max(min(_blas_threads(), joblib.cpu_count() // joblib.effective_n_jobs(None)), 1)
     with threadpool_limits(each), joblib.parallel_config("sequential"):
         yield
 
@@ -67,8 +66,7 @@ def for_search(candidates: int) -> Iterator[None]:
         with limited():
             yield
         return
-    threads = min(joblib.cpu_count(), _MOST_THREADS)
-    with threadpool_limits(1), joblib.parallel_config("threading", n_jobs=threads):
+    with threadpool_limits(1), joblib.parallel_config("threading", n_jobs=_python_threads()):
         yield
 
 
@@ -77,7 +75,7 @@ def in_threads(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iter
 
     NumPy frees Python's lock in its large operations, and threads share the model's memory.
     """
-    cores, pending = min(joblib.cpu_count(), _MOST_THREADS), deque[Future[_Result]]()
+    cores, pending = _python_threads(), deque[Future[_Result]]()
     pool = ThreadPoolExecutor(cores)
     try:
         with threadpool_limits(1):
@@ -94,14 +92,22 @@ def in_threads(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iter
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def _blas_threads() -> int:
+    """As many as there are cores, unless the user has allowed fewer."""
+    return int(min([joblib.cpu_count(), *(pool["num_threads"] for pool in threadpool_info())]))
+
+
+def _python_threads() -> int:
+    return int(min(joblib.cpu_count(), _MOST_THREADS))
+
+
 def _start_worker(threads: int) -> None:
     """Libraries that are loaded later, XLA among them, size their pools by these variables."""
     threadpool_limits(threads)
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PJRT_NPROC"):
         os.environ[name] = str(threads)
-    signal.signal(
-        signal.SIGINT, signal.SIG_IGN
-    )  # Ctrl-C is for the parent, which ends its workers.
+    # Ctrl-C is for the parent, which ends its workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -104,7 +104,7 @@ class DistributionWrapper(Wrapper, DistributionRegressor):
         elif not gaps.all():
             whole = frames.take_rows(table, np.flatnonzero(~gaps))
             intervals[~gaps] = self._distribution(whole).interval(level, side=side)
-        return self._unbounded_at_new_gaps(table, intervals)
+        return self._unbounded_at_new_gaps(table, intervals) if gaps.any() else intervals
 
 
 def _gaps(table: Data) -> Mask:

@@ -131,7 +131,7 @@ class GaussianModel(DistributionRegressor):
         """Joint posterior draws (size, n): of the function, or with `noise` of measurements."""
         size, rng = check_count(size, "size", 1), generator(random_state)
         points = _joint_rows(self._match_columns(X))
-        counts = rng.multinomial(size, [c.weight for c in self._components])
+        counts = rng.multinomial(size, self._weights())
         draws = [
             draw_normal(*self._joint(component, points, noise), count, rng)
             for component, count in zip(self._components, counts, strict=True)
