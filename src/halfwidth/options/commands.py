@@ -468,6 +468,8 @@ DESCRIBE = Command(
     previews="fit",
 )
 
+_PORT = Flag("port", "N", "The port; 0 for any free one.", Topic.OWN, One(whole(0, 65535)), 8000)
+
 SERVE = Command(
     "serve",
     "Serve a page on which anyone can try the model in a browser.",
@@ -479,7 +481,7 @@ SERVE = Command(
             "Where to listen. 0.0.0.0 lets others in, and there is no login.",
             default="127.0.0.1",
         ),
-        Flag("port", "N", "The port; 0 for any free one.", Topic.OWN, One(whole(0, 65535)), 8000),
+        _PORT,
         Flag(
             "allow_host",
             "NAME[:PORT]",
@@ -489,7 +491,22 @@ SERVE = Command(
     ],
 )
 
+APP = Command(
+    "app",
+    "Run a whole study in the browser.",
+    [Operand("folder", "The study's folder.  [default: this one]", is_required=False)],
+    [
+        Flag(
+            "host",
+            "ADDRESS",
+            "Where to listen. On any but a loopback address, visitors need the printed token.",
+            default="127.0.0.1",
+        ),
+        _PORT,
+    ],
+)
+
 COMMANDS = {
     command.name: command
-    for command in (FIT, PREDICT, OPTIMIZE, SUGGEST, CHECK, UPDATE, DESCRIBE, SERVE)
+    for command in (FIT, PREDICT, OPTIMIZE, SUGGEST, CHECK, UPDATE, DESCRIBE, SERVE, APP)
 }
