@@ -7,6 +7,8 @@ import pytest
 import halfwidth as hw
 from halfwidth.data.inputs import Described
 from halfwidth.data.kinds import KINDS, recognised
+from halfwidth.data.kinds.block import Block
+from halfwidth.data.kinds.source import Source
 
 _DAYS = np.array([3, 1, np.nan, 8, 5, 1])
 # Each has a gap in its third row. A new kind is tested by being listed here.
@@ -19,7 +21,9 @@ EXAMPLES = {
 }
 
 
-@pytest.fixture(params=[kind for kind in KINDS if kind is not hw.Block], ids=lambda kind: kind.name)
+@pytest.fixture(
+    params=[kind for kind in KINDS if kind not in (Block, Source)], ids=lambda kind: kind.name
+)
 def case(request):
     series = EXAMPLES[request.param.name]
     [(kind, column)] = Described.learn(series.to_frame("x"))

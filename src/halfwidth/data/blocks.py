@@ -28,15 +28,22 @@ class Blocks:
     sources: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def learn(cls, table: Data, declared: Mapping[str, Block]) -> "Blocks":
-        """The names in `declared`, and those that they are within, are given in full."""
+    def learn(
+        cls, table: Data, declared: Mapping[str, Block], rows: Index | None = None
+    ) -> "Blocks":
+        """The names in `declared`, and those that they are within, are given in full.
+
+        If `rows` are given, only they have blocks.
+        """
+        rows = np.arange(table.shape[0]) if rows is None else rows
         have, found = frames.column_names(table) or [], cls()
         for name, kind in declared.items():
             found.sources[name] = [*kind.within, name] if name in have else list(kind.within)
-            labels = _labels(kind, frames.select(table, found.sources[name]))
+            labels = _labels(kind, frames.select(table, found.sources[name]))[rows]
             if (empty := frames.gaps(labels)).any():
                 raise InputError(
-                    f'X, row {empty.argmax()} has no label for the block "{name}". Give it one.'
+                    f'X, row {rows[empty.argmax()]} has no label for the block "{name}". '
+                    "Give it one."
                 )
             found.kinds[name] = kind.settled(labels)
         for name, sources in found.sources.items():

@@ -10,6 +10,7 @@ from halfwidth.core.errors import InputError
 from halfwidth.data.inputs import Inputs
 from halfwidth.data.kinds.base import Kind
 from halfwidth.data.kinds.block import Block
+from halfwidth.data.kinds.source import Source
 
 Declarations: TypeAlias = Mapping[Any, Kind] | None
 """Kinds by a column's name or position. Whatever is not named is inferred."""
@@ -47,7 +48,7 @@ def declared_kinds(given: Declarations, columns: Sequence[str]) -> dict[str, Kin
 
 
 def without_blocks(given: Declarations) -> Declarations:
-    """For a search, which asks about a new block whatever was declared."""
+    """For a search, which asks about a real run in a new block whatever was declared."""
     if not isinstance(given, Mapping):
         return given
-    return {name: kind for name, kind in given.items() if not isinstance(kind, Block)}
+    return {name: kind for name, kind in given.items() if not isinstance(kind, Block | Source)}

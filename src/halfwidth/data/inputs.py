@@ -15,6 +15,7 @@ from halfwidth.data.blocks import Blocks
 from halfwidth.data.kinds.base import LARGEST, Column, FeatureSet, Kind
 from halfwidth.data.kinds.block import Block
 from halfwidth.data.kinds.molecule import Molecule
+from halfwidth.data.source_column import REAL, SourceColumn
 from halfwidth.data.splits import identical_rows
 
 # A judgement: an unknown distance counts as this many standard deviations.
@@ -25,7 +26,8 @@ _UNKNOWN_DISTANCE = 3.0
 class Inputs(Mapping[str, Kind]):
     """Each input's kind by its name, in the order of the columns. Unnamed ones are x0, x1, ...
 
-    `names` and `kinds` are those of the inputs proper. The mapping ends with any `blocks`.
+    `names` and `kinds` are those of the inputs proper. The mapping ends with any `blocks`, and
+    then with any `source_column`.
 
     Examples:
         >>> list(hw.LeastSquares().fit(X, y).inputs_)
@@ -35,6 +37,7 @@ class Inputs(Mapping[str, Kind]):
     names: list[str]
     kinds: list[Kind]
     blocks: Blocks = field(default_factory=Blocks)
+    source_column: SourceColumn | None = None
 
     def __getitem__(self, name: str) -> Kind:
         return self._by_name[name]
@@ -50,7 +53,16 @@ class Inputs(Mapping[str, Kind]):
 
     @cached_property
     def _by_name(self) -> dict[str, Kind]:
-        return dict(zip(self.names, self.kinds, strict=True)) | self.blocks.kinds
+        found: dict[str, Kind] = dict(zip(self.names, self.kinds, strict=True)) | self.blocks.kinds
+        if self.source_column is not None:
+            found[self.source_column.name] = self.source_column.kind
+        return found
+
+    @property
+    def label_columns(self) -> list[str]:
+        """The columns of the blocks and of the source. They are no inputs, and may be absent."""
+        source = [] if self.source_column is None else [self.source_column.name]
+        return [*self.blocks.own_columns, *source]
 
     @property
     def is_numeric(self) -> Mask:
@@ -67,12 +79,14 @@ class Inputs(Mapping[str, Kind]):
     def read(self, table: Data) -> "Described":
         """New rows with these columns in this order, each read as the kind that it is here.
 
-        If there are blocks, the columns are found by name, and those of the blocks may be absent.
+        If there are `label_columns`, the columns are found by name.
         """
-        if not self.blocks or frames.column_names(table) is None:
+        if not self.label_columns or frames.column_names(table) is None:
             return Described(self, frames.columns(table, self.kinds))
         columns = frames.columns(frames.select(table, self.names), self.kinds)
-        return Described(self, columns, self.blocks.codes(table))
+        blocks = self.blocks.codes(table) if self.blocks else None
+        sources = None if self.source_column is None else self.source_column.codes(table)
+        return Described(self, columns, blocks, sources)
 
     def settled(self, columns: Sequence[Column]) -> "Described":
         """These columns, whose kinds keep all that was declared and learn their values afresh."""
@@ -130,15 +144,36 @@ class Described:
     """A table as its `inputs` read it: one column for each, gaps included.
 
     `block_codes` are as from `Blocks.codes`. If they are None, every row is of a new block.
+    `source_codes` are as from `SourceColumn.codes`. If they are None, every row is real.
     """
 
     inputs: Inputs
     columns: list[Column]
     block_codes: Index | None = None
+    source_codes: Index | None = None
 
     @classmethod
     def learn(cls, table: Data, known: Mapping[str, Kind] | None = None) -> "Described":
-        """Settle each column's kind on these rows. One that is not `known` is recognised."""
+        """Settle each column's kind on these rows. One that is not `known` is recognised.
+
+        The inputs are settled on the rows of every source, and the blocks on the real ones.
+        """
+        source = (
+            known.source_column if isinstance(known, Inputs) else SourceColumn.learn(table, known)
+        )
+        if source is None or source.name not in (names := frames.column_names(table) or []):
+            return cls._without_source(table, known)
+        if len(names) == 1:
+            raise InputError(f'X has only the source column "{source.name}", and no input.')
+        codes = source.codes(table)
+        others = frames.select(table, [name for name in names if name != source.name])
+        rest = cls._without_source(others, known, np.flatnonzero(codes == REAL))
+        return replace(rest, inputs=replace(rest.inputs, source_column=source), source_codes=codes)
+
+    @classmethod
+    def _without_source(
+        cls, table: Data, known: Mapping[str, Kind] | None, real: Index | None = None
+    ) -> "Described":
         declared = {n: kind for n, kind in (known or {}).items() if isinstance(kind, Block)}
         if isinstance(known, Inputs):
             # A fitted model's blocks may be absent from the rows that it is asked about.
@@ -148,7 +183,7 @@ class Described:
             return cls._without_blocks(table, known)
         if (names := frames.column_names(table)) is None:
             raise InputError("Blocks are found by name, so X must be a frame with named columns.")
-        blocks = Blocks.learn(table, declared)
+        blocks = Blocks.learn(table, declared, real)
         if not (names := [name for name in names if name not in blocks.own_columns]):
             raise InputError("Every column of X is a block, which leaves no input.")
         rest = cls._without_blocks(frames.select(table, names), known)
@@ -191,8 +226,9 @@ class Described:
         return np.column_stack([kind.coordinates(column) for kind, column in self])
 
     def take(self, rows: Index) -> "Described":
-        codes = None if self.block_codes is None else self.block_codes[rows]
-        return Described(self.inputs, [column[rows] for column in self.columns], codes)
+        blocks = None if self.block_codes is None else self.block_codes[rows]
+        sources = None if self.source_codes is None else self.source_codes[rows]
+        return Described(self.inputs, [column[rows] for column in self.columns], blocks, sources)
 
     def same_molecules(self) -> Index | None:
         """If some rows have the same molecules and settings, a number that each such set shares."""

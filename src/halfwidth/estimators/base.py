@@ -23,6 +23,7 @@ from halfwidth.data.kinds.base import Kind
 from halfwidth.data.kinds.molecule import Molecule
 from halfwidth.data.pairing import warn_of_other_order
 from halfwidth.data.rows import Rows, checked_rows
+from halfwidth.data.source_column import SourceColumn
 from halfwidth.data.targets import name_of
 from halfwidth.distributions.levelling import measurable_range
 from halfwidth.distributions.prediction import Prediction
@@ -56,6 +57,8 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
     _fitted: ClassVar[tuple[str, ...]] = ()
     """The attributes that `fit` sets. The estimator counts as fitted once it has them all."""
     _takes_text_and_gaps: ClassVar[bool] = False
+    _takes_sources: ClassVar[bool] = False
+    """Whether it knows what to do with the rows of other sources."""
     _reads_inputs: ClassVar[bool] = True
     """False if it only hands X on to other models, which may take anything."""
 
@@ -85,7 +88,12 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(names, dtype=object)
         declared = declared_kinds(getattr(self, "inputs", None), self._labels())
         self.inputs_: Inputs = self._settled(table, known or declared)
-        if not self._blocks:
+        if self._source_column is not None and not self._takes_sources:
+            raise InputError(
+                f"{type(self).__name__} cannot use the rows of other sources, which "
+                f'"{self._source_column.name}" marks. Use Surrogate, or leave those rows out.'
+            )
+        if not self._label_columns:
             return table
         self.feature_names_in_ = np.array(self.inputs_.names, dtype=object)
         self.n_features_in_ = len(self.inputs_.names)
@@ -95,6 +103,16 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
     def _blocks(self) -> Blocks:
         inputs = getattr(self, "inputs_", None)
         return Blocks() if inputs is None else inputs.blocks
+
+    @property
+    def _source_column(self) -> SourceColumn | None:
+        inputs = getattr(self, "inputs_", None)
+        return None if inputs is None else inputs.source_column
+
+    @property
+    def _label_columns(self) -> list[str]:
+        inputs = getattr(self, "inputs_", None)
+        return [] if inputs is None else inputs.label_columns
 
     def _settled(self, table: Data, known: Mapping[str, Kind] | None) -> Any:
         """None for a table that only the model inside a wrapper can read."""
@@ -116,7 +134,7 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
     def _match_columns(self, X: Data) -> Data:
         """X with the training columns: by name if both have names, else by position.
 
-        The columns of any blocks follow those of the inputs, as far as X has them.
+        The columns of any blocks and of the source follow, as far as X has them.
         """
         self._require_fitted()
         return self._in_training_order(X)
@@ -124,8 +142,8 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
     def _in_training_order(self, X: Data) -> Data:
         table, names = self._table(X), self._names()
         if names is not None and any(isinstance(c, str) for c in getattr(table, "columns", ())):
-            blocks = [name for name in self._blocks.own_columns if name in table.columns]
-            return frames.select(table, [*names, *blocks])
+            labels = [name for name in self._label_columns if name in table.columns]
+            return frames.select(table, [*names, *labels])
         if table.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "

@@ -8,6 +8,7 @@ from halfwidth.data.kinds.base import Kind
 
 _HOMES = [
     "block:Block",
+    "source:Source",
     "duration:Duration",
     "date:Date",
     "molecule:Molecule",
