@@ -129,7 +129,7 @@ def best_recipes(
     kinds = kinds_of(inputs, dispatch.inputs_of(model) if domain is None else domain.inputs_)
     columns = columns_of_space(space, inputs)
     aims = Aims.of(goal, targets, columns, dispatch.pass_fail_targets(model), inputs=kinds)
-    held = with_conditions_held(space, aims, inputs, partial(_measured_at, domain, inputs))
+    held = with_conditions_held(space, aims, inputs, partial(measured_at, domain, inputs))
     held = with_covariates_held(held, model, inputs, defaults)
     space, aims = held.space, held.aims.given(held.settings)
     candidates = None if space.candidates is None else Candidates.read(space, inputs)
@@ -151,7 +151,7 @@ def best_recipes(
     return found, warnings
 
 
-def _measured_at(
+def measured_at(
     domain: Domain | None, inputs: list[str], target: str, column: str
 ) -> frames.Column:
     """A domain remembers few rows of each group, but knows each input's ends or categories."""

@@ -1,7 +1,8 @@
 """The workflow of `halfwidth suggest`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -21,7 +22,7 @@ from halfwidth.design.campaign.progress import Progress, progress_of
 from halfwidth.design.campaign.suggest import checked_count, next_runs
 from halfwidth.design.goal import Goal
 from halfwidth.design.plans.assessment import TEST_LEVEL, PlanAssessment
-from halfwidth.design.plans.planning import plan_runs
+from halfwidth.design.plans.planning import Plan, plan_runs
 from halfwidth.design.plans.request import PlanRequest, checked_block_ratio, checked_effect
 from halfwidth.estimators.dispatch import takes_censored
 from halfwidth.estimators.indicators import taking_text
@@ -30,6 +31,7 @@ from halfwidth.runtime.workers import for_search
 from halfwidth.tables.roles import planned
 from halfwidth.tables.roles.by_target import about_targets
 from halfwidth.tables.roles.role import Roles
+from halfwidth.tables.table import Table
 from halfwidth.tables.writing import Column, Columns, encoded
 from halfwidth.workflows import destination, recognition
 from halfwidth.workflows.arguments import (
@@ -88,6 +90,9 @@ class SuggestResult(Result):
     level: float
     _cells: Columns
     """The table as it is written, in which a candidate's cells are as they came."""
+    _sheet: Table | None = None
+    _for_the_sheet: Callable[[Log], Columns] | None = None
+    """Gives the runs in the columns of the `_sheet`, and logs what those cannot hold."""
 
 
 @workflow
@@ -201,15 +206,11 @@ def suggest(
         contents = dict[Place, Content]()
         if plan is not None:
             cells[planned.COLUMN] = planning.record_of(plan)
+        settings = _settings(found, cells, campaign.posterior.inputs, given)
+        settings = {**settings, **{name: Column.of(own) for name, own in labels.items()}}
+        for_the_sheet = partial(_for_the_sheet, found, settings, plan, given)
         if sheet_place is not None and len(found):
-            settings = _settings(found, cells, campaign.posterior.inputs, given)
-            settings = {**settings, **{name: Column.of(own) for name, own in labels.items()}}
-            typed = None if given.table is None else given.table.as_typed
-            header = [*settings, *targets] if typed is None else typed.names
-            if plan is not None:
-                settings, header = planning.for_the_sheet(plan, settings, header, given, log)
-            rows = sheet.as_rows(under_each_condition(settings, found), header, typed)
-            contents[sheet_place] = encoded(sheet_place.path, [rows], given.table)
+            contents[sheet_place] = encoded(sheet_place.path, [for_the_sheet(log)], given.table)
         if plot_place is not None and (shown := assessment or so_far) is not None:
             contents[plot_place] = _drawn(shown, plot_place.path)
         elif plot_place is not None:
@@ -229,7 +230,19 @@ def suggest(
         targets=targets,
         level=coverage,
         _cells=cells,
+        _sheet=given.table,
+        _for_the_sheet=for_the_sheet,
     )
+
+
+def _for_the_sheet(
+    found: pd.DataFrame, settings: Columns, plan: Plan | None, given: Given, log: Log
+) -> Columns:
+    typed = None if given.table is None else given.table.as_typed
+    header = [*settings, *given.runs.Y] if typed is None else typed.names
+    if plan is not None:
+        settings, header = planning.for_the_sheet(plan, settings, header, given, log)
+    return sheet.as_rows(under_each_condition(settings, found), header, typed)
 
 
 def _note_unused(arguments: Mapping[str, object], log: Log) -> None:
