@@ -21,6 +21,7 @@ from halfwidth.data import frames
 from halfwidth.data.blocks import Blocks
 from halfwidth.data.declarations import Declarations, declared_kinds
 from halfwidth.data.inputs import Described
+from halfwidth.data.kinds.base import Kind
 from halfwidth.data.kinds.category import Category
 from halfwidth.data.kinds.molecule import Molecule
 from halfwidth.data.outliers import outlying_inputs
@@ -141,7 +142,8 @@ class Domain(Fittable):
                 for row in np.flatnonzero(frames.gaps(column)).tolist():
                     causes[row].append(f"{name} is empty")
             if not isinstance(kind, Molecule):
-                for row in np.flatnonzero(kind.is_outside(column, slack)).tolist():
+                outside = kind.is_outside(column, slack) | _is_negative_amount(kind, column)
+                for row in np.flatnonzero(outside).tolist():
                     causes[row].append(f"{name} is {kind.show_outside(column[row])}")
         for known in self._molecules:
             for row, reason in known.reasons(described, names).items():
@@ -230,3 +232,10 @@ class Domain(Fittable):
     def _read(self, X: Data) -> Described:
         table = self._match_columns(X)
         return self.inputs_.read(table)
+
+
+def _is_negative_amount(kind: Kind, column: frames.Column) -> Mask:
+    """An input that is never negative in the data is probably an amount: its margin ends at 0."""
+    if not kind.is_numeric or kind.ends is None or kind.ends[0] < 0:
+        return np.zeros(len(column), dtype=bool)
+    return np.asarray(column < -slack_of(*kind.ends, 0.0))
