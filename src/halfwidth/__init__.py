@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from halfwidth.data.kinds.duration import Duration as Duration
     from halfwidth.data.kinds.molecule import Molecule as Molecule
     from halfwidth.data.kinds.number import Number as Number
+    from halfwidth.data.kinds.source import Source as Source
     from halfwidth.design.campaign.progress import Progress as Progress
     from halfwidth.design.campaign.progress import progress as progress
     from halfwidth.design.campaign.suggest import suggest as suggest
@@ -125,6 +126,7 @@ _HOMES = {
     "Recalibrated": "recalibration.recalibrated",
     "Sensitivity": "effects.sensitivity",
     "ShallowEnsemble": "neural.shallow",
+    "Source": "data.kinds.source",
     "Space": "design.space",
     "SparseGP": "gp.sparse",
     "SplitConformal": "conformal.split",

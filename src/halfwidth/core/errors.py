@@ -15,6 +15,10 @@ class InputTypeError(InputError, TypeError):
     """An input is of a kind that cannot be used at all."""
 
 
+class FitError(InputError):
+    """These rows do not determine a model: they are too few, or its fit does not converge."""
+
+
 class UnavailableError(HalfwidthError, ValueError):
     """The method cannot know what was asked, such as a density from an interval alone."""
 

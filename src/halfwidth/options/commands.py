@@ -91,6 +91,14 @@ _BLOCK = Flag(
     Topic.STRUCTURE,
     Many(),
 )
+_SOURCE = Flag(
+    "source",
+    "COL=REAL",
+    "The column that names each row's source, and the real one. The others, such as a simulator, "
+    "only inform the model. A file without the column counts by its own name.",
+    Topic.KNOWN,
+    ByName(TEXT, "COL=REAL, such as origin=lab"),
+)
 _NUMERIC = Flag(
     "numeric",
     "COL",
@@ -166,6 +174,7 @@ _ROLES = (
     _KEEP,
     _COVARIATE,
     _BLOCK,
+    _SOURCE,
     *_KINDS,
     *_CHEMISTRY,
     _NUMERIC,
@@ -354,6 +363,7 @@ SUGGEST = Command(
         _KEEP,
         _COVARIATE,
         _BLOCK,
+        _SOURCE,
         *_KINDS,
         *_CHEMISTRY,
         _NUMERIC,

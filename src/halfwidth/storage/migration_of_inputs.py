@@ -53,7 +53,12 @@ def _inputs(kinds: list[Record], names: list[str] | None = None) -> Record:
     names = names or [f"x{j}" for j in range(len(kinds))]
     return Record(
         "inputs",
-        {"names": names, "kinds": kinds, "blocks": Record("blocks", {"kinds": {}, "sources": {}})},
+        {
+            "names": names,
+            "kinds": kinds,
+            "blocks": Record("blocks", {"kinds": {}, "sources": {}}),
+            "source_column": None,
+        },
     )
 
 

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from halfwidth.core.arguments import check_level
 from halfwidth.core.arrays import Estimator
 from halfwidth.core.errors import InputError, ModelFileError
-from halfwidth.data.fingerprints import Fingerprints, fingerprints, identifying_columns
+from halfwidth.data.fingerprints import Fingerprints
 from halfwidth.data.inputs import Inputs
 from halfwidth.data.kinds.date import Date
 from halfwidth.domain.domain import Domain
@@ -193,25 +193,13 @@ def pack(
     if dataset is not None:
         # With several targets, a measurement of any one of them is recognised.
         parts = getattr(dataset, "parts", [dataset])
-        training = [
-            Training.of(
-                part.without_blocks,
-                part.y,
-                None if part.time_column is None else part.time,
-                part.inputs,
-            )
-            for part in parts
-        ]
-        prints = [
-            fingerprints([*identifying_columns(part.without_blocks, part.inputs), part.y])
-            for part in parts
-        ]
+        training = list(map(_training_of, parts))
         bundle = dataclasses.replace(
             bundle,
             domain=domain or Domain().fit(dataset.X, groups=dataset.groups, inputs=dataset.inputs),
             target=parts[0].target if len(parts) == 1 else None,
             group_columns=dataset.group_columns,
-            fingerprints=np.concatenate(prints),
+            fingerprints=np.concatenate([own.fingerprints for own in training]),
             missing_codes=dataset.missing_codes,
             covariates=parts[0].covariates or None,
             result_codes={
@@ -226,6 +214,13 @@ def pack(
             timing = Timing(parts[0].time_column, parts[0]._date_order, end, delay, every)
             bundle = dataclasses.replace(bundle, timing=timing)
     return packed(bundle)
+
+
+def _training_of(part: Any) -> Training:
+    """Of a dataset's rows for one target. Only the real ones can come again in a later table."""
+    real, time = part.is_real, None if part.time_column is None else part.time
+    X, y = part.proper_inputs[real], part.y[real]
+    return Training.of(X, y, None if time is None else time[real], part.inputs)
 
 
 def packed(bundle: Bundle) -> bytes:

@@ -32,6 +32,7 @@ from halfwidth.tables.roles.pass_fail import attempted_runs, pass_fail_targets
 from halfwidth.tables.roles.planned import PlannedSheet
 from halfwidth.tables.roles.role import Role, Roles
 from halfwidth.tables.roles.settle import settle
+from halfwidth.tables.roles.source import source_labels
 from halfwidth.tables.sources import Source
 from halfwidth.tables.table import Table
 from halfwidth.tables.target_rows import TargetRows
@@ -49,10 +50,10 @@ class Dataset:
             agree in every input and in time.
         x_std, y_std: Known standard errors. `y_std` is by target, with 0 where a row lacks it.
         censored: For each target with limits among its results: −1 below a limit, 1 above, else 0.
-        inputs: The kinds that were declared, and the blocks, for a model's `inputs`. The columns
-            of the blocks end X.
+        inputs: The kinds that were declared, the blocks and the source, for a model's `inputs`.
+            The columns of the last two end X.
         parts: Each target's own rows, which are taken from these.
-        attempts: These runs and those that failed, whose y is 0; or None if none did.
+        attempts: The real runs and those that failed, whose y is 0; or None if none did.
         _times: `time` as it was read, which may be dates.
     """
 
@@ -88,24 +89,29 @@ class Dataset:
         rows = y.notna().any(axis=1).to_numpy()
         x_std, y_std = _standard_errors(roles, X, y, rows)
         X, y = X[rows].reset_index(drop=True), y[rows].reset_index(drop=True)
-        times = None if declared.time is None else time_column.read(table, roles.time, rows)[rows]
+        real = roles.is_real[rows]
+        times = None if declared.time is None else _times(roles, rows)
         keys = _group_columns(roles, list(X))
         if roles.group is None:
-            groups = groups_as_in_fit(table, X, keys, rows, times, kinds)
+            when = None if times is None else times[real]
+            groups = groups_as_in_fit(table, X[real], keys, rows & roles.is_real, when, kinds)
         else:
-            groups = groups_by(table, roles.group, rows)
+            groups = groups_by(table, roles.group, rows & roles.is_real)
         inputs: dict[str, Kind] = dict(kinds)
         labelled = _with_labels(roles, X, rows)
-        if blocks := _usable_blocks(roles, labelled):
+        if blocks := _usable_blocks(roles, labelled[real]):
             is_stated = roles.group is not None or declared.group_except
-            of_blocks = whole_blocks(blocks.codes(labelled), groups if is_stated else None)
+            of_blocks = whole_blocks(blocks.codes(labelled[real]), groups if is_stated else None)
             # Without one of two blocks no model of them can be fitted, so runs are held out then.
             if splits.count_groups(of_blocks) > 2:
                 groups, keys = of_blocks, keys if roles.group else roles.having(Role.BLOCK)[:1]
             if with_inferred_blocks or declared.block:
                 X, inputs = labelled, inputs | dict(roles.blocks)
-                if x_std is not None:
-                    x_std = np.pad(x_std, [(0, 0), (0, X.shape[1] - x_std.shape[1])])
+        for name, labels in source_labels(roles).items():
+            X = X.assign(**{name: labels[rows].reset_index(drop=True)})
+            groups, inputs = _with_other_sources(groups, X, real), inputs | dict(roles.source)
+        if x_std is not None:
+            x_std = np.pad(x_std, [(0, 0), (0, X.shape[1] - x_std.shape[1])])
         censored = {target: own.sides[rows] for target, own in results.items() if own.sides.any()}
         time = None if times is None else checked_times(times, len(X))
         whole = cls(
@@ -126,6 +132,21 @@ class Dataset:
     @property
     def notes(self) -> list[str]:
         return [finding.text for finding in self.findings]
+
+
+def _times(roles: Roles, rows: Mask) -> pd.Series:
+    """A simulator's rows need no time. They count as known from the first real row on."""
+    times = time_column.read(roles.table, roles.time, rows & roles.is_real)
+    return times.where(roles.is_real, times[rows & roles.is_real].min())[rows]
+
+
+def _with_other_sources(of_real: Index, X: pd.DataFrame, real: Mask) -> Index:
+    """The groups of all the rows. Those of other sources are in no group with a real one."""
+    groups = np.empty(len(X), dtype=np.intp)
+    groups[real] = of_real
+    if not real.all():
+        groups[~real] = of_real.max() + 1 + splits.identical_rows(frames.columns(X[~real]))
+    return groups
 
 
 def _with_labels(roles: Roles, X: pd.DataFrame, rows: Mask) -> pd.DataFrame:
@@ -179,7 +200,8 @@ def _part(whole: Dataset, roles: Roles, target: str, pass_fail: Finding | None) 
     times = None if whole._times is None else whole._times[own]
     x_std = None if whole.x_std is None else whole.x_std[own]
     y_std = whole.y_std[target][own] if whole.y_std and target in whole.y_std else None
-    proper = X.drop(columns=list(roles.blocks), errors="ignore")
+    proper = X.drop(columns=[*roles.blocks, *roles.source], errors="ignore")
+    real = roles.is_real[in_table]
     described = Described.learn(X, whole.inputs)
     findings = [
         *dataset_notes.on_table(table),
@@ -188,13 +210,16 @@ def _part(whole: Dataset, roles: Roles, target: str, pass_fail: Finding | None) 
         Finding("target", f'Target: "{target}".', "note", column=target),
         *filter(None, [pass_fail]),
         dataset_notes.on_inputs(table, proper, described.inputs),
+        *dataset_notes.on_sources(roles, X),
         *dataset_notes.on_scales(described.inputs),
         *dataset_notes.on_properties(described),
         *dataset_notes.on_descriptors(described.inputs),
         *dataset_notes.on_odd_values(table, proper.drop(columns=roles.molecules), {target: y}),
         *dataset_notes.on_errors(roles, target),
         *dataset_notes.on_time(roles, times),
-        dataset_notes.on_groups(roles, whole.group_columns, X, groups),
+        dataset_notes.on_groups(
+            roles, whole.group_columns, X[real].drop(columns=list(roles.source)), groups[real]
+        ),
     ]
     stacks = [f"{name}={','.join(columns)}" for name, columns in table.replicates.items()]
     return TargetRows(
@@ -231,8 +256,15 @@ def _checked_results(roles: Roles) -> Mapping[str, Results]:
         either = argument("target") + " or " + argument("replicates")
         raise InputError("Name at least one target, with " + either + ".")
     for target, own in results.items():
-        if np.count_nonzero(~np.isnan(own.values)) < 2:
-            raise InputError(f'{roles.table.source}: "{target}" needs at least 2 measurements.')
+        if np.count_nonzero(~np.isnan(own.values) & roles.is_real) >= 2:
+            continue
+        refusal = f'{roles.table.source}: "{target}" needs at least 2 measurements'
+        for name, kind in roles.source.items():
+            refusal += (
+                f' whose "{name}" is "{kind.real}", since only real rows can test a model. '
+                "Choose the first real runs with suggest"
+            )
+        raise InputError(refusal + ".")
     require_within_bounds(roles)
     return results
 

@@ -82,6 +82,19 @@ def on_inputs(table: Table, X: pd.DataFrame, inputs: Inputs) -> Finding:
     return Finding("inputs", f"Inputs: {', '.join(parts)}{more}.", "note")
 
 
+def on_sources(roles: Roles, X: pd.DataFrame) -> Iterator[Finding]:
+    for name, kind in roles.source.items():
+        counts = X[name].value_counts(sort=False)
+        others = counts[(counts > 0) & (counts.index != kind.real)]
+        message = f'Sources in "{name}": {counted(counts[kind.real], "real row")} of "{kind.real}"'
+        if others.empty:
+            yield Finding("sources", message + ", and no other.", "note", column=name)
+            continue
+        listed = ", ".join(f'{count:,} of "{label}"' for label, count in others.items())
+        message += f", and {listed}. Only the real rows test and calibrate the model."
+        yield Finding("sources", message, "note", column=name)
+
+
 def on_scales(inputs: Inputs) -> Iterator[Finding]:
     """The inputs that are taken by decades, and those that are taken as whole numbers."""
     stems = dict(zip(inputs.names, names.short(inputs.names), strict=True))

@@ -30,6 +30,7 @@ def read_dataset(
     molecule: Sequence[str] = (),
     descriptors: Mapping[str, Source] | None = None,
     block: Sequence[str] = (),
+    source: Mapping[str, str] | None = None,
     numeric: Sequence[str] = (),
     replicates: Mapping[str, Sequence[str]] | None = None,
     failed: Sequence[str] = (),
@@ -70,6 +71,9 @@ def read_dataset(
             The categories stand in its column of that name, or else in the first.
         block: Columns whose rows share an offset, or "A:B" for a block of each pair. They end `X`,
             and are in `inputs` too. A block that is only recognised just gives the `groups`.
+        source: The column that names each row's source, and the real one, as in
+            `{"origin": "lab"}`. Among several files, one without that column has its own name
+            there, less the ending. The result's `inputs` holds the `Source`.
         numeric: Targets that are measured numbers, though they hold only 0 and 1. Any other such
             target, and one of words such as pass and fail, has `is_pass_fail`.
         replicates: For a target's name, the columns that each hold a measurement of it. The result
@@ -95,7 +99,7 @@ def read_dataset(
         raise InputTypeError(f'x_std must name its columns, as in {{"heat": 2}}; got {x_std!r}.')
     if limits is not None:
         reading["limit"] = limits
-    how = Reading.from_arguments(failed=failed, replicates=replicates, **reading)
+    how = Reading.from_arguments(failed=failed, replicates=replicates, source=source, **reading)
     declared = Declared.from_arguments(
         target=target,
         ignore=ignore,
@@ -107,6 +111,7 @@ def read_dataset(
         molecule=molecule,
         descriptors=descriptors,
         block=block,
+        source=source,
         numeric=numeric,
         group_by=group_by,
         group_except=group_except,

@@ -25,6 +25,8 @@ class Reading:
     failed: Sequence[str] = ()
     limits: Sequence[str] = ()
     replicates: Sequence[str] = ()
+    _source_column: str | None = None
+    """The column that names each row's source, as it was typed, if there are several sources."""
     _usual_dates: str | None = None
     """The order of day and month in a model's training file, for a file that leaves it open."""
     _for_model: bool = False
@@ -41,6 +43,7 @@ class Reading:
         failed: Any = None,
         limit: Any = None,
         replicates: Any = None,
+        source: Mapping[str, Any] | None = None,
         **layout: Any,
     ) -> "Reading":
         """From Python values: one item or several, and dicts for `limit` and `replicates`."""
@@ -52,6 +55,7 @@ class Reading:
             failed=as_texts(failed),
             limits=as_texts(limit),
             replicates=as_texts(replicates),
+            _source_column=next(iter(source or ()), None),
             **layout,
         )
 

@@ -30,6 +30,7 @@ from halfwidth.tables.notation.cells import Cells
 from halfwidth.tables.outcomes import read_outcomes, words_for_a_fail
 from halfwidth.tables.problems import BadCellsError
 from halfwidth.tables.reading import Reading
+from halfwidth.tables.related import give_the_same_columns
 from halfwidth.tables.results import Results, marks_failure, read_results
 from halfwidth.tables.sheet import FileColumn, Sheet
 from halfwidth.tables.sources import Source, as_sources, names_of, read_blocks, whole_block
@@ -46,10 +47,13 @@ class Table:
     """The rows of one or more files with the same columns, named as in the first.
 
     Once its `replicates` are stacked it has a row for each, and `as_typed` is what it was before.
+    Only the files of several sources may differ in their columns.
     """
 
     def __init__(self, sheets: Sequence[Sheet], how: Reading) -> None:
         first = sheets[0]
+        if how._source_column is not None and len(sheets) > 1:
+            give_the_same_columns(sheets, how._source_column)
         self.names, self.source = list(first.columns), first.origin.name
         self.findings = [finding for sheet in sheets for finding in sheet.origin.findings]
         self.as_typed, self.replicates, self.how = self, dict[str, list[str]](), how

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
+from halfwidth.core.arrays import Mask
 from halfwidth.core.findings import Finding
 from halfwidth.data.kinds.base import Kind
 from halfwidth.data.kinds.block import Block
+from halfwidth.data.kinds.source import Source
 from halfwidth.data.rows import Rows
+from halfwidth.data.source_column import SourceColumn
 from halfwidth.tables.grid import Places
 from halfwidth.tables.reading import Reading
 
@@ -27,7 +31,7 @@ class TargetRows(Rows):
     _times: pd.Series | None = None
     """`time` as it was read, which may be dates."""
     inputs: dict[str, Kind] = field(default_factory=dict)
-    """The kinds that were declared, and the blocks, for a model's `inputs`."""
+    """The kinds that were declared, the blocks and the source, for a model's `inputs`."""
     covariates: list[str] = field(default_factory=list)
     """The inputs that nobody can set."""
     failed: int = 0
@@ -44,9 +48,20 @@ class TargetRows(Rows):
         return {name: kind for name, kind in self.inputs.items() if isinstance(kind, Block)}
 
     @property
-    def without_blocks(self) -> pd.DataFrame:
-        """The inputs proper."""
-        return self.X.drop(columns=list(self.blocks), errors="ignore")
+    def source_column(self) -> SourceColumn | None:
+        return SourceColumn.learn(self.X, self.inputs)
+
+    @property
+    def is_real(self) -> Mask:
+        """The rows of the real source, which are all if there is no other."""
+        column = self.source_column
+        return np.ones(len(self), dtype=bool) if column is None else column.is_real(self.X)
+
+    @property
+    def proper_inputs(self) -> pd.DataFrame:
+        """X without the labels of blocks and sources."""
+        labels = [name for name, kind in self.inputs.items() if isinstance(kind, Block | Source)]
+        return self.X.drop(columns=labels, errors="ignore")
 
     @property
     def notes(self) -> list[str]:

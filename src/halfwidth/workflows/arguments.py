@@ -62,6 +62,7 @@ class ColumnArguments(ResultArguments, KindArguments, total=False):
     molecule: Names
     descriptors: Mapping[str, Source]
     block: Names
+    source: Mapping[str, str | float]
     numeric: Names
     min: float | Mapping[str | None, float]
     max: float | Mapping[str | None, float]
@@ -102,8 +103,8 @@ def assignments(by_name: Mapping[str, Any] | None) -> list[str]:
 
 
 def reading_of(given: Mapping[str, Any]) -> Reading:
-    """From the `ResultArguments` among some arguments."""
-    own = ResultArguments.__optional_keys__
+    """From the `ResultArguments` among some arguments, and any `source`."""
+    own = {*ResultArguments.__optional_keys__, "source"}
     return Reading.from_arguments(**{name: given[name] for name in given if name in own})
 
 

@@ -62,7 +62,7 @@ def _parts(draft: Draft, typed: str) -> list[str]:
 
 
 def _require_free(draft: Draft, name: str) -> None:
-    if name in draft.having(Role.TARGET, Role.LEFT_OUT, *MODEL_INPUTS):
+    if name in draft.having(Role.TARGET, Role.LEFT_OUT, Role.SOURCE, *MODEL_INPUTS):
         raise InputError(
             f'"{name}" {draft.decisions[name].reason}, so it cannot be in '
             + argument("block")
@@ -82,14 +82,15 @@ def named_like_blocks(draft: Draft) -> None:
 
 
 def can_be_block(draft: Draft, name: str) -> bool:
-    """Whether most rows with a result have a label, and the labels have two rows on average."""
+    """Whether most real results have a label, and the labels have two rows on average."""
     if draft.search is not None and name in (draft.search.candidates or ()):
         return False
     try:
         labels = labels_of(draft.table, name)
     except InputError:
         return False
-    is_filled = 2 * labels[~draft.lacks_result].isna().sum() <= (~draft.lacks_result).sum()
+    labels, has_result = labels[draft.is_real], ~draft.lacks_result[draft.is_real]
+    is_filled = 2 * labels[has_result].isna().sum() <= has_result.sum()
     return bool(is_filled and 2 <= labels.nunique() <= labels.notna().sum() / 2)
 
 

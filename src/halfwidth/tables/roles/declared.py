@@ -29,6 +29,7 @@ class Declared:
     molecule: Sequence[str] = ()
     descriptors: Mapping[str, Source] = field(default_factory=dict)
     block: Sequence[str] = ()
+    source: Mapping[str, str] = field(default_factory=dict)
     numeric: Sequence[str] = ()
     group_by: str | None = None
     group_except: Sequence[str] = ()
@@ -51,6 +52,7 @@ class Declared:
         time_as_input: bool | None = False,
         keep_suspects: bool | None = False,
         descriptors: Mapping[str, Any] | None = None,
+        source: Mapping[str, Any] | None = None,
         **lists: Any,
     ) -> "Declared":
         """From Python values. Each of the `lists` is None, one item, several, or a dict by name."""
@@ -60,6 +62,7 @@ class Declared:
             time_as_input=bool(time_as_input),
             keep_suspects=bool(keep_suspects),
             descriptors=dict(descriptors or {}),
+            source={name: as_texts(real)[0] for name, real in (source or {}).items()},
             **{name: as_texts(given) for name, given in lists.items()},
         )
 

@@ -12,6 +12,7 @@ from halfwidth.core.arrays import Array, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
 from halfwidth.data.kinds.block import Block
+from halfwidth.data.kinds.source import Source
 from halfwidth.tables.results import Results
 from halfwidth.tables.roles.by_target import about_targets
 from halfwidth.tables.roles.declared import Declared, Search
@@ -32,7 +33,8 @@ class Draft:
         self.decisions, self.targets = dict[str, Decision](), list[str]()
         self.group: str | None = None
         self.time: str | None = None
-        self.blocks = dict[str, Block]()
+        self.blocks, self.source = dict[str, Block](), dict[str, Source]()
+        self.is_real: Mask = np.ones(len(table), dtype=bool)
         # The inputs that hold structures, and by column the input whose molecules it names.
         self.molecules, self.molecule_names = list[str](), dict[str, str]()
         # The columns of a search's goal, while each may still be an input or a target.
@@ -111,7 +113,7 @@ class Draft:
 
     def inputs(self) -> pd.DataFrame:
         """The columns that a model would take if no further rule left one out."""
-        return self.frame([*self.having(*MODEL_INPUTS), *self.undecided()])
+        return self.frame([*self.having(*MODEL_INPUTS, Role.SOURCE), *self.undecided()])
 
     @cached_property
     def results(self) -> dict[str, Results]:
@@ -169,6 +171,8 @@ class Draft:
             self.group,
             self.time,
             self.blocks,
+            self.source,
+            self.is_real,
             [name for name in self.molecules if name in needed],
             self.molecule_names,
             self._findings,

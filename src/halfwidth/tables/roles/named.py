@@ -101,6 +101,8 @@ def _claim(draft: Draft, name: str, role: Role, reason: str) -> None:
     """A column may be ignored as well, for the sake of a command that has no use for this role."""
     if name in draft.targets:
         raise _is_a_target(draft, name)
+    if name in draft.source:
+        raise InputError(f'"{name}" gives each row\'s source, so it can have no other role.')
     draft.decide(name, role, reason)
 
 

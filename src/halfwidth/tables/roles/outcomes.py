@@ -17,7 +17,7 @@ def not_set_in_every_run(draft: Draft) -> None:
         may_hold_words = values is None or draft.table.kind(name) == "text"
         if may_hold_words and draft.table.marks_failure(name).any():
             draft.cannot_be_set(name, _MAY_SAY_FAILED)
-        elif values is not None and values.isna().mean() > _MOST_GAPS:
+        elif values is not None and values[draft.is_real].isna().mean() > _MOST_GAPS:
             draft.cannot_be_set(name, "is often empty")
 
 

@@ -46,14 +46,14 @@ def pass_fail_targets(roles: Roles, stated: frozenset[str] = frozenset()) -> dic
 
 
 def attempted_runs(roles: Roles, keys: list[str], columns: list[str]) -> Rows | None:
-    """The runs that are done, with a y of 1 if they gave a result. It is None if they all did.
+    """The real runs that are done, with a y of 1 if they gave a result. It is None if they all did.
 
     A run has failed if it has for any target. `keys` are the columns whose values make a group,
     and `columns` those that a model takes.
     """
     results = roles.results().values()
-    failed = np.any([own.failed for own in results], axis=0)
-    worked = np.any([~np.isnan(own.values) for own in results], axis=0) & ~failed
+    failed = np.any([own.failed for own in results], axis=0) & roles.is_real
+    worked = np.any([~np.isnan(own.values) for own in results], axis=0) & roles.is_real & ~failed
     if not (failed.any() and worked.any()):
         return None
     done = failed | worked
@@ -67,4 +67,6 @@ def attempted_runs(roles: Roles, keys: list[str], columns: list[str]) -> Rows | 
         # A run that failed may never have got its label.
         with contextlib.suppress(InputError):
             groups = groups_by(roles.table, roles.group, done)
-    return checked_rows(X[columns], worked[done].astype(float), groups)
+    return checked_rows(
+        X[[name for name in columns if name in X]], worked[done].astype(float), groups
+    )

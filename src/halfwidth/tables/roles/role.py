@@ -6,9 +6,11 @@ from enum import StrEnum
 
 import pandas as pd
 
+from halfwidth.core.arrays import Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
 from halfwidth.data.kinds.block import Block
+from halfwidth.data.kinds.source import Source
 from halfwidth.tables.results import Results
 from halfwidth.tables.roles.by_target import AboutTarget
 from halfwidth.tables.roles.declared import Declared
@@ -29,6 +31,8 @@ class Role(StrEnum):
     STANDARD_ERROR = "standard error"
     BLOCK = "block"
     """Rows with one label here share an offset, which nobody can set."""
+    SOURCE = "source"
+    """Says which rows are real, and which come from a simulator or a related study."""
     GROUP = "group"
     TIME = "time"
     ID = "id"
@@ -61,6 +65,8 @@ class Roles:
         about: What was said about each target, in the order in which they were named.
         group, time: The columns that give those. Either may be an input too.
         blocks: Each block's kind. One that is a combination of columns is no column itself.
+        source: The kind of the column that names each row's source, if there is one.
+        is_real: The rows of the real source, which are all if there is no other.
         molecules: The inputs that hold structures.
         molecule_names: For each column that only names molecules, the input that holds those.
         findings: What was left out and why, and what the data leave in doubt.
@@ -74,6 +80,8 @@ class Roles:
     group: str | None
     time: str | None
     blocks: Mapping[str, Block]
+    source: Mapping[str, Source]
+    is_real: Mask
     molecules: Sequence[str]
     molecule_names: Mapping[str, str]
     findings: Sequence[Finding]

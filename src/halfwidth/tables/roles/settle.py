@@ -15,6 +15,7 @@ from halfwidth.tables.roles import (
     positions,
     recipe_labels,
     second_results,
+    source,
     summary_columns,
 )
 from halfwidth.tables.roles.declared import Declared, Search
@@ -27,6 +28,7 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     bookkeeping.pasted_predictions,
     # What the arguments say, and the plan that the sheet came from.
     named.named_outright,
+    source.named_as_source,
     blocks.named_as_blocks,
     named.named_as_group,
     named.named_as_time,
@@ -54,6 +56,7 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     second_results.second_results,
     positions.results_before_the_targets,
     positions.results_after_a_target,
+    source.kept_by_some_sources,
 )
 """In order. A rule decides what it can of the columns that the earlier ones left undecided."""
 
@@ -68,7 +71,8 @@ def settle(
 
     A fit takes inputs and covariates alike, so `only_to_fit` spares the tests that tell them apart.
     """
-    draft = Draft(planned.with_planned_categories(table, declared), declared, search)
+    table = source.with_source_as_text(planned.with_planned_categories(table, declared), declared)
+    draft = Draft(table, declared, search)
     for rule in RULES if only_to_fit else (*RULES, *_COVARIATE_RULES):
         rule(draft)
     return draft.finished()

@@ -31,6 +31,7 @@ def arguments_of(roles: Roles, how: Reading) -> dict[str, Any]:
         {
             **_lists(roles),
             **_bounds(roles),
+            **_source(roles),
             **_kinds(roles),
             **_reading(roles, how),
             **_for_fit(roles),
@@ -47,6 +48,7 @@ def text_of(roles: Roles, how: Reading) -> str:
     parts += [_list_text(key, columns, roles) for key, columns in _lists(roles).items()]
     for heading, arguments in (
         ("# What the targets cannot pass.\n", _bounds(roles)),
+        ("# The column that names each row's source, and the real one.\n", _source(roles)),
         ("# The scales of inputs, and those that are whole numbers.\n", _kinds(roles)),
         ("# How the table is read.\n", _reading(roles, how)),
         ("# Only a fit has a use for these. describe reads them too.\n[fit]\n", _for_fit(roles)),
@@ -69,7 +71,7 @@ def _lists(roles: Roles) -> dict[str, list[str]]:
     """The columns of time, groups and errors are ignored too: a search has no such arguments."""
     found = {key: list[str]() for key in _TITLES}
     for name, decision in roles.columns.items():
-        if decision.role is not Role.BLOCK:
+        if decision.role not in (Role.BLOCK, Role.SOURCE):
             found[_ARGUMENTS.get(decision.role, "ignore")].append(name)
     for name, kind in roles.blocks.items():
         found["block"].append(":".join([name, *kind.within]) if name in roles.columns else name)
@@ -96,6 +98,10 @@ def _bounds(roles: Roles) -> dict[str, Any]:
         name: {t: own.bounds[k] for t, own in roles.about.items() if own.bounds[k] is not None}
         for k, name in enumerate(("min", "max"))
     }
+
+
+def _source(roles: Roles) -> dict[str, Any]:
+    return {"source": {name: kind.real for name, kind in roles.source.items()}}
 
 
 def _kinds(roles: Roles) -> dict[str, Any]:

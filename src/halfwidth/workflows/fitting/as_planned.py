@@ -27,7 +27,8 @@ def as_planned(
     """
     planned = PlannedSheet.of(roles.table)
     has_numbers = not all(part.is_pass_fail for part in data.parts)
-    if planned is None or settings.method not in (None, _METHOD) or not has_numbers:
+    is_plain = has_numbers and not roles.source
+    if planned is None or settings.method not in (None, _METHOD) or not is_plain:
         return data, roles, settings
     is_chosen = settings.method is not None or settings.terms
     if not is_chosen and (departure := _departure(planned, data, roles)) is not None:

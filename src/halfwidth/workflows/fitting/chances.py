@@ -5,6 +5,7 @@ from halfwidth.auditing.chances import ChancePlan, for_chances
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
 from halfwidth.core.messages import argument, joined
+from halfwidth.data.kinds.source import Source
 from halfwidth.passfail.classifier import PassFail
 from halfwidth.tables.dataset import Dataset, holdout_columns
 from halfwidth.tables.roles.role import Roles
@@ -42,7 +43,8 @@ def plan_success(data: Dataset, settings: FitSettings) -> ChancePlan | None:
     tests = [
         for_chances(holdouts.make("random", {}, rows.groups, settings.seed), rows, settings.seed)
     ]
-    model = PassFail(data.inputs or None, random_state=settings.seed)
+    inputs = {name: kind for name, kind in data.inputs.items() if not isinstance(kind, Source)}
+    model = PassFail(inputs or None, random_state=settings.seed)
     return ChancePlan(model, rows, tests, "worked")
 
 

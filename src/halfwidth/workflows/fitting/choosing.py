@@ -154,7 +154,7 @@ def _unshown_texts(data: TargetRows) -> dict[str, Kind]:
 
 def _stated(data: TargetRows, about: AboutTarget, settings: FitSettings) -> dict[str, Any]:
     """What was stated about the target, as the models' parameters. It is checked before any fit."""
-    X = data.without_blocks
+    X = data.proper_inputs
     inputs, stated = list(X), dict[str, Any](keep_suspects=about.keep_suspects)
     for way, typed in (("increasing", about.increasing), ("decreasing", about.decreasing)):
         stated[way] = tuple(names.resolve(name, inputs, argument(way), "input") for name in typed)
