@@ -14,7 +14,7 @@ from halfwidth.options.syntax import Switch
 from halfwidth.options.wording import command_line
 from halfwidth.workflows.toml_text import as_toml
 
-WITH_WORKFLOWS = [name for name in COMMANDS if name != "serve"]
+WITH_WORKFLOWS = [name for name in COMMANDS if name not in ("serve", "app")]
 EXAMPLES = [
     (
         commands.FIT,

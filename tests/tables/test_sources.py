@@ -6,6 +6,7 @@ import pytest
 
 import halfwidth as hw
 from halfwidth import workflows
+from halfwidth.core.errors import InputError
 
 LAB = {"origin": "lab"}
 
@@ -60,7 +61,7 @@ def test_files_are_sources_by_their_names_and_keep_their_own_columns(tmp_path):
 
 def test_an_input_under_two_names_is_not_taken_for_two_inputs(tmp_path):
     files = saved(tmp_path, lab=rows(8, 1), sim=rows(30, 0).rename(columns={"heat": "temp"}))
-    with pytest.raises(hw.InputError, match='"sim" lack "heat", and the real rows lack "temp"'):
+    with pytest.raises(InputError, match='"sim" lack "heat", and the real rows lack "temp"'):
         hw.read_dataset(files, "gloss", source=LAB)
     data = hw.read_dataset(files, "gloss", source=LAB, ignore=["temp"])
     assert "source_lacks_inputs" in [finding.code for finding in data.findings]
@@ -81,7 +82,7 @@ def test_an_input_under_two_names_is_not_taken_for_two_inputs(tmp_path):
 def test_a_source_that_cannot_be_right_is_refused(both, change, arguments, said):
     for row, label in change.items():
         both.loc[row, "origin"] = label
-    with pytest.raises(hw.InputError, match=said):
+    with pytest.raises(InputError, match=said):
         hw.read_dataset(both, "gloss", **arguments)
 
 
