@@ -1,0 +1,1 @@
+"""Error bars for predictions that were made elsewhere, with no estimator to ask."""
