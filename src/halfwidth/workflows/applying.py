@@ -17,6 +17,7 @@ from halfwidth.data.blocks import new_blocks_whole
 from halfwidth.data.kinds.base import LARGEST
 from halfwidth.data.kinds.category import Category
 from halfwidth.data.kinds.molecule import Molecule
+from halfwidth.data.source_column import SourceColumn
 from halfwidth.data.times import are_dates
 from halfwidth.estimators import dispatch
 from halfwidth.estimators.dispatch import Answer
@@ -102,8 +103,37 @@ def inputs(bundle: Bundle, table: Table) -> pd.DataFrame:
 
 
 def with_blocks(bundle: Bundle, table: Table, X: pd.DataFrame) -> pd.DataFrame:
-    """The inputs X, and then those columns of the model's blocks that the table has."""
-    return X.join(_block_labels(bundle, table))
+    """The inputs X, and then those columns of the model's blocks and sources that the table has."""
+    return X.join(_block_labels(bundle, table)).join(_source_labels(bundle, table))
+
+
+def real_rows(bundle: Bundle, table: Table) -> Mask:
+    """All but those that name another of the model's sources."""
+    if (column := source_column(bundle)) is None:
+        return np.ones(len(table), dtype=bool)
+    return column.is_real(_source_labels(bundle, table))
+
+
+def source_column(bundle: Bundle) -> SourceColumn | None:
+    known = dispatch.inputs_of(bundle.model)
+    return None if known is None else known.source_column
+
+
+def _source_labels(bundle: Bundle, table: Table) -> pd.DataFrame:
+    found = pd.DataFrame(index=range(len(table)))
+    if (column := source_column(bundle)) is None:
+        return found
+    trained, kind = [*input_names(bundle), *bundle.targets, column.name], column.kind
+    if header := header_for(column.name, trained, table):
+        known = [kind.real, *kind.others]
+        labels = pd.Series(table.text(header, known), dtype=object).fillna(kind.real)
+        labels = labels.map({label: kind.typed(label, "") for label in labels.unique()})
+        complaint = (
+            f"is none of the model's sources, {quoted(known)}. Leave it empty if it is real."
+        )
+        table.require(header, labels.isin(known).to_numpy(), complaint)
+        found[column.name] = labels.astype("category")
+    return found
 
 
 def _block_labels(bundle: Bundle, table: Table) -> pd.DataFrame:

@@ -165,6 +165,8 @@ def check(
     with logged(progress) as log:
         bundle = None if model is None else models.bundle_of(model)
         table = applying.read_results(data, how, bundle)
+        if bundle is not None:
+            table = _real_rows(bundle, table, log)
         level = check_level(bundle.level if bundle and level is None else level)
         question = _Question(columns, level, as_list(by), group_by, time, assignments(x_std))
         checked, trial, chances = _all_checked(table, typed, bundle, question, spec, log)
@@ -208,6 +210,16 @@ def _check_source(
         raise InputError(argument("x_std") + " needs " + argument("model") + reason)
     if not has_target and not has_model:
         raise InputError("Give " + argument("target") + ", the column of measurements.")
+
+
+def _real_rows(bundle: Bundle, table: Table, log: Log) -> Table:
+    if (real := applying.real_rows(bundle, table)).all():
+        return table
+    if not real.any():
+        raise InputError(f"{table.source} has no row of the real source, and only those test it.")
+    others = counted(int((~real).sum()), "row")
+    log.note("other_sources", f"Left out {others} of other sources. Only real rows test a model.")
+    return table.take(real)
 
 
 def _check_folder(folder: Path, sources: Sequence[str]) -> None:

@@ -56,6 +56,10 @@ def describe_model(bundle: Bundle, log: Log) -> ModelDescription:
         log.note("failed_runs", "Some runs failed, so it also has the chance that a run works.")
     if (known := dispatch.inputs_of(bundle.model)) is not None and known.blocks:
         log.note("blocks", f"Blocks: {quoted(list(known.blocks.kinds))}.")
+    if (column := applying.source_column(bundle)) is not None:
+        real, others = column.kind.real, quoted(column.kind.others) or "no other"
+        message = f'Sources in "{column.name}": the real "{real}", and {others}.'
+        log.note("sources", message, column=column.name)
     models.warn_if_stale(bundle, log)
     if bundle.timing is not None:
         time = f'"{bundle.timing.column}"' if bundle.timing.column else "the order of the rows"

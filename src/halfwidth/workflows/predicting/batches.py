@@ -104,7 +104,7 @@ def results(
         X[applying.input_names(bundle)], everywhere, reasons, applying.widens_for_gaps(bundle), far
     )
     notes, chances = [texts["note"], outlier_notes(bundle.model, X)], dict[str, Column]()
-    notes.append(_on_blocks(bundle, X))
+    notes += [_on_blocks(bundle, X), _on_sources(bundle, X)]
     works = working_chances(bundle, X, everywhere, errors)
     if asked.specs:
         chances, remarks = chance_columns(bundle, X, answers, asked.specs, errors, works)
@@ -115,6 +115,17 @@ def results(
     found["in_domain"] = Column(pa.array(texts["in_domain"], pa.bool_()))
     found["note"] = Column(pa.array(texts["note"], pa.string()))
     return found | chances, reasons
+
+
+def _on_sources(bundle: Bundle, X: pd.DataFrame) -> list[str]:
+    """A row that names another source is predicted as that source would give it."""
+    if (column := applying.source_column(bundle)) is None:
+        return [""] * len(X)
+    notes = [
+        "",
+        *(f'is what "{label}" would give, not a real result' for label in column.kind.others),
+    ]
+    return [notes[code] for code in column.codes(X)]
 
 
 def _on_blocks(bundle: Bundle, X: pd.DataFrame) -> list[str]:

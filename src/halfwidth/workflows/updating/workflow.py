@@ -184,7 +184,11 @@ def _updated(
     measured = ~np.all(np.isnan(list(values.values())), axis=0)
     if not (measured | failed).any():
         raise InputError(f"{table.source} holds no measurement of {quoted(list(parts))}.")
-    timing, time = _timing(bundle, table, measured, stated)
+    real = applying.real_rows(bundle, table)
+    failed &= real
+    timing, time = _timing(bundle, table, measured & real, stated)
+    if time is not None:
+        time = time.where(real, time[real].min())
     log.add(*table.findings)
     if count := int(failed.sum()):
         message = f"{counted(count, 'run')} failed, which changes only the chance that a run works."
@@ -225,7 +229,7 @@ def _updated(
     )
     taken = [values[h] for h, own in parts.items() if not dispatch.is_pass_fail(own.model)]
     prints = [
-        fingerprints([*identifying_columns(X, bundle.inputs), y])[usable & ~np.isnan(y)]
+        fingerprints([*identifying_columns(X, bundle.inputs), y])[usable & real & ~np.isnan(y)]
         for y in taken
     ]
     given = np.setdiff1d(np.concatenate([_or_none(None), *prints]), _or_none(bundle.fingerprints))
