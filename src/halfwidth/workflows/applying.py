@@ -102,7 +102,7 @@ def inputs(bundle: Bundle, table: Table) -> pd.DataFrame:
     return some_inputs(bundle, table, optional=())[0]
 
 
-def with_blocks(bundle: Bundle, table: Table, X: pd.DataFrame) -> pd.DataFrame:
+def with_labels(bundle: Bundle, table: Table, X: pd.DataFrame) -> pd.DataFrame:
     """The inputs X, and then those columns of the model's blocks and sources that the table has."""
     return X.join(_block_labels(bundle, table)).join(_source_labels(bundle, table))
 
@@ -236,7 +236,7 @@ def groups(bundle: Bundle, table: Table, X: pd.DataFrame, rows: Mask) -> Index:
     """
     time, kinds = None, dispatch.inputs_of(bundle.model)
     if kinds is not None and kinds.blocks:
-        labelled = with_blocks(bundle, table, X)[rows]
+        labelled = with_labels(bundle, table, X)[rows]
         settings = groups_as_in_fit(table, X[rows], None, rows)
         return new_blocks_whole(kinds.blocks, labelled, settings)
     if bundle.group_columns == []:

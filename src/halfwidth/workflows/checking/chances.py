@@ -29,7 +29,7 @@ def checked_chances(
         raise InputError(f'{table.source}: "{header}" holds no result.')
     table.require(header, ~rows | (y == 0) | (y == 1), "is neither a pass nor a fail. Correct it.")
     errors = standard_errors.of_inputs(x_std, table, X, rows)[rows]
-    chance = applying.apply(bundle, applying.with_blocks(bundle, table, X)[rows], 0.9, errors)[
+    chance = applying.apply(bundle, applying.with_labels(bundle, table, X)[rows], 0.9, errors)[
         1
     ].mean
     if group_by is None:

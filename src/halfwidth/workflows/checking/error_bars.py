@@ -130,7 +130,7 @@ def as_predicted(
     is_column = time is None or time_column.find(table, time) is not None
     if dispatch.takes_time(bundle.model) and is_column and not errors.size:
         when = applying.times(bundle, table, time)
-    labelled = applying.with_blocks(bundle, table, X)[rows]
+    labelled = applying.with_labels(bundle, table, X)[rows]
     return applying.apply(
         bundle, labelled, level, errors[rows], None, None if when is None else when[rows]
     )

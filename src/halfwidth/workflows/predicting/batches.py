@@ -64,7 +64,7 @@ def split(bundle: Bundle, tables: Iterable[Table], asked: Asked) -> Iterator[Bat
             time, first = applying.times(bundle, table, asked.time, first), first + len(table)
         X = applying.inputs(bundle, table)
         errors = standard_errors.of_inputs(asked.x_std, table, X, np.ones(len(X), dtype=bool))
-        X = applying.with_blocks(bundle, table, X)
+        X = applying.with_labels(bundle, table, X)
         echoed = [Column.echo(table, name, typed=asked.typed) for name in table.names]
         for rows in chunks(len(X), 1, _BATCH_ROWS_WITH_ERRORS if asked.x_std else size):
             cells, when = (

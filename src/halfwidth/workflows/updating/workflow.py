@@ -216,7 +216,7 @@ def _updated(
     ids = _ids(bundle, table, list(parts), X, log, is_timed=time is not None)
     result = update_model(
         bundle.model,
-        applying.with_blocks(bundle, table, X)[rows],
+        applying.with_labels(bundle, table, X)[rows],
         Y,
         groups[rows],
         ids=None if ids is None else ids[rows],
