@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from halfwidth.conformal.conditional import ConditionalConformal as ConditionalConformal
     from halfwidth.conformal.cqr import ConformalQuantile as ConformalQuantile
     from halfwidth.conformal.cross import CrossConformal as CrossConformal
+    from halfwidth.conformal.external.calibrate import ExternalCalibration as ExternalCalibration
+    from halfwidth.conformal.external.calibrate import calibrate as calibrate
     from halfwidth.conformal.online import OnlineConformal as OnlineConformal
     from halfwidth.conformal.split import SplitConformal as SplitConformal
     from halfwidth.conformal.weighted import WeightedConformal as WeightedConformal
@@ -104,6 +106,7 @@ _HOMES = {
     "Duration": "data.kinds.duration",
     "Ensemble": "ensembles.ensemble",
     "Finding": "core.findings",
+    "ExternalCalibration": "conformal.external.calibrate",
     "GaussianProcess": "gp.exact",
     "Goal": "design.goal",
     "HalfwidthError": "core.errors",
@@ -136,6 +139,7 @@ _HOMES = {
     "Watch": "metrics.watching.watch",
     "WeightedConformal": "conformal.weighted",
     "audit": "auditing.audit",
+    "calibrate": "conformal.external.calibrate",
     "check": "metrics.check",
     "check_joint": "metrics.joint",
     "load": "storage.model_file",

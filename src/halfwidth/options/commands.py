@@ -236,6 +236,10 @@ def _out(metavar: str, text: str, default: str | None = None) -> Flag:
 
 
 _TABLE_OUT = _out("FILE", "Write here, not to standard output: .csv, .xlsx or .parquet.")
+_ABOVE_AND_BELOW = (
+    Flag("above", "V", "Add p_spec, the chance of measuring above V.", Topic.GOAL, One(NUMBER)),
+    Flag("below", "V", "The same below V; with --above, between the two.", Topic.GOAL, One(NUMBER)),
+)
 
 FIT = Command(
     "fit",
@@ -310,14 +314,7 @@ PREDICT = Command(
     [_MODEL, Operand("new", "A table with the model's inputs; - for standard input.")],
     [
         _LEVEL,
-        Flag("above", "V", "Add p_spec, the chance of measuring above V.", Topic.GOAL, One(NUMBER)),
-        Flag(
-            "below",
-            "V",
-            "The same below V; with --above, between the two.",
-            Topic.GOAL,
-            One(NUMBER),
-        ),
+        *_ABOVE_AND_BELOW,
         SPEC_FLAG,
         _X_STD,
         replace(_TIME, help='When each row is measured, or "row".  [default: as in fit]'),
@@ -447,6 +444,27 @@ CHECK = Command(
     ],
 )
 
+CALIBRATE = Command(
+    "calibrate",
+    "Put error bars on the predictions of any other tool.",
+    [Operand("data", "Measurements, with what the tool predicted before it saw them.")],
+    [
+        Flag("target", "COL", "The measured column.", Topic.COLUMNS),
+        Flag("prediction", "COL", "The tool's predictions.", Topic.COLUMNS),
+        Flag("std", "COL", "Any spread that the tool claims for them.", Topic.COLUMNS),
+        _GROUP_BY,
+        Flag("apply", "FILE", "New predictions, which get the error bars.", is_path=True),
+        _TIME,
+        *_RESULTS,
+        *_ABOVE_AND_BELOW,
+        SPEC_FLAG,
+        replace(_LEVEL, help="The coverage to ask for.", default=0.9),
+        _JSON,
+        _out("FILE", "Write the new rows here, not to standard output: .csv, .xlsx or .parquet."),
+        *_READING,
+    ],
+)
+
 UPDATE = Command(
     "update",
     "Score a model on new results, and correct it. Exit with 1 if a refit is due.",
@@ -518,5 +536,5 @@ APP = Command(
 
 COMMANDS = {
     command.name: command
-    for command in (FIT, PREDICT, OPTIMIZE, SUGGEST, CHECK, UPDATE, DESCRIBE, SERVE, APP)
+    for command in (FIT, PREDICT, OPTIMIZE, SUGGEST, CHECK, CALIBRATE, UPDATE, DESCRIBE, SERVE, APP)
 }

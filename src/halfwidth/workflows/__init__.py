@@ -8,6 +8,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from halfwidth.workflows.calibrating import CalibrateResult as CalibrateResult
+    from halfwidth.workflows.calibrating import calibrate as calibrate
     from halfwidth.workflows.checking.workflow import CheckResult as CheckResult
     from halfwidth.workflows.checking.workflow import check as check
     from halfwidth.workflows.describing.of_model import ModelDescription as ModelDescription
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that a command imports only what it needs. No module here may have a
 # workflow's name, since importing it would replace the function.
 _HOMES = {
+    "CalibrateResult": "calibrating",
     "CheckResult": "checking.workflow",
     "FitResult": "fitting.result",
     "ModelDescription": "describing.of_model",
@@ -39,6 +42,7 @@ _HOMES = {
     "SuggestResult": "suggesting.workflow",
     "TableDescription": "describing.of_table",
     "UpdateResult": "updating.workflow",
+    "calibrate": "calibrating",
     "check": "checking.workflow",
     "describe": "describing.workflow",
     "fit": "fitting.workflow",

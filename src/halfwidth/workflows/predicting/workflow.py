@@ -100,7 +100,7 @@ def predict(
         >>> result.table[["mean", "p_spec"]].round().to_numpy().tolist()
         [[2.0, 1.0]]
     """
-    limits = _above_and_below(above, below)
+    limits = above_and_below(above, below)
     with logged(progress) as log:
         bundle = models.bundle_of(model)
         how, inputs = applying.as_in_fit(reading_of(reading), bundle), applying.input_names(bundle)
@@ -119,7 +119,7 @@ def predict(
         with cores.limited_to(1), log.stage("Predicting", unit=unit) as advance:
             parts = _predicted(bundle, Table.stream(new, how), asked, tally, advance)
             if place is None:
-                table = _as_frame(parts, new)
+                table = as_frame(parts, new)
             else:
                 written = _delivered(parts, place, tally)
         tally.report(bundle, log)
@@ -191,7 +191,7 @@ class _Tally:
             )
 
 
-def _above_and_below(above: float | None, below: float | None) -> Limits | None:
+def above_and_below(above: float | None, below: float | None) -> Limits | None:
     """As a spec, to which both ends belong. A measurement at `above` itself is not above it."""
     low, high = -math.inf if above is None else above, math.inf if below is None else below
     if not low < high:
@@ -250,7 +250,7 @@ def _delivered(
         raise InputError(message_of(error) + end) from error
 
 
-def _as_frame(parts: Iterable[Columns], new: Source) -> pd.DataFrame:
+def as_frame(parts: Iterable[Columns], new: Source) -> pd.DataFrame:
     """A frame's rows keep their labels, unless those were read as a column."""
     blocks = [
         pd.DataFrame({name: _as_series(column) for name, column in part.items()}) for part in parts
