@@ -71,6 +71,15 @@ def parse_condition(text: str, where: str, columns: Sequence[str] | None = None)
     return _parsed(text, where, columns, _Parser.condition)
 
 
+def parse_equation(
+    text: str, where: str, columns: Sequence[str]
+) -> tuple[Expression | None, Expression]:
+    """The two sides of "rate = top[state] * conc / (half + conc)". The left one may be absent."""
+    if len(text) > LONGEST:
+        raise InputError(f"{where} can have {LONGEST:,} characters; got {len(text):,}.")
+    return _EquationParser(text, where, columns, has_keywords=True).sides()
+
+
 def resolve(name: Name, columns: Sequence[str], where: str, noun: str = "input") -> str:
     """The column that a name means. If there is none, the error has its place and the nearest."""
     return names.resolve(name.typed, columns, f"{where}, at character {name.start + 1}", noun)
@@ -253,9 +262,10 @@ class _Parser:
         if token.kind == "word" and token.value == "pi" and not self._is_pi_a_column():
             return Constant(math.pi)
         name = Name(token.value, start=token.start)
-        if self._take("["):
-            return replace(name, at=tuple(own for own, _ in self._items(self._setting, "]")))
-        return name
+        return self._subscripted(name) if self._take("[") else name
+
+    def _subscripted(self, name: Name) -> Name:
+        return replace(name, at=tuple(own for own, _ in self._items(self._setting, "]")))
 
     def _is_pi_a_column(self) -> bool:
         """As the mere start of a column's name it is that column, unless it multiplies a name."""
@@ -382,3 +392,29 @@ class _Parser:
         shown = rest if len(rest) <= _SHOWN else f"{rest[:_SHOWN]}..."
         place = f'character {token.start + 1}, "{shown}"' if rest else "its end"
         raise InputError(f"{self._where} is not understood at {place}: {reason}")
+
+
+class _EquationParser(_Parser):
+    """In an equation every name that is no column is a constant, so none may be cut short."""
+
+    def sides(self) -> tuple[Expression | None, Expression]:
+        left, right = None, self._number_from(self._sum)
+        if self._take("=="):
+            left, right = right, self._number_from(self._sum)
+        if self._next.kind != "end":
+            self._unexpected("a sign such as + or *")
+        return left, right
+
+    def _subscripted(self, name: Name) -> Name:
+        column = self._next
+        if not (column.is_name and self._tokens[self._position + 1].is_one_of("]")):
+            self._refuse(
+                column,
+                "square brackets hold one column, as in top[state] for a constant for each state. "
+                f"Anything else takes round ones. {_BACKTICKS}",
+            )
+        self._position += 2
+        return replace(name, per=column.value)
+
+    def _is_pi_a_column(self) -> bool:
+        return "pi" in self._columns

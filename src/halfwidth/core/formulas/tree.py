@@ -24,12 +24,14 @@ class Text:
 class Name:
     """A name as it was `typed`, from position `start` of the formula.
 
-    `at` has the columns and values of `strength[age=28]`.
+    `at` has the columns and values of `strength[age=28]`. In an equation, `per` is the column of
+    `top[state]`.
     """
 
     typed: str
     at: tuple[Setting, ...] = ()
     start: int = field(default=0, compare=False)
+    per: str | None = None
 
     @property
     def label(self) -> str:

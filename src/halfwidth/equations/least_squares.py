@@ -1,0 +1,209 @@
+"""Nonlinear least squares from one start, and whether it has converged (Bates and Watts, 1988)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import optimize
+
+from halfwidth.core.arrays import Array, Mask, floats, root_mean_square
+from halfwidth.core.formulas.tree import Call, Count, walk
+from halfwidth.equations.directions import Directions
+from halfwidth.equations.hints import Hints
+from halfwidth.equations.law import Cases, Law
+from halfwidth.equations.sizes import typical_sizes
+
+# SciPy's tolerances are as tight as it takes them, since standard errors need the very optimum.
+_TOLERANCE = 1e-15
+# Its test of the gradient is absolute, so residuals are counted in this small share of the results.
+_UNIT = 1e-8
+# A budget of time. NIST's hardest starts need some hundreds of steps.
+_MOST_STEPS = 600
+# A fit has converged if the next step would move it by less than this many standard errors, or by
+# this share of the results, which is rounding. Bates and Watts ask for a thousandth.
+_NEGLIGIBLE, _ROUNDING = 0.02, 1e-13
+# Judgements. A constant is at a bound if it is nearer than this share of the step that it would
+# take, and has run away if the rows no longer determine it at this many times its typical size.
+_AT_BOUND, _RUNAWAY = 1e-3, 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquaresProblem:
+    """The results `y` are on the scale of the law's expression, or its logarithm if `takes_log`.
+
+    `condense` turns a table with a row for each result into one whose columns have the inner
+    products of generalised least squares. Without it, the errors are independent and alike.
+    """
+
+    law: Law
+    cases: Cases
+    y: Array
+    hints: Hints
+    takes_log: bool = False
+    condense: Callable[[Array], Array] | None = None
+
+    def linearised(self, theta: Array) -> tuple[Array, Array]:
+        """The residuals, and the derivatives of the fitted values."""
+        value, slopes = self.law.jacobian(theta, self.cases)
+        if self.takes_log:
+            with np.errstate(all="ignore"):
+                value, slopes = np.log(value), slopes / value[:, None]
+        return self.y - value, slopes
+
+    def undefined(self, theta: Array) -> Mask:
+        """A slope is too large if the sum of its squares would overflow."""
+        residuals, slopes = self.linearised(theta)
+        return np.asarray(~(np.abs(np.column_stack([slopes, residuals])) < 1e100).all(axis=1))
+
+    def whitened(self, theta: Array) -> tuple[Array, Array]:
+        residuals, slopes = self.linearised(theta)
+        if self.condense is None:
+            return residuals, slopes
+        table = self.condense(np.column_stack([slopes, residuals]))
+        return table[:, -1], table[:, :-1]
+
+    @cached_property
+    def sizes(self) -> Array:
+        return typical_sizes(self.law, self.cases, np.exp(self.y) if self.takes_log else self.y)
+
+    def solved(self, start: Array) -> "Estimate":
+        """The formula must be defined at the `start`."""
+        if not len(start):
+            return Estimate(self, start)
+        scale = np.where(start != 0, np.abs(start), self.sizes)
+        first = self.whitened(start)[0]
+        unit = _UNIT * (self.size if self.condense is None else 1.0)
+
+        def residuals(u: Array) -> Array:
+            if self.undefined(u * scale).any():
+                return np.full(len(first), np.inf)
+            return -self.whitened(u * scale)[0] / unit
+
+        with np.errstate(all="ignore"):
+            if not np.isfinite(residuals(start / scale)).all():
+                return Estimate(self, start)
+            found = optimize.least_squares(
+                residuals,
+                start / scale,
+                lambda u: self.whitened(u * scale)[1] * scale / unit,
+                (self.hints.low / scale, self.hints.high / scale),
+                x_scale="jac",
+                ftol=_TOLERANCE,
+                xtol=_TOLERANCE,
+                gtol=_TOLERANCE,
+                max_nfev=_MOST_STEPS,
+            )
+        return Estimate(self, self.hints.clipped(found.x * scale)).on_its_bounds()
+
+    @cached_property
+    def size(self) -> float:
+        """Of the results. Logarithms are rounded as a number of the size 1 is."""
+        return max(root_mean_square(self.y), float(self.takes_log)) or 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The constants `theta` at which a search has ended."""
+
+    problem: LeastSquaresProblem
+    theta: Array
+
+    @cached_property
+    def _whitened(self) -> tuple[Array, Array]:
+        return self.problem.whitened(self.theta)
+
+    @property
+    def squares(self) -> float:
+        return float(self._whitened[0] @ self._whitened[0])
+
+    @property
+    def log_likelihood(self) -> float:
+        """With the noise at its best, and but for a constant. Exact fits all tie."""
+        count = len(self.problem.y)
+        return (
+            -count / 2 * float(np.log(self.squares / count + (_ROUNDING * self.problem.size) ** 2))
+        )
+
+    @cached_property
+    def _pull(self) -> Array:
+        """The step that each constant would take by itself."""
+        residuals, slopes = self._whitened
+        squares = (slopes**2).sum(axis=0)
+        return floats(residuals @ slopes / np.where(squares > 0, squares, 1))
+
+    @cached_property
+    def at_bound(self) -> Mask:
+        hints, pull = self.problem.hints, self._pull
+        room = np.where(pull > 0, hints.high - self.theta, self.theta - hints.low)
+        return np.asarray((room <= _AT_BOUND * np.abs(pull)) & (pull != 0))
+
+    def on_its_bounds(self) -> "Estimate":
+        """SciPy's search stays just inside them."""
+        ends = np.where(self._pull > 0, self.problem.hints.high, self.problem.hints.low)
+        theta = np.where(self.at_bound, ends, self.theta)
+        if not self.at_bound.any() or self.problem.undefined(theta).any():
+            return self
+        return Estimate(self.problem, theta)
+
+    @cached_property
+    def directions(self) -> Directions:
+        """Of all the constants, as if they had no bounds."""
+        return Directions.of(self._whitened[1])
+
+    @cached_property
+    def free_directions(self) -> Directions:
+        """Of those that no bound holds."""
+        return Directions.of(self._whitened[1] * ~self.at_bound)
+
+    @property
+    def df(self) -> int:
+        return len(self.problem.y) - self.directions.rank
+
+    @property
+    def noise(self) -> float:
+        return float(np.sqrt(self.squares / self.df))
+
+    @cached_property
+    def unsettled(self) -> Mask:
+        """The constants that have not converged."""
+        if (runaway := self._runaway()).any():
+            return runaway
+        residuals, slopes = self._whitened
+        root = self.free_directions.root
+        gains = residuals @ slopes @ root
+        allowed = _NEGLIGIBLE * self.noise
+        if self.problem.condense is None:
+            allowed += _ROUNDING * self.problem.size * len(residuals) ** 0.5
+        if np.linalg.norm(gains) <= allowed or self._is_at_a_corner(root @ gains):
+            return np.zeros(len(self.theta), bool)
+        shares = np.abs(root @ gains) / np.where(self.theta != 0, np.abs(self.theta), 1)
+        return np.asarray(shares >= shares.max() / 10)
+
+    def _runaway(self) -> Mask:
+        """Unlike those of a * b * x, such constants can be told apart at ordinary sizes."""
+        problem = self.problem
+        found = self.directions.undetermined & (np.abs(self.theta) > _RUNAWAY * problem.sizes)
+        if found.any():
+            ordinary = np.where(found, np.sign(self.theta) * problem.sizes, self.theta)
+            if not problem.undefined(ordinary).any():
+                found &= Estimate(problem, ordinary).directions.rank > self.directions.rank
+        return found
+
+    def _is_at_a_corner(self, step: Array) -> bool:
+        """With abs, min, max or count, the optimum may lie where the slope is not 0."""
+        parts = walk(self.problem.law.expression)
+        if not any(_has_corner(part) for part in parts):
+            return False
+        trials = (self.problem.hints.clipped(self.theta + share * step) for share in (1, 0.1, 0.01))
+        least = self.squares - (10 * _NEGLIGIBLE * self.noise) ** 2
+        return not any(
+            not self.problem.undefined(own).any() and Estimate(self.problem, own).squares < least
+            for own in trials
+        )
+
+
+def _has_corner(part: object) -> bool:
+    return isinstance(part, Count) or (
+        isinstance(part, Call) and part.function in ("abs", "min", "max")
+    )
