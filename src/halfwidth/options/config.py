@@ -1,4 +1,8 @@
-"""A command's arguments from a TOML file. `workflows.toml_text.as_toml` writes such a file."""
+"""A command's arguments from a TOML file. `workflows.toml_text.as_toml` writes such a file.
+
+A file with the section [study] is a study's. Its `data` is the sheet, and each command takes those
+keys at the top that it has a flag for, so that the roles, the space and the goal are written once.
+"""
 
 import os
 import re
@@ -13,6 +17,7 @@ from halfwidth.core.findings import Finding
 from halfwidth.options.commands import COMMANDS
 from halfwidth.options.flags import Command, Flag, Operand
 from halfwidth.options.syntax import RANGE_OR_CHOICES, SPEC, WORDS, ByName, Entry, Many, One
+from halfwidth.workflows.studies.layout import SECTION as STUDY
 
 _MOST_BYTES = 1_000_000  # a judgement: a file of flags has a few thousand, and a table far more
 _BACKSLASHES = (
@@ -27,9 +32,20 @@ _ROLES = ("target", "keep", "covariate", "block", "ignore")
 
 def read(path: str | os.PathLike[str], command: Command) -> dict[str, Any]:
     """The arguments for the command's workflow. The command's own section wins over the top."""
-    document = _document(Path(path))
+    return parsed(_content(Path(path)), command, path)
+
+
+def parsed(text: str, command: Command, path: object) -> dict[str, Any]:
+    """As `read`, from the file's text."""
+    document = _document(text, path)
     sections = {key: document.pop(key) for key in COMMANDS if isinstance(document.get(key), dict)}
-    found = _arguments(document, command, path)
+    found = {}
+    if isinstance(document.get(STUDY), dict):
+        sheet = _sheet(document.pop(STUDY), path)
+        operands = [own for own in command.operands if own.name in ("data", "files")]
+        found = command.parse({own.name: [sheet] for own in operands if sheet is not None})
+        document = {key: own for key, own in document.items() if not _is_anothers(key, command)}
+    found |= _arguments(document, command, path)
     if command.previews in sections:
         theirs = _arguments(sections[command.previews], COMMANDS[command.previews], path)
         shared = {flag.name for flag in command.flags if not flag.is_path}
@@ -37,10 +53,41 @@ def read(path: str | os.PathLike[str], command: Command) -> dict[str, Any]:
     return found | _arguments(sections.get(command.name, {}), command, path)
 
 
-def _arguments(part: Mapping[str, Any], command: Command, path: object) -> dict[str, Any]:
+def sheet_of(text: str, path: object) -> str | None:
+    """The file that a study's section names as its sheet."""
+    section = _document(text, path).get(STUDY)
+    return _sheet(section, path) if isinstance(section, dict) else None
+
+
+def is_section(key: str) -> bool:
+    return key == STUDY or key in COMMANDS
+
+
+def is_key_of(key: str, flag: Flag) -> bool:
+    return any(own and own.lstrip("-") in _spellings(key) for own in (flag.spelling, flag.short))
+
+
+def _sheet(section: Mapping[str, Any], path: object) -> str | None:
+    if set(section) - {"data"} or not isinstance(section.get("data", ""), str):
+        raise InputError(f'{path}: [{STUDY}] takes only the name of the sheet, as data = "a.csv".')
+    return section.get("data")
+
+
+def _is_anothers(key: str, command: Command) -> bool:
+    """A key that no command has is still refused, since it is probably a typo."""
+    having = [own for own in COMMANDS.values() if _known(own).keys() & set(_spellings(key))]
+    return bool(having) and command not in having
+
+
+def _known(command: Command) -> dict[str, Flag | Operand]:
     known: dict[str, Flag | Operand] = {operand.name: operand for operand in command.operands}
     for flag in command.flags:
         known |= {own.lstrip("-"): flag for own in (flag.spelling, flag.short) if own}
+    return known
+
+
+def _arguments(part: Mapping[str, Any], command: Command, path: object) -> dict[str, Any]:
+    known = _known(command)
     meant = {key: _meant(key, known, f"{path}, for {command.name}") for key in part}
     if len({own.name for own in meant.values()}) < len(meant):
         raise InputError(f"{path} gives one flag under two spellings: {', '.join(meant)}.")
@@ -99,15 +146,26 @@ def _folded(name: str | None) -> str | None:
     return None if name is None else names.fold(name)
 
 
-def _document(path: Path) -> dict[str, Any]:
+def _content(path: Path) -> str:
     try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise InputError(f"--config: {path} is over 1 MB, too large for a file of flags.")
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        with path.open("rb") as file:
+            return decoded(file.read(_MOST_BYTES + 1), path)
     except OSError as error:
         raise InputError(f"--config: cannot open {path}: {error.strerror}.") from error
+
+
+def decoded(content: bytes, path: object) -> str:
+    if len(content) > _MOST_BYTES:
+        raise InputError(f"--config: {path} is over 1 MB, too large for a file of flags.")
+    try:
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"--config: {path} is not UTF-8, as TOML has to be.") from error
+
+
+def _document(text: str, path: object) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         hint = 'Text and ranges go in quotes, as in strength = "40..".'
         if re.search(r"Unescaped '\\'|Invalid hex value|Unicode scalar", str(error)):
@@ -115,10 +173,14 @@ def _document(path: Path) -> dict[str, Any]:
         raise InputError(f"--config: {path} is not TOML: {error}. {hint}") from error
 
 
-def _meant(key: str, known: Mapping[str, Flag | Operand], where: str) -> Flag | Operand:
+def _spellings(key: str) -> tuple[str, str]:
     """An underscore will do for a hyphen, and a plural for a flag that is repeated."""
     word = key.lower().replace("_", "-").lstrip("-")
-    for spelling in (word, word.removesuffix("s")):
+    return word, word.removesuffix("s")
+
+
+def _meant(key: str, known: Mapping[str, Flag | Operand], where: str) -> Flag | Operand:
+    for spelling in _spellings(key):
         if spelling in known:
             return known[spelling]
     raise InputError(f'{where}: there is no flag "{key}". There are {", ".join(known)}.')

@@ -17,3 +17,10 @@ def shell_quoted(value: str) -> str:
     # Backslashes are literal except before a double quote, where Microsoft's C runtime halves them.
     doubled = re.sub(r'(\\+)(?="|$)', r"\1\1", value)
     return '"' + doubled.replace('"', '""') + '"'
+
+
+def in_folder(folder: str, command: str) -> str:
+    """On Windows, `cd` keeps to its drive in cmd.exe, and the older PowerShell has no `&&`."""
+    if sys.platform == "win32":
+        return f"pushd {shell_quoted(folder)}\n{command}"
+    return f"cd {shell_quoted(folder)} && {command}"

@@ -16,6 +16,9 @@ from halfwidth.core.errors import InputError
 
 Content: TypeAlias = bytes | Iterable[bytes]
 
+DRAFTS = ".halfwidth-*"
+"""The pattern of the names that files have while they are being written."""
+
 # A judgement: a virus scanner or an indexer lets go of a file within about a second.
 _PAUSES = 0.05, 0.1, 0.2, 0.4, 0.8
 
@@ -82,7 +85,7 @@ def write_all(
 
 
 def _hidden(target: Path, ending: str) -> Path:
-    return target.with_name(f".halfwidth-{secrets.token_hex(6)}.{ending}")
+    return target.with_name(DRAFTS.replace("*", f"{secrets.token_hex(6)}.{ending}"))
 
 
 def _write(draft: Path, pieces: Iterable[bytes], path: Path) -> None:

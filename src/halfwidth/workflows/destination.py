@@ -46,7 +46,7 @@ class Place:
         if not path.stat().st_size:
             return None
         digest = ledger.checksum(path) if self.is_in_ledger else None
-        if digest is not None and ledger.knows_content(digest):
+        if digest is not None and ledger.knows_content(digest, path):
             return digest
         if digest is not None and ledger.knows_path(path):
             doubt: str | None = "it was changed after halfwidth wrote it, and may hold results."

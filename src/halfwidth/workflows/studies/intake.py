@@ -1,0 +1,58 @@
+"""From any table that the commands read, however untidy, to a tidy sheet with the same cells."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from halfwidth.core.errors import InputError
+from halfwidth.core.findings import Finding
+from halfwidth.tables.notation import cells
+from halfwidth.tables.reading import Reading
+from halfwidth.tables.sources import read_blocks, whole_block
+from halfwidth.workflows.studies.folder import plain_name
+from halfwidth.workflows.studies.sheet import Sheet
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """A file by its `name` and `content`, and the `sheet` that it holds.
+
+    Attributes:
+        findings: How the table was found, and what was passed over.
+        settings: What the tidy file cannot say by itself, as arguments for reading it.
+    """
+
+    name: str
+    content: bytes
+    sheet: Sheet
+    findings: tuple[Finding, ...]
+    settings: dict[str, Any]
+
+
+def taken_in(name: str, content: bytes, reading: Mapping[str, Any]) -> Intake:
+    """No cell is judged here, so that a bad one can be mended in the sheet."""
+    name, how = plain_name(name), Reading(**reading)
+    if not content.strip():
+        raise InputError(f"{name} is empty.")
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "table")).write_bytes(content)
+        blocks = read_blocks(str(path), name, how, whole=True, may_be_empty=True)
+        block = whole_block(blocks, Counter())
+    sheet = replace(Sheet.of_block(block, how), stored_lines=None)
+    labels = [
+        own
+        for own in sheet.names
+        if own in block.origin.categories and cells.matches(sheet.column(own), cells.NUMBER).any()
+    ]
+    # A header of numbers, such as wavelengths, may have been known only by its place.
+    is_recognised = Sheet.of_tidy(sheet.as_csv(), Reading()) is not None
+    settings = {
+        "decimal": how.decimal,
+        "dates": how.dates,
+        "text": labels,
+        "header": None if is_recognised and how.header is None else 1,
+    }
+    return Intake(name, content, sheet, tuple(block.origin.findings), settings)

@@ -1,0 +1,70 @@
+"""A fingerprint of each result in a sheet, to tell which ones a model has seen, and as what."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from halfwidth.core.arrays import Index
+from halfwidth.core.errors import InputError
+from halfwidth.data.fingerprints import Fingerprints, combined, fingerprints
+from halfwidth.data.frames import Column
+from halfwidth.tables.replicates import stacked
+from halfwidth.tables.roles.role import Role, Roles
+from halfwidth.tables.table import Table
+from halfwidth.workflows.arguments import Sources, reading_of
+
+_UNUSED = Role.TARGET, Role.RESULT, Role.ID, Role.BOOKKEEPING, Role.LEFT_OUT
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """One entry for each measured or failed result of each target.
+
+    A fingerprint depends on the result and on those cells of its row that the model uses. So it
+    stays as it is when rows are moved, notes are typed, or a spreadsheet saves 1.50 as 1.5.
+    """
+
+    prints: Fingerprints
+    lines: Index
+    targets: Index
+
+    @classmethod
+    def of(cls, table: Table, columns: Sequence[str], targets: Sequence[str]) -> Self:
+        setting = fingerprints([np.zeros(len(table)), *(_cells(table, name) for name in columns)])
+        lines = table.places(np.ones(len(table), dtype=bool)).lines
+        parts = []
+        for k, target in enumerate(targets):
+            own = table.results(target)
+            told = [np.full(len(table), k), own.values, own.sides, own.failed]
+            prints = combined(setting, fingerprints([part.astype(float) for part in told]))
+            known = ~np.isnan(own.values) | own.failed
+            parts.append((prints[known], lines[known], np.full(known.sum(), k)))
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def table_of(data: Sources, arguments: Mapping[str, Any]) -> Table:
+    how = reading_of(arguments)
+    return stacked(Table.read(data, how), how.replicates)
+
+
+def used_columns(roles: Roles) -> list[str]:
+    """Besides the targets. Dates that only say when the runs were made are not among them."""
+    named = {roles.time, roles.group}
+    return [
+        name
+        for name, decision in roles.columns.items()
+        if name in named or decision.role not in (*_UNUSED, Role.TIME)
+    ]
+
+
+def _cells(table: Table, name: str) -> Column:
+    with contextlib.suppress(InputError):
+        if table.kind(name) == "number":
+            return table.numbers(name)
+        if table.kind(name) == "date":
+            return np.asarray((table.dates(name) - pd.Timestamp(0)).dt.total_seconds())
+    return table.text(name)

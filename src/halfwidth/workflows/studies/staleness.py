@@ -1,0 +1,83 @@
+"""Whether a study's model still belongs to its sheet and its settings, and if not, why."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from halfwidth.core.arrays import Estimator
+from halfwidth.core.errors import InputError
+from halfwidth.core.findings import counted, quoted
+from halfwidth.core.messages import argument, joined
+from halfwidth.tables.roles.role import Roles
+from halfwidth.updating.model import stale_notes
+from halfwidth.workflows.studies.results import Results, used_columns
+from halfwidth.workflows.studies.summary import Summary, settings_of, without
+
+
+@dataclass(frozen=True)
+class Reason:
+    """`action` is the least that would put it right, or None if the sheet must be mended first."""
+
+    code: str
+    message: str
+    action: Literal["update", "fit"] | None
+
+
+UNKNOWN = Reason(
+    "unknown",
+    "This model was not fitted in this study, so it may be of other rows or settings.",
+    "fit",
+)
+UNREADABLE = Reason(
+    "unreadable",
+    "The sheet or the settings cannot be read as they are, so the model may be out of date.",
+    None,
+)
+
+
+def from_updates(model: Estimator) -> list[Reason]:
+    return [Reason("drift", note, "fit") for note in stale_notes(model).values()]
+
+
+def from_settings(summary: Summary, arguments: Mapping[str, Any]) -> list[Reason]:
+    before, now = summary.settings, settings_of(arguments)
+    if not (names := [name for name in {**now, **before} if before.get(name) != now.get(name)]):
+        return []
+    listed = joined(", ", map(argument, names))
+    return [Reason("settings", "These settings have changed since the fit: " + listed + ".", "fit")]
+
+
+def from_sheet(summary: Summary, roles: Roles | None) -> list[Reason]:
+    """`roles` are those of the sheet as it is now, or None if it cannot be read."""
+    if roles is None:
+        return [UNREADABLE]
+    table = roles.table
+    if gone := [name for name in (*summary.columns, *summary.targets) if name not in table.names]:
+        return [Reason("columns", f"The sheet no longer has {quoted(gone)}.", "fit")]
+    if roles.unreadable or (results := results_of(summary, roles)) is None:
+        return [UNREADABLE]
+    found = []
+    if added := [name for name in used_columns(roles) if name not in summary.names]:
+        found.append(Reason("columns", f"The model does not know of {quoted(added)}.", "fit"))
+    if lost := len(without(summary.results, results.prints)):
+        message = f"Since the fit, {counted(lost, 'result')} or their rows were changed or deleted."
+        if lost == 1:
+            message = "Since the fit, 1 result or its row was changed or deleted."
+        return [*found, Reason("changed_rows", message, "fit")]
+    known = np.concatenate([summary.results, summary.other_results])
+    if new := len(without(results.prints, known)):
+        message = f"The sheet has {counted(new, 'new result')} that the model has not seen."
+        found.append(Reason("new_results", message, "update"))
+    return found
+
+
+def results_of(summary: Summary, roles: Roles) -> Results | None:
+    """The sheet's results, read for the model's columns. None if they cannot be."""
+    if not {*summary.columns, *summary.targets} <= {*roles.table.names}:
+        return None
+    try:
+        return Results.of(roles.table, summary.columns, summary.targets)
+    except InputError:
+        return None
