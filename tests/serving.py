@@ -1,6 +1,8 @@
 """Saved models, and a real server for each, on a free port of this machine."""
 
 import contextlib
+import re
+import shlex
 import socket
 import threading
 import warnings
@@ -8,14 +10,27 @@ import warnings
 import numpy as np
 import pandas as pd
 import uvicorn
-from support import plant
+from support import halfwidth, plant
 
 import halfwidth as hw
-from halfwidth.web.app import application
+from halfwidth.web.app import application, study_application
 from halfwidth.web.guard import Hosts
 from halfwidth.web.model_source import ModelSource
+from halfwidth.web.study import Study
 
 MARKUP = '<img src=x onerror="document.title=1">'
+SMALL_SETTINGS = """\
+target = ["yield (%)"]
+
+[study]
+data = "runs.csv"
+
+[fit]
+method = "least-squares"
+compare = "none"
+holdout = ["random"]
+jobs = 1
+"""
 
 
 def one_target(path, shift=0.0):
@@ -54,10 +69,47 @@ def structured(path):
     return path
 
 
-@contextlib.contextmanager
+def small_runs(rows=40, seed=0):
+    rng = np.random.default_rng(seed)
+    runs = pd.DataFrame({"Run": np.arange(1, rows + 1)})
+    runs["temp (°C)"] = rng.uniform(40, 100, rows).round(1)
+    runs["time (min)"] = rng.uniform(10, 60, rows).round(1)
+    runs["catalyst"] = rng.permutation(np.resize(["Pd", "Ni", "Cu"], rows))
+    mean = 0.5 * runs["temp (°C)"] + 0.3 * runs["time (min)"] + 8 * (runs["catalyst"] == "Pd")
+    return runs.assign(**{"yield (%)": rng.normal(mean, 1.0).round(1)})
+
+
+def small_study(folder, *, fitted=True, runs=None):
+    """A study whose model, by least squares, is quick to fit."""
+    folder.mkdir(exist_ok=True)
+    (small_runs() if runs is None else runs).to_csv(folder / "runs.csv", index=False)
+    (folder / "study.toml").write_text(SMALL_SETTINGS, "utf-8")
+    if fitted:
+        run_pasted(Study(folder).command("fit"))
+    return folder
+
+
+def run_pasted(command, code=0):
+    """The output of a command that the app showed, run in this process."""
+    move, line = re.split(r"(?: && |\n)halfwidth ", command, maxsplit=1)
+    with contextlib.chdir(shlex.split(move)[1]):
+        done = halfwidth(*shlex.split(line))
+    assert done.code == code, done.err
+    return done.out
+
+
 def served(path, aliases=()):
     hosts = Hosts.of([], aliases, any_address=False)
-    app = application(ModelSource(path, lambda message: None), hosts)
+    return _running(application(ModelSource(path, lambda message: None), hosts))
+
+
+def opened(folder, token=None):
+    """The app on a study, as a context that gives its address."""
+    return _running(study_application(Study(folder), Hosts.of([], any_address=False), token))
+
+
+@contextlib.contextmanager
+def _running(app):
     server = uvicorn.Server(uvicorn.Config(app, log_level="critical", ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))

@@ -16,7 +16,13 @@ def _serve(model: str, *, host: str, port: int, allow_host: Sequence[str] = ()) 
     serve(Path(model), host, port, allow_host, report)
 
 
-app = application({"serve": _serve})
+def _app(folder: str = ".", *, host: str, port: int) -> None:
+    from halfwidth.web.server import open_study
+
+    open_study(Path(folder), host, port, report)
+
+
+app = application({"serve": _serve, "app": _app})
 
 
 def main() -> None:

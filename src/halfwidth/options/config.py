@@ -1,7 +1,8 @@
 """A command's arguments from a TOML file. `workflows.toml_text.as_toml` writes such a file.
 
-A file with the section [study] is a study's. Its `data` is the sheet, and each command takes those
-keys at the top that it has a flag for, so that the roles, the space and the goal are written once.
+A file with the section [study] is a study's. Its `data` is the sheet, with any related tables after
+it. Each command takes those keys at the top that it has a flag for, so that the roles, the space
+and the goal are written once.
 """
 
 import os
@@ -41,9 +42,10 @@ def parsed(text: str, command: Command, path: object) -> dict[str, Any]:
     sections = {key: document.pop(key) for key in COMMANDS if isinstance(document.get(key), dict)}
     found = {}
     if isinstance(document.get(STUDY), dict):
-        sheet = _sheet(document.pop(STUDY), path)
-        operands = [own for own in command.operands if own.name in ("data", "files")]
-        found = command.parse({own.name: [sheet] for own in operands if sheet is not None})
+        data = _data(document.pop(STUDY), path)
+        if not any(flag.name == "source" for flag in command.flags):
+            data = data[:1]
+        found = command.parse({"data": data, "files": data})
         document = {key: own for key, own in document.items() if not _is_anothers(key, command)}
     found |= _arguments(document, command, path)
     if command.previews in sections:
@@ -53,10 +55,10 @@ def parsed(text: str, command: Command, path: object) -> dict[str, Any]:
     return found | _arguments(sections.get(command.name, {}), command, path)
 
 
-def sheet_of(text: str, path: object) -> str | None:
-    """The file that a study's section names as its sheet."""
+def data_of(text: str, path: object) -> list[str]:
+    """The files that a study's section names: its sheet, and then any related tables."""
     section = _document(text, path).get(STUDY)
-    return _sheet(section, path) if isinstance(section, dict) else None
+    return _data(section, path) if isinstance(section, dict) else []
 
 
 def is_section(key: str) -> bool:
@@ -67,10 +69,10 @@ def is_key_of(key: str, flag: Flag) -> bool:
     return any(own and own.lstrip("-") in _spellings(key) for own in (flag.spelling, flag.short))
 
 
-def _sheet(section: Mapping[str, Any], path: object) -> str | None:
-    if set(section) - {"data"} or not isinstance(section.get("data", ""), str):
+def _data(section: Mapping[str, Any], path: object) -> list[str]:
+    if set(section) - {"data"}:
         raise InputError(f'{path}: [{STUDY}] takes only the name of the sheet, as data = "a.csv".')
-    return section.get("data")
+    return _texts(section.get("data", []), Operand("data", "", is_list=True), f'{path}, "data"')
 
 
 def _is_anothers(key: str, command: Command) -> bool:

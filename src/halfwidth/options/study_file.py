@@ -1,7 +1,7 @@
 """Rewriting a study's TOML file, so that its comments, its order and its spelling stay."""
 
 import tomllib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping, Sequence
 from typing import Any
 
 import tomlkit
@@ -43,18 +43,18 @@ def is_unset(value: Any) -> bool:
     return value is None or value is False or (isinstance(value, list | dict) and not value)
 
 
-def with_sheet(text: str, file: str | None) -> str:
-    """The same file as a study's, whose sheet is this `file`, unless that is None."""
+def with_data(text: str, files: Sequence[str] = ()) -> str:
+    """The same file as a study's. Any `files` become its sheet and its related tables."""
     document = tomlkit.parse(text)
     section = document.setdefault(SECTION, tomlkit.table())
-    if file is not None:
-        section["data"] = file
+    if files:
+        section["data"] = files[0] if len(files) == 1 else list(files)
     return tomlkit.dumps(document)
 
 
 def changed(text: str, command: Command, changes: Mapping[str, Any]) -> str:
     """With whole new values for these arguments. One that is None or empty is taken out."""
-    document = tomlkit.parse(with_sheet(text, None))
+    document = tomlkit.parse(with_data(text))
     for name, value in changes.items():
         flag = flag_of(command, name)
         name = flag.name

@@ -2,15 +2,19 @@
 
 Such a page can send requests here under its own origin, or under its own name once it has pointed
 that name at this machine (DNS rebinding). Browsers say both in headers that a page cannot set.
+Other people, who can reach the server if it is not on a loopback address, are kept out by a token.
 """
 
+import hashlib
 import ipaddress
 import re
-from collections.abc import Iterable
+import secrets
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from fastapi import Response
+from fastapi import Request, Response
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from halfwidth.core.errors import InputError
@@ -18,9 +22,10 @@ from halfwidth.core.messages import argument
 from halfwidth.tables.output import to_json
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'",
+    # Vue compiles its templates in the page, and the grid and the charts add styles of their own.
+    "Content-Security-Policy": "default-src 'none'; script-src 'self' 'unsafe-eval'; "
+    "style-src 'self' 'unsafe-inline'; connect-src 'self'; img-src 'self' data:; font-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -28,8 +33,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-
-
+_NO_TOKEN = "This study needs its token. Open the whole link that halfwidth app printed."
 _AUTHORITY = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::(?P<port>\d+))?")
 
 
@@ -88,19 +92,26 @@ def _without_scheme(address: str) -> str:
 
 @dataclass(frozen=True)
 class Guard:
-    """Middleware that refuses such requests, and gives every response the headers above."""
+    """Middleware that refuses such requests, and gives responses the headers that they lack."""
 
     app: ASGIApp
     hosts: Hosts
+    token: str | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
-        objection = self._objection(scope) if scope["type"] == "http" else None
-        answer = self.app if objection is None else error_response(403, objection)
+        answer = self.app
+        if scope["type"] == "http":
+            if (objection := self._objection(scope)) is not None:
+                answer = error_response(403, objection)
+            elif self.token is not None:
+                answer = _admission(Request(scope), self.token) or answer
         await answer(scope, receive, with_headers)
 
     def _objection(self, scope: Scope) -> str | None:
@@ -122,5 +133,32 @@ class Guard:
         return None
 
 
-def error_response(status: int, message: str) -> Response:
-    return Response(to_json({"error": message[:2000]}, None), status, media_type="application/json")
+def _admission(request: Request, token: str) -> Response | None:
+    """None for a request that has the token. The printed link trades it for a cookie.
+
+    Browsers share cookies among the ports of a machine, so each server names its own.
+    """
+
+    def is_token(given: str | None) -> bool:
+        return given is not None and secrets.compare_digest(given.encode(), token.encode())
+
+    cookie = "halfwidth-" + hashlib.sha256(token.encode()).hexdigest()[:8]
+    is_page = (request.method, request.scope["path"]) == ("GET", "/")
+    if is_page and is_token(request.query_params.get("token")):
+        welcome = RedirectResponse("./", 303)
+        # A strict cookie would be withheld after a link from elsewhere, such as a mail.
+        welcome.set_cookie(cookie, token, httponly=True, samesite="lax")
+        return welcome
+    bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+    if is_token(request.cookies.get(cookie)) or is_token(bearer):
+        return None
+    return PlainTextResponse(_NO_TOKEN, 401) if is_page else error_response(401, _NO_TOKEN, "token")
+
+
+def error_response(
+    status: int, message: str, code: str | None = None, remedies: Sequence[object] = ()
+) -> Response:
+    """The keys besides "error" are there only if they have something to say."""
+    said = {"error": message[:2000], "code": code, "remedies": remedies}
+    found = {key: own for key, own in said.items() if own or key == "error"}
+    return Response(to_json(found, None), status, media_type="application/json")

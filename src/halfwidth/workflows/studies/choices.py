@@ -109,9 +109,36 @@ def stated_role(arguments: Mapping[str, Any], column: str, columns: Sequence[str
     return None
 
 
-def role_of_argument(name: str) -> str | None:
-    """The role that an argument gives to the columns that it names."""
-    return next((own.value for own in ROLES[1:] if own.arguments[0] == name), None)
+def as_advised(
+    arguments: Mapping[str, Any], name: str, value: Any, columns: Sequence[str]
+) -> dict[str, Any] | None:
+    """A remedy that gives columns a role or a kind also takes away the one that they had.
+
+    None for any other remedy.
+    """
+    meant = [names.matches(str(typed), columns) for typed in as_list(value)]
+    if not meant or any(len(own) != 1 for own in meant):
+        return None
+    for among, choose in ((ROLES, with_role), (KINDS, with_kind)):
+        for choice in (own for own in among[1:] if own.arguments[0] == name):
+            found: dict[str, Any] = {}
+            for [column] in meant:
+                found |= choose({**arguments, **found}, column, choice.value, columns)
+            return found
+    return None
+
+
+def taken_back(
+    arguments: Mapping[str, Any], unwanted: Mapping[str, Any], columns: Sequence[str]
+) -> dict[str, Any]:
+    """Of each argument, the column that is `unwanted`, or with None all of it."""
+    found: dict[str, Any] = {}
+    for name, column in unwanted.items():
+        if isinstance(column, str) and isinstance(arguments.get(name), list):
+            found[name] = [t for t in arguments[name] if names.matches(t, columns) != [column]]
+        else:
+            found[name] = None
+    return found
 
 
 def missing_columns(arguments: Mapping[str, Any], columns: Sequence[str]) -> list[str]:

@@ -7,6 +7,7 @@ import contextlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -26,13 +27,13 @@ from halfwidth.tables.roles.pass_fail import pass_fail_targets
 from halfwidth.tables.roles.role import MODEL_INPUTS, Role, Roles
 from halfwidth.tables.roles.settle import settle
 from halfwidth.tables.survey import whole_sheet
+from halfwidth.tables.table import Table
 from halfwidth.workflows.arguments import declared_of
 from halfwidth.workflows.describing.of_table import _as_frame, _with_a_guessed_target
 from halfwidth.workflows.log import logged
 from halfwidth.workflows.studies import choices
-from halfwidth.workflows.studies.results import table_of
+from halfwidth.workflows.studies.results import sheet_alone, table_of
 from halfwidth.workflows.studies.sheet import Sheet
-from halfwidth.workflows.studies.staleness import results_of
 from halfwidth.workflows.studies.summary import Summary
 
 _PLAIN_INPUT = "Nothing marks it as a result, a label or a note, so it is taken for an input."
@@ -69,10 +70,14 @@ class Mark:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SheetReading:
-    """`problem` is what would stop a fit. Besides the `marks`, `unlisted` more cells are bad."""
+    """`problem` is what would stop a fit. Besides the `marks`, `unlisted` more cells are bad.
+
+    The `roles` are settled with any related tables, and `table` is the sheet without them.
+    """
 
     columns: list[ColumnReading]
     roles: Roles | None = None
+    table: Table | None = None
     findings: list[Finding] = field(default_factory=list)
     problem: Finding | None = None
     marks: list[Mark] = field(default_factory=list)
@@ -82,6 +87,7 @@ class SheetReading:
 def read_sheet(sheet: Sheet, arguments: Mapping[str, Any]) -> SheetReading:
     """`arguments` are those of a fit, whose `data` is the sheet's file."""
     roles, findings, errors, is_guessed = None, list[Finding](), list[HalfwidthError](), False
+    alone, file = None, Path(arguments["data"][0]).name
     with logged(None) as log:
         try:
             table = table_of(arguments["data"], arguments)
@@ -90,6 +96,7 @@ def read_sheet(sheet: Sheet, arguments: Mapping[str, Any]) -> SheetReading:
                 roles = settle(table, declared)
             if is_guessed := not roles.targets:
                 roles = _with_a_guessed_target(roles)
+            alone = sheet_alone(roles, arguments)
             findings = [*dataset_notes.on_table(table), *roles.findings]
             errors += roles.unreadable.values()
             with whole_sheet(table, roles.declared):
@@ -98,11 +105,12 @@ def read_sheet(sheet: Sheet, arguments: Mapping[str, Any]) -> SheetReading:
         except HalfwidthError as error:
             errors.append(error)
         columns = _columns(sheet, roles, arguments, is_guessed=is_guessed)
-    bad = list(dict.fromkeys(mark for error in errors for mark in _bad_cells(sheet, error)))
+    bad = list(dict.fromkeys(mark for error in errors for mark in _bad_cells(sheet, file, error)))
     unlisted = max((getattr(error, "unlisted", 0) for error in errors), default=0)
     return SheetReading(
         columns=columns,
         roles=roles,
+        table=alone,
         findings=[*findings, *log.findings],
         problem=_problem(errors[-1], sheet, arguments, len(bad) + unlisted) if errors else None,
         marks=[*bad, *([] if roles is None else _far_values(sheet, roles))],
@@ -113,14 +121,14 @@ def read_sheet(sheet: Sheet, arguments: Mapping[str, Any]) -> SheetReading:
 def with_outliers(reading: SheetReading, sheet: Sheet, summary: Summary | None) -> list[Mark]:
     """With those that the fit named, wherever their rows now are, unless they were corrected."""
     marks = {(mark.row, mark.column): mark for mark in reading.marks}
-    if summary is None or not summary.outliers or reading.roles is None:
+    if summary is None or not summary.outliers or reading.table is None:
         return reading.marks
-    if (results := results_of(summary, reading.roles)) is None:
+    if (results := summary.results_in(reading.table)) is None:
         return reading.marks
     for fingerprint, finding in summary.outliers:
         for line in results.lines[results.prints == np.uint64(fingerprint)]:
             if (row := sheet.row_at(line)) is not None:
-                for column in _as_typed(reading.roles, str(finding.column)):
+                for column in _as_typed(reading.table, str(finding.column)):
                     marks[row, column] = Mark(row, column, "outlier", _unplaced(finding.text))
     return list(marks.values())
 
@@ -136,15 +144,16 @@ def _problem(
     return Finding(code, message_of(error), numbers={"cells": bad})
 
 
-def _bad_cells(sheet: Sheet, error: HalfwidthError) -> Iterator[Mark]:
+def _bad_cells(sheet: Sheet, file: str, error: HalfwidthError) -> Iterator[Mark]:
     """A whole row that is refused, such as one of totals, is marked in its first cell."""
     if isinstance(error, BadCellsError):
         for cell in error.cells:
             row = sheet.row_at(int(cell.line.rpartition(" ")[2]))
-            if row is not None and cell.column in sheet.names:
+            if row is not None and cell.column in sheet.names and Path(cell.file).name == file:
                 yield Mark(row, cell.column, "bad", _complaint(cell))
-    elif (place := _PLACE.match(str(error))) and (row := sheet.row_at(int(place[1]))) is not None:
-        yield Mark(row, sheet.names[0], "bad", message_of(error))
+    elif (place := _PLACE.match(str(error))) and str(error).startswith(f"{file}, "):
+        if (row := sheet.row_at(int(place[1]))) is not None:
+            yield Mark(row, sheet.names[0], "bad", message_of(error))
 
 
 def _complaint(cell: BadCell) -> str:
@@ -162,19 +171,20 @@ def _unplaced(text: str) -> str:
 def _far_values(sheet: Sheet, roles: Roles) -> Iterator[Mark]:
     """What can be told before any fit. Only the fit can judge a result by its row's inputs."""
     table = roles.table
-    inputs = {name: table.numbers(name) for name in _numbers(roles, MODEL_INPUTS)}
-    results = [{name: table.results(name).values} for name in _numbers(roles, [Role.TARGET])]
-    lines = table.places(np.ones(len(table), dtype=bool)).lines
+    places = table.places(np.ones(len(table), dtype=bool))
+    is_own, lines = places.files == 0, places.lines[places.files == 0]
+    inputs = {name: table.numbers(name)[is_own] for name in _numbers(roles, MODEL_INPUTS)}
+    results = [{n: table.results(n).values[is_own]} for n in _numbers(roles, [Role.TARGET])]
     for values in filter(None, [inputs, *results]):
         for position, j in outlying_inputs(list(values.values())).items():
             name, row = list(values)[j], sheet.row_at(lines[position])
             message = f"{values[name][position]:g} is far from this column's other values."
             if row is not None:
-                yield from (Mark(row, own, "outlier", message) for own in _as_typed(roles, name))
+                yield from (Mark(row, own, "outlier", message) for own in _as_typed(table, name))
 
 
-def _as_typed(roles: Roles, name: str) -> list[str]:
-    return roles.table.replicates.get(name, [name])
+def _as_typed(table: Table, name: str) -> list[str]:
+    return table.replicates.get(name, [name])
 
 
 def _numbers(roles: Roles, having: Iterable[Role]) -> list[str]:
@@ -207,7 +217,7 @@ def _columns(
         elif kind == "text" and decision.role in (*MODEL_INPUTS, Role.BLOCK, Role.GROUP):
             kind = "category"
         why = f"It {decision.reason}." if decision.reason else _PLAIN_INPUT
-        if len(own := _as_typed(roles, name)) > 1:
+        if len(own := _as_typed(roles.table, name)) > 1:
             why = f'It is one of {counted(len(own), "replicate")} of "{name}".'
         for typed in (typed for typed in own if typed in found):
             found[typed] = replace(

@@ -2,17 +2,19 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
+from halfwidth.core.limits import ROWS, Limit
+from halfwidth.tables.grid import Block
 from halfwidth.tables.notation import cells
 from halfwidth.tables.reading import Reading
 from halfwidth.tables.sources import read_blocks, whole_block
-from halfwidth.workflows.studies.folder import plain_name
+from halfwidth.workflows.studies.folder import WORK, plain_name
 from halfwidth.workflows.studies.sheet import Sheet
 
 
@@ -32,15 +34,22 @@ class Intake:
     settings: dict[str, Any]
 
 
-def taken_in(name: str, content: bytes, reading: Mapping[str, Any]) -> Intake:
+def taken_in(
+    name: str,
+    content: bytes,
+    reading: Mapping[str, Any],
+    *,
+    most_rows: int = ROWS.most,
+    scratch: Path | None = None,
+) -> Intake:
     """No cell is judged here, so that a bad one can be mended in the sheet."""
     name, how = plain_name(name), Reading(**reading)
     if not content.strip():
         raise InputError(f"{name} is empty.")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(prefix=WORK, dir=scratch) as folder:
         (path := Path(folder, "table")).write_bytes(content)
         blocks = read_blocks(str(path), name, how, whole=True, may_be_empty=True)
-        block = whole_block(blocks, Counter())
+        block = whole_block(_at_most(most_rows, blocks), Counter())
     sheet = replace(Sheet.of_block(block, how), stored_lines=None)
     labels = [
         own
@@ -56,3 +65,12 @@ def taken_in(name: str, content: bytes, reading: Mapping[str, Any]) -> Intake:
         "header": None if is_recognised and how.header is None else 1,
     }
     return Intake(name, content, sheet, tuple(block.origin.findings), settings)
+
+
+def _at_most(rows: int, blocks: Iterator[Block]) -> Iterator[Block]:
+    """The rest of a table that is too long is not read."""
+    limit, count = Limit(rows, "rows", "Take a sample, or use the command line."), 0
+    for block in blocks:
+        count += len(block.lines)
+        limit.check(count, block.origin.name)
+        yield block

@@ -15,7 +15,7 @@ from halfwidth.data.frames import Column
 from halfwidth.tables.replicates import stacked
 from halfwidth.tables.roles.role import Role, Roles
 from halfwidth.tables.table import Table
-from halfwidth.workflows.arguments import Sources, reading_of
+from halfwidth.workflows.arguments import Sources, as_list, reading_of
 
 _UNUSED = Role.TARGET, Role.RESULT, Role.ID, Role.BOOKKEEPING, Role.LEFT_OUT
 
@@ -49,6 +49,12 @@ class Results:
 def table_of(data: Sources, arguments: Mapping[str, Any]) -> Table:
     how = reading_of(arguments)
     return stacked(Table.read(data, how), how.replicates)
+
+
+def sheet_alone(roles: Roles, arguments: Mapping[str, Any]) -> Table:
+    """The table of the first file. A related table counts by its content, like a setting."""
+    first, *related = as_list(arguments["data"])
+    return table_of(first, {**arguments, "source": None}) if related else roles.table
 
 
 def used_columns(roles: Roles) -> list[str]:

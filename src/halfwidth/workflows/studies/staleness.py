@@ -7,12 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from halfwidth.core.arrays import Estimator
-from halfwidth.core.errors import InputError
 from halfwidth.core.findings import counted, quoted
 from halfwidth.core.messages import argument, joined
-from halfwidth.tables.roles.role import Roles
 from halfwidth.updating.model import stale_notes
-from halfwidth.workflows.studies.results import Results, used_columns
+from halfwidth.workflows.studies.columns import SheetReading
+from halfwidth.workflows.studies.results import used_columns
 from halfwidth.workflows.studies.summary import Summary, settings_of, without
 
 
@@ -49,17 +48,15 @@ def from_settings(summary: Summary, arguments: Mapping[str, Any]) -> list[Reason
     return [Reason("settings", "These settings have changed since the fit: " + listed + ".", "fit")]
 
 
-def from_sheet(summary: Summary, roles: Roles | None) -> list[Reason]:
-    """`roles` are those of the sheet as it is now, or None if it cannot be read."""
-    if roles is None:
+def from_sheet(summary: Summary, reading: SheetReading) -> list[Reason]:
+    if (roles := reading.roles) is None or (table := reading.table) is None:
         return [UNREADABLE]
-    table = roles.table
     if gone := [name for name in (*summary.columns, *summary.targets) if name not in table.names]:
         return [Reason("columns", f"The sheet no longer has {quoted(gone)}.", "fit")]
-    if roles.unreadable or (results := results_of(summary, roles)) is None:
+    if roles.unreadable or (results := summary.results_in(table)) is None:
         return [UNREADABLE]
     found = []
-    if added := [name for name in used_columns(roles) if name not in summary.names]:
+    if added := [n for n in used_columns(roles) if n in table.names and n not in summary.names]:
         found.append(Reason("columns", f"The model does not know of {quoted(added)}.", "fit"))
     if lost := len(without(summary.results, results.prints)):
         message = f"Since the fit, {counted(lost, 'result')} or their rows were changed or deleted."
@@ -71,13 +68,3 @@ def from_sheet(summary: Summary, roles: Roles | None) -> list[Reason]:
         message = f"The sheet has {counted(new, 'new result')} that the model has not seen."
         found.append(Reason("new_results", message, "update"))
     return found
-
-
-def results_of(summary: Summary, roles: Roles) -> Results | None:
-    """The sheet's results, read for the model's columns. None if they cannot be."""
-    if not {*summary.columns, *summary.targets} <= {*roles.table.names}:
-        return None
-    try:
-        return Results.of(roles.table, summary.columns, summary.targets)
-    except InputError:
-        return None

@@ -24,18 +24,21 @@ from halfwidth.data.fingerprints import Fingerprints
 from halfwidth.runtime.atomic import write_all
 from halfwidth.tables.output import to_json
 from halfwidth.tables.roles.settle import settle
+from halfwidth.tables.table import Table
 from halfwidth.workflows import destination
-from halfwidth.workflows.arguments import declared_of, files_among
+from halfwidth.workflows.arguments import as_list, declared_of, files_among
 from halfwidth.workflows.studies import layout, verdicts
 from halfwidth.workflows.studies.folder import version_of
-from halfwidth.workflows.studies.results import Results, table_of, used_columns
+from halfwidth.workflows.studies.results import Results, sheet_alone, table_of, used_columns
 
 if TYPE_CHECKING:
     from halfwidth.workflows.fitting.result import FitResult
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+RELATED = "related_tables"
 _FORMAT = 1
+_ON_OUTLIERS = *ABOUT_A_ROW, "odd_row", "discordant_replicates"
 _PRINTS = "results", "other_results"
 # These say where a fit runs and what it reads and writes, but not what it gives.
 _NO_SETTINGS = "data", "out", "progress", "jobs", "scheduler"
@@ -48,9 +51,9 @@ class Summary:
     Attributes:
         model: The version of the model file that this is about.
         settings: The arguments of its fit, as from `settings_of`.
-        data: The names of the files that it was fitted on.
-        names, columns, targets: All their columns, those that the model uses, and its targets.
-        results: The fingerprints of the results that it has from those files.
+        sheet: The name of the file that it was fitted on, or of the first of several.
+        names, columns, targets: All its columns, those that the model uses, and its targets.
+        results: The fingerprints of the results that it has from that file.
         other_results: Those that updates took from other files.
         outliers: The findings that are about one row, each with the fingerprint of its result.
         verdicts: As from `verdicts_of`.
@@ -58,7 +61,7 @@ class Summary:
 
     model: str
     settings: dict[str, Any]
-    data: list[str]
+    sheet: str
     names: list[str]
     columns: list[str]
     targets: list[str]
@@ -77,6 +80,13 @@ class Summary:
                 return cls(**found | prints)
         return None
 
+    def results_in(self, table: Table) -> Results | None:
+        """A table's results, read for this model's columns. None if they cannot be."""
+        if {*self.columns, *self.targets} <= {*table.names}:
+            with contextlib.suppress(InputError):
+                return Results.of(table, self.columns, self.targets)
+        return None
+
     def as_json(self) -> bytes:
         prints = {
             name: base64.b64encode(getattr(self, name).astype("<u8").tobytes()).decode()
@@ -86,9 +96,9 @@ class Summary:
 
 
 def settings_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that shape a model, in one form. A file of descriptors counts by its content."""
-    found = {}
-    for name, value in arguments.items():
+    """Those that shape a model, in one form. Files besides the sheet count by their content."""
+    found, related = {}, list(map(_version_at, as_list(arguments.get("data"))[1:]))
+    for name, value in {**arguments, RELATED: related}.items():
         if name == "descriptors":
             value = {column: _version_at(source) for column, source in (value or {}).items()}
         is_unset = value is None or value is False or (_is_listed(value) and not len(value))
@@ -161,13 +171,15 @@ def _begun(given: Mapping[str, Any]) -> tuple[Summary, Results]:
     roles = settle(table, declared_of(given["target"], given), only_to_fit=True)
     if not roles.targets:
         raise InputError("There is no target.")
-    results = Results.of(roles.table, used_columns(roles), roles.targets)
+    table = sheet_alone(roles, given)
+    columns = [name for name in used_columns(roles) if name in table.names]
+    results = Results.of(table, columns, roles.targets)
     summary = Summary(
         model="",
         settings=settings_of(given),
-        data=_names_of(given["data"]),
+        sheet=table.source,
         names=list(table.names),
-        columns=used_columns(roles),
+        columns=columns,
         targets=roles.targets,
         results=results.prints,
         other_results=results.prints[:0],
@@ -182,7 +194,7 @@ def _finished(summary: Summary, results: Results, fitted: "FitResult") -> Summar
     for target, report in fitted.report.by_target.items():
         is_own = results.targets == summary.targets.index(target)
         for finding in report.findings:
-            if finding.code in (*ABOUT_A_ROW, "odd_row", "discordant_replicates"):
+            if finding.code in _ON_OUTLIERS and finding.message.startswith(f"{summary.sheet}, "):
                 found = results.prints[is_own & (results.lines == finding.numbers.get("line"))]
                 named = replace(finding, column=finding.column or target)
                 outliers += [(str(own), named) for own in found[:1]]
@@ -197,12 +209,12 @@ def _with_new_results(given: Mapping[str, Any]) -> Summary | None:
     summary = Summary.of_model(model.with_name(layout.SUMMARY).read_bytes(), _version_at(model))
     if summary is None:
         return None
-    table = table_of(given["data"], summary.settings | settings_of(given))
-    if not {*summary.columns, *summary.targets} <= {*table.names}:
+    table = table_of(given["data"], {**summary.settings, **settings_of(given), "source": None})
+    if (results := summary.results_in(table)) is None:
         return summary
     known = np.concatenate([summary.results, summary.other_results])
-    new = without(Results.of(table, summary.columns, summary.targets).prints, known)
-    if _names_of(given["data"]) == summary.data:
+    new = without(results.prints, known)
+    if table.source == summary.sheet:
         return replace(summary, results=np.concatenate([summary.results, new]))
     return replace(summary, other_results=np.concatenate([summary.other_results, new]))
 
@@ -217,10 +229,6 @@ def _write(summary: Summary, folder: Path) -> None:
 
 def may_replace(path: Path) -> bool:
     return not path.exists() or path.read_bytes().startswith(b'{"format": ')
-
-
-def _names_of(data: Any) -> list[str]:
-    return [Path(own).name for own in files_among(data)]
 
 
 def _is_listed(value: Any) -> bool:

@@ -68,14 +68,15 @@ def _of_target(name: str, report: TargetReport) -> dict[str, Any]:
         "verdicts": list(map(_of_verdict, verdict.verdicts(audit, method))),
         "findings": [finding for finding in report.findings if finding.holdout is None],
         "figures": {
-            "where": audit.holdouts[0].description,
-            "rmse": skill and skill.rmse,
-            "baseline_rmse": skill and skill.baseline_rmse,
+            "holdout": audit.holdouts[0].description,
+            "error": skill and skill.rmse,
+            "error_knowing_nothing": skill and skill.baseline_rmse,
             "explained": skill and skill.explained,
             "coverage": first and first.coverage,
-            "coverage_range": first and first.coverage_range,
+            "coverage_low": first and first.coverage_range[0],
+            "coverage_high": first and first.coverage_range[1],
             "width": first and first.width,
-            "baseline_width": baseline and baseline.width,
+            "width_knowing_nothing": baseline and baseline.width,
         },
         "methods": audit.table[audit.table["holdout"] == audit.holdouts[0].name].to_dict("records"),
         "held_out": _held_out(report),
@@ -132,8 +133,8 @@ def _held_out(report: TargetReport) -> dict[str, Any] | None:
     places = report.data._places if audit.rows == len(report.data) else None
     return {
         "measured": trial.y[shown],
-        "predicted": trial.mean[shown],
+        "mean": trial.mean[shown],
         "lower": trial.interval[shown, 0],
         "upper": trial.interval[shown, 1],
-        "lines": None if places is None else places.lines[holdout.test[shown]].tolist(),
+        "line": None if places is None else places.lines[holdout.test[shown]].tolist(),
     }
