@@ -1,0 +1,3 @@
+// Vue, from its installed package.
+
+export * from "../../lib/vue.js";
