@@ -13,11 +13,11 @@ _SHOWN_VERDICT = re.compile(r"(?P<word>[A-Z][a-z ]+): (?P<where>.+?)\. (?P<sente
 _TONES = {"Held": "good", "Did not hold": "bad", "No bounds": "bad", "Failed": "bad"}
 
 
-def of_summary(summary: Summary, *, read_only: bool) -> dict[str, Any]:
+def of_summary(summary: Summary) -> dict[str, Any]:
     found, names = summary.verdicts, summary.names
 
     def listed(findings: Sequence[Any]) -> list[dict[str, Any]]:
-        return [finding_json(own, names, read_only=read_only) for own in findings]
+        return [finding_json(own, names) for own in findings]
 
     def of_answer(answer: Mapping[str, Any]) -> dict[str, Any]:
         said = [answer["text"], *answer["details"]]
@@ -26,7 +26,7 @@ def of_summary(summary: Summary, *, read_only: bool) -> dict[str, Any]:
             **answer,
             "text": for_the_page(said[0]),
             "details": list(map(for_the_page, said[1:])),
-            "remedies": [] if read_only else list(remedies.values()),
+            "remedies": list(remedies.values()),
         }
 
     return {
@@ -35,13 +35,13 @@ def of_summary(summary: Summary, *, read_only: bool) -> dict[str, Any]:
         "targets": [
             {
                 **own,
-                "verdicts": [verdict_json(v, names, read_only=read_only) for v in own["verdicts"]],
+                "verdicts": [verdict_json(v, names) for v in own["verdicts"]],
                 "findings": listed(own["findings"]),
                 "answers": list(map(of_answer, own["answers"])),
             }
             for own in found["targets"]
         ],
-        "joint": [verdict_json(own, names, read_only=read_only) for own in found["joint"]],
+        "joint": [verdict_json(own, names) for own in found["joint"]],
     }
 
 
@@ -51,10 +51,8 @@ def of_model_file(bundle: Bundle) -> dict[str, Any]:
     return {"level": bundle.level, "findings": [], "targets": targets, "joint": []}
 
 
-def verdict_json(
-    verdict: Mapping[str, Any], columns: Sequence[str] = (), *, read_only: bool = False
-) -> dict[str, Any]:
-    findings = [finding_json(own, columns, read_only=read_only) for own in verdict["findings"]]
+def verdict_json(verdict: Mapping[str, Any], columns: Sequence[str] = ()) -> dict[str, Any]:
+    findings = [finding_json(own, columns) for own in verdict["findings"]]
     return {**verdict, "sentences": for_the_page(verdict["sentences"]), "findings": findings}
 
 

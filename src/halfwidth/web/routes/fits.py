@@ -49,7 +49,7 @@ async def what_to_trust(here: Here) -> Response:
         if now.summary is None:
             found = verdicts.of_model_file(served.bundle)
         else:
-            found = verdicts.of_summary(now.summary, read_only=False)
+            found = verdicts.of_summary(now.summary)
         has_report = now.summary is not None and now.folder.version(destination.HTML) != ABSENT
         command = None if now.problem else here.study.command("fit")
         return found | {"command": command, "report": has_report}

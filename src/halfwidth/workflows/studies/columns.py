@@ -151,9 +151,10 @@ def _bad_cells(sheet: Sheet, file: str, error: HalfwidthError) -> Iterator[Mark]
             row = sheet.row_at(int(cell.line.rpartition(" ")[2]))
             if row is not None and cell.column in sheet.names and Path(cell.file).name == file:
                 yield Mark(row, cell.column, "bad", _complaint(cell))
-    elif (place := _PLACE.match(str(error))) and str(error).startswith(f"{file}, "):
-        if (row := sheet.row_at(int(place[1]))) is not None:
-            yield Mark(row, sheet.names[0], "bad", message_of(error))
+        return
+    place = _PLACE.match(str(error)) if str(error).startswith(f"{file}, ") else None
+    if place is not None and (row := sheet.row_at(int(place[1]))) is not None:
+        yield Mark(row, sheet.names[0], "bad", message_of(error))
 
 
 def _complaint(cell: BadCell) -> str:
