@@ -20,6 +20,7 @@ from halfwidth.options.flags import Command, Flag, Operand
 from halfwidth.options.syntax import RANGE_OR_CHOICES, SPEC, WORDS, ByName, Entry, Many, One
 from halfwidth.workflows.studies.layout import SECTION as STUDY
 
+FLAG = "--config"
 _MOST_BYTES = 1_000_000  # a judgement: a file of flags has a few thousand, and a table far more
 _BACKSLASHES = (
     "In double quotes TOML reads a backslash as an escape, so that \\n is a new line. Write "

@@ -10,7 +10,7 @@ from typing import Any
 
 from halfwidth.core.errors import HalfwidthError, InputError
 from halfwidth.core.findings import Finding
-from halfwidth.options import study_file
+from halfwidth.options import config, study_file
 from halfwidth.options.shell import in_folder
 from halfwidth.options.wording import command_line
 from halfwidth.web import limits
@@ -52,10 +52,9 @@ class Study:
         if any(study_file.is_unset(typed[key]) for key in typed.keys() & stated.keys()):
             line = command_line(command, stated | typed)
         else:
-            has_file = now.versions["settings"] != ABSENT
-            line = command_line(command, typed) + (
-                f" --config {layout.SETTINGS}" if has_file else ""
-            )
+            line = command_line(command, typed)
+            if now.versions["settings"] != ABSENT:
+                line += f" {config.FLAG} {layout.SETTINGS}"
         return in_folder(str(self.folder.root), line)
 
     def change(self, command: str, settings: Mapping[str, Any], versions: Versions) -> list[Edit]:

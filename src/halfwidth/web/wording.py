@@ -6,6 +6,7 @@ from typing import Any
 
 from halfwidth.core.findings import Finding
 from halfwidth.core.messages import Argument, Message, arguments_in
+from halfwidth.options import config
 from halfwidth.options.commands import COMMANDS
 from halfwidth.workflows.studies.choices import FORGET
 from halfwidth.workflows.studies.summary import RELATED
@@ -15,13 +16,27 @@ _READ_ONLY_FIELDS = {
     "confidence": "Least chance of meeting the specs",
     "dates": "Order of dates",
     "decimal": "Decimal mark",
+    "define": "Your own quantities",
+    "encoding": "Text encoding",
+    "fix": "Fixed",
+    "header": "Line of the names",
     "level": "Coverage of the intervals",
+    "linear": "Number",
+    "log": "Log scale",
     "match": "Goal",
     "maximize": "Goal",
     "minimize": "Goal",
+    "na": "Codes for an empty cell",
+    "rule": "Rules",
+    "rules": "Rules",
+    "separator": "Separator",
     "sheet": "Sheet",
     "spec": "Specs",
     "specs": "Specs",
+    "step": "Step",
+    "vary": "Range",
+    "whole": "Whole number",
+    "x_std": "Error in setting",
 }
 _FIELDS = _READ_ONLY_FIELDS | {
     "block": "Batch or day",
@@ -31,48 +46,34 @@ _FIELDS = _READ_ONLY_FIELDS | {
     "cost": "Cost of a run",
     "covariate": "Known, but not set",
     "criterion": "Aim of the plan",
-    "define": "Your own quantities",
     "effect": "Smallest effect",
-    "encoding": "Text encoding",
     "equation": "Equation",
     "failed": "Words for a failed run",
-    "fix": "Fixed",
     "group_by": "Same sample",
-    "header": "Line of the names",
     "holdout": "Tests",
     "ignore": "Left out",
     "keep": "Input",
     "keep_suspects": "Fit on the suspect rows too",
     "limit": "Limits of detection",
-    "linear": "Number",
-    "log": "Log scale",
     "margin": "Gain that matters",
     "max": "Highest possible result",
     "method": "Method",
     "min": "Lowest possible result",
     "molecule": "Molecule",
     "n_blocks": "Days or batches",
-    "na": "Codes for an empty cell",
     "no_discrepancy": "Trust the equation alone",
     "numeric": "Measured number",
     "per_batch": "Same for a whole batch",
     RELATED: "Related tables",
     "repeats": "Repeats",
     "replicates": "Replicates",
-    "rule": "Rules",
-    "rules": "Rules",
     "runs": "Number of runs",
-    "separator": "Separator",
     "source": "Source of the rows",
     "start": "Starting values",
-    "step": "Step",
     "target": "Result to predict",
     "terms": "Effects to estimate",
     "text": "Category",
     "time": "Time of the run",
-    "vary": "Range",
-    "whole": "Whole number",
-    "x_std": "Error in setting",
     "y_std": "Error of the result",
 }
 # By argument, the label of a button that gives it a value.
@@ -119,12 +120,12 @@ _SCREENS = {
     "on new runs with halfwidth check": "by adding new results and updating it",
     "are in the JSON.": "are marked in the sheet.",
     ", and the JSON says how.": ", and are marked in the sheet.",
-    "--config: ": "",
+    f"{config.FLAG}: ": "",
     "there is no flag": "there is no setting",
 }
 _NOT_HERE = " Such options are not on this page: ask whoever runs the server."
 _FLAGS = {flag.spelling: flag.name for own in COMMANDS.values() for flag in own.flags}
-_SHEETS = re.compile(r'has data on the sheets ("[^\n]*")')
+_SHEETS = re.compile(r'has data on the sheets (".*?")(?: and \d+ more)?\. Choose')
 
 
 def for_the_page(text: str, *, read_only: bool = False) -> str:

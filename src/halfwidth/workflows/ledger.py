@@ -38,7 +38,7 @@ def knows_path(path: Path) -> bool:
 def enter(path: Path, digest: str, replaced: str | None) -> None:
     """A ledger that cannot be written fails no command. Its files are then judged by content."""
     with contextlib.suppress(OSError):
-        folder = _folder(path)
+        folder = _folder_for(path)
         folder.mkdir(0o700, parents=True, exist_ok=True)
         (folder / f"{_key(path)}-{digest}").touch()
         if replaced not in (None, digest):
@@ -49,17 +49,21 @@ def enter(path: Path, digest: str, replaced: str | None) -> None:
                 oldest.unlink(missing_ok=True)
 
 
-def _folder(path: Path | None = None) -> Path:
+def _folder_for(path: Path | None) -> Path:
     if path is not None and (study := layout.study_of(path.parent)) is not None:
         own = study / layout.PRIVATE / "written"
         if real(own).is_relative_to(real(study)):
             return own
+    return _folder()
+
+
+def _folder() -> Path:
     return platformdirs.user_state_path("halfwidth", appauthor=False) / "written"
 
 
 def _entries(path: Path | None) -> list[str]:
     try:
-        return os.listdir(_folder(path))
+        return os.listdir(_folder_for(path))
     except OSError:
         return []
 

@@ -189,7 +189,7 @@ def _columns(text: str, separator: str) -> list[Cells] | None:
                 pa.BufferReader(text.encode()),
                 pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
                 pyarrow.csv.ParseOptions(
-                    separator, newlines_in_values=True, ignore_empty_lines=False
+                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
                 ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
