@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from halfwidth.core import vectors
 from halfwidth.core.arrays import Array, Data, Index
@@ -12,6 +13,7 @@ from halfwidth.data.autocorrelation import autocorrelation_time_of_errors
 from halfwidth.data.censoring import checked_sides
 from halfwidth.data.input_errors import standard_errors
 from halfwidth.data.inputs import Described
+from halfwidth.data.source_column import REAL, SourceColumn
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,8 @@ class Rows:
         censored: −1 where y is a limit that the result lies below, and 1 where above; or None.
         pseudo_observations: What a model has worked out for such results, (n, 3): their expected
             values, and the values and errors of measurements that would tell it as much.
+        others: If these are the real rows of a table, those of its other sources. They never
+            calibrate or test, so every split carries them whole.
     """
 
     X: Data
@@ -46,6 +50,7 @@ class Rows:
     censored: Array | None = None
     pseudo_observations: Array | None = None
     dated: bool = False
+    others: "OtherSources | None" = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -100,9 +105,48 @@ class Rows:
         """A random sample of `count` rows, or all of them if there are no more."""
         return self if len(self) <= count else self.take(splits.subsample(len(self), count, rng))
 
+    def real_apart(self, source: SourceColumn | None) -> Self:
+        """The real rows, whose X lacks the source's column, with their `positions` and `others`."""
+        if source is None or source.name not in (frames.column_names(self.X) or ()):
+            return self
+        codes, columns = source.codes(self.X), frames.series_by_name(self.X)
+        del columns[source.name]
+        every = replace(self, X=pd.DataFrame(columns), positions=np.arange(len(self)))
+        real, rest = (_renumbered(every.take(own)) for own in splits.split_by(codes != REAL))
+        return replace(real, others=OtherSources(source, rest, codes[codes != REAL]))
+
+    def with_other_sources(self) -> "Rows":
+        """One table again, with the source's column. The real rows come first."""
+        if self.others is None:
+            return self
+        source, rest = self.others.column, self.others.rows
+        codes = np.append(np.full(len(self), REAL), self.others.codes)
+        labels = pd.Categorical.from_codes(codes, pd.Index([source.kind.real, *source.kind.others]))
+        X = pd.concat([self.X, rest.X], ignore_index=True).assign(**{source.name: labels})
+        joined = {
+            name: None if own is None else np.concatenate([own, getattr(rest, name)])
+            for name in ("y", "x_std", "y_std", "time", "censored")
+            for own in [getattr(self, name)]
+        }
+        groups = np.append(self.groups, rest.groups + self.groups.max(initial=-1) + 1)
+        return replace(self, X=X, groups=groups, positions=None, others=None, **joined)
+
+
+@dataclass(frozen=True, eq=False)
+class OtherSources:
+    """The `rows` that are not real, and the `codes` of their sources in the `column`."""
+
+    column: SourceColumn
+    rows: Rows
+    codes: Index
+
+
+def _renumbered(rows: Rows) -> Rows:
+    return replace(rows, groups=np.unique(rows.groups, return_inverse=True)[1])
+
 
 def _taken(value: Any, rows: Index) -> Any:
-    if value is None or isinstance(value, bool | float):
+    if value is None or isinstance(value, bool | float | OtherSources):
         return value
     return value.take(rows) if isinstance(value, Described) else frames.take_rows(value, rows)
 

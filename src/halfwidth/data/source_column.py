@@ -1,7 +1,7 @@
 """The column that says which source each row is from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,10 @@ class SourceColumn:
 
     @classmethod
     def learn(cls, table: Data, kinds: Mapping[str, Kind] | None) -> "SourceColumn | None":
-        """None unless one of the `kinds`, which are given by their full names, is a `Source`."""
+        """None unless one of the `kinds`, which are given by their full names, is a `Source`.
+
+        A label that a categorical column lists is a source, even if it has no row yet.
+        """
         declared = {name: kind for name, kind in (kinds or {}).items() if isinstance(kind, Source)}
         if not declared:
             return None
@@ -46,11 +49,13 @@ class SourceColumn:
                 "Give it a label."
             )
         settled = kind.settled(labels)
+        is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
+        listed = list(kind.read(pd.Series(cells.cat.categories))) if is_categorical else []
         if not kind.levels:  # Otherwise it has been settled, and checked, on a whole table.
-            is_categorical = isinstance(cells.dtype, pd.CategoricalDtype)
-            listed = list(kind.read(pd.Series(cells.cat.categories))) if is_categorical else []
             settled.require_real(listed, f'The column "{name}"')
-        return cls(name, settled)
+        counts = dict.fromkeys(listed, 0.0) | dict(zip(settled.levels, settled.counts, strict=True))
+        levels = sorted(counts)
+        return cls(name, replace(settled, levels=levels, counts=[counts[own] for own in levels]))
 
     def codes(self, table: Data) -> Index:
         """Each row's source. It is `REAL` where the cell is empty, or the column absent."""
