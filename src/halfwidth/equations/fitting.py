@@ -31,6 +31,9 @@ _ROUNDING = 1e-11
 _PROPORTIONAL = 100.0
 # The errors' variances and the constants are fitted in turn, so many times.
 _ROUNDS = 2
+# A judgement. Beside a discrepancy the noise may be all but unknown, and yet their sum is known as
+# well as with so many degrees of freedom.
+_LEAST_DF = 4
 # A judgement: from this chance of a discrepancy, it is reported and widens the constants' errors.
 EVIDENT = 0.95
 
@@ -118,7 +121,8 @@ class EquationFit:
     def df_of(self, process: ResidualProcess) -> float:
         if process is self.errors and self.has_plain_errors:
             return self.estimate.df
-        return float(np.clip(process.df, 1, self.estimate.df))
+        least = 1 if process is self.errors else _LEAST_DF
+        return min(max(process.df, least), self.estimate.df)
 
     @cached_property
     def _points(self) -> Points:

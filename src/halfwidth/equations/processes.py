@@ -25,7 +25,7 @@ from halfwidth.surrogate.process.specification import Specification, new_points
 
 # Judgements. The noise is expected to be the whole residual, with this standard deviation of its
 # logarithm. Blocks, groups and drift have their usual priors, for a target of so many residuals.
-_NOISE_STD, _SHARED_ERRORS = 2.0, 2.5
+_NOISE_STD, _SHARED_ERRORS = 1.5, 2.5
 # The tangent's size, in residuals and in sizes of the discrepancy. It is large enough to leave the
 # constants free, and small enough that the solvers' jitter stays far below the noise.
 _FREE, _FREE_BESIDE_DISCREPANCY = 300.0, 10.0

@@ -16,6 +16,7 @@ from halfwidth.core.formulas.tree import Name, Product, names_in, walk
 from halfwidth.data.splits import subsample
 from halfwidth.equations.hints import Hints
 from halfwidth.equations.law import Cases, Law
+from halfwidth.equations.log_form import LogForm
 from halfwidth.equations.sizes import locations, typical_sizes
 
 # Budgets of time, checked by benchmarks/equations.py. For each constant that is not linear, so many
@@ -48,6 +49,8 @@ def candidates(law: Law, cases: Cases, y: Array, weights: Array, hints: Hints) -
     most = max(_MOST_CELLS // (len(rows) * len(law.labels)), _IMPROVED)
     theta = _draws(law, cases, y, hints, min(max(_DRAWN * drawn, 1), most), rng)
     with np.errstate(all="ignore"):
+        if drawn and np.isnan(hints.start).all():
+            theta = np.vstack([theta, hints.clipped(_from_logarithms(law, cases, y, weights))])
         theta, squares = search.projected(theta)
         best = np.argsort(search.handicapped(theta, squares))[: max(_IMPROVED * drawn, 1)]
         theta, squares = search.improved(theta[best], squares[best])
@@ -65,6 +68,18 @@ def has_pole(law: Law, theta: Array, cases: Cases) -> Mask:
                 own = evaluate(divisor, values)
                 found |= (own < 0).any(axis=-1) & (own > 0).any(axis=-1)
     return found
+
+
+def _from_logarithms(law: Law, cases: Cases, y: Array, weights: Array) -> Array:
+    """The best candidate for the law's logarithm, if more of that one's constants are linear."""
+    form, positive, count = LogForm(law.formula, law.levels), np.flatnonzero(y > 0), len(law.labels)
+    gains = len(form.linear(form.places)) > len(law.linear(law.places))
+    if isinstance(law, LogForm) or not gains or len(positive) <= count:
+        return np.empty((0, count))
+    # An error in the logarithm is the error in y over y.
+    logs, weights = np.log(y[positive]), (weights * y)[positive]
+    found = candidates(form, cases.take(positive), logs, weights, Hints.read(law, None, None))
+    return form.restored(found[:1])
 
 
 def _draws(
