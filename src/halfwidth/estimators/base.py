@@ -21,12 +21,14 @@ from halfwidth.data.declarations import declared_kinds
 from halfwidth.data.inputs import Described, Inputs
 from halfwidth.data.kinds.base import Kind
 from halfwidth.data.kinds.molecule import Molecule
+from halfwidth.data.kinds.source import Source
 from halfwidth.data.pairing import warn_of_other_order
 from halfwidth.data.rows import Rows, checked_rows
 from halfwidth.data.source_column import SourceColumn
 from halfwidth.data.targets import name_of
 from halfwidth.distributions.levelling import measurable_range
 from halfwidth.distributions.prediction import Prediction
+from halfwidth.estimators.sources import sources_among
 from halfwidth.estimators.training import Training, remember
 
 # What a new fit must forget besides `_fitted`. Opening a file gives any model the last five.
@@ -87,6 +89,8 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
             table = frames.select(table, names)
             self.feature_names_in_ = np.array(names, dtype=object)
         declared = declared_kinds(getattr(self, "inputs", None), self._labels())
+        if self._takes_sources and not self._reads_inputs:
+            declared |= sources_among(self, self._labels())
         self.inputs_: Inputs = self._settled(table, known or declared)
         if self._source_column is not None and not self._takes_sources:
             raise InputError(
@@ -121,7 +125,7 @@ class Fittable(BaseEstimator):  # type: ignore[misc]
         try:
             return Described.learn(table, known).inputs
         except InputError:
-            if self._reads_inputs:
+            if self._reads_inputs or any(isinstance(own, Source) for own in (known or {}).values()):
                 raise
             return None
 
@@ -172,6 +176,7 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
         time: Data = None,
         censored: Data = None,
     ) -> Rows:
+        """With a `Source` these are the real rows, which carry the `others`."""
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
@@ -190,6 +195,16 @@ class Regressor(RegressorMixin, Fittable):  # type: ignore[misc]
             )
         target = vectors.finite(target, "y", table.shape[0])
         rows = checked_rows(table, target, groups, y_std=y_std, time=time, censored=censored)
+        rows = rows.real_apart(self._source_column)
+        table, target = rows.X, rows.y
+        if not len(rows):
+            if not self._reads_inputs:
+                raise InputError(
+                    f"{type(self).__name__} learns from real rows alone, and there are none yet. "
+                    "Use Surrogate by itself until there are."
+                )
+            remember(self, Training())
+            return rows
         if rows.has_limits and not self._takes_censored:
             raise InputError(f"{type(self).__name__} cannot use censored results. Use {USERS}.")
         if rows.has_limits and len(np.unique(target[rows.exact()])) < 2:

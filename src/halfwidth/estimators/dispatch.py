@@ -24,6 +24,7 @@ from halfwidth.data.censoring import USERS
 from halfwidth.data.inputs import Inputs
 from halfwidth.data.rows import Rows
 from halfwidth.distributions.prediction import Prediction
+from halfwidth.estimators.sources import declared_sources
 
 NO_HORIZON = (
     "This model does not know how its errors wander. Only the default model does, if it was fitted "
@@ -202,7 +203,12 @@ def refuse_frozen(model: Estimator, owner: str) -> None:
 
 
 def fit_copy(model: Estimator, rows: Rows, rng: np.random.Generator | None = None) -> Estimator:
-    """Fit a clone, with the groups, times and errors that it takes. `rng` gives missing seeds."""
+    """Fit a clone, with the groups, times and errors that it takes. `rng` gives missing seeds.
+
+    It gets the rows of other sources too, if it has been told of them.
+    """
+    if rows.others is not None and declared_sources(model):
+        rows = rows.with_other_sources()
     extras: dict[str, Data] = known_errors(model, rows) | (
         {"groups": rows.groups} if rows.grouped else {}
     )
@@ -280,10 +286,10 @@ def inputs_of(model: Estimator) -> Inputs | None:
 
 
 def columns_read(model: Estimator, given: Sequence[str]) -> list[str]:
-    """The inputs of a model that has names, and then those of its blocks that are `given`."""
+    """The inputs of a model that has names, and then its `label_columns` that are `given`."""
     inputs = inputs_of(model)
-    blocks = [] if inputs is None else inputs.blocks.own_columns
-    return [*(fitted_names(model) or ()), *(name for name in blocks if name in given)]
+    labels = [] if inputs is None else inputs.label_columns
+    return [*(fitted_names(model) or ()), *(name for name in labels if name in given)]
 
 
 def target_names(model: Estimator) -> list[str]:

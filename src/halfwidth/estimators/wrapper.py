@@ -20,12 +20,14 @@ from halfwidth.data.rows import Rows
 from halfwidth.distributions.prediction import Prediction
 from halfwidth.estimators.base import DistributionRegressor, Regressor
 from halfwidth.estimators.dispatch import fit_copy, fitted_names, is_frozen, last_step
+from halfwidth.estimators.sources import only_real, sources_among
 
 
 class Wrapper(Regressor):
     """Frames reach the wrapped model as frames; gaps and text are that model's business."""
 
     _reads_inputs = False
+    _takes_sources = True
 
     estimator: Estimator
 
@@ -48,11 +50,12 @@ class Wrapper(Regressor):
 
     def _learn_columns(self, X: Data, known: Mapping[str, Kind] | None = None) -> Data:
         table = super()._learn_columns(X, known)
-        self._had_gaps = _gaps(table).any(axis=0).tolist()
+        inputs = table if self._source_column is None else frames.select(table, self._labels())
+        self._had_gaps = _gaps(inputs).any(axis=0).tolist()
         return table
 
     def _match_columns(self, X: Data) -> Data:
-        table = super()._match_columns(X)
+        table = only_real(super()._match_columns(X), self._source_column, type(self).__name__)
         if not sparse.issparse(table):
             frames.refuse_enormous(table)
         return table
@@ -187,6 +190,7 @@ class Calibrator(Wrapper):
             for setting in (getattr(self, name) for name in self._settings_with_columns):
                 reads_any = callable(setting) or hasattr(setting, "fit")
                 names += have if reads_any else [c for c in listed(setting) if isinstance(c, str)]
+            names += sources_among(self, have)
             table = frames.select(table, list(dict.fromkeys(names)))
         return self._training_rows(table, y, groups, time=time)
 
