@@ -8,6 +8,7 @@ from halfwidth.options.plan_flags import PLAN_FLAGS
 from halfwidth.options.space_flags import SPACE_FLAGS
 from halfwidth.options.syntax import (
     NUMBER,
+    RANGE,
     SIZE,
     TEXT,
     WORDS,
@@ -99,6 +100,31 @@ _SOURCE = Flag(
     Topic.KNOWN,
     ByName(TEXT, "COL=REAL, such as origin=lab"),
 )
+_EQUATION = (
+    Flag(
+        "equation",
+        "TEXT",
+        "A formula in the columns' names, whose other names are constants to estimate, such as "
+        "'rate = top * conc / (half + conc)'. Give one for each target that has one.",
+        Topic.KNOWN,
+        Many(),
+    ),
+    Flag(
+        "start",
+        "NAME=VALUE",
+        "A first guess at a constant. Repeatable.  [default: searched for]",
+        Topic.KNOWN,
+        ByName(NUMBER, "NAME=VALUE, such as top=200", repeats="replaces"),
+    ),
+    Flag(
+        "bound",
+        "NAME=LOW..HIGH",
+        "The values that a constant may have. Repeatable.",
+        Topic.KNOWN,
+        ByName(RANGE, "NAME=LOW..HIGH, such as half=0..", repeats="replaces"),
+    ),
+    Flag("no_discrepancy", "", "Take the equation as exactly right.", Topic.KNOWN, Switch()),
+)
 _NUMERIC = Flag(
     "numeric",
     "COL",
@@ -175,6 +201,7 @@ _ROLES = (
     _COVARIATE,
     _BLOCK,
     _SOURCE,
+    *_EQUATION,
     *_KINDS,
     *_CHEMISTRY,
     _NUMERIC,
@@ -262,7 +289,8 @@ FIT = Command(
             "NAME",
             "The method to save, from the list below.  "
             "[default: surrogate; noisy-input-gp with --x-std; gp with --y-std alone; "
-            "conditional-conformal with --cover; least-squares with --terms]",
+            "conditional-conformal with --cover; least-squares with --terms; "
+            "equation with --equation]",
             Topic.METHODS,
         ),
         Flag(
@@ -361,6 +389,7 @@ SUGGEST = Command(
         _COVARIATE,
         _BLOCK,
         _SOURCE,
+        *_EQUATION,
         *_KINDS,
         *_CHEMISTRY,
         _NUMERIC,

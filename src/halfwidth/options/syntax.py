@@ -115,6 +115,7 @@ FORMULA = Value(lambda text, where: text)
 NUMBER = Value(_number)
 SIZE = Value(_size)
 """A number where it is one. A percentage, a duration or a column's name stays text."""
+RANGE = Value(_range, _range_text)
 SPEC = Value(_spec, _spec_text)
 """A range, or True for "pass" and False for "fail"."""
 RANGE_OR_CHOICES = Value(_range_or_choices, _range_or_choices_text)

@@ -63,6 +63,10 @@ class ColumnArguments(ResultArguments, KindArguments, total=False):
     descriptors: Mapping[str, Source]
     block: Names
     source: Mapping[str, str | float]
+    equation: Names
+    start: Mapping[str, float]
+    bound: Mapping[str, Range]
+    no_discrepancy: bool
     numeric: Names
     min: float | Mapping[str | None, float]
     max: float | Mapping[str | None, float]

@@ -7,6 +7,7 @@ from halfwidth.core import names, vectors
 from halfwidth.core.errors import InputError
 from halfwidth.core.messages import argument
 from halfwidth.tables.roles.declared import Declared
+from halfwidth.tables.roles.equations import StatedEquation
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class AboutTarget:
     increasing: Sequence[str] = ()
     decreasing: Sequence[str] = ()
     keep_suspects: bool = False
+    equation: StatedEquation | None = None
 
 
 def about_targets(

@@ -2,13 +2,17 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from halfwidth.core.errors import InputError
+from halfwidth.core.messages import argument
 from halfwidth.tables.reading import as_texts
 from halfwidth.tables.sources import Source
 
 if TYPE_CHECKING:
     from halfwidth.design.goal import Goal
+
+Bounds: TypeAlias = tuple[float | None, float | None]
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,10 @@ class Declared:
     descriptors: Mapping[str, Source] = field(default_factory=dict)
     block: Sequence[str] = ()
     source: Mapping[str, str] = field(default_factory=dict)
+    equation: Sequence[str] = ()
+    start: Mapping[str, float] = field(default_factory=dict)
+    bound: Mapping[str, Bounds] = field(default_factory=dict)
+    no_discrepancy: bool = False
     numeric: Sequence[str] = ()
     group_by: str | None = None
     group_except: Sequence[str] = ()
@@ -43,6 +51,11 @@ class Declared:
     time: str | None = None
     time_as_input: bool = False
 
+    def __post_init__(self) -> None:
+        for name in ("start", "bound", "no_discrepancy"):
+            if getattr(self, name) and not self.equation:
+                raise InputError(argument(name) + " needs " + argument("equation") + ".")
+
     @classmethod
     def from_arguments(
         cls,
@@ -53,6 +66,9 @@ class Declared:
         keep_suspects: bool | None = False,
         descriptors: Mapping[str, Any] | None = None,
         source: Mapping[str, Any] | None = None,
+        start: Mapping[str, float] | None = None,
+        bound: Mapping[str, Bounds] | None = None,
+        no_discrepancy: bool | None = False,
         **lists: Any,
     ) -> "Declared":
         """From Python values. Each of the `lists` is None, one item, several, or a dict by name."""
@@ -63,6 +79,9 @@ class Declared:
             keep_suspects=bool(keep_suspects),
             descriptors=dict(descriptors or {}),
             source={name: as_texts(real)[0] for name, real in (source or {}).items()},
+            start=dict(start or {}),
+            bound=dict(bound or {}),
+            no_discrepancy=bool(no_discrepancy),
             **{name: as_texts(given) for name, given in lists.items()},
         )
 

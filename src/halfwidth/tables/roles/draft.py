@@ -14,8 +14,9 @@ from halfwidth.core.findings import Finding
 from halfwidth.data.kinds.block import Block
 from halfwidth.data.kinds.source import Source
 from halfwidth.tables.results import Results
-from halfwidth.tables.roles.by_target import about_targets
+from halfwidth.tables.roles.by_target import AboutTarget, about_targets
 from halfwidth.tables.roles.declared import Declared, Search
+from halfwidth.tables.roles.equations import equations_by_target
 from halfwidth.tables.roles.role import MODEL_INPUTS, PLAIN_INPUT, Decision, Role, Roles
 from halfwidth.tables.table import Table
 
@@ -151,6 +152,14 @@ class Draft:
         failed = [self.failed_elsewhere, *(own.failed for own in self.results.values())]
         return np.asarray(self.lacks_result & ~np.any(failed, axis=0))
 
+    def _about_targets(self) -> dict[str, AboutTarget]:
+        about = about_targets(self.declared, self.targets, self.table.names)
+        if self.targets:
+            columns = self.having(*MODEL_INPUTS, Role.TARGET)
+            for target, own in equations_by_target(self.declared, self.targets, columns).items():
+                about[target] = replace(about[target], equation=own)
+        return about
+
     def finished(self) -> Roles:
         inputs = list(self.inputs())
         for name in self.undecided():
@@ -167,7 +176,7 @@ class Draft:
             self.table,
             self.declared,
             {name: self.decisions[name] for name in self.table.names},
-            about_targets(self.declared, self.targets, self.table.names),
+            self._about_targets(),
             self.group,
             self.time,
             self.blocks,

@@ -6,9 +6,10 @@ from halfwidth.core.findings import Finding, quoted
 from halfwidth.core.messages import argument
 from halfwidth.data.targets import MOST_TARGETS
 from halfwidth.tables import standard_errors, time_column
+from halfwidth.tables.roles import equations
 from halfwidth.tables.roles.by_target import about_targets
 from halfwidth.tables.roles.draft import Draft
-from halfwidth.tables.roles.role import Role
+from halfwidth.tables.roles.role import MODEL_INPUTS, Role
 
 
 def named_outright(draft: Draft) -> None:
@@ -95,6 +96,26 @@ def named_in_passing(draft: Draft) -> None:
         for typed in typed_names:
             if len(found := names.matches(typed, free)) == 1:
                 draft.decide(found[0], Role.INPUT, reason)
+
+
+def named_in_equations(draft: Draft) -> None:
+    """An equation's left side is the target if no other is named, and its columns are inputs."""
+    declared, where = draft.declared, argument("equation")
+    columns = [name for name in draft.table.names if name not in draft.having(Role.LEFT_OUT)]
+    is_told = bool(draft.targets) or draft.search is not None
+    for text in declared.equation:
+        if not is_told and (typed := equations.result_of(text, columns)) is not None:
+            draft.decide(draft.find(typed, where), Role.TARGET, "is what an equation gives")
+    for text in declared.equation:
+        for name in equations.formula_of(text, declared, columns).columns:
+            if name not in draft.decisions:
+                draft.decide(name, Role.INPUT, "is in the equation")
+            elif name not in draft.having(*MODEL_INPUTS):
+                refusal = f'The equation uses "{name}", which {draft.decisions[name].reason}, and '
+                refusal += "so is no input."
+                if name == draft.time:
+                    raise InputError(refusal + " Give " + argument("time_as_input", True) + ".")
+                raise InputError(refusal)
 
 
 def _claim(draft: Draft, name: str, role: Role, reason: str) -> None:

@@ -35,6 +35,7 @@ RULES: tuple[Callable[[Draft], None], ...] = (
     named.named_as_errors,
     named.named_in_passing,
     goal_columns.named_by_search,
+    named.named_in_equations,
     planned.columns_of_a_plan,
     # What a column shows by itself.
     molecules.structures,

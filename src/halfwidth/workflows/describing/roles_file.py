@@ -32,6 +32,7 @@ def arguments_of(roles: Roles, how: Reading) -> dict[str, Any]:
             **_lists(roles),
             **_bounds(roles),
             **_source(roles),
+            **_equations(roles),
             **_kinds(roles),
             **_reading(roles, how),
             **_for_fit(roles),
@@ -49,6 +50,7 @@ def text_of(roles: Roles, how: Reading) -> str:
     for heading, arguments in (
         ("# What the targets cannot pass.\n", _bounds(roles)),
         ("# The column that names each row's source, and the real one.\n", _source(roles)),
+        ("# The equations, and what is known of their constants.\n", _equations(roles)),
         ("# The scales of inputs, and those that are whole numbers.\n", _kinds(roles)),
         ("# How the table is read.\n", _reading(roles, how)),
         ("# Only a fit has a use for these. describe reads them too.\n[fit]\n", _for_fit(roles)),
@@ -102,6 +104,16 @@ def _bounds(roles: Roles) -> dict[str, Any]:
 
 def _source(roles: Roles) -> dict[str, Any]:
     return {"source": {name: kind.real for name, kind in roles.source.items()}}
+
+
+def _equations(roles: Roles) -> dict[str, Any]:
+    declared = roles.declared
+    return {
+        "equation": list(declared.equation),
+        "start": dict(declared.start),
+        "bound": dict(declared.bound),
+        "no_discrepancy": declared.no_discrepancy,
+    }
 
 
 def _kinds(roles: Roles) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def as_planned(
     """
     planned = PlannedSheet.of(roles.table)
     has_numbers = not all(part.is_pass_fail for part in data.parts)
-    is_plain = has_numbers and not roles.source
+    is_plain = has_numbers and not (roles.source or roles.declared.equation)
     if planned is None or settings.method not in (None, _METHOD) or not is_plain:
         return data, roles, settings
     is_chosen = settings.method is not None or settings.terms

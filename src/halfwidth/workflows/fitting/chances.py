@@ -59,6 +59,7 @@ def _for_numbers_only(roles: Roles, part: TargetRows, settings: FitSettings) -> 
         "cover": settings.cover,
         "delay": settings.delay,
         "update_every": settings.update_every,
+        "equation": about.equation,
         "x_std": about.x_std,
         "y_std": about.y_std,
         "increasing": about.increasing,

@@ -24,7 +24,7 @@ from halfwidth.estimators.indicators import taking_text
 from halfwidth.surrogate.directions import read_signs
 from halfwidth.tables.roles.by_target import AboutTarget
 from halfwidth.tables.target_rows import TargetRows
-from halfwidth.workflows.fitting.methods import METHODS
+from halfwidth.workflows.fitting.methods import EQUATION, EVERY_METHOD, METHODS
 from halfwidth.workflows.fitting.settings import FitSettings
 
 _DEFAULT = "surrogate"
@@ -33,7 +33,7 @@ _DEFAULT = "surrogate"
 def method_named(typed: str, where: str) -> str:
     """`where` is the argument that it was given as."""
     name = typed.strip().lower().replace("_", "-")
-    if name not in METHODS:
+    if name not in EVERY_METHOD:
         raise InputError(where + f': there is no method "{typed}". There are {", ".join(METHODS)}.')
     return name
 
@@ -51,6 +51,10 @@ def main_method(data: TargetRows, about: AboutTarget, settings: FitSettings) -> 
     if not (-math.inf if low is None else low) < (math.inf if high is None else high):
         both = argument("min") + " and " + argument("max")
         raise InputError(both + " must be numbers, and " + argument("min") + " the smaller.")
+    if about.equation is None and EQUATION in (settings.method, *(settings.compare or ())):
+        raise InputError(
+            f'The method {EQUATION} needs one for "{data.target}", in ' + argument("equation") + "."
+        )
     candidates = _defaults(data, about, settings) if settings.method is None else [settings.method]
     for method in candidates:
         reason = _why_unable(method, data, about, settings) or _why_unsuitable(method, data)
@@ -62,6 +66,8 @@ def main_method(data: TargetRows, about: AboutTarget, settings: FitSettings) -> 
 
 def _defaults(data: TargetRows, about: AboutTarget, settings: FitSettings) -> list[str]:
     """The methods that what was stated calls for. The first that suits the table is taken."""
+    if about.equation is not None:
+        return [EQUATION]
     if settings.terms or settings.mixture:
         return ["least-squares"]
     if settings.cover:
@@ -82,6 +88,9 @@ def _text_inputs(data: TargetRows) -> list[str]:
 def _why_unable(
     method: str, data: TargetRows, about: AboutTarget, settings: FitSettings
 ) -> str | None:
+    if about.equation is not None and method != EQUATION:
+        compare = argument("compare", method)
+        return "cannot use " + argument("equation") + ". To test it beside that, give " + compare
     for mention, parameter, is_given in (
         (argument("x_std"), "x_std", bool(about.x_std)),
         (argument("y_std"), "y_std", about.y_std is not None),
@@ -104,7 +113,9 @@ def _one_that_can(able: Sequence[str]) -> str:
 
 
 def _takes(method: str, parameter: str) -> bool:
-    model = METHODS[method].build()
+    model = EVERY_METHOD[method].build()
+    if (method, parameter) == (EQUATION, "bounds"):
+        return False  # Those are its constants', and not the target's.
     if parameter in ("x_std", "y_std"):
         return dispatch.route(model, parameter) is not None
     return parameter in model.get_params()
@@ -120,7 +131,7 @@ def models(
             if (reason := _too_many_rows(name, data)) is not None:
                 raise InputError(argument("compare") + f": the method {name} " + reason + ".")
     built, stated = {}, _stated(data, about, settings)
-    if data.time is not None and dispatch.assumes_independence(METHODS[method].build()):
+    if data.time is not None and dispatch.assumes_independence(EVERY_METHOD[method].build()):
         message = f"The method {method} takes no account of time. It is only tested by it."
         _note(data, "time_unused", message)
     if settings.method is None and about.x_std:
@@ -134,11 +145,13 @@ def models(
         data.findings.append(
             Finding("blocks_unused", message, cure="Give " + _one_that_can(able) + ".")
         )
-    if not method.startswith(_DEFAULT):
+    if not method.startswith((_DEFAULT, EQUATION)):
         _warn_of_pooled_categories(data, method)
-    for name in [method, *(_default_comparisons(data) if others is None else others)]:
-        model = dispatch.seeded(METHODS[name].build(), generator(settings.seed))
+    for name in [method, *(_default_comparisons(data, method) if others is None else others)]:
+        model = dispatch.seeded(EVERY_METHOD[name].build(), generator(settings.seed))
         model.set_params(**{key: value for key, value in stated.items() if _takes(name, key)})
+        if name == EQUATION and about.equation is not None:
+            model.set_params(**about.equation.parameters)
         built[name] = taking_text(model, data.X, _unshown_texts(data))
     return built
 
@@ -179,9 +192,9 @@ def _stated(data: TargetRows, about: AboutTarget, settings: FitSettings) -> dict
 
 
 def _why_unsuitable(method: str, data: TargetRows) -> str | None:
-    model = METHODS[method].build()
+    model = EVERY_METHOD[method].build()
     if data.has_limits and not dispatch.takes_censored(model):
-        able = [name for name in METHODS if dispatch.takes_censored(METHODS[name].build())]
+        able = [name for name in METHODS if dispatch.takes_censored(EVERY_METHOD[name].build())]
         return "cannot use results beyond a limit. Give " + _one_that_can(able)
     if data.has_limits and data.blocks and method == "least-squares":
         return "cannot use both blocks and results beyond a limit. Give " + argument(
@@ -196,7 +209,7 @@ def _why_unsuitable(method: str, data: TargetRows) -> str | None:
 
 def _too_many_rows(method: str, data: TargetRows) -> str | None:
     """Of the method, or of the one that it wraps, which is fitted on a share of the rows."""
-    model, rows = METHODS[method].build(), len(data)
+    model, rows = EVERY_METHOD[method].build(), len(data)
     if hasattr(model, "calibration_size") and model.estimator is not None:
         model, rows = model.estimator, round(rows * (1 - model.calibration_size))
     most = getattr(model, "_most_rows", getattr(model, "max_rows", None))
@@ -223,13 +236,16 @@ def _columns_needed(data: TargetRows) -> int:
     return int(data.X.shape[1]) - len(described) + len(Contrasts(inputs).owners())
 
 
-def _default_comparisons(data: TargetRows) -> list[str]:
+def _default_comparisons(data: TargetRows, method: str) -> list[str]:
+    if method == EQUATION:
+        # The question is then whether the equation does better than knowing no law.
+        return [_DEFAULT, "climatology"]
     if data.has_limits:
         # The other defaults cannot use such results.
         usual = [name for name in ("gp", "least-squares") if _why_unsuitable(name, data) is None]
         return [name for name in usual if name != "gp" or _why_slow(name, data) is None]
     chosen = []
-    for name in (name for name, method in METHODS.items() if method.compared_up_to):
+    for name in (name for name, own in METHODS.items() if own.compared_up_to):
         if (reason := _why_unsuitable(name, data) or _why_slow(name, data)) is None:
             chosen.append(name)
         else:

@@ -211,4 +211,15 @@ METHODS = {
     ),
 }
 
-ASSUMPTIONS = {name: method.assumes for name, method in METHODS.items()}
+EQUATION = "equation"
+"""The method of a target that is given an equation. It is no choice without one."""
+
+_OF_AN_EQUATION = Method(
+    lambda: hw.Equation(""),
+    "Your equation, with its constants estimated from the rows. Unless it is taken as exactly "
+    "right, a Gaussian process beside it takes up what it misses, and widens the intervals away "
+    "from the data. That assumes that what it misses is smooth. The constants mean what their "
+    "names say only where the equation fits.",
+)
+EVERY_METHOD = METHODS | {EQUATION: _OF_AN_EQUATION}
+ASSUMPTIONS = {name: method.assumes for name, method in EVERY_METHOD.items()}

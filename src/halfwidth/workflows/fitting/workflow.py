@@ -70,7 +70,7 @@ def fit(
         target: The column to predict, or a list of them.
         holdout: The tests, as for `audit`. They may also name a column that is no input.
         method: The name of the method to save. By default it is "surrogate", or one that can use
-            the `x_std`, `y_std`, `terms` or `cover` that are given.
+            the `x_std`, `y_std`, `terms`, `cover` or `equation` that are given.
         compare: The names of the methods to test beside it, or "all" or "none".
         terms: Fit least squares with these, as for `LeastSquares`. The sheet of a plan from
             `suggest` has its own.
@@ -86,7 +86,9 @@ def fit(
         scheduler: The address of a Dask cluster to run the fits on.
         out: A folder for model.hw, report.html and report.json.
         progress: Is called with each `Stage` of the work, and each `Finding` on the table.
-        columns: What the columns are for and how to read them, as for `read_dataset`.
+        columns: What the columns are for and how to read them, as for `read_dataset`. Also an
+            `equation` for each target that has one, as for `Equation`, with a `start` and a
+            `bound` by constant, and `no_discrepancy`.
 
     Returns:
         The `model`, the `findings`, the `audit` and the `report`.
@@ -144,7 +146,8 @@ def _planned(
 ) -> tuple[FitPlan, FitSettings]:
     """The table's cells take several times the memory of its rows, so they go no further."""
     declared = declared_of(targets, columns)
-    if not (declared.target or columns.get("replicates")):
+    names_a_result = any("=" in text for text in declared.equation)
+    if not (declared.target or columns.get("replicates") or names_a_result):
         raise InputError("Give " + argument("target") + ", the column to predict.")
     if declared.time is None and (settings.delay is not None or settings.update_every is not None):
         declared = replace(declared, time=ROW_ORDER)
