@@ -57,7 +57,12 @@ nav:
       - rules.md
       - what-matters.md
       - time.md
+      - app.md
       - serving.md
+  - What you already know:
+      - sources.md
+      - equations.md
+      - calibrate.md
   - Data and evidence:
       - lab-sheets.md
       - designs.md

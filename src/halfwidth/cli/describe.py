@@ -7,6 +7,7 @@ import pandas as pd
 from halfwidth import workflows
 from halfwidth.cli.terminal import show, show_table, tell_written
 from halfwidth.core.findings import percent
+from halfwidth.report.knowledge import constant_rows
 from halfwidth.workflows.describing.of_model import ModelDescription
 
 
@@ -33,6 +34,9 @@ def _show_frame(table: pd.DataFrame) -> None:
 def _show_model(result: ModelDescription) -> None:
     for relation in result.relations:
         show(f"The data obey: {relation}")
+    for table in result.constants.values():
+        show()
+        show_table(constant_rows(table, result.level))
     show()
     if not result.verdicts:
         show("The file holds no verdict. Test it on new rows with halfwidth check --model.")

@@ -9,6 +9,7 @@ from halfwidth.report.answers import lack_of_fit_text
 from halfwidth.report.chances import ChanceReport
 from halfwidth.report.coefficient_notes import coefficient_notes
 from halfwidth.report.contents import Report, TargetReport
+from halfwidth.report.knowledge import constant_rows, source_rows
 
 _MOST_TERMS = 60  # about a screen
 
@@ -74,10 +75,20 @@ def _show_target(report: TargetReport) -> None:
     if others := [name for name in diagnosed if name not in (None, method)]:
         show(f"The report has findings on the assumptions of {', '.join(map(str, others))}.")
     _show_coefficients(report)
+    _show_knowledge(report)
     _show_answers(report)
     failures = ((trial.method, trial.error) for trial in result.trials if trial.has_failed)
     for name, error in dict.fromkeys(failures):
         tell(f"{name} failed. " + (error or ""))
+
+
+def _show_knowledge(report: TargetReport) -> None:
+    if report.sources is not None:
+        show()
+        show_table(source_rows(report.sources))
+    if report.constants is not None:
+        show()
+        show_table(constant_rows(report.constants, report.audit.level))
 
 
 def _show_coefficients(report: TargetReport) -> None:
@@ -115,8 +126,7 @@ def _show_terms(table: pd.DataFrame, prefix: str, level: float) -> None:
 def _show_answers(report: TargetReport) -> None:
     """The verdict above has answered whether the intervals held, and has named the outliers."""
     told = {finding.text for finding in report.audit.findings}
-    for key in ("predicts", "matters", "odd_rows", "next"):
-        answer = report.answers[key]
+    for answer in (answer for key, answer in report.answers.items() if key != "held"):
         show(f"\n{answer.question} " + answer.answer)
         for detail in answer.details:
             if detail not in told:

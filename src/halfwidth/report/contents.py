@@ -13,6 +13,7 @@ from halfwidth.effects.study import Study
 from halfwidth.report import verdict
 from halfwidth.report.answers import AnsweredQuestion, answers, general_findings
 from halfwidth.report.chances import ChanceReport
+from halfwidth.report.knowledge import constants_of, knowledge_answers, sources_of
 from halfwidth.report.noticed import with_model_findings
 from halfwidth.tables.target_rows import TargetRows
 
@@ -37,7 +38,20 @@ class TargetReport:
     ) -> "TargetReport":
         if model is not None:
             audit = with_model_findings(audit, model, data)
-        return cls(audit, method, data, model, study, answers(audit, method, data, model, study))
+        usual = answers(audit, method, data, model, study)
+        leading = {key: usual[key] for key in ("predicts", "held")}
+        own = leading | knowledge_answers(model, audit.level) | usual
+        return cls(audit, method, data, model, study, own)
+
+    @property
+    def sources(self) -> pd.DataFrame | None:
+        """What was learnt of each other source, and how much it helped."""
+        return sources_of(self.model)
+
+    @property
+    def constants(self) -> pd.DataFrame | None:
+        """Those of an equation, with their errors and intervals."""
+        return constants_of(self.model, self.audit.level)
 
     @property
     def findings(self) -> list[Finding]:

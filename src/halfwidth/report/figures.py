@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
 from halfwidth.core.arrays import Estimator
 from halfwidth.data.splits import count_groups
 from halfwidth.effects.study import Study
@@ -44,8 +46,14 @@ def _of_target(report: TargetReport) -> dict[str, Any]:
         "failed": data.failed,
         "censored": len(data) - len(data.exact()),
         "answers": report.answers,
+        "sources": _by_name(report.sources, "source"),
+        "constants": _by_name(report.constants, "constant"),
         **_of_study(report.study),
     }
+
+
+def _by_name(table: pd.DataFrame | None, name: str) -> pd.DataFrame | None:
+    return None if table is None else table.rename_axis(name).reset_index()
 
 
 def _of_chances(report: ChanceReport, level: float) -> dict[str, Any]:
@@ -67,7 +75,8 @@ def _of_chances(report: ChanceReport, level: float) -> dict[str, Any]:
 def _inputs_and_blocks(columns: Iterable[str], model: Estimator) -> dict[str, list[str]]:
     kinds = dispatch.inputs_of(model)
     blocks = [] if kinds is None else list(kinds.blocks.kinds)
-    return {"inputs": [name for name in columns if name not in blocks], "blocks": blocks}
+    labels = [] if kinds is None else [*blocks, *kinds.label_columns]
+    return {"inputs": [name for name in columns if name not in labels], "blocks": blocks}
 
 
 def _of_study(study: Study) -> dict[str, Any]:

@@ -34,6 +34,7 @@ from halfwidth.report.chances import WORKING, ChanceReport, evaluate_chances
 from halfwidth.report.coefficient_notes import coefficient_notes
 from halfwidth.report.contents import Report, TargetReport
 from halfwidth.report.drawing import Picture, picture
+from halfwidth.report.knowledge import constant_rows, source_rows
 from halfwidth.report.model_summary import Pictures, effect_pictures
 from halfwidth.report.screening_plots import half_normal
 
@@ -240,11 +241,16 @@ def _audit_part(
         ],
         "summary": summary,
         "answers": report.answers,
+        "sources": None if report.sources is None else source_rows(report.sources),
+        "constants": None
+        if report.constants is None
+        else constant_rows(report.constants, audit.level),
+        "formula": getattr(report.model, "formula", None),
         "study": study,
         "lack_of_fit": lack_of_fit_text(study),
         "coefficient_notes": coefficient_notes(study),
         "half_normal": effects,
-        "sliced": data.X.shape[1] > 1,
+        "sliced": data.proper_inputs.shape[1] > 1,
         "comparisons": comparisons,
         "over_time": over_time,
         "noise_text": verdict.noise_sentences(audit, noise.get(method), method),

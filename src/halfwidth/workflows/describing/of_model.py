@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from halfwidth.core.arguments import check_level
 from halfwidth.core.findings import counted, quoted
 from halfwidth.estimators import dispatch
+from halfwidth.report.knowledge import constants_of
 from halfwidth.storage.model_file import Bundle
 from halfwidth.workflows import applying, models
 from halfwidth.workflows.log import Log, Result
@@ -26,6 +27,7 @@ class ModelDescription(Result):
         targets: What the model predicts.
         relations: What the training rows all obeyed, such as a constant sum.
         verdicts: By target, the lines of the verdict that `fit` gave at this `level`.
+        constants: By target, those of its equation if it has one.
     """
 
     table: pd.DataFrame
@@ -33,6 +35,7 @@ class ModelDescription(Result):
     relations: Sequence[str]
     verdicts: Mapping[str, Sequence[str]]
     level: float
+    constants: Mapping[str, pd.DataFrame]
 
 
 def is_model(source: object) -> bool:
@@ -52,6 +55,8 @@ def is_model(source: object) -> bool:
 def describe_model(bundle: Bundle, log: Log) -> ModelDescription:
     for target, own in zip(bundle.targets, applying.by_target(bundle), strict=True):
         log.note("target", f'Target: "{target}", by {_method(own)}.', column=target)
+        if (formula := getattr(own.model, "formula", None)) is not None:
+            log.note("equation", f"Equation: {formula}", column=target)
     if dispatch.success_model(bundle.model) is not None:
         log.note("failed_runs", "Some runs failed, so it also has the chance that a run works.")
     if (known := dispatch.inputs_of(bundle.model)) is not None and known.blocks:
@@ -67,13 +72,16 @@ def describe_model(bundle: Bundle, log: Log) -> ModelDescription:
     names = bundle.columns or [f"x{j}" for j in range(bundle.model.n_features_in_)]
     kinds = dict(bundle.inputs or {})
     ranges = [kinds[name].show_range() if name in kinds else "not known" for name in names]
+    level, fitted = check_level(bundle.level), dispatch.by_target(bundle.model).values()
+    constants = {t: constants_of(own, level) for t, own in zip(bundle.targets, fitted, strict=True)}
     return ModelDescription(
         findings=log.findings,
         table=pd.DataFrame({"input": names, "in the data": ranges}),
         targets=bundle.targets,
         relations=[] if bundle.domain is None else list(map(str, bundle.domain.relations_)),
         verdicts=bundle.verdicts or {},
-        level=check_level(bundle.level),
+        level=level,
+        constants={target: table for target, table in constants.items() if table is not None},
     )
 
 
