@@ -22,6 +22,7 @@ MODELS = {
     "recalibrated": hw.Recalibrated(hw.GaussianProcess()),
     "isotonic": hw.Recalibrated(hw.Ensemble(LinearRegression(), 2, bootstrap=True), "isotonic"),
     "least-squares": hw.LeastSquares(),
+    "equation": hw.Equation("a + b * x0"),
     "deep-ensemble": hw.DeepEnsemble(2, **TINY),
     "neural-linear": hw.NeuralLinear(**TINY),
     "shallow-ensemble": hw.ShallowEnsemble(8, **TINY),

@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from halfwidth.effects.sensitivity import sensitivity as sensitivity
     from halfwidth.ensembles.climatology import Climatology as Climatology
     from halfwidth.ensembles.ensemble import Ensemble as Ensemble
+    from halfwidth.equations.model import Equation as Equation
     from halfwidth.estimators.dispatch import predict_dist as predict_dist
     from halfwidth.estimators.dispatch import predict_interval as predict_interval
     from halfwidth.gp.bayesian import BayesianGP as BayesianGP
@@ -105,6 +106,7 @@ _HOMES = {
     "Domain": "domain.domain",
     "Duration": "data.kinds.duration",
     "Ensemble": "ensembles.ensemble",
+    "Equation": "equations.model",
     "Finding": "core.findings",
     "ExternalCalibration": "conformal.external.calibrate",
     "GaussianProcess": "gp.exact",

@@ -211,6 +211,31 @@ KINDS = {
     # Pass or fail.
     "pass-fail": _estimator("passfail.classifier.PassFail", "inputs random_state", **_PASS_FAIL),
     "pass-fail.runs": _part("passfail.runs.Runs", "columns passed groups"),
+    # Equations.
+    "equation": _estimator(
+        "equations.model.Equation",
+        "formula start bounds discrepancy relative inputs random_state",
+        predictor="_predictor",
+        constants="_constants",
+        findings="findings_",
+        noise="noise_",
+        block_std="block_std_",
+        y_std="y_std_",
+        domain="domain_",
+    ),
+    "equation.formula": _part(
+        "equations.formula.Formula", "text inputs target meanings constants per"
+    ),
+    "equation.law": _part("equations.law.Law", "formula levels"),
+    "equation.curve": _part("equations.curve.Curve", "law theta warp basis unresolved"),
+    "equation.constants": _part(
+        "equations.constants.Constants", "labels estimates root determined df low high"
+    ),
+    "equation.predictor": _part(
+        "equations.predictor.EquationPredictor", "curve members weights df known_var"
+    ),
+    "equation.member": _part("equations.predictor.Member", "gp follows_equation"),
+    "term.tangent": _part("equations.tangent.Tangent", "count size"),
     # Several targets.
     "multi-target": _estimator(
         "multitarget.model.MultiTarget",

@@ -62,7 +62,7 @@ def describe_table(
         roles = settle(table, declared)
     is_guessed = not roles.targets
     if is_guessed:
-        roles = _with_a_guessed_target(roles)
+        roles = with_a_guessed_target(roles)
     findings, error = [*dataset_notes.on_table(table), *roles.findings], None
     try:
         with whole_sheet(table, roles.declared):
@@ -85,14 +85,14 @@ def describe_table(
     return TableDescription(
         findings=log.findings,
         written=destination.write(written),
-        table=_as_frame(roles),
+        table=as_frame(roles),
         roles=roles,
         arguments=roles_file.arguments_of(roles, how),
         error=error,
     )
 
 
-def _with_a_guessed_target(roles: Roles) -> Roles:
+def with_a_guessed_target(roles: Roles) -> Roles:
     """A sheet has its results last, and after them at most their spreads and residuals."""
     table, named = roles.table, [*roles.declared.keep, *roles.declared.covariate]
     named = [table.find(typed, argument("keep")) for typed in named]
@@ -120,7 +120,7 @@ def _on_the_guess(roles: Roles) -> Finding:
     return Finding("no_target", message, "note", cure="Name yours with " + argument("target") + ".")
 
 
-def _as_frame(roles: Roles) -> pd.DataFrame:
+def as_frame(roles: Roles) -> pd.DataFrame:
     rows, table = [], roles.table
     for name, decision in roles.columns.items():
         values = "cannot be read yet" if name in roles.unreadable else _values(roles, name)

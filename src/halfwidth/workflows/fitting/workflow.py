@@ -40,9 +40,11 @@ from halfwidth.workflows.fitting.settings import FitSettings
 from halfwidth.workflows.log import Listener, logged
 from halfwidth.workflows.models import model_of
 from halfwidth.workflows.signatures import workflow
+from halfwidth.workflows.studies.summary import summarising_fit
 
 
 @workflow
+@summarising_fit
 def fit(
     data: Sources,
     *,

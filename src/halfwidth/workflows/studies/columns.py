@@ -29,7 +29,7 @@ from halfwidth.tables.roles.settle import settle
 from halfwidth.tables.survey import whole_sheet
 from halfwidth.tables.table import Table
 from halfwidth.workflows.arguments import declared_of
-from halfwidth.workflows.describing.of_table import _as_frame, _with_a_guessed_target
+from halfwidth.workflows.describing.of_table import as_frame, with_a_guessed_target
 from halfwidth.workflows.log import logged
 from halfwidth.workflows.studies import choices
 from halfwidth.workflows.studies.results import sheet_alone, table_of
@@ -95,7 +95,7 @@ def read_sheet(sheet: Sheet, arguments: Mapping[str, Any]) -> SheetReading:
             with whole_sheet(table, declared):
                 roles = settle(table, declared)
             if is_guessed := not roles.targets:
-                roles = _with_a_guessed_target(roles)
+                roles = with_a_guessed_target(roles)
             alone = sheet_alone(roles, arguments)
             findings = [*dataset_notes.on_table(table), *roles.findings]
             errors += roles.unreadable.values()
@@ -208,7 +208,7 @@ def _columns(
     scales, units, pass_fail = _scales(roles), roles.table.units(), dict[str, Any]()
     with contextlib.suppress(InputError):
         pass_fail = pass_fail_targets(roles)
-    for row in _as_frame(roles).to_dict("records"):
+    for row in as_frame(roles).to_dict("records"):
         name, decision = row["column"], roles.columns[row["column"]]
         kind: str = roles.table.kind(name)
         if name in pass_fail:

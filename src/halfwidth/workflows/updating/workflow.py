@@ -46,6 +46,7 @@ from halfwidth.workflows.arguments import (
 from halfwidth.workflows.log import Listener, Log, Result, logged
 from halfwidth.workflows.models import Model
 from halfwidth.workflows.signatures import workflow
+from halfwidth.workflows.studies.summary import summarising_update
 from halfwidth.workflows.toml_text import number_as_text
 
 
@@ -72,6 +73,7 @@ class UpdateResult(Result):
 
 
 @workflow
+@summarising_update
 def update(
     model: Model,
     data: Sources,
