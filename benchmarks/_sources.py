@@ -31,7 +31,12 @@ _TABLES = {
     "arylation": ("lab/arylation.csv", "temperature", "yield", ["cost"]),
     "flow": ("related/flow_suzuki_cases.csv", "case", "yld", ["ton"]),
     "barrel": ("lab/crossed_barrel.csv", "n", "toughness", []),
-    "suzuki": ("lab/suzuki_screen.csv", "solvent", "objective_conversion", ["objective_selectivity"]),
+    "suzuki": (
+        "lab/suzuki_screen.csv",
+        "solvent",
+        "objective_conversion",
+        ["objective_selectivity"],
+    ),
 }
 
 
@@ -92,7 +97,9 @@ BIASES = {
     "offset and scale": lambda f, x, size: 0.8 * f(x) + 0.7 * size,
     "a missing trend": lambda f, x, size: 1.1 * f(x) + size * (0.6 * x[:, 0] - 0.4 * x[:, 1] ** 2),
     "shifted inputs": lambda f, x, size: f(0.96 * x + 0.03) - 0.5 * size,
-    "other units": lambda f, x, size: 1000 * (f(x) + 0.15 * size * np.sin(3 * x[:, 0] + 2 * x[:, 1])),
+    "other units": lambda f, x, size: (
+        1000 * (f(x) + 0.15 * size * np.sin(3 * x[:, 0] + 2 * x[:, 1]))
+    ),
 }
 NOISE = 0.05
 """That of a real run, as a share of the truth's standard deviation."""

@@ -12,6 +12,7 @@ from halfwidth.options.syntax import (
     SIZE,
     TEXT,
     WORDS,
+    YES_OR_NO,
     ByName,
     Many,
     One,
@@ -123,7 +124,20 @@ _EQUATION = (
         Topic.KNOWN,
         ByName(RANGE, "NAME=LOW..HIGH, such as half=0..", repeats="replaces"),
     ),
-    Flag("no_discrepancy", "", "Take the equation as exactly right.", Topic.KNOWN, Switch()),
+    Flag(
+        "discrepancy",
+        "yes|no",
+        "Whether to allow for what the equation misses.  [default: yes]",
+        Topic.KNOWN,
+        One(YES_OR_NO),
+    ),
+    Flag(
+        "relative",
+        "yes|no",
+        "Whether an equation's errors grow in proportion to the result.  [default: found]",
+        Topic.KNOWN,
+        One(YES_OR_NO),
+    ),
 )
 _NUMERIC = Flag(
     "numeric",

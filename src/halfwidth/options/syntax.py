@@ -90,6 +90,14 @@ def _spec_text(spec: Any) -> str:
     return _range_text(spec)
 
 
+def _yes_or_no(text: str, where: str) -> bool:
+    if (word := text.strip().lower()) in ("true", "t", "yes", "y", "on", "1"):
+        return True
+    if word in ("false", "f", "no", "n", "off", "0"):
+        return False
+    raise InputError(f'{where} is true or false; got "{text}".')
+
+
 def _range_or_choices(text: str, where: str) -> Any:
     """A tuple for a range, and a list for choices. A choice with a comma in it goes in quotes."""
     if ".." in text and not text.startswith('"'):
@@ -115,6 +123,7 @@ FORMULA = Value(lambda text, where: text)
 NUMBER = Value(_number)
 SIZE = Value(_size)
 """A number where it is one. A percentage, a duration or a column's name stays text."""
+YES_OR_NO = Value(_yes_or_no, lambda value: "yes" if value else "no")
 RANGE = Value(_range, _range_text)
 SPEC = Value(_spec, _spec_text)
 """A range, or True for "pass" and False for "fail"."""
@@ -144,11 +153,7 @@ class Switch(Syntax):
     is_repeatable = False
 
     def parse(self, texts: Sequence[str], flag: str) -> bool:
-        if (word := texts[-1].strip().lower()) in ("true", "t", "yes", "y", "on", "1"):
-            return True
-        if word in ("false", "f", "no", "n", "off", "0"):
-            return False
-        raise InputError(f'{flag} is true or false; got "{texts[-1]}".')
+        return _yes_or_no(texts[-1], flag)
 
     def texts(self, value: Any) -> list[str]:
         return []

@@ -13,7 +13,12 @@ from halfwidth.effects.study import Study
 from halfwidth.report import verdict
 from halfwidth.report.answers import AnsweredQuestion, answers, general_findings
 from halfwidth.report.chances import ChanceReport
-from halfwidth.report.knowledge import constants_of, knowledge_answers, sources_of
+from halfwidth.report.knowledge import (
+    constants_of,
+    knowledge_answers,
+    knowledge_findings,
+    sources_of,
+)
 from halfwidth.report.noticed import with_model_findings
 from halfwidth.tables.target_rows import TargetRows
 
@@ -57,7 +62,7 @@ class TargetReport:
     def findings(self) -> list[Finding]:
         """Those about the rows and about the saved method, without those about its rivals."""
         found = [f for f in self.audit.findings if f.method in (None, self.method)]
-        further = list(self.answers["odd_rows"].numbers["rows"])
+        further = [*knowledge_findings(self.model), *self.answers["odd_rows"].numbers["rows"]]
         if self.study.sensitivity is not None:
             further += self.study.sensitivity.findings
         return found + [finding for finding in further if finding not in found]

@@ -11,6 +11,7 @@ from halfwidth.effects.study import Study
 from halfwidth.estimators import dispatch
 from halfwidth.report.chances import METHOD, ChanceReport
 from halfwidth.report.contents import Report, TargetReport
+from halfwidth.report.knowledge import knowledge_findings
 
 
 def figures_of(report: Report) -> dict[str, Any]:
@@ -41,7 +42,7 @@ def _of_target(report: TargetReport) -> dict[str, Any]:
         "groups": audit.groups,
         **_inputs_and_blocks(data.X.columns, report.model),
         "level": audit.level,
-        "findings": audit.findings,
+        "findings": (*audit.findings, *knowledge_findings(report.model)),
         "results": audit.table,
         "failed": data.failed,
         "censored": len(data) - len(data.exact()),

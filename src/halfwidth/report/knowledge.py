@@ -12,13 +12,13 @@ from halfwidth.estimators import dispatch
 from halfwidth.report.answers import AnsweredQuestion
 
 _ON_SOURCES = "source_helped", "source_did_not_help", "source_unclear", "few_real_rows"
-_ON_THE_FIT = "equation_misfit", "equation_fits"
-_ON_AN_EQUATION = "equation_helps", "equation_no_help", "constants_confounded", "constant_at_bound"
 _UNKNOWN = "-"
 
 
 @runtime_checkable
 class _HasConstants(Protocol):
+    findings_: Sequence[Finding]
+
     def parameters(self, level: float) -> pd.DataFrame: ...
 
 
@@ -34,17 +34,21 @@ def constants_of(model: Estimator, level: float) -> pd.DataFrame | None:
     return model.parameters(level) if isinstance(model, _HasConstants) else None
 
 
+def knowledge_findings(model: Estimator) -> list[Finding]:
+    """What a model says of its sources or of its equation."""
+    model = dispatch.last_step(model)
+    if isinstance(model, _HasConstants):
+        return list(model.findings_)
+    return [f for f in getattr(model, "findings_", ()) if f.code in _ON_SOURCES]
+
+
 def knowledge_answers(model: Estimator, level: float) -> dict[str, AnsweredQuestion]:
-    findings, found = getattr(dispatch.last_step(model), "findings_", ()), {}
+    findings, found = knowledge_findings(model), {}
     if (sources := sources_of(model)) is not None:
-        found["sources"] = _on_sources(sources, _with_codes(findings, _ON_SOURCES))
+        found["sources"] = _on_sources(sources, findings)
     if constants_of(model, level) is not None:
         found["equation"] = _on_the_equation(findings)
     return found
-
-
-def _with_codes(findings: Sequence[Finding], codes: Sequence[str]) -> list[Finding]:
-    return [finding for code in codes for finding in findings if finding.code == code]
 
 
 def _on_sources(table: pd.DataFrame, findings: Sequence[Finding]) -> AnsweredQuestion:
@@ -61,9 +65,8 @@ def _on_sources(table: pd.DataFrame, findings: Sequence[Finding]) -> AnsweredQue
 
 
 def _on_the_equation(findings: Sequence[Finding]) -> AnsweredQuestion:
-    question, fit = "Does the equation fit?", _with_codes(findings, _ON_THE_FIT)
-    others = _with_codes(findings, _ON_AN_EQUATION)
-    details, codes = [f.text for f in (*fit, *others)], [f.code for f in (*fit, *others)]
+    question = "Does the equation fit?"
+    details, codes = [f.text for f in findings], [f.code for f in findings]
     numbers = {"findings": codes}
     if "equation_misfit" in codes:
         return AnsweredQuestion(question, "bad", "Not everywhere.", details, numbers)

@@ -11,6 +11,7 @@ from halfwidth.core.arrays import Estimator
 from halfwidth.core.findings import Finding
 from halfwidth.data import frames
 from halfwidth.metrics import order
+from halfwidth.report.knowledge import knowledge_findings
 from halfwidth.report.places import places_of
 from halfwidth.tables.target_rows import TargetRows
 
@@ -24,6 +25,7 @@ def with_model_findings(audit: Audit, model: Estimator, data: TargetRows) -> Aud
         audit, findings=(*data._warnings, *(_with_repeats(f, data) for f in audit.findings))
     )
     known = {finding.message for finding in audit.findings}
+    known |= {finding.message for finding in knowledge_findings(model)}  # They have an answer.
     own = [finding for finding in model_findings(model, data) if finding.message not in known]
     if any(finding.code == order.CODE for finding in audit.findings):
         own = [finding for finding in own if finding.code != order.CODE]

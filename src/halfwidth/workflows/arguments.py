@@ -66,7 +66,8 @@ class ColumnArguments(ResultArguments, KindArguments, total=False):
     equation: Names
     start: Mapping[str, float]
     bound: Mapping[str, Range]
-    no_discrepancy: bool
+    discrepancy: bool
+    relative: bool
     numeric: Names
     min: float | Mapping[str | None, float]
     max: float | Mapping[str | None, float]

@@ -37,7 +37,8 @@ class Declared:
     equation: Sequence[str] = ()
     start: Mapping[str, float] = field(default_factory=dict)
     bound: Mapping[str, Bounds] = field(default_factory=dict)
-    no_discrepancy: bool = False
+    discrepancy: bool | None = None
+    relative: bool | None = None
     numeric: Sequence[str] = ()
     group_by: str | None = None
     group_except: Sequence[str] = ()
@@ -52,8 +53,8 @@ class Declared:
     time_as_input: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("start", "bound", "no_discrepancy"):
-            if getattr(self, name) and not self.equation:
+        for name in ("start", "bound", "discrepancy", "relative"):
+            if getattr(self, name) not in (None, {}) and not self.equation:
                 raise InputError(argument(name) + " needs " + argument("equation") + ".")
 
     @classmethod
@@ -68,7 +69,8 @@ class Declared:
         source: Mapping[str, Any] | None = None,
         start: Mapping[str, float] | None = None,
         bound: Mapping[str, Bounds] | None = None,
-        no_discrepancy: bool | None = False,
+        discrepancy: bool | None = None,
+        relative: bool | None = None,
         **lists: Any,
     ) -> "Declared":
         """From Python values. Each of the `lists` is None, one item, several, or a dict by name."""
@@ -81,7 +83,8 @@ class Declared:
             source={name: as_texts(real)[0] for name, real in (source or {}).items()},
             start=dict(start or {}),
             bound=dict(bound or {}),
-            no_discrepancy=bool(no_discrepancy),
+            discrepancy=discrepancy,
+            relative=relative,
             **{name: as_texts(given) for name, given in lists.items()},
         )
 

@@ -25,6 +25,7 @@ class StatedEquation:
     start: Mapping[str, float]
     bounds: Mapping[str, Bounds]
     discrepancy: bool
+    relative: bool | None
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -34,6 +35,7 @@ class StatedEquation:
             "start": dict(self.start) or None,
             "bounds": dict(self.bounds) or None,
             "discrepancy": self.discrepancy,
+            "relative": self.relative,
         }
 
 
@@ -57,11 +59,13 @@ def equations_by_target(
     """A start or a bound holds in every equation that has a constant of that name."""
     found, constants = dict[str, StatedEquation](), list[str]()
     for text in declared.equation:
-        if (target := _target_of(text, targets, columns)) in found:
+        if (target := _target_of(text, targets)) in found:
             raise InputError(argument("equation") + f' is given twice for "{target}".')
         own = formula_of(text, declared, columns).constants
         start, bounds = _among(declared.start, own), _among(declared.bound, own)
-        found[target] = StatedEquation(text, start, bounds, not declared.no_discrepancy)
+        found[target] = StatedEquation(
+            text, start, bounds, declared.discrepancy is not False, declared.relative
+        )
         constants += own
     for name, given in (("start", declared.start), ("bound", declared.bound)):
         for key in (key for key in given if key not in _among(given, constants)):
@@ -70,16 +74,13 @@ def equations_by_target(
     return found
 
 
-def _target_of(text: str, targets: Sequence[str], columns: Sequence[str]) -> str:
-    typed = result_of(text, columns)
-    if len(targets) == 1 and typed in (None, "y"):
-        return targets[0]
-    if typed is None:
+def _target_of(text: str, targets: Sequence[str]) -> str:
+    if (target := Formula.target_of(text, targets)) is None and len(targets) > 1:
         raise InputError(
             "There are several targets, so say whose this equation is, as in "
             f'"{targets[0]} = {text}".'
         )
-    return names.resolve(typed, targets, f"{_WHERE}'s left side", "target")
+    return target or targets[0]
 
 
 def _among(given: Mapping[str, _Value], constants: Sequence[str]) -> dict[str, _Value]:

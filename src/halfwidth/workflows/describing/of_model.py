@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from halfwidth.core.arguments import check_level
 from halfwidth.core.findings import counted, quoted
 from halfwidth.estimators import dispatch
-from halfwidth.report.knowledge import constants_of
+from halfwidth.report.knowledge import constants_of, knowledge_findings
 from halfwidth.storage.model_file import Bundle
 from halfwidth.workflows import applying, models
 from halfwidth.workflows.log import Log, Result
@@ -57,6 +57,7 @@ def describe_model(bundle: Bundle, log: Log) -> ModelDescription:
         log.note("target", f'Target: "{target}", by {_method(own)}.', column=target)
         if (formula := getattr(own.model, "formula", None)) is not None:
             log.note("equation", f"Equation: {formula}", column=target)
+        log.add(*knowledge_findings(own.model))
     if dispatch.success_model(bundle.model) is not None:
         log.note("failed_runs", "Some runs failed, so it also has the chance that a run works.")
     if (known := dispatch.inputs_of(bundle.model)) is not None and known.blocks:

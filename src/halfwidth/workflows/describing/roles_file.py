@@ -65,7 +65,7 @@ def _given(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in arguments.items()
-        if value is not None and value is not False and value not in ([], {})
+        if value is not None and value not in ([], {})
     }
 
 
@@ -112,7 +112,8 @@ def _equations(roles: Roles) -> dict[str, Any]:
         "equation": list(declared.equation),
         "start": dict(declared.start),
         "bound": dict(declared.bound),
-        "no_discrepancy": declared.no_discrepancy,
+        "discrepancy": declared.discrepancy,
+        "relative": declared.relative,
     }
 
 
@@ -163,12 +164,12 @@ def _for_fit(roles: Roles) -> dict[str, Any]:
         "group_by": roles.group,
         "group_except": in_full(declared.group_except, "group_except"),
         "time": roles.time or declared.time,
-        "time_as_input": declared.time_as_input,
+        "time_as_input": declared.time_as_input or None,
         "x_std": {name: size(typed, "x_std") for name, typed in x_std.items()},
         "y_std": {target: size(typed, "y_std") for target, typed in y_std.items()},
         **{
             way: _given({t: in_full(getattr(own, way), way) for t, own in roles.about.items()})
             for way in ("increasing", "decreasing")
         },
-        "keep_suspects": declared.keep_suspects,
+        "keep_suspects": declared.keep_suspects or None,
     }

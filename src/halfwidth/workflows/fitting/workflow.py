@@ -90,7 +90,7 @@ def fit(
         progress: Is called with each `Stage` of the work, and each `Finding` on the table.
         columns: What the columns are for and how to read them, as for `read_dataset`. Also an
             `equation` for each target that has one, as for `Equation`, with a `start` and a
-            `bound` by constant, and `no_discrepancy`.
+            `bound` by constant, and its `discrepancy` and `relative`.
 
     Returns:
         The `model`, the `findings`, the `audit` and the `report`.
