@@ -42,7 +42,7 @@ class TargetReport:
         cls, audit: Audit, method: str, data: TargetRows, model: Estimator, study: Study
     ) -> "TargetReport":
         if model is not None:
-            audit = with_model_findings(audit, model, data)
+            audit = with_model_findings(audit, model, data, knowledge_findings(model))
         usual = answers(audit, method, data, model, study)
         leading = {key: usual[key] for key in ("predicts", "held")}
         own = leading | knowledge_answers(model, audit.level) | usual

@@ -1,6 +1,6 @@
 """What the saved model noticed in its rows, placed in the user's files."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,6 @@ from halfwidth.core.arrays import Estimator
 from halfwidth.core.findings import Finding
 from halfwidth.data import frames
 from halfwidth.metrics import order
-from halfwidth.report.knowledge import knowledge_findings
 from halfwidth.report.places import places_of
 from halfwidth.tables.target_rows import TargetRows
 
@@ -19,13 +18,17 @@ from halfwidth.tables.target_rows import TargetRows
 _MOST_TOLD = 8
 
 
-def with_model_findings(audit: Audit, model: Estimator, data: TargetRows) -> Audit:
-    """The audit, led by the findings of `model`, which was fitted on all of `data`."""
+def with_model_findings(
+    audit: Audit, model: Estimator, data: TargetRows, told: Sequence[Finding] = ()
+) -> Audit:
+    """The audit, led by the findings of `model`, which was fitted on all of `data`.
+
+    Those that are `told` elsewhere are left out.
+    """
     audit = replace(
         audit, findings=(*data._warnings, *(_with_repeats(f, data) for f in audit.findings))
     )
-    known = {finding.message for finding in audit.findings}
-    known |= {finding.message for finding in knowledge_findings(model)}  # They have an answer.
+    known = {finding.message for finding in (*audit.findings, *told)}
     own = [finding for finding in model_findings(model, data) if finding.message not in known]
     if any(finding.code == order.CODE for finding in audit.findings):
         own = [finding for finding in own if finding.code != order.CODE]
