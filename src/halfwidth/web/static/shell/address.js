@@ -45,11 +45,11 @@ function isLike(value, initial) {
 
 function writeSoon() {
   clearTimeout(timer);
-  timer = setTimeout(write, WRITE_AFTER_MS);
+  timer = setTimeout(currentAddress, WRITE_AFTER_MS);
 }
 
 /** Bring the address up to date now, and return it. */
-export function write() {
+export function currentAddress() {
   const changed = [...linked].filter(([, own]) => JSON.stringify(own.value.value) !== own.text);
   const values = Object.fromEntries([...arrived, ...changed.map(([name, own]) => [name, own.value.value])]);
   history.replaceState(null, "", link([place.section, place.screen].filter(Boolean).join("/"), values));

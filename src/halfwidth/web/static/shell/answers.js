@@ -17,11 +17,12 @@ const VEIL_AFTER_MS = 250;
  * - live: for sliders. A request is not aborted, and the latest question is put once it is back.
  * - manual: only `ask()` asks. A change aborts the request, clears the answer and sets `dropped`.
  * - method: with "GET", the question goes as the query.
+ * - file: a function that gives a file to send. The question then goes as the query too.
  *
  * The result is reactive. `value` answers the present question or is null. `shown` is the last
  * answer, to keep a layout in place while `waiting`; it must be veiled while `outdated`.
  */
-export function useAnswer(route, question, { on, live = false, manual = false, method } = {}) {
+export function useAnswer(route, question, { on, live = false, manual = false, method, file } = {}) {
   const answer = shallowReactive({
     value: null, shown: null, error: null, findings: [], waiting: false, outdated: false, dropped: false,
     ask: put, cancel: () => withdraw(),
@@ -57,8 +58,8 @@ export function useAnswer(route, question, { on, live = false, manual = false, m
     let found;
     wait();
     try {
-      const options = { signal: own.signal, query: isQuery ? given : {} };
-      const value = await ask(route, isQuery ? undefined : given, options);
+      const options = { signal: own.signal, query: isQuery || file ? given : {} };
+      const value = await ask(route, file ? file() : isQuery ? undefined : given, options);
       found = { value, shown: value };
     } catch (error) {
       if (own.signal.aborted) return;
@@ -70,7 +71,7 @@ export function useAnswer(route, question, { on, live = false, manual = false, m
     request = null;
     if (text !== body.value || versions !== files.value) {
       // A slider has moved on. Its curves may follow it, if they are of the same model.
-      if (found.shown && versions === files.value) settle({ shown: found.shown });
+      if (found.shown && versions === files.value) settle({ shown: found.shown, outdated: answer.outdated });
       return put();
     }
     settle(found);

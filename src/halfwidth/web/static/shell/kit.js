@@ -1,7 +1,7 @@
 // All that a screen imports. The components of Quasar and of components/ are global.
 
 export * from "./vue.js";
-export { go, link, place, useLinked } from "./address.js";
+export { currentAddress, go, link, place, useLinked } from "./address.js";
 export { useAnswer } from "./answers.js";
 export { change } from "./changes.js";
 export { fit, isRunning } from "./fitting.js";

@@ -10,6 +10,8 @@ export const HwFindings = {
     findings: { type: Array, required: true },
     /** By argument, a function that takes its value. Any other remedy changes the study's settings. */
     remedies: { type: Object, default: () => ({}) },
+    /** Whether to offer no remedy but those. */
+    ownOnly: Boolean,
     /** The command whose settings a remedy changes. */
     command: { type: String, default: "fit" },
   },
@@ -19,7 +21,7 @@ export const HwFindings = {
     const sorted = computed(() => props.findings.toSorted((a, b) => (a.severity === "note") - (b.severity === "note")));
     const namesOf = (remedy) => [...Object.keys(remedy.arguments), ...(remedy.ask ? [remedy.ask.name] : [])];
     const isHandled = (remedy) => namesOf(remedy).every((name) => name in props.remedies);
-    const offered = (finding) => (finding.remedies ?? []).filter((remedy) => isHandled(remedy) || !study.readOnly);
+    const offered = (finding) => (finding.remedies ?? []).filter((remedy) => isHandled(remedy) || !(study.readOnly || props.ownOnly));
 
     async function apply(remedy, given) {
       if (isHandled(remedy)) {

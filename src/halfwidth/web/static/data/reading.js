@@ -1,0 +1,27 @@
+// How the sheet's columns were read, and changing that.
+
+import { change, counted, study, useAnswer } from "../shell/kit.js";
+
+export const useReading = () => useAnswer("sheet/columns", () => study.versions.sheet && {}, { on: ["sheet", "settings"], method: "GET" });
+
+export const isInput = (column) => column.role === "input" || column.role === "covariate";
+
+export const isTarget = (column) => column.role === "target";
+
+/** Inputs, targets and the rest each have one colour, wherever a column is shown. */
+export const roleClass = (column) => (isTarget(column) ? "hw-good" : isInput(column) ? "hw-note" : "");
+
+export const roleLabel = (reading, column) => reading.roles.find((own) => own.value === column.role)?.label ?? column.role ?? "Not read";
+
+export function kindText(column) {
+  const kind = column.whole ? "whole number" : column.kind;
+  return column.scale === "log" ? `${kind}, log scale` : kind;
+}
+
+export function overview({ rows, columns }) {
+  const count = (test) => columns.filter(test).length;
+  return `${counted(rows, "row")}, with ${counted(count(isInput), "input")} and ${counted(count(isTarget), "result")} to predict.`;
+}
+
+/** `what` is "role" or "kind". */
+export const declare = (column, what, value) => change("sheet/column", { column, [what]: value }, { undo: `the ${what} of ${column}` });

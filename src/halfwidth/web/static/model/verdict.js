@@ -1,0 +1,99 @@
+// What to trust of the model of one result, and what not.
+
+import { computed, link, nameAndUnit, percent, plain, withUnit } from "../shell/kit.js";
+import { HeldOut } from "./held-out.js";
+
+export const KINDS = { good: "good", unsure: "warning", bad: "bad", plain: "note" };
+const ICONS = { good: "check_circle", unsure: "warning", bad: "error", plain: "info" };
+
+const answerOf = (target, key) => target.answers.find((own) => own.key === key);
+
+export function advice(target) {
+  if (answerOf(target, "predicts")?.tone === "bad") return "Do not rely on it";
+  return { good: "It passed its tests", unsure: "Use it with care", bad: "Do not rely on it everywhere" }[target.tone];
+}
+
+function figuresOf({ name, figures }, level) {
+  if (!figures) return [];
+  const { unit } = nameAndUnit(name), text = (value) => withUnit(plain(value, 3), unit);
+  const { rmse, baseline_rmse: guessed, coverage, coverage_range: range, width, baseline_width: widest } = figures;
+  return [
+    rmse != null && { label: "Typical error", value: plain(rmse, 3), unit, hint: `Guessing the average gives ${text(guessed)}.` },
+    coverage != null && {
+      label: `Inside their ${percent(level)} intervals`, value: plain(100 * coverage, 3), unit: "%",
+      hint: `With so many rows, the true share is ${percent(range[0], 2)} to ${percent(range[1], 2)}.`,
+    },
+    width != null && { label: "Width of an interval", value: plain(width, 3), unit, hint: widest == null ? "" : `Knowing nothing gives ${text(widest)}.` },
+  ].filter(Boolean);
+}
+
+export const Tests = {
+  props: { verdicts: Array },
+  setup: () => ({ ICONS, KINDS }),
+  template: `
+    <div class="model-tests">
+      <details v-for="own in verdicts" :class="'hw-' + KINDS[own.tone]" :open="own.tone === 'bad' || verdicts.length === 1">
+        <summary>
+          <span class="hw-tag"><q-icon :name="ICONS[own.tone]" />{{ own.word }}</span>
+          <span class="model-where">{{ own.where }}</span>
+          <q-icon name="expand_more" />
+        </summary>
+        <div class="hw-stack">
+          <p class="hw-quiet">{{ own.sentences }}</p>
+          <hw-findings :findings="own.findings" />
+        </div>
+      </details>
+    </div>`,
+};
+
+export const Verdict = {
+  components: { HeldOut, Tests },
+  props: { target: Object, level: Number, general: Array },
+  setup(props) {
+    const answer = (key) => answerOf(props.target, key);
+    const figures = computed(() => figuresOf(props.target, props.level));
+    const findings = computed(() => [...props.target.findings, ...props.general]);
+    const needsAction = (own) => own.severity === "warning" || own.row != null;
+    const pressing = computed(() => findings.value.filter(needsAction)), notes = computed(() => findings.value.filter((own) => !needsAction(own)));
+    const others = computed(() => props.target.answers.filter((own) => !["predicts", "held"].includes(own.key)));
+    const cellOf = (finding) => link("data/sheet", { cell: { row: finding.row, column: finding.column ?? props.target.name } });
+    return { ICONS, KINDS, advice, answer, cellOf, figures, notes, others, pressing };
+  },
+  template: `
+    <hw-card class="model-verdict" :class="'hw-' + KINDS[target.tone]">
+      <div class="model-headline">
+        <q-icon :name="ICONS[target.tone]" />
+        <div>
+          <h2>{{ target.name }}: {{ advice(target).toLowerCase() }}</h2>
+          <p v-if="answer('predicts')">{{ answer("predicts").question }} <strong>{{ answer("predicts").text }}</strong></p>
+          <p v-if="!figures.length || answer('predicts')?.tone === 'bad'" class="hw-quiet">{{ answer("predicts")?.details?.join(" ") }}</p>
+          <p v-if="!target.verdicts.length">{{ target.headline }}</p>
+        </div>
+      </div>
+      <div v-if="figures.length" class="model-figures"><hw-stat v-for="own in figures" v-bind="own" /></div>
+    </hw-card>
+    <div class="model-pair">
+      <hw-card v-if="target.verdicts.length" title="Where it can be trusted" hint="In each test, these rows were hidden from the model and then predicted.">
+        <Tests :verdicts="target.verdicts" />
+      </hw-card>
+      <hw-card v-if="target.held_out?.measured.length" title="Predicted against measured" :hint="'On ' + target.figures.where + '.'">
+        <HeldOut :target="target" :level="level" />
+      </hw-card>
+    </div>
+    <hw-card v-if="pressing.length" title="To look into">
+      <hw-findings :findings="pressing" v-slot="{ finding }">
+        <q-btn v-if="finding.row != null" outline label="Show the row" :href="cellOf(finding)" />
+      </hw-findings>
+    </hw-card>
+    <div class="model-pair" style="--least: 260px">
+      <hw-card v-for="own in others" :key="own.key" :title="own.question">
+        <p>{{ own.text }}</p>
+        <template v-if="own.key !== 'odd_rows'"><p v-for="line in own.details" class="hw-quiet">{{ line }}</p></template>
+        <hw-findings v-if="own.remedies?.length" :findings="own.remedies" />
+      </hw-card>
+    </div>
+    <details v-if="notes.length" class="model-notes">
+      <summary>{{ $f.counted(notes.length, "note") }} on this fit</summary>
+      <hw-findings :findings="notes" />
+    </details>`,
+};
