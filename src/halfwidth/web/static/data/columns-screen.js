@@ -23,7 +23,7 @@ export const ColumnsScreen = {
       <hw-answer :of="answer" waiting="Reading the columns" v-slot="{ value }">
         <TargetQuestion :reading="value" />
         <hw-findings :findings="notes" v-slot="{ finding }">
-          <q-btn v-if="finding.row != null" outline label="Show the cell" :href="link('data/sheet', { cell: { row: finding.row, column: finding.column } })" />
+          <q-btn v-if="finding.line != null" outline label="Show the cell" :href="link('data/sheet', { cell: { line: finding.line, column: finding.column } })" />
         </hw-findings>
         <hw-card>
           <table class="hw-table data-columns">

@@ -11,7 +11,7 @@ export const Inspector = {
   setup(props, { emit }) {
     const name = computed(() => props.selection?.name), typed = ref("");
     const column = computed(() => props.answer.shown?.columns.find((own) => own.name === name.value));
-    const findings = computed(() => props.answer.shown?.findings.filter((own) => own.column === name.value && own.row == null) ?? []);
+    const findings = computed(() => props.answer.shown?.findings.filter((own) => own.column === name.value && own.line == null) ?? []);
     const asFinding = (mark) => ({ ...mark, severity: mark.kind === "bad" ? "bad" : "warning" });
 
     function rename() {
@@ -28,7 +28,7 @@ export const Inspector = {
     <aside class="hw-card data-inspector" aria-label="The selected column">
       <template v-if="selection">
         <div v-if="mark" class="hw-stack" role="status">
-          <h2>Row {{ mark.row + 1 }}</h2>
+          <h2>Line {{ mark.line }}</h2>
           <hw-findings :findings="[asFinding(mark)]" />
         </div>
         <img v-if="column?.kind === 'molecule' && selection.text && mark?.kind !== 'bad'" class="data-drawing"

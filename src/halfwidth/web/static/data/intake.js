@@ -46,7 +46,7 @@ export const Intake = {
       attempt((reading) => change("sheet/upload", file, { ...options(), query: { name: file.name, mode: props.mode, ...reading } }));
     }
 
-    const paste = () => attempt((reading) => change("sheet/paste", { text: text.value, mode: props.mode, ...(Object.keys(reading).length && { reading }) }, options()));
+    const paste = () => attempt((reading) => change("sheet/paste", { text: text.value, mode: props.mode, reading }, options()));
     const adopt = (file) => attempt((reading) => change("sheet/adopt", { file, reading }, options()));
     const retry = (name) => (value) => attempt(last.send, { ...last.reading, [name]: value });
     const remedies = Object.fromEntries(READING.map((name) => [name, retry(name)]));

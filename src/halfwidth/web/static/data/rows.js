@@ -23,7 +23,7 @@ export function useRows(reload) {
         for (const [key, own] of typed) if (own.row >= start && own.row < stop) typed.delete(key);
       }
       const length = Math.max(Math.min(stop, count.value + 1) - start, 0);
-      successCallback(Array.from({ length }, (_, i) => ({ cells: found.rows[i] ?? [] })), count.value + 1);
+      successCallback(Array.from({ length }, (_, i) => ({ cells: found.rows[i] ?? [], line: found.lines[i] })), count.value + 1);
     } catch {
       failCallback();
     }
@@ -65,10 +65,17 @@ export function useRows(reload) {
     return rows.map((row) => row.slice(left, right + 1));
   }
 
+  /** Messages name a row by its line in the file, as a spreadsheet does. Null if no row has that. */
+  async function rowAt(line) {
+    const start = Math.max(line - MOST_AT_ONCE, 0);
+    const found = await ask("sheet/rows", undefined, { query: { start, stop: line } }).catch(() => null);
+    return found?.lines.includes(line) ? start + found.lines.indexOf(line) : null;
+  }
+
   watch(() => study.versions.sheet, () => {
     if (unsaved) return;
     typed.clear();
     reload();
   });
-  return { count, edit, getRows, read, textAt, write };
+  return { count, edit, getRows, read, rowAt, textAt, write };
 }

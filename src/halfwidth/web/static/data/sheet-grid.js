@@ -51,8 +51,8 @@ export const SheetGrid = {
     }
 
     const numbering = {
-      colId: "row", headerName: "Row", width: 72, pinned: "left", resizable: false, suppressNavigable: true, cellClass: "data-numbering",
-      valueGetter: ({ node }) => (node.rowIndex < rows.count.value ? node.rowIndex + 1 : "new"),
+      colId: "row", headerName: "Line", width: 72, pinned: "left", resizable: false, suppressNavigable: true, cellClass: "data-numbering",
+      valueGetter: ({ node, data }) => (node.rowIndex < rows.count.value ? data?.line : "new"),
     };
     const columns = shallowRef([]);
     watch(() => JSON.stringify([names.value, molecules.value]), () => (columns.value = [numbering, ...names.value.map(definitionOf)]), { immediate: true });
@@ -146,7 +146,7 @@ export const SheetGrid = {
       defaultColDef: { sortable: false, cellDataType: false },
       onCellEditRequest({ rowIndex, column, oldValue, newValue }) {
         const j = Number(column.getColId()), text = newValue ?? "";
-        if (text !== oldValue) write(rowIndex, j, [[text]], `the edit of row ${rowIndex + 1}, ${names.value[j]}`);
+        if (text !== oldValue) write(rowIndex, j, [[text]], `the edit in ${names.value[j]}`);
       },
       onCellFocused({ rowIndex, column }) {
         const j = Number(column?.getColId?.());
@@ -183,6 +183,10 @@ export const SheetGrid = {
     const ready = new Promise((resolve) => (onceReady = resolve));
     expose({
       reveal: (row, name) => ready.then(() => reveal(row, name)),
+      async revealLine(line, name) {
+        const row = await rows.rowAt(line);
+        if (row !== null) ready.then(() => reveal(row, name));
+      },
       edit: rows.edit,
       insertRow: () => rows.edit([{ op: "insert", row: filled()?.top ?? null, rows: [[]] }], "the new row"),
       deleteRows() {

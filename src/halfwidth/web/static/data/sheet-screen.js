@@ -43,8 +43,8 @@ const Sheet = {
     const wanted = useLinked("cell", null);
     watch([wanted, grid], () => {
       if (!wanted.value || !grid.value) return;
-      const { row, column } = wanted.value;
-      if (Number.isInteger(row) && row >= 0 && row < study.sheet.rows) grid.value.reveal(row, column);
+      const { line, column } = wanted.value;
+      if (Number.isInteger(line) && line > 0) grid.value.revealLine(line, column);
       wanted.value = null;
     }, { flush: "post" });
 

@@ -1,6 +1,6 @@
 // Predicted against measured, for rows that the model had not seen.
 
-import { colours, computed, estimate, go, nameAndUnit, percent, plain, withUnit } from "../shell/kit.js";
+import { colours, computed, estimate, go, nameAndUnit, percent, plain, study, withUnit } from "../shell/kit.js";
 
 // A judgement: beyond this many rows, their intervals would hide the points.
 const MOST_WITH_BARS = 150;
@@ -9,19 +9,19 @@ export const HeldOut = {
   props: { target: Object, level: Number },
   setup(props) {
     const data = computed(() => {
-      const { measured, predicted, lower, upper, rows } = props.target.held_out, { unit } = nameAndUnit(props.target.name);
+      const { measured, predicted, lower, upper, line: lines } = props.target.held_out, { unit } = nameAndUnit(props.target.name);
       const all = measured.map((_, i) => i), isInside = (i) => measured[i] >= (lower[i] ?? -Infinity) && measured[i] <= (upper[i] ?? Infinity);
       const hasBars = all.length <= MOST_WITH_BARS;
 
       function textOf(i) {
         const { value, interval } = estimate(predicted[i], lower[i], upper[i], unit);
-        const row = rows?.[i] == null ? "" : `Row ${rows[i] + 1}\n`;
+        const row = lines?.[i] == null ? "" : `Line ${lines[i]}\n`;
         return `${row}Measured ${withUnit(plain(measured[i]), unit)}\nPredicted ${value} (${interval})`;
       }
 
       const trace = (name, own, colour, symbol) => ({
         name, mode: "markers", hoverinfo: "text", x: own.map((i) => measured[i]), y: own.map((i) => predicted[i]),
-        text: own.map(textOf), customdata: own.map((i) => rows?.[i] ?? null),
+        text: own.map(textOf), customdata: own.map((i) => lines?.[i] ?? null),
         marker: { color: colour, symbol, size: hasBars ? 7 : 5, opacity: hasBars ? 1 : 0.6 },
         error_y: {
           visible: hasBars, symmetric: false, width: 0, thickness: 1.2, color: `${colour}66`,
@@ -40,7 +40,12 @@ export const HeldOut = {
       const { unit } = nameAndUnit(props.target.name), titled = (word) => ({ title: { text: unit ? `${word} (${unit})` : word } });
       return { xaxis: titled("Measured"), yaxis: titled("Predicted"), showlegend: true };
     });
-    const show = ({ customdata: row }) => Number.isInteger(row) && go("data/sheet", { cell: { row, column: props.target.name } });
+
+    /** The lines are those of the sheet as it was fitted. */
+    function show({ customdata: line }) {
+      if (Number.isInteger(line) && !study.model.stale) go("data/sheet", { cell: { line, column: props.target.name } });
+    }
+
     return { data, layout, show };
   },
   template: `<hw-chart :data="data" :layout="layout" :height="310" :label="'Predicted against measured ' + target.name" @pick="show" />`,

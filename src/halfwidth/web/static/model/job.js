@@ -36,7 +36,7 @@ export const Job = {
     <hw-notice v-else-if="ended?.state === 'cancelled'" title="Cancelled.">Nothing in the study was changed.</hw-notice>
     <hw-card v-else-if="update" title="The model has taken in the new results" hint="It predicted them first, which is the fairest test of it.">
       <template #actions><q-btn flat round dense icon="close" aria-label="Close" @click="filesAtEnd = null" /></template>
-      <p v-for="own in update.targets" :key="own.name" class="model-lines"><strong>{{ own.name }}.</strong> {{ own.text }}</p>
+      <p v-for="own in update.targets" :key="own.name" class="hw-lines"><strong>{{ own.name }}.</strong> {{ own.text }}</p>
       <hw-findings :findings="update.findings" />
     </hw-card>`,
 };

@@ -1,6 +1,6 @@
 // What to trust of the model of one result, and what not.
 
-import { computed, link, nameAndUnit, percent, plain, withUnit } from "../shell/kit.js";
+import { computed, link, nameAndUnit, percent, plain, study, withUnit } from "../shell/kit.js";
 import { HeldOut } from "./held-out.js";
 
 export const KINDS = { good: "good", unsure: "warning", bad: "bad", plain: "note" };
@@ -53,11 +53,11 @@ export const Verdict = {
     const answer = (key) => answerOf(props.target, key);
     const figures = computed(() => figuresOf(props.target, props.level));
     const findings = computed(() => [...props.target.findings, ...props.general]);
-    const needsAction = (own) => own.severity === "warning" || own.row != null;
+    const needsAction = (own) => own.severity === "warning" || own.line != null;
     const pressing = computed(() => findings.value.filter(needsAction)), notes = computed(() => findings.value.filter((own) => !needsAction(own)));
     const others = computed(() => props.target.answers.filter((own) => !["predicts", "held"].includes(own.key)));
-    const cellOf = (finding) => link("data/sheet", { cell: { row: finding.row, column: finding.column ?? props.target.name } });
-    return { ICONS, KINDS, advice, answer, cellOf, figures, notes, others, pressing };
+    const cellOf = (finding) => link("data/sheet", { cell: { line: finding.line, column: finding.column ?? props.target.name } });
+    return { ICONS, KINDS, advice, answer, cellOf, figures, notes, others, pressing, study };
   },
   template: `
     <hw-card class="model-verdict" :class="'hw-' + KINDS[target.tone]">
@@ -82,14 +82,14 @@ export const Verdict = {
     </div>
     <hw-card v-if="pressing.length" title="To look into">
       <hw-findings :findings="pressing" v-slot="{ finding }">
-        <q-btn v-if="finding.row != null" outline label="Show the row" :href="cellOf(finding)" />
+        <q-btn v-if="finding.line != null && !study.model.stale" outline label="Show the row" :href="cellOf(finding)" />
       </hw-findings>
     </hw-card>
     <div class="model-pair" style="--least: 260px">
       <hw-card v-for="own in others" :key="own.key" :title="own.question">
         <p>{{ own.text }}</p>
         <template v-if="own.key !== 'odd_rows'"><p v-for="line in own.details" class="hw-quiet">{{ line }}</p></template>
-        <hw-findings v-if="own.remedies?.length" :findings="own.remedies" />
+        <div v-if="own.remedies.length" class="hw-row"><hw-remedies :offers="own.remedies" /></div>
       </hw-card>
     </div>
     <details v-if="notes.length" class="model-notes">

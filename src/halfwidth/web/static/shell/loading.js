@@ -8,11 +8,13 @@ let count = 0;
 
 export async function whileBusy(promise) {
   // The count is kept apart, since reading `pending` would make a caller's watcher depend on it.
-  pending.value = ++count;
+  count += 1;
+  pending.value = count;
   try {
     return await promise;
   } finally {
-    pending.value = --count;
+    count -= 1;
+    pending.value = count;
   }
 }
 

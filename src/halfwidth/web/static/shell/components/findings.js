@@ -1,46 +1,23 @@
 // Findings, warnings first, each with its remedies as controls.
 
-import { change } from "../changes.js";
-import { notify } from "../messages.js";
-import { study } from "../study.js";
 import { computed } from "../vue.js";
 
+/** The slot adds controls to a finding. All else is as for hw-remedies. */
 export const HwFindings = {
-  props: {
-    findings: { type: Array, required: true },
-    /** By argument, a function that takes its value. Any other remedy changes the study's settings. */
-    remedies: { type: Object, default: () => ({}) },
-    /** Whether to offer no remedy but those. */
-    ownOnly: Boolean,
-    /** The command whose settings a remedy changes. */
-    command: { type: String, default: "fit" },
-  },
+  props: { findings: { type: Array, required: true }, remedies: Object, ownOnly: Boolean, command: String },
   emits: ["applied"],
-  setup(props, { emit }) {
+  setup(props) {
     const kindOf = (finding) => (["note", "warning"].includes(finding.severity) ? finding.severity : "bad");
     const sorted = computed(() => props.findings.toSorted((a, b) => (a.severity === "note") - (b.severity === "note")));
-    const namesOf = (remedy) => [...Object.keys(remedy.arguments), ...(remedy.ask ? [remedy.ask.name] : [])];
-    const isHandled = (remedy) => namesOf(remedy).every((name) => name in props.remedies);
-    const offered = (finding) => (finding.remedies ?? []).filter((remedy) => isHandled(remedy) || !(study.readOnly || props.ownOnly));
-
-    async function apply(remedy, given) {
-      if (isHandled(remedy)) {
-        for (const [name, value] of Object.entries(given)) props.remedies[name](value);
-      } else if (await change("remedy", { arguments: given, command: props.command }, { undo: remedy.label })) {
-        notify("Saved in the study's settings.");
-        emit("applied");
-      }
-    }
-
-    return { apply, kindOf, offered, sorted };
+    return { kindOf, sorted };
   },
   template: `
     <div v-if="findings.length" class="hw-findings">
       <hw-notice v-for="finding in sorted" :kind="kindOf(finding)">
-        {{ finding.message }} {{ finding.cure }}
+        <span class="hw-lines">{{ finding.message }}</span> {{ finding.cure }}
         <template #actions>
           <slot :finding="finding" />
-          <hw-remedy v-for="remedy in offered(finding)" :key="remedy.label" :remedy="remedy" @chosen="apply(remedy, $event)" />
+          <hw-remedies :offers="finding.remedies" :remedies="remedies" :own-only="ownOnly" :command="command" @applied="$emit('applied')" />
         </template>
       </hw-notice>
     </div>`,

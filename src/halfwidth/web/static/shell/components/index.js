@@ -7,4 +7,4 @@ export { HwFindings } from "./findings.js";
 export { HwGrid } from "./grid.js";
 export { HwCard, HwEmpty, HwName, HwNotice, HwScreen, HwStat } from "./layout.js";
 export { HwNumber } from "./number.js";
-export { HwRemedy } from "./remedy.js";
+export { HwRemedies } from "./remedy.js";

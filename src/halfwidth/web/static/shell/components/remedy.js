@@ -1,9 +1,11 @@
-// The button of one remedy. If that needs a value, such as a column, the button asks for it.
+// Remedies as buttons. One that needs a value, such as a column, asks for it.
 
+import { change } from "../changes.js";
+import { notify } from "../messages.js";
 import { study } from "../study.js";
 import { computed, ref } from "../vue.js";
 
-export const HwRemedy = {
+const Remedy = {
   props: { remedy: { type: Object, required: true } },
   emits: ["chosen"],
   setup(props, { emit }) {
@@ -36,4 +38,35 @@ export const HwRemedy = {
         </div>
       </hw-card>
     </q-dialog>`,
+};
+
+export const HwRemedies = {
+  components: { Remedy },
+  props: {
+    offers: { type: Array, default: () => [] },
+    /** By argument, a function that takes its value. Any other remedy changes the study's settings. */
+    remedies: { type: Object, default: () => ({}) },
+    /** Whether to offer no remedy but those. */
+    ownOnly: Boolean,
+    /** The command whose settings a remedy changes. */
+    command: { type: String, default: "fit" },
+  },
+  emits: ["applied"],
+  setup(props, { emit }) {
+    const namesOf = (remedy) => [...Object.keys(remedy.arguments), ...(remedy.ask ? [remedy.ask.name] : [])];
+    const isHandled = (remedy) => namesOf(remedy).every((name) => name in props.remedies);
+    const offered = computed(() => props.offers.filter((remedy) => isHandled(remedy) || !(study.readOnly || props.ownOnly)));
+
+    async function apply(remedy, given) {
+      if (isHandled(remedy)) {
+        for (const [name, value] of Object.entries(given)) props.remedies[name](value);
+      } else if (await change("remedy", { arguments: given, command: props.command }, { undo: `“${remedy.label}”` })) {
+        notify("Saved in the study's settings.");
+        emit("applied");
+      }
+    }
+
+    return { apply, offered };
+  },
+  template: `<Remedy v-for="remedy in offered" :key="remedy.label" :remedy="remedy" @chosen="apply(remedy, $event)" />`,
 };
