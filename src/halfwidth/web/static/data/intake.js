@@ -81,7 +81,7 @@ export const IntakeDialog = {
   },
   template: `
     <q-dialog :model-value="modelValue" :aria-label="title" @update:model-value="$emit('update:modelValue', $event)" @before-show="mode = 'append'">
-      <hw-card class="hw-dialog" style="--width: 760px" :title="title" :hint="mode === 'append' ? 'Columns are matched by their headings.' : 'The roles of columns with the same headings are kept.'">
+      <hw-card class="hw-dialog" style="--width: 760px" :title="title" :hint="mode === 'append' ? 'Columns are matched by their headings.' : 'The present sheet is kept in the folder “originals”.'">
         <template #actions><q-btn flat round dense icon="close" aria-label="Close" v-close-popup /></template>
         <q-option-group v-if="!appendOnly" v-model="mode" :options="modes" inline dense aria-label="Where the rows go" />
         <Intake :mode="mode" @done="$emit('update:modelValue', false); $emit('done')" />

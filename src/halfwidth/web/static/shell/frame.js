@@ -27,7 +27,8 @@ export const Frame = {
   components: { Banners, Missing },
   setup() {
     const main = ref(null), lastOpened = reactive({});
-    const section = computed(() => sections.value.find((own) => own.id === place.section));
+    const first = computed(() => sections.value.find((own) => own.id === "model" && study.model) ?? sections.value[0]);
+    const section = computed(() => sections.value.find((own) => own.id === place.section) ?? first.value);
     const tabs = computed(() => screens[section.value?.id]);
     const screen = computed(() => tabs.value?.find((own) => own.id === place.screen) ?? tabs.value?.[0]);
     const path = computed(() => screen.value && `${section.value.id}/${screen.value.id}`);
@@ -37,10 +38,9 @@ export const Frame = {
       return study.versions.sheet ? "model" : "sheet";
     });
 
-    watchEffect(() => {
-      if (section.value) load(section.value.id);
-      else if (study.isKnown) place.section = study.readOnly ? "explore" : study.model ? "model" : "data";
-    });
+    // The address then names the section, so that the first fit does not move the page.
+    watch(() => [section.value, place.section], () => section.value && (place.section = section.value.id), { immediate: true });
+    watch(section, (own) => own && load(own.id), { immediate: true });
     watch(path, () => {
       if (path.value) lastOpened[section.value.id] = path.value;
       window.scrollTo(0, 0);
