@@ -15,15 +15,17 @@ export const ColumnsScreen = {
       const { problem, findings = [] } = answer.shown ?? {};
       return [...(problem ? [problem] : []), ...taken, ...findings].filter((own) => own.code !== "no_target");
     });
-    return { answer, link, notes };
+    const ofSeverity = (isNote) => notes.value.filter((own) => (own.severity === "note") === isNote);
+    const cellOf = ({ line, column }) => link("data/sheet", { cell: { line, column } });
+    return { answer, cellOf, ofSeverity };
   },
   template: `
     <hw-screen title="How the columns were read" lead="Each role was worked out from the sheet, unless you chose it. Change any that is wrong.">
       <template #actions><NextStep :reading="answer.shown" /></template>
       <hw-answer :of="answer" waiting="Reading the columns" v-slot="{ value }">
         <TargetQuestion :reading="value" />
-        <hw-findings :findings="notes" v-slot="{ finding }">
-          <q-btn v-if="finding.line != null" outline label="Show the cell" :href="link('data/sheet', { cell: { line: finding.line, column: finding.column } })" />
+        <hw-findings :findings="ofSeverity(false)" v-slot="{ finding }">
+          <q-btn v-if="finding.line != null" outline label="Show the cell" :href="cellOf(finding)" />
         </hw-findings>
         <hw-card>
           <table class="hw-table data-columns">
@@ -39,6 +41,7 @@ export const ColumnsScreen = {
             </tbody>
           </table>
         </hw-card>
+        <hw-card v-if="ofSeverity(true).length" title="Notes on the sheet"><hw-findings :findings="ofSeverity(true)" /></hw-card>
       </hw-answer>
     </hw-screen>`,
 };

@@ -1,7 +1,7 @@
 // What the sheet's grid draws in its headings and cells. Users' text goes in as text nodes only.
 
 import { nameAndUnit } from "../shell/kit.js";
-import { kindText, roleClass, roleLabel } from "./reading.js";
+import { isInput, isTarget, roleClass, roleLabel } from "./reading.js";
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -24,7 +24,8 @@ export class Heading {
     const { name, unit } = nameAndUnit(displayName), [reading, column] = describe(displayName);
     const title = element("span", "hw-name", element("span", "", name), element("span", "hw-unit", unit && ` (${unit})`));
     const how = element("span", "data-how");
-    if (column) how.append(element("span", `hw-tag ${roleClass(column)}`, roleLabel(reading, column)), kindText(column));
+    if (column) how.append(element("span", `hw-tag ${roleClass(column)}`, isTarget(column) ? "Result" : roleLabel(reading, column)));
+    if (column && (isInput(column) || isTarget(column))) how.append(column.scale === "log" ? "log scale" : column.whole ? "whole" : column.kind);
     this.root.title = displayName;
     this.root.replaceChildren(title, how);
     return true;

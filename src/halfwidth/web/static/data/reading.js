@@ -11,7 +11,12 @@ export const isTarget = (column) => column.role === "target";
 /** Inputs, targets and the rest each have one colour, wherever a column is shown. */
 export const roleClass = (column) => (isTarget(column) ? "hw-good" : isInput(column) ? "hw-note" : "");
 
-export const roleLabel = (reading, column) => reading.roles.find((own) => own.value === column.role)?.label ?? column.role ?? "Not read";
+// Roles that are found, but that the menu does not offer.
+const FOUND_ROLES = { id: "Row label", bookkeeping: "Record only", result: "Other result", "standard error": "Standard error" };
+
+export function roleLabel(reading, { role }) {
+  return reading.roles.find((own) => own.value === role)?.label ?? FOUND_ROLES[role] ?? role ?? "Not read";
+}
 
 export function kindText(column) {
   const kind = column.whole ? "whole number" : column.kind;

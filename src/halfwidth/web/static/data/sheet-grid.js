@@ -35,7 +35,7 @@ export const SheetGrid = {
       const fitting = Math.round(LETTER * (Math.min(stem.length, 22) + Math.min(unit.length + 3, 14))) + 20;
       return {
         colId: String(j), headerName: name, headerComponent: Heading, headerComponentParams: { describe },
-        initialWidth: isMolecule ? 280 : Math.max(fitting, 132),
+        initialWidth: isMolecule ? 280 : Math.max(fitting, 122),
         editable: ({ data }) => data !== undefined,
         valueGetter: ({ node }) => rows.textAt(node, j),
         tooltipValueGetter: ({ node }) => markAt(node, name)?.message,
@@ -51,7 +51,7 @@ export const SheetGrid = {
     }
 
     const numbering = {
-      colId: "row", headerName: "Line", width: 72, pinned: "left", resizable: false, suppressNavigable: true, cellClass: "data-numbering",
+      colId: "row", headerName: "Line", width: 64, pinned: "left", resizable: false, suppressNavigable: true, cellClass: "data-numbering",
       valueGetter: ({ node, data }) => (node.rowIndex < rows.count.value ? data?.line : "new"),
     };
     const columns = shallowRef([]);

@@ -21,7 +21,7 @@ const Sheet = {
     const lead = computed(() => (reading.value ? overview(reading.value) : `${counted(study.sheet?.rows ?? 0, "row")}. Reading the columns…`));
     const notes = computed(() => {
       const taken = arrival.value?.version === study.versions.sheet ? arrival.value.findings : [];
-      return [...taken, ...(reading.value?.findings ?? [])].filter((own) => own.code !== "no_target");
+      return [...taken, ...(reading.value?.findings ?? [])].filter((own) => own.severity === "warning" || own.remedies.length);
     });
     const selectedRows = computed(() => {
       const own = selection.value;
@@ -77,7 +77,7 @@ const Sheet = {
           <q-btn v-if="ofKind('outlier').length" class="data-flag hw-warning" dense icon="warning" @click="showNext('outlier')"
             :label="ofKind('outlier').length + ' to check'" title="Go to the next" />
           <q-btn v-if="notes.length" class="data-flag" :class="notes.some((own) => own.severity === 'warning') ? 'hw-warning' : 'hw-note'" dense icon="info"
-            :label="counted(notes.length, 'note')" :href="link('data/columns')" />
+            :label="counted(notes.length, 'choice') + ' to review'" :href="link('data/columns')" />
         </div>
         <SheetGrid ref="grid" :reading="reading" :marks="marks" @select="selection = $event" />
         <Inspector :answer="answer" :selection="selection" :mark="mark" @edit="(edits, label) => grid.edit(edits, label)" />

@@ -18,7 +18,7 @@ export const Start = {
   },
   template: `
     <hw-screen class="data-start" title="Start with your runs"
-      lead="Bring the sheet that you already keep: a row for each run, and a column for each input and result. It need not be tidy.">
+      lead="Bring the sheet that you already keep, tidy or not: a row for each run, a column for each input and result.">
       <hw-card><Intake offer-folder /></hw-card>
       <div class="data-ways">
         <hw-card title="No runs yet?">

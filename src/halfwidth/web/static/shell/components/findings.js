@@ -8,7 +8,8 @@ export const HwFindings = {
   emits: ["applied"],
   setup(props) {
     const kindOf = (finding) => (["note", "warning"].includes(finding.severity) ? finding.severity : "bad");
-    const sorted = computed(() => props.findings.toSorted((a, b) => (a.severity === "note") - (b.severity === "note")));
+    const rank = ({ severity, remedies }) => (severity !== "note" ? 0 : remedies?.length ? 1 : 2);
+    const sorted = computed(() => props.findings.toSorted((a, b) => rank(a) - rank(b)));
     return { kindOf, sorted };
   },
   template: `
