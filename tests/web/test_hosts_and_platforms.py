@@ -43,7 +43,7 @@ def client(address):
 )
 def test_an_allowed_name_works_with_a_port_and_behind_a_proxy(path, alias, headers, status):
     with served(path, [alias]) as address, client(address) as own:
-        assert own.get("/api/version", headers=headers).status_code == status
+        assert own.get("/api/study", headers=headers).status_code == status
 
 
 def test_an_alias_that_could_never_match_is_refused():
@@ -84,7 +84,7 @@ def test_a_dead_job_is_reported_where_its_pipe_breaks_as_on_windows(path, monkey
 
     monkeypatch.setattr(Connection, "poll", broken)
     with served(path) as address, client(address) as own:
-        found = own.post("/api/optimize", json={"maximize": ["yield"]})
+        found = own.post("/api/importance", json={"target": "yield"})
     assert "ended without an answer" in found.json()["error"]
 
 

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,12 +13,12 @@ import httpx
 import numpy as np
 import pandas as pd
 import pytest
-from serving import MARKUP, mixture, one_target, served, structured, time_consuming
+from serving import MARKUP, mixture, one_target, served, time_consuming
 from support import halfwidth, plant
 
 import halfwidth as hw
-from halfwidth.web import answers, bodies, limits, long_answers
-from halfwidth.web.model_source import ModelSource
+from halfwidth.web import limits, long_answers
+from halfwidth.web.model_source import Served
 
 ROW = {"heat": 400.5, "dose": 5e-4, "speed": 0.1, MARKUP: "north"}
 BYTES = {"Content-Type": "application/octet-stream"}
@@ -91,58 +92,23 @@ def test_many_rows_go_to_a_job_and_get_the_same_answer(single):
     assert found[-1] == pytest.approx(alone)
 
 
-def test_every_point_of_a_curve_is_the_models_prediction_there(single):
-    found, model = single[0].post("/api/profile", json={"row": ROW}).json(), hw.load(single[1])
-    for name, curve in zip(["heat", "dose", "speed"], found["curves"], strict=False):
-        assert ROW[name] in curve["values"]
-        rows = pd.DataFrame([ROW | {name: value} for value in curve["values"]])
-        band = curve["targets"]["yield"]
-        np.testing.assert_allclose(
-            np.transpose([band["lower"], band["upper"]]), model.predict_interval(rows)
-        )
-        assert curve["in_domain"] == model.domain_.contains(rows).tolist()
-
-
-@pytest.mark.parametrize("resin", [0, 20, 55, 95, 140, -5])
-@pytest.mark.parametrize("held", [[], ["oil"], ["oil", "filler"]])
-def test_a_mixture_keeps_its_sum_and_has_no_negative_part(several, resin, held):
-    row = {"resin": resin, "filler": 40, "oil": 20, "cure": 130}
-    body = {"row": row, "moved": "resin", "held": held}
-    found = several[0].post("/api/profile", json=body).json()["row"]
-    parts = [found[name] for name in ("resin", "filler", "oil")]
-    assert sum(parts) == pytest.approx(100, abs=1e-9)
-    assert min(parts) >= 0
-    assert all(found[name] == row[name] for name in ("cure", *held))
-    room = 100 - sum(row[name] for name in held)
-    assert found["resin"] == pytest.approx(room if len(held) == 2 else np.clip(resin, 0, room))
-
-
-def test_a_covariate_starts_typical_and_is_searched_only_once_it_is_no_longer_held(tmp_path):
-    served = ModelSource(structured(tmp_path / "model.hw"), print).current()
-    described = answers.description(served)
-    assert described["covariates"] == ["humidity"]
-    assert 45 < described["start"]["humidity"] < 55
-    found = json.loads(long_answers.recipes(served, bodies.Search(maximize=["gloss"], n=1)))
-    assert found["settings"][0]["humidity"] > 60
-    assert "not on this page" not in " ".join(found["notes"])
-
-
-def test_the_search_gives_the_recipes_of_optimize(several):
-    specs, fix = {"gloss": (45, None)}, {"cure": 120}
-    body = {"maximize": ["hardness"], "specs": specs, "fix": fix, "n": 2}
-    found = several[0].post("/api/optimize", json=body).json()
-    expected = hw.optimize(
-        hw.load(several[1]), hw.Goal("hardness", specs=specs), hw.Space(fix=fix), n=2
-    )
-    assert_same(found["rows"], expected)
-    assert found["settings"] == expected.iloc[:, :4].to_dict("records")
-
-
 def test_a_message_about_an_upload_names_the_pages_field(single):
     content = f"heat;dose;speed;{MARKUP}\n1,234;0;0;north\n".encode()
     error = single[0].post("/api/table", content=content, headers=BYTES).json()["error"]
     assert "“Decimal mark”" in error
     assert not re.search("--|decimal=", error)
+
+
+def test_too_many_rows_are_refused_and_those_outside_are_counted_past_the_first(single):
+    def sent(rows):
+        content = pd.DataFrame(rows).to_csv(index=False)
+        return single[0].post("/api/table/preview", content=content, headers=BYTES)
+
+    found = sent([ROW] * 600 + [ROW | {"heat": 900}] * 3).json()
+    assert (found["rows"], found["outside"]) == (603, 3)
+    assert [own["position"] for own in found["shown"] if not own["in_domain"]] == [600, 601, 602]
+    refused = sent({"heat": np.ones(limits.UPLOAD_ROWS + 1, int), "dose": 1})
+    assert (refused.status_code, "200,000 rows" in refused.json()["error"]) == (413, True)
 
 
 def test_an_uploaded_table_comes_back_as_predict_writes_it(single):
@@ -182,8 +148,9 @@ def test_an_uploaded_table_comes_back_as_predict_writes_it(single):
         ("predict", " " * (limits.JSON_BYTES + 1), 413, "4,000,000 bytes"),
         ("profile", {"row": ROW | {"heat": "hot"}}, 400, '"heat" must be a number'),
         ("profile", {"row": ROW | {MARKUP: "west"}}, 400, "must be one of"),
-        ("optimize", {"maximize": ["taste"]}, 400, '"taste"'),
-        ("optimize", {"maximize": ["yield"], "n": 1000}, 400, "n:"),
+        ("profile", {"row": ROW, "moved": ["taste"]}, 400, 'no input "taste"'),
+        ("contour", {"row": ROW, "axes": ["heat", MARKUP]}, 400, "a range of numbers"),
+        ("table?header=x", {}, 400, "line of the names"),
         ("table", {}, 415, "Content-Type"),
         ("nothing", {}, 404, "Not Found"),
         ("model", {}, 405, "Method Not Allowed"),
@@ -240,20 +207,18 @@ def test_a_form_cannot_post_and_no_page_may_frame_this_one(single):
     )
 
 
-def test_twenty_clients_get_their_own_answers_while_a_search_runs_into_its_limit(
-    single, monkeypatch
-):
-    monkeypatch.setattr(long_answers, "recipes", time_consuming)
+def test_twenty_clients_get_their_own_answers_while_a_job_runs_into_its_limit(single, monkeypatch):
+    monkeypatch.setattr(long_answers, "what_matters", time_consuming)
     monkeypatch.setattr(limits, "SECONDS", 600)
     rows = [ROW | {"heat": 310 + 9 * k} for k in range(20)]
     with ThreadPoolExecutor(21) as pool:
-        search = pool.submit(single[0].post, "/api/optimize", json={"maximize": ["yield"]})
+        job = pool.submit(single[0].post, "/api/importance", json={"target": "yield"})
         found = list(
             pool.map(lambda row: single[0].post("/api/predict", json={"rows": [row]}), rows)
         )
-        assert not search.done()
+        assert not job.done()
         monkeypatch.setattr(limits, "SECONDS", 0)
-        assert "limit of 0 seconds" in search.result().json()["error"]
+        assert "limit of 0 seconds" in job.result().json()["error"]
     means = [answer.json()["rows"][0]["mean"] for answer in found]
     np.testing.assert_allclose(means, hw.load(single[1]).predict(pd.DataFrame(rows)))
 
@@ -275,16 +240,37 @@ def test_a_new_file_is_picked_up_and_a_damaged_one_is_not(tmp_path):
         assert (mean(), own.get("/api/model").json()["problem"]) == (pytest.approx(before), None)
 
 
+def test_a_model_keeps_its_version_through_a_restart_and_a_copy(single, tmp_path):
+    copy = shutil.copy(single[1], tmp_path / "copy.hw")
+    version = single[0].get("/api/study").json()["versions"]["model"]
+    assert Served.read(copy).version == version != Served.read(one_target(copy, shift=1)).version
+
+
+@pytest.mark.parametrize("heat", [560, 400_000])
+def test_no_chance_is_stated_far_outside_the_data(single, heat):
+    question, row = {"specs": {"yield": [12, None]}}, ROW | {"heat": heat}
+    [listed] = single[0].post("/api/predict", json=question | {"rows": [row]}).json()["rows"]
+    shown = single[0].post("/api/profile", json=question | {"row": row}).json()
+    assert (listed["in_domain"], listed["note"]) == (False, shown["note"])
+    assert shown["here"]["chance"] == [pytest.approx(listed["p_spec"])]
+    assert (
+        (listed["p_spec"] is None)
+        == ("too far out for any chance" in shown["note"])
+        == (heat > 560)
+    )
+
+
 def test_a_model_without_a_domain_or_a_distribution_is_served_too(tmp_path):
     X, y = plant(80)
     hw.save(hw.CrossConformal(hw.LeastSquares(), 3).fit(X, y), tmp_path / "model.hw")
     with served(tmp_path / "model.hw") as address, client(address) as own:
         found = own.get("/api/model").json()
-        assert (found["has_chances"], found["ranges"]["heat"]) == (False, None)
-        assert (
-            own.post("/api/profile", json={"row": found["start"]}).json()["result"]["in_domain"]
-            is None
+        assert (found["has_chances"], found["ranges"]["heat"]) == (
+            False,
+            [X.heat.min(), X.heat.max()],
         )
+        here = own.post("/api/profile", json={"row": found["start"]}).json()["here"]
+        assert here["in_domain"] == [None]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It sends a signal.")
@@ -294,7 +280,7 @@ def test_the_command_listens_on_this_machine_only_and_stops_when_asked(single):
         try:
             address = re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline())[0]
             with client(address) as own:
-                assert own.post("/api/optimize", json={"maximize": ["yield"]}).status_code == 200
+                assert own.post("/api/importance", json={"target": "yield"}).status_code == 200
         finally:
             server.send_signal(signal.SIGTERM)
         assert (server.communicate(timeout=30)[1], server.returncode) == ("", 143)

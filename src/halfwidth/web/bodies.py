@@ -1,23 +1,20 @@
-"""What the routes take. A key that is not known is refused, since it is probably a typo."""
+"""What the questions to a model take."""
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from halfwidth.core.arguments import check_level
 from halfwidth.core.specs import checked_specs
 from halfwidth.estimators.dispatch import pass_fail_targets
 from halfwidth.storage.model_file import Bundle
-from halfwidth.web import limits
+from halfwidth.web.requests import Body
+from halfwidth.workflows.exploring.profiles import Change
 from halfwidth.workflows.predicting.batches import Asked
 
-_Share = Annotated[float, Field(gt=0, lt=1)]
 
-
-class Question(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
-
-    level: _Share | None = None
+class Question(Body):
+    level: Annotated[float, Field(gt=0, lt=1)] | None = None
     specs: dict[str, tuple[float | None, float | None] | bool] | None = None
 
     def asked(self, bundle: Bundle, *, typed: bool = False) -> Asked:
@@ -25,22 +22,33 @@ class Question(BaseModel):
         specs = checked_specs(self.specs, bundle.targets, pass_fail=pass_fail) if self.specs else {}
         return Asked(check_level(self.level or bundle.level), specs, typed=typed)
 
+    def repeated(self, bundle: Bundle) -> dict[str, Any]:
+        """For an answer, so that its figures are labelled with the question that they are for."""
+        return {"level": check_level(self.level or bundle.level), "specs": self.specs or {}}
+
 
 class Rows(Question):
     rows: list[dict[str, Any]]
 
 
 class Setting(Question):
-    """`moved` is the input that was just changed, and `held` ones do not make room for it."""
-
     row: dict[str, Any]
-    moved: str | None = None
-    held: list[str] = []
+    held: list[str] = Field(default_factory=list)
+    blocks: dict[str, str] = Field(default_factory=dict)
 
 
-class Search(Question):
-    maximize: list[str] = []
-    minimize: list[str] = []
-    fix: dict[str, Any] = {}
-    confidence: _Share = 0.9
-    n: Annotated[int, Field(ge=1, le=limits.RECIPES)] = 3
+class Profile(Setting):
+    """The rest are as for `profiles.profile`."""
+
+    moved: list[str] = Field(default_factory=list)
+    change: Change = "slid"
+    kept: list[str] = Field(default_factory=list)
+    curves: bool = True
+
+
+class Contour(Setting):
+    axes: list[str]
+
+
+class Importance(Body):
+    target: str

@@ -3,80 +3,76 @@
 import contextlib
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from halfwidth.core.arrays import floats
-from halfwidth.data import frames
-from halfwidth.design.goal import Goal
-from halfwidth.design.space import Space
 from halfwidth.tables.output import to_json
-from halfwidth.tables.reading import Reading
 from halfwidth.tables.table import Table
 from halfwidth.tables.writing import as_csv, encoded
 from halfwidth.web import answers, bodies, limits
 from halfwidth.web.model_source import Served
-from halfwidth.web.wording import can_be_followed, for_the_page
+from halfwidth.web.wording import can_be_followed, finding_json
 from halfwidth.workflows import applying
-from halfwidth.workflows.optimizing import search
+from halfwidth.workflows.arguments import ReadingArguments, reading_of
+from halfwidth.workflows.exploring import importance, uploads
 from halfwidth.workflows.predicting.batches import batches
+
+# The page says these in its own way.
+_SAID_OTHERWISE = {"outside_domain", "pass_fail", "stale"}
 
 
 def predictions(served: Served, body: bodies.Rows) -> bytes:
     return to_json(answers.predictions(served, body) | {"version": served.version}, None)
 
 
-def recipes(served: Served, body: bodies.Search) -> bytes:
-    """`settings` has each recipe's inputs as the page's controls hold them."""
-    bundle, asked = served.bundle, body.asked(served.bundle)
-    goal, fix = Goal(body.maximize, body.minimize, body.specs or {}), dict(body.fix)
-    for control in (own for own in served.controls.at_molecules(fix).each if own.name in fix):
-        number = control.number(fix[control.name])
-        if control.kind == "date":
-            fix[control.name] = (
-                served.controls.inputs[control.name].cells(floats([number]))[0].isoformat()
-            )
-    each = served.controls.each
-    # The page starts with the covariates held, so one that is not has been set free on purpose.
-    freed = (own for own in each if own.name in served.controls.covariates and own.name not in fix)
-    space = Space(vary={own.name: own.categories or (own.low, own.high) for own in freed}, fix=fix)
-    found, remarks = search(bundle, goal, space, body.confidence, body.n, asked.level)
-    inputs = frames.columns(found.iloc[:, : len(each)], served.controls.inputs.kinds)
-    settings = [
-        dict(zip(served.controls.names, row, strict=True)) for row in zip(*inputs, strict=True)
+def what_matters(served: Served, target: str) -> dict[str, Any]:
+    return importance.importance(served.bundle, target) | {"version": served.version}
+
+
+def preview(
+    served: Served, question: bodies.Question, content: bytes, reading: ReadingArguments
+) -> bytes:
+    with _as_file(served, content, reading) as path:
+        specs = question.specs or None
+        found = uploads.preview(served.bundle, path, question.level, specs, **reading)
+    findings = [
+        finding_json(own if can_be_followed(own.text) else replace(own, cure=None))
+        for own in found.findings
+        if own.code not in _SAID_OTHERWISE
     ]
-    # The page has no way to give other ranges, scales or steps.
-    remarks = [own for own in remarks if not own.message.startswith("Kept near the data")]
-    said = (own.text for own in remarks if own.severity == "note")
-    notes = [for_the_page(text) for text in said if can_be_followed(text)]
-    warnings = [for_the_page(own.text) for own in remarks if own.severity == "warning"]
-    return to_json(
-        {"rows": found, "settings": settings, "notes": notes, "warnings": warnings}, None
-    )
+    more = {"findings": findings, "version": served.version}
+    return to_json(vars(found) | question.repeated(served.bundle) | more, None)
 
 
 def table(
     served: Served,
     question: bodies.Question,
     content: bytes,
+    reading: ReadingArguments,
     suffix: str,
-    how: Reading,
     plain: bool,
 ) -> bytes:
     """What `predict` would write for a file with this content: if `plain`, to standard output."""
-    bundle = served.bundle
-    asked = question.asked(bundle, typed=suffix != "csv")
+    asked = question.asked(served.bundle, typed=suffix != "csv")
+    with _as_file(served, content, reading) as path:
+        parts = batches(served.bundle, _tables(served, path, reading), asked)
+        return b"".join(as_csv(parts) if plain else encoded(Path(f"predictions.{suffix}"), parts))
+
+
+@contextlib.contextmanager
+def _as_file(served: Served, content: bytes, reading: ReadingArguments) -> Iterator[Path]:
+    """Its rows are counted first, so that too many are refused before any is predicted."""
     # Windows cannot delete a file that is open, as a refused one may be. The server removes all of
     # a job's temporary files once its process has ended.
     with contextlib.chdir(tempfile.mkdtemp()):
         (path := Path("The table")).write_bytes(content)
-        tables = _within_limit(Table.stream(str(path), applying.as_in_fit(how, bundle)))
-        parts = batches(bundle, tables, asked)
-        return b"".join(as_csv(parts) if plain else encoded(Path(f"predictions.{suffix}"), parts))
+        count = 0
+        for part in _tables(served, path, reading):
+            count += len(part)
+            limits.check(count, limits.UPLOAD_ROWS, "rows in a table", "Send it in parts.")
+        yield path
 
 
-def _within_limit(tables: Iterator[Table]) -> Iterator[Table]:
-    count = 0
-    for own in tables:
-        count += len(own)
-        limits.check(count, limits.UPLOAD_ROWS, "rows in a table", "Use halfwidth predict.")
-        yield own
+def _tables(served: Served, path: Path, reading: ReadingArguments) -> Iterator[Table]:
+    return Table.stream(str(path), applying.as_in_fit(reading_of(reading), served.bundle))

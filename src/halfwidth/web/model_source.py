@@ -1,6 +1,5 @@
 """The model that is served, which follows its file."""
 
-import secrets
 import threading
 import time
 from collections.abc import Callable
@@ -10,7 +9,8 @@ from pathlib import Path
 from halfwidth.core.errors import HalfwidthError
 from halfwidth.core.findings import Finding
 from halfwidth.storage.model_file import Bundle, unpack
-from halfwidth.web.controls import Controls
+from halfwidth.workflows.exploring.explorer import Explorer
+from halfwidth.workflows.studies.folder import version_of
 
 _STILL_THE_OLD = "The model's file has changed and cannot be opened. This is the earlier model."
 # A judgement: soon enough for a person, and a damaged file is not read for every request.
@@ -19,16 +19,28 @@ _RETRY_SECONDS = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Served:
-    """One reading of the file. `version` differs from that of every other."""
+    """One reading of the file. `version` follows from its content, so a restart keeps it."""
 
     bundle: Bundle
-    controls: Controls
+    explorer: Explorer
     version: str
 
     @classmethod
     def read(cls, path: Path) -> "Served":
+        """A file that is replaced meanwhile is read again, lest it get the other's version."""
+        version = _version_at(path)
         bundle = unpack(path)
-        return cls(bundle, Controls.of(bundle), secrets.token_hex(6))
+        if _version_at(path) != version:
+            return cls.read(path)
+        return cls(bundle, Explorer.of(bundle), version)
+
+
+def _version_at(path: Path) -> str:
+    """`unpack` is left to say why a file cannot be read."""
+    try:
+        return version_of(path.read_bytes())
+    except OSError:
+        return version_of(None)
 
 
 class ModelSource:
@@ -53,8 +65,9 @@ class ModelSource:
     def _reopen(self, *, is_new: bool) -> None:
         """A failure may pass, as when a virus scanner holds the file, so it is tried again."""
         try:
-            self._served, self.problem = Served.read(self._path), None
-            self._report(Finding("new_model", f"Picked up the new {self._path}.", "note"))
+            earlier, self._served, self.problem = self._served, Served.read(self._path), None
+            if self._served.version != earlier.version:
+                self._report(Finding("new_model", f"Picked up the new {self._path}.", "note"))
         except HalfwidthError as error:
             self.problem, self._next_try = _STILL_THE_OLD, time.monotonic() + _RETRY_SECONDS
             if is_new:

@@ -1,0 +1,1 @@
+"""Asking a model about one setting and its surroundings, as a profiler does."""
