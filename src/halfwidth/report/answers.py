@@ -1,6 +1,6 @@
 """The five answers with which a report begins."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -39,15 +39,24 @@ class AnsweredQuestion:
 
 
 def answers(
-    audit: Audit, method: str, data: TargetRows, model: Estimator, study: Study
+    audit: Audit,
+    method: str,
+    data: TargetRows,
+    model: Estimator,
+    study: Study,
+    on_knowledge: Sequence[Finding] = (),
 ) -> dict[str, AnsweredQuestion]:
-    """`audit` holds the findings of `model`, which was fitted on all of `data` or is None."""
+    """`audit` holds the findings of `model`, which was fitted on all of `data` or is None.
+
+    The findings `on_knowledge` are about its equation or its sources.
+    """
     outliers = outlying_rows(audit, method, data, model)
     named = outlier_findings(outliers, data, model)
     predicts = predicts_answer(audit, method, names.short([data.target])[0])
     if audit.rows == len(data):
         predicts = _with_other_rows(predicts, audit, method, named)
-    steps = list(_next_steps(audit, method, study, named, predicts))
+    steps = [_as_step(f) for f in on_knowledge if f.severity == "warning" and f.cure]
+    steps += _next_steps(audit, method, study, named, predicts)
     return {
         "predicts": predicts,
         "held": _held(audit, method),
@@ -215,11 +224,15 @@ def _next_steps(
         )
     for finding in _warnings(general, study):
         if finding.cure:
-            yield finding.message.partition(". ")[0].removesuffix(".") + ". " + finding.cure
+            yield _as_step(finding)
     yield from _to_narrow(audit, study)
     if all(one.word in ("Unclear", "Failed", "Not tested") for one in found):
         yield "Test the model's intervals on new runs with halfwidth check, since these could not."
     yield "Try the model with halfwidth serve, or find the best recipe with halfwidth optimize."
+
+
+def _as_step(finding: Finding) -> str:
+    return finding.message.partition(". ")[0].removesuffix(".") + ". " + (finding.cure or "")
 
 
 def _warnings(general: Mapping[str, Finding], study: Study) -> list[Finding]:

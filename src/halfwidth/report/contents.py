@@ -41,9 +41,10 @@ class TargetReport:
     def of(
         cls, audit: Audit, method: str, data: TargetRows, model: Estimator, study: Study
     ) -> "TargetReport":
+        on_knowledge = knowledge_findings(model)
         if model is not None:
-            audit = with_model_findings(audit, model, data, knowledge_findings(model))
-        usual = answers(audit, method, data, model, study)
+            audit = with_model_findings(audit, model, data, on_knowledge)
+        usual = answers(audit, method, data, model, study, on_knowledge)
         leading = {key: usual[key] for key in ("predicts", "held")}
         own = leading | knowledge_answers(model, audit.level) | usual
         return cls(audit, method, data, model, study, own)

@@ -77,7 +77,7 @@ def run_plan(plan: FitPlan, settings: FitSettings, log: Log, *, with_pictures: b
             of_success,
             settings.level,
         )
-    correlation = getattr(model, "correlation_", None)
+    correlation = model.correlation_ if len(parts) > 1 else None
     report = Report(by_target, tested.joint, correlation, chances, success)
     return Fitted(model, report, pictures)
 
