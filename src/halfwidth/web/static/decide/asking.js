@@ -1,0 +1,41 @@
+// What the long questions share: the wait, which can be cancelled, and what the answer remarks.
+
+import { computed } from "../shell/kit.js";
+import { settled } from "./question.js";
+
+/** A box that was just left may still be on its way to the study's file. */
+export async function askWhenSaved(answer) {
+  if (await settled()) await answer.ask();
+}
+
+/** A manual answer. Its last figures are never shown while the next are awaited. */
+export const LongAnswer = {
+  props: { of: Object, waiting: String, dropped: String, remedies: Object, command: String },
+  template: `
+    <div v-if="of.waiting" class="hw-card">
+      <div class="hw-waiting" role="status">
+        <q-spinner color="primary" size="20px" /> {{ waiting }}… <q-btn flat label="Cancel" @click="of.cancel()" />
+      </div>
+    </div>
+    <slot v-else-if="of.value" :value="of.value" />
+    <hw-findings v-else-if="of.findings.length" :findings="of.findings" :remedies="remedies" :command="command" />
+    <hw-notice v-else-if="of.error" kind="bad">{{ of.error }}</hw-notice>
+    <hw-notice v-else-if="of.dropped && dropped" kind="note">{{ dropped }}</hw-notice>
+    <slot v-else name="empty" />`,
+};
+
+/** Warnings in full, and the notes behind one line. */
+export const Remarks = {
+  props: { findings: Array, remedies: Object, command: String, title: { type: String, default: "What was assumed" } },
+  setup: (props) => ({
+    warnings: computed(() => props.findings.filter((own) => own.severity !== "note")),
+    notes: computed(() => props.findings.filter((own) => own.severity === "note")),
+  }),
+  template: `
+    <hw-findings :findings="warnings" :remedies="remedies" :command="command" />
+    <slot />
+    <details v-if="notes.length" class="decide-details">
+      <summary>{{ title }} ({{ $f.counted(notes.length, "note") }})</summary>
+      <hw-findings :findings="notes" :remedies="remedies" :command="command" />
+    </details>`,
+};

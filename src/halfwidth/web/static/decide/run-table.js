@@ -1,0 +1,51 @@
+// Runs one below the other, in the order in which they are to be made.
+
+import { computed } from "../shell/kit.js";
+import { FigureCell, LineHeading, linesOf, titleOf } from "./figures.js";
+import { sentence } from "./words.js";
+
+export const RunTable = {
+  components: { FigureCell, LineHeading },
+  props: {
+    runs: Object,
+    label: String,
+    /** Each run's number, if not its position. */
+    numbers: Array,
+    /** Gives what to show of a run's note. */
+    reason: { type: Function, default: (note) => note },
+    /** Columns that come before the others, such as a plan's blocks. */
+    first: { type: Array, default: () => [] },
+  },
+  setup(props) {
+    const lines = computed(() => linesOf(props.runs));
+    const settings = computed(() => lines.value.settings.toSorted((a, b) => props.first.includes(b.key) - props.first.includes(a.key)));
+    const reasons = computed(() => props.runs.recipes.map((run) => sentence(props.reason(run.note))));
+    return { lines, settings, reasons, titleOf };
+  },
+  template: `
+    <div class="hw-scroll decide-tall" tabindex="0" role="region" :aria-label="label">
+      <table class="hw-table decide-runs">
+        <thead>
+          <tr>
+            <th scope="col">Run</th>
+            <th v-for="line in settings" scope="col" class="hw-num"><LineHeading :line="line" is-brief /></th>
+            <th v-for="line in lines.outcomes" scope="col" class="hw-num decide-outcome"><LineHeading :line="line" is-brief /></th>
+            <th v-if="reasons.some(Boolean)" scope="col">Note</th>
+          </tr>
+        </thead>
+        <tbody>
+          <tr v-for="(run, k) in runs.recipes">
+            <th scope="row" data-label="Run">{{ numbers?.[k] ?? k + 1 }}</th>
+            <td v-for="line in settings" class="hw-num" :data-label="titleOf(line)">{{ line.cell(run).value }}</td>
+            <td v-for="line in lines.outcomes" class="hw-num decide-outcome" :data-label="titleOf(line)">
+              <FigureCell :cell="line.cell(run)" />
+            </td>
+            <td v-if="reasons.some(Boolean)" class="decide-why">{{ reasons[k] }}</td>
+          </tr>
+        </tbody>
+      </table>
+    </div>
+    <p v-if="runs.predicted.length" class="hw-quiet">
+      Shaded figures are the model's. Below each prediction is the range that holds {{ $f.percent(runs.level) }} of measurements.
+    </p>`,
+};

@@ -1,0 +1,1 @@
+"""What forms need of `suggest` and `optimize`: their arguments row by row, and their results."""
