@@ -88,6 +88,19 @@ def profile(
     return Profile(explorer.row(point), here, note, imbalances, curves, _nearest(explorer, point))
 
 
+def by_swing(explorer: Explorer, level: float) -> list[str]:
+    """The inputs, first those along which some target changes most inside the data."""
+    curves = profile(explorer, explorer.start, Asked(level, {})).curves
+    swings = np.zeros((len(explorer.bundle.targets), len(curves)))
+    for j, curve in enumerate(curves):
+        for k, band in enumerate(curve.predictions.targets.values()):
+            means = band.mean[curve.predictions.is_inside & np.isfinite(band.mean)]
+            swings[k, j] = np.ptp(means) if len(means) else 0
+    widest = swings.max(axis=1, keepdims=True)
+    shares = (swings / np.where(widest > 0, widest, 1)).max(axis=0)
+    return [explorer.names[j] for j in np.argsort(-shares, kind="stable")]
+
+
 def _changed(
     explorer: Explorer, given: Array, moved: Sequence[str], change: Change, held: Mask
 ) -> Array:

@@ -14,6 +14,7 @@ from halfwidth.updating.model import stale_notes
 from halfwidth.workflows import applying
 from halfwidth.workflows.exploring.explorer import Explorer
 from halfwidth.workflows.exploring.labels import labels_of
+from halfwidth.workflows.exploring.profiles import by_swing
 
 # A model file keeps its verdicts as lines of text, each of which opens with one of these.
 _VERDICT = re.compile(r"(Held[^:]*|Did not hold|Unclear|No bounds|No fair test|Failed): ")
@@ -31,7 +32,8 @@ class Trust:
 def summary(explorer: Explorer) -> dict[str, Any]:
     bundle, controls, ties = explorer.bundle, explorer.controls, explorer.ties
     pass_fail = dispatch.pass_fail_targets(bundle.model)
-    first = explorer.at(explorer.start)
+    at_start, point = explorer.at(explorer.start)
+    level = check_level(bundle.level)
     return {
         "targets": bundle.targets,
         "outputs": [
@@ -47,9 +49,11 @@ def summary(explorer: Explorer) -> dict[str, Any]:
         "relations": ties.describe(),
         "mixtures": [[explorer.names[j] for j in own.columns] for own in ties.mixtures],
         "tied": [name for j, name in enumerate(explorer.names) if ties.touches(j)],
+        "followers": [name for j, name in enumerate(explorer.names) if ties.follows(j)],
         "blocks": explorer.blocks,
-        "level": check_level(bundle.level),
-        "has_chances": applying.has_distribution(bundle, first[0].frame(first[1][None], {})),
+        "by_swing": by_swing(explorer, level),
+        "level": level,
+        "has_chances": applying.has_distribution(bundle, at_start.frame(point[None], {})),
         "has_domain": bundle.domain is not None,
         "pass_fail": pass_fail,
         "covariates": explorer.covariates,

@@ -71,6 +71,14 @@ class Ties:
             or any(j in own.columns for own in self.quotients)
         )
 
+    def follows(self, j: int) -> bool:
+        """Whether moving another input can move this one."""
+        return (
+            any(j in own.columns for own in self.relations)
+            or any(j == own.column for own in self.properties)
+            or any(j in (own.column, own.top) for own in self.quotients)
+        )
+
     def breaks(self, points: Array, relations: Sequence[Relation] | None = None) -> Mask:
         """For each point, whether it is further off a relation than the data's own rounding."""
         found = np.zeros(len(points), dtype=bool)

@@ -8,8 +8,8 @@ import { at, bandOf, codeText, quantityOf, stated, titleOf, valueOf, WORKS } fro
 export const MEETS = { name: null, label: "Chance of meeting the specs", unit: "", is_pass_fail: true };
 
 const HEIGHT_OF_A_TRIANGLE = Math.sqrt(3) / 2;
-const SCALE = [[0, "#f7fbff"], [0.5, "#a9cde8"], [1, "#3d82bd"]];
-const MEETING = "rgba(52, 168, 96, 0.38)", OUTSIDE = "rgba(244, 241, 237, 0.86)";
+const SCALE = [[0, "#f7fbff"], [0.5, "#c3dcf0"], [1, "#74abd6"]];
+const MEETING = "rgba(96, 200, 90, 0.45)", OUTSIDE = "rgba(244, 241, 237, 0.86)";
 
 const isChance = (output) => output === MEETS || output === WORKS;
 const valuesOf = (predictions, output) => (output === MEETS ? predictions.chance : bandOf(predictions, output).mean);

@@ -13,7 +13,7 @@ const CONFIDENCES = [0.5, 0.8, 0.9, 0.95, 0.99];
 const PLACES = { 2: ["Across", "Up"], 3: ["Top", "Left", "Right"] };
 const SHAPES = [{ label: "Two inputs", value: 2 }, { label: "Triangle", value: 3 }];
 
-/** The inputs on the axes: those that were chosen if they suit the model, or else its first. */
+/** The inputs on the axes: those that were chosen if they suit the model, or else those that matter most. */
 function useAxes() {
   const chosen = useLinked("axes", []);
   const ranged = computed(() => (model.value?.inputs ?? []).filter((input) => input.least !== null && input.low < input.high));
@@ -23,8 +23,9 @@ function useAxes() {
   function usual(count) {
     if (count === 3) return mixtures.value[0].slice(0, 3);
     // Inputs that follow each other would leave only a line.
-    const isFree = (input) => !model.value.tied.includes(input.name);
-    const [first, ...rest] = ranged.value.toSorted((a, b) => isFree(b) - isFree(a));
+    const isFree = ({ name }) => ![...model.value.tied, ...model.value.followers].includes(name);
+    const rank = (input) => model.value.by_swing.indexOf(input.name);
+    const [first, ...rest] = ranged.value.toSorted((a, b) => isFree(b) - isFree(a) || rank(a) - rank(b));
     return rest.length ? [first, rest[0]] : [];
   }
 
@@ -98,14 +99,14 @@ export const Contour = {
     };
   },
   template: `
-    <Frame title="Contour" lead="See two inputs at once, and where the specs are met. Click the picture to move there.">
+    <Frame title="Contour" lead="Two inputs at once. Click the picture to move there.">
       <template #actions><q-btn flat icon="restart_alt" label="Start over" @click="startOver" /></template>
       <hw-empty v-if="!axes.length" icon="layers" title="A contour needs two inputs that are numbers">
         This model has fewer with a known range. The profiler shows each input on its own.
         <template #actions><q-btn color="primary" label="Open the profiler" :href="link('explore/profiler')" /></template>
       </hw-empty>
       <div v-else class="ex-layout" :class="{ 'ex-waiting': answer.outdated }">
-        <div class="hw-stack">
+        <div class="ex-beside">
           <div class="hw-card">
             <div class="ex-choices">
               <q-btn-toggle v-if="mixtures.length" :model-value="axes.length" :options="SHAPES" @update:model-value="setShape" />
@@ -119,7 +120,7 @@ export const Contour = {
             <hw-answer :of="plane" waiting="Predicting" class="ex-plane">
               <template v-if="found">
                 <h2>{{ headingOf(shown) }}</h2>
-                <hw-chart v-bind="figure" :height="$q.screen.lt.sm ? 320 : 420" @pick="picked"
+                <hw-chart v-bind="figure" :height="$q.screen.lt.sm ? 320 : 390" @pick="picked"
                   :label="'Contours of ' + headingOf(shown) + ' over ' + listed(drawn.map((own) => own.label))" />
                 <ul class="ex-key">
                   <li class="ex-here">The setting</li>
@@ -134,7 +135,7 @@ export const Contour = {
               </template>
             </hw-answer>
           </div>
-          <Inputs :profile="profile" />
+          <div class="hw-stack"><Inputs :profile="profile" /></div>
         </div>
         <Prediction :answer="answer" :profile="profile" />
       </div>

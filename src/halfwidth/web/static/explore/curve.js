@@ -47,7 +47,7 @@ function histogramOf(input) {
 
 function optionsOf(props, width) {
   const { input, output, isLast } = props, isDate = input.kind === "date";
-  const across = { ...AXIS, size: isLast ? FOOT : 0, space: isDate ? 110 : 50, ticks: { ...AXIS.ticks, show: isLast } };
+  const across = { ...AXIS, size: isLast ? FOOT : 0, space: isDate ? 100 : 38, ticks: { ...AXIS.ticks, show: isLast } };
   const text = (place) => (isDate ? dateText(place) : tickText(input.is_log ? 10 ** place : place));
   across.values = (_, places) => places.map((place) => (isLast ? text(place) : null));
   if (input.is_log) across.splits = (plot, _, low, high) => decadeTicks(low, high, Math.floor((plot.width - LEFT) / 48));

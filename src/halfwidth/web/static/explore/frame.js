@@ -1,23 +1,20 @@
 // What each of these screens has: the wait for the model, what to know of it, and a link to share.
 
-import { write } from "../shell/address.js";
-import { copy, ref, study } from "../shell/kit.js";
+import { copy, currentAddress, ref, study } from "../shell/kit.js";
 import { description, isNewModel, lost, model, stateRow } from "./setting.js";
 import { listed } from "./words.js";
 
-const KINDS = { good: "good", unsure: "note", bad: "warning" };
+const ICONS = { good: "verified", unsure: "help_outline", bad: "warning" };
 
 /** A study has a screen for this. A model that is served alone has only what its file says. */
 const Trust = {
-  setup: () => ({ isOpen: ref(false), KINDS, model }),
+  setup: () => ({ isOpen: ref(false), ICONS, model }),
   template: `
-    <hw-notice class="ex-trust" :kind="KINDS[model.trust.tone]">
-      {{ model.trust.text }}
-      <template v-if="model.verdict" #actions><q-btn flat dense label="See the tests" @click="isOpen = true" /></template>
-    </hw-notice>
+    <q-btn flat :icon="ICONS[model.trust.tone]" label="Can I trust it?" @click="isOpen = true" />
     <q-dialog v-model="isOpen" aria-label="The tests of the model">
       <hw-card class="hw-dialog ex-verdicts" title="The tests of the model" tabindex="0">
         <template #actions><q-btn outline label="Close" v-close-popup /></template>
+        <hw-notice :kind="{ good: 'good', unsure: 'note', bad: 'warning' }[model.trust.tone]">{{ model.trust.text }}</hw-notice>
         <template v-for="(lines, target) in model.verdict" :key="target">
           <h3>{{ target }}</h3>
           <p v-for="line in lines">{{ line }}</p>
@@ -32,7 +29,7 @@ export const Frame = {
   setup() {
     function copyLink() {
       stateRow();
-      copy(write());
+      copy(currentAddress());
     }
 
     return { copyLink, description, isNewModel, listed, lost, model, study };
@@ -40,11 +37,12 @@ export const Frame = {
   template: `
     <hw-screen :title="title" :lead="lead">
       <template v-if="model" #actions>
+        <Trust v-if="study.readOnly" />
         <slot name="actions" />
         <q-btn outline icon="link" label="Copy a link" @click="copyLink" />
       </template>
       <template v-if="model">
-        <Trust v-if="study.readOnly" />
+        <hw-notice v-if="model.trust.tone === 'bad' && !study.model?.stale" kind="warning">{{ model.trust.text }}</hw-notice>
         <hw-notice v-if="lost.length || isNewModel">
           <template v-if="isNewModel">The model has been updated, and these figures are the new one's. </template>
           <template v-if="lost.length">The earlier setting had no value that suits this model for {{ listed(lost) }}, so a typical one is used.</template>

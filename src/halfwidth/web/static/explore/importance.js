@@ -6,8 +6,8 @@ import { ofThisModel } from "./profile.js";
 import { description, model } from "./setting.js";
 import { listed, quantityOf, titleOf } from "./words.js";
 
-// Judgements: the bars and the effects that are shown at first, and the least share worth a row.
-const MOST_BARS = 15, MOST_EFFECTS = 6, LEAST_SHARE = 0.01;
+// Judgements: how many inputs are named, get a bar and get a curve at first, and the least share that counts.
+const MOST_NAMED = 3, MOST_BARS = 15, MOST_EFFECTS = 6, LEAST_SHARE = 0.01;
 const LABEL_LETTERS = 26;
 
 const shareText = (share) => (share > 0 && share < 0.005 ? "under 1%" : `${Math.round(100 * share)}%`);
@@ -42,7 +42,7 @@ function effectFigure(input, rows, effectAxis) {
     const sorted = rows.toSorted((a, b) => b.effect - a.effect);
     const shown = sorted.length > 12 ? [...sorted.slice(0, 6), ...sorted.slice(-6)] : sorted;
     return {
-      height: Math.max(200, 60 + 22 * shown.length),
+      height: Math.max(180, 60 + 18 * shown.length),
       data: [{
         mode: "markers", x: shown.map((own) => own.effect), y: shown.map((_, k) => k), marker: { size: 8, color: colours.blue },
         error_x: errorsOf(shown, "effect", "lower", "upper"), hovertemplate: "%{customdata}<extra></extra>",
@@ -55,9 +55,9 @@ function effectFigure(input, rows, effectAxis) {
   const edge = { line: { width: 0 }, hoverinfo: "skip" };
   const band = rows[0].lower === null ? [] : [{ ...of("lower"), ...edge }, { ...of("upper"), ...edge, fill: "tonexty", fillcolor: colours.band }];
   return {
-    height: 200,
+    height: 180,
     data: [...band, { ...of("effect"), line: { color: colours.blue, width: 2 }, hovertemplate: "%{x}: %{y:.3g}<extra></extra>" }],
-    layout: { showlegend: false, xaxis: { title: { text: titleOf(input) }, ...(input.is_log && { type: "log", nticks: 5 }) }, yaxis: effectAxis },
+    layout: { showlegend: false, xaxis: input.is_log ? { type: "log", dtick: Math.ceil(Math.log10(input.high / input.low) / 5) } : {}, yaxis: effectAxis },
   };
 }
 
@@ -73,7 +73,7 @@ export const Importance = {
     const rows = computed(() => found.value.importance.filter((own) => inputOf(own.input)));
 
     const headline = computed(() => {
-      const leading = rows.value.filter((own) => own.important ?? own.total >= LEAST_SHARE).slice(0, MOST_EFFECTS);
+      const leading = rows.value.filter((own) => own.important ?? own.total >= LEAST_SHARE).slice(0, MOST_NAMED);
       if (!leading.length) return "No input shows an effect beyond chance.";
       const named = listed(leading.map((own) => `${labelOf(own.input)} (${shareText(own.total)})`));
       return `${output.value.label} depends most on ${named}.`;
@@ -97,11 +97,11 @@ export const Importance = {
     const draw = ({ first, second }) => go("explore/contour", { axes: [first, second], colour: quantityOf(output.value) });
     return {
       answer, canDraw, chosen, counted, draw, effects, found, headline, labelOf, link, model, MOST_BARS, MOST_EFFECTS, output, pairs, percent,
-      quantityOf, rangeText, rows, shares, shareText, showsAll,
+      quantityOf, rangeText, rows, shares, shareText, showsAll, titleOf,
     };
   },
   template: `
-    <Frame title="What matters" lead="Which inputs move the prediction most, over the range that each has in the data.">
+    <Frame title="What matters" lead="The inputs that move the prediction most, over their ranges in the data.">
       <q-select v-if="model.outputs.length > 1" class="ex-search" :model-value="output.name" label="Result" emit-value map-options
         :options="model.outputs.map((own) => ({ label: quantityOf(own), value: own.name }))" @update:model-value="chosen = $event" />
       <hw-answer :of="answer" waiting="Working out what matters">
@@ -116,7 +116,7 @@ export const Importance = {
           <hw-card title="How each acts" hint="The change from the average prediction. The band is the doubt about the effect, and not the scatter of single runs.">
             <div class="hw-cards" style="--least: 270px">
               <div v-for="{ input, figure } in effects" :key="input.name">
-                <h3 v-if="input.categories">{{ input.label }}</h3>
+                <h3>{{ titleOf(input) }}</h3>
                 <hw-chart v-bind="figure" :label="'The effect of ' + input.label" />
               </div>
             </div>

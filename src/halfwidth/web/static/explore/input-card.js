@@ -10,6 +10,8 @@ import { hold, move } from "./setting.js";
 import { at, bandOf, codeOf, codeText, digitsOf, quantityOf, rangeText, stated, valueOf } from "./words.js";
 
 const DAY = 86_400;
+// Chosen by eye: more categories than the first get a whole row, and more than the second a search.
+const FEW_LEVELS = 6, MANY_LEVELS = 12;
 
 const Slider = {
   props: { input: Object, code: Number },
@@ -60,8 +62,8 @@ export const InputCard = {
   components: { Choice, Curve, Entry, Levels, Molecule, Slider },
   props: {
     input: Object, value: [Number, String], isHeld: Boolean,
-    /** Whether it follows other inputs, or they follow it. */
-    isTied: Boolean,
+    /** Whether moving another input can move this one. */
+    canFollow: Boolean,
     /** The last answer, and the position of this input's curve in it. */
     profile: Object, position: Number,
     /** Each target with its axis. Without any, the card is only a control. */
@@ -74,6 +76,9 @@ export const InputCard = {
     const code = computed(() => codeOf(props.input, props.value));
     const isBeyond = computed(() => props.input.low !== null && (code.value < props.input.low || code.value > props.input.high));
 
+    const isWide = computed(() => props.panels.length > 0 && props.input.kind === "text" && props.input.categories.length > FEW_LEVELS);
+    const hasChoice = computed(() => props.input.kind === "text" && (!curve.value || props.input.categories.length > MANY_LEVELS));
+
     const reading = computed(() => {
       if (!pointed.value || !curve.value || pointed.value.k >= curve.value.values.length) return null;
       const { output, k } = pointed.value, { value, interval } = stated(output, at(bandOf(curve.value.predictions, output), k), { unit: "" });
@@ -83,17 +88,17 @@ export const InputCard = {
 
     const set = (value, change) => move({ [props.input.name]: value }, change);
     const slide = (to) => set(valueOf(props.input, to), "slid");
-    return { code, codeOf, curve, hold, isBeyond, pointed, quantityOf, rangeText, reading, set, slide };
+    return { code, codeOf, curve, hasChoice, hold, isBeyond, isWide, pointed, quantityOf, rangeText, reading, set, slide };
   },
   template: `
-    <div class="hw-card ex-input" :class="{ 'ex-beyond': isBeyond, 'ex-bare': !panels.length }" role="group" :aria-label="input.label">
+    <div class="hw-card ex-input" :class="{ 'ex-beyond': isBeyond, 'ex-bare': !panels.length, 'ex-wide': isWide }" role="group" :aria-label="input.label">
       <div class="ex-head">
         <h2 :title="input.name">{{ input.label }}<span v-if="input.unit" class="hw-unit">{{ " (" + input.unit + ")" }}</span></h2>
-        <q-btn v-if="isTied" flat round dense size="sm" :icon="isHeld ? 'lock' : 'lock_open'" :class="{ 'ex-held': isHeld }"
+        <q-btn v-if="canFollow" flat round dense size="sm" :icon="isHeld ? 'lock' : 'lock_open'" :class="{ 'ex-held': isHeld }"
           :aria-pressed="isHeld" :aria-label="'Hold ' + input.label" title="Hold it still when others move" @click="hold(input.name, !isHeld)" />
-        <Choice v-if="input.kind === 'text'" :model-value="value" :options="input.categories" :label="input.label"
+        <Choice v-if="hasChoice" :model-value="value" :options="input.categories" :label="input.label"
           @update:model-value="set($event, 'slid')" />
-        <Entry v-else-if="input.kind !== 'molecule'" :input="input" :value="value" @enter="set($event, 'typed')" />
+        <Entry v-else-if="!input.categories" :input="input" :value="value" @enter="set($event, 'typed')" />
       </div>
       <Molecule v-if="input.kind === 'molecule'" :input="input" :value="value" :read="profile?.row[input.name]"
         :nearest="curve?.values.length > 1 ? null : profile?.nearest[input.name]" @pick="set($event, 'slid')" />

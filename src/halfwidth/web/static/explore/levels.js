@@ -15,7 +15,9 @@ export const Levels = {
     const choices = computed(() => props.panels.map(({ output }, value) => ({ value, label: quantityOf(output) })));
 
     const rows = computed(() => {
-      const { output, axis } = panel.value, { values, predictions } = props.curve, band = bandOf(predictions, output);
+      const { output } = panel.value, { values, predictions } = props.curve, band = bandOf(predictions, output);
+      const ends = [...band.lower, ...band.mean, ...band.upper].filter((value) => value !== null);
+      const axis = { low: Math.min(...ends), high: Math.max(...ends), isLog: false };
       const share = (value, absent) => Math.min(Math.max((onAxis(axis, value, absent) - axis.low) / (axis.high - axis.low), 0), 1);
       const found = values.map((code, k) => {
         const own = at(band, k), [from, middle, to] = [share(own.lower, -Infinity), share(own.mean), share(own.upper, Infinity)];
@@ -41,7 +43,7 @@ export const Levels = {
     <div class="ex-levels">
       <q-select v-if="panels.length > 1" v-model="chosen" :options="choices" emit-value map-options label="Sorted by"
         :aria-label="'Sort ' + input.label + ' by'" />
-      <div v-else class="ex-caption">{{ quantityOf(panel.output) }}, the highest first</div>
+      <div v-else class="ex-caption">{{ quantityOf(panel.output) }}, highest first</div>
       <div ref="list" class="ex-list" role="listbox" :aria-label="input.label + ', sorted'"
         @keydown.down.prevent="step($event, 1)" @keydown.up.prevent="step($event, -1)">
         <button v-for="row in rows" :key="row.name" role="option" :aria-selected="row.name === value"
@@ -52,7 +54,8 @@ export const Levels = {
             <q-linear-progress :value="row.split" :style="row.bar" size="8px" rounded instant-feedback
               :color="row.isOutside ? 'deep-orange-8' : 'primary'" />
           </span>
-          <span>{{ row.value }}<span v-if="row.isOutside" class="hw-unseen"> outside the data</span></span>
+          <span class="ex-value">{{ row.value }}<span v-if="row.isOutside" class="hw-unseen"> outside the data</span></span>
+          <span class="ex-interval">{{ row.interval }}</span>
         </button>
       </div>
     </div>`,

@@ -23,7 +23,7 @@ export const Profiler = {
     return { answer, level, link, model, panels, percent, profile, startOver };
   },
   template: `
-    <Frame title="Profiler" lead="Move an input and watch the prediction. Each curve changes one input, and leaves the others as they are set.">
+    <Frame title="Profiler" lead="Each curve changes one input, and leaves the others as they are set.">
       <template #actions><q-btn flat icon="restart_alt" label="Start over" @click="startOver" /></template>
       <div class="ex-layout" :class="{ 'ex-waiting': answer.outdated }">
         <div class="hw-stack">

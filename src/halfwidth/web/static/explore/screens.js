@@ -1,1 +1,14 @@
-export default [];
+import { loadStyle } from "../shell/kit.js";
+import { Contour } from "./contour.js";
+import { Importance } from "./importance.js";
+import { Profiler } from "./profiler.js";
+import { Upload } from "./upload.js";
+
+await Promise.all([loadStyle("lib/uplot.css"), loadStyle(import.meta.resolve("./explore.css"))]);
+
+export default [
+  { id: "profiler", label: "Profiler", component: Profiler },
+  { id: "contour", label: "Contour", component: Contour },
+  { id: "importance", label: "What matters", component: Importance },
+  { id: "table", label: "Predict a table", component: Upload },
+].map((screen) => ({ ...screen, needs: "model", readOnly: true }));

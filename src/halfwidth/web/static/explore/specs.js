@@ -29,8 +29,8 @@ const Spec = {
       map-options :label="output.label" @update:model-value="setSpec(output.name, $event)" />
     <div v-else class="ex-spec" role="group" :aria-label="'The spec of ' + output.label">
       <div class="ex-caption">{{ titleOf(output) }}</div>
-      <hw-number v-for="(word, k) in ['at least', 'at most']" :key="word" :model-value="ends[k]" :label="output.label + ' ' + word"
-        hide-label :placeholder="word" optional :digits="12" @update:model-value="setEnd(k, $event)" />
+      <hw-number v-for="(word, k) in ['at least', 'at most']" :key="word" :model-value="ends[k]" :label="word"
+        :aria-label="output.label + ' ' + word" optional :digits="12" @update:model-value="setEnd(k, $event)" />
       <div v-if="isCrossed" class="ex-crossed" role="alert">The first limit must be below the second.</div>
     </div>`,
 };

@@ -84,7 +84,7 @@ export const Upload = {
     };
   },
   template: `
-    <Frame title="Predict a table" lead="Give a file with a column for each input, and get it back with the predictions. The server keeps nothing of it.">
+    <Frame title="Predict a table" lead="Get your file back with a prediction for each row. The server keeps nothing of it.">
       <div class="ex-layout">
         <div class="hw-stack">
           <hw-drop :class="{ 'ex-chosen': file }" :label="file ? file.name : 'Drop a CSV, Excel or Parquet file here'" @file="take"
