@@ -121,7 +121,7 @@ def _running(app):
             thread.join()
 
 
-def time_consuming(*_):
+def time_consuming(*_, **__):
     """It stands in for a search that never ends."""
     while True:
         sum(range(1000))

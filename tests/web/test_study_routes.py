@@ -1,78 +1,20 @@
 """A study from an empty folder to an updated model, through the routes alone."""
 
-import contextlib
 import io
 import json
-import time
+import re
 
-import httpx
 import numpy as np
 import pandas as pd
 import pytest
 import xlsxwriter
-from serving import MARKUP, SMALL_SETTINGS, opened, run_pasted, small_runs, small_study
+from serving import MARKUP, SMALL_SETTINGS, run_pasted, small_runs, small_study
 
 import halfwidth as hw
+from halfwidth import workflows
+from web.tabs import Tab, tab_on
 
-BYTES = {"Content-Type": "application/octet-stream"}
 pytestmark = pytest.mark.usefixtures("blank_pictures", "small_budgets")
-
-
-class Tab:
-    """Like a page, it writes from the versions that it last saw."""
-
-    def __init__(self, client):
-        self.client = client
-        self.look()
-
-    def look(self):
-        self.study = self.get("study")
-        return self.study
-
-    def get(self, route, **query):
-        found = self.client.get(f"/api/{route}", params=query)
-        assert found.status_code == 200, found.text
-        return found.json()
-
-    def post(self, route, status=200, **body):
-        body = {"versions": self.study["versions"], **body}
-        return self._seen(self.client.post(f"/api/{route}", json=body), status)
-
-    def upload(self, name, content, status=200, route="sheet/upload", **query):
-        versions = {f"{file}_version": own for file, own in self.study["versions"].items()}
-        query = {"name": name, **versions, **query}
-        found = self.client.post(f"/api/{route}", params=query, content=content, headers=BYTES)
-        return self._seen(found, status)
-
-    def set(self, row, column, text, status=200):
-        edit = {"op": "set", "row": row, "column": column, "text": text}
-        return self.post("sheet/edit", status, edits=[edit])
-
-    def run(self, kind):
-        job = self.post(kind)["job"]
-        while job["state"] == "running":
-            time.sleep(0.02)
-            job = self.get(f"jobs/{job['id']}")
-        self.look()
-        return job
-
-    def columns(self):
-        return {own["name"]: own for own in self.get("sheet/columns")["columns"]}
-
-    def reasons(self):
-        return [(own["code"], own["action"]) for own in self.look()["model"]["reasons"]]
-
-    def _seen(self, found, status):
-        assert found.status_code == status, found.text
-        self.study = found.json().get("study", self.study)
-        return found.json()
-
-
-@contextlib.contextmanager
-def tab_on(folder):
-    with opened(folder) as address, httpx.Client(base_url=address, trust_env=False) as client:
-        client.timeout = 120
-        yield Tab(client)
 
 
 @pytest.fixture
@@ -292,3 +234,25 @@ def test_a_long_sheet_comes_in_pages(tmp_path):
         assert tab.client.get("/api/sheet/rows?stop=2001").status_code == 413
     expected = pd.read_csv(tmp_path / "runs.csv", dtype=str)[4990:].to_numpy().tolist()
     assert (page["total"], page["rows"]) == (5000, expected)
+
+
+def test_the_example_fills_only_an_empty_folder(empty):
+    empty.post("example")
+    found = empty.get("sheet/columns")
+    assert (found["problem"], [mark["row"] for mark in found["marks"]]) == (None, [16])
+    empty.post("example", 400)
+
+
+def test_a_file_of_roles_from_describe_becomes_the_studys_settings(tmp_path):
+    small_runs().to_csv(tmp_path / "mine.csv", index=False)
+    workflows.describe(tmp_path / "mine.csv", target="yield", out=tmp_path / "study.toml")
+    comments = re.findall("#.*", (tmp_path / "study.toml").read_text("utf-8"))
+    with tab_on(tmp_path) as tab:
+        tab.post("sheet/adopt", file="mine.csv")
+        goal = {"maximize": ["yield"], "vary": {"temp": "50..90"}, "runs": 2}
+        tab.post("settings", command="suggest", settings=goal)
+        command = tab.set(0, "catalyst", "Pd")["command"]
+        assert tab.get("settings", command="optimize")["settings"]["vary"] == goal["vary"]
+    assert re.findall("#.*", (tmp_path / "study.toml").read_text("utf-8")) == comments
+    assert "mine.csv" in command
+    assert "yield (%)" in run_pasted(command)

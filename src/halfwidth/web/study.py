@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from halfwidth.core import names as spelling
 from halfwidth.core.errors import HalfwidthError, InputError
 from halfwidth.core.findings import Finding
 from halfwidth.options import config, study_file
@@ -21,7 +22,7 @@ from halfwidth.workflows import destination
 from halfwidth.workflows.studies import choices, layout
 from halfwidth.workflows.studies import edits as editing
 from halfwidth.workflows.studies.edits import Edit
-from halfwidth.workflows.studies.folder import ABSENT, Folder, plain_name
+from halfwidth.workflows.studies.folder import ABSENT, Folder
 from halfwidth.workflows.studies.intake import Intake, taken_in
 from halfwidth.workflows.studies.sheet import LAYOUT, Sheet
 
@@ -124,7 +125,15 @@ class Study:
             _check_size(sheet)
             text = self._for_another_sheet(now, sheet, {})
             self._keep(name)
-            self._save(now, None, study_file.with_data(text, [name, *now.data[1:]]))
+            self._save(now, None, self._with_sheet(now, text, name))
+
+    def begin(self, sheet: bytes, settings: str) -> None:
+        """Give a folder that is no study yet a tidy sheet and its settings."""
+        with self._changing() as now:
+            if now.versions["settings"] != ABSENT:
+                raise InputError("This folder holds a study already. Open an empty one for that.")
+            name = self.folder.add(layout.SHEET, sheet)
+            self._save(now, None, study_file.with_data(settings, [name]))
 
     def relate(self, files: Sequence[str], settings: Mapping[str, Any], versions: Versions) -> None:
         """These become the related tables, and the settings of a fit change with them."""
@@ -138,10 +147,15 @@ class Study:
         return self.keep_table(taken_in(name, content, {}, scratch=self.folder.private()))
 
     def keep_table(self, intake: Intake) -> str:
+        """The copy never has the sheet's own name, since a source may be known by its file's."""
         _check_size(intake.sheet)
+        now, table, stem = self.now(), intake.sheet, PurePosixPath(intake.name).stem
+        if (sheet := now.sheet) is not None:
+            table = replace(table.written_like(sheet), separator=sheet.separator)
+            if spelling.fold(stem) == spelling.fold(PurePosixPath(now.data[0]).stem):
+                stem = f"other {stem}"
         self.folder.keep_original(intake.name, intake.content)
-        name = PurePosixPath(plain_name(intake.name)).with_suffix(".csv")
-        return self.folder.add(f"{layout.TABLES}/{name}", intake.sheet.as_csv())
+        return self.folder.add(f"{layout.TABLES}/{stem}.csv", table.as_csv())
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[Snapshot]:
@@ -159,6 +173,14 @@ class Study:
         text = self._with_settings(now, now.text, "fit", changes)[0]
         lost = choices.missing_columns(stated, sheet.names) if now.has_sheet else []
         return self._rewritten(now, text, partial(choices.without_names, typed=lost))[0]
+
+    def _with_sheet(self, now: Snapshot, text: str, name: str) -> str:
+        """Beside related tables, the real rows may be known by the name of their file."""
+        source = now.stated("fit").get("source", {})
+        if now.data[1:] and list(source.values()) == [PurePosixPath(now.data[0]).stem]:
+            renamed = dict.fromkeys(source, PurePosixPath(name).stem)
+            text = self._with_settings(now, text, "fit", {"source": renamed})[0]
+        return study_file.with_data(text, [name, *now.data[1:]])
 
     def _with_settings(
         self, now: Snapshot, text: str, name: str, settings: Mapping[str, Any]
@@ -211,8 +233,7 @@ class Study:
                 if now.has_sheet and not is_new:
                     self._keep(now.data[0])
                     text = self._with_settings(now, text, "fit", dict.fromkeys(LAYOUT))[0]
-                name = self.folder.add(layout.SHEET, content)
-                text = study_file.with_data(text, [name, *now.data[1:]])
+                text = self._with_sheet(now, text, self.folder.add(layout.SHEET, content))
         if text != now.text:
             contents[layout.SETTINGS] = text.encode()
         if contents:

@@ -15,7 +15,7 @@ from halfwidth.web.snapshot import Snapshot, command_named
 from halfwidth.web.state import state_of, written
 from halfwidth.workflows import destination
 from halfwidth.workflows.arguments import as_list
-from halfwidth.workflows.studies import choices, layout
+from halfwidth.workflows.studies import choices, example, layout
 
 # The report is a page of its own, which may show pictures but can do nothing.
 _REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -67,6 +67,17 @@ async def apply_remedy(request: Request, here: Here) -> Response:
         return written(here, undo=here.study.change(body.command, changes, body.versions))
 
     return await here.answer(change)
+
+
+@study_router.post("/api/example")
+async def load_example(request: Request, here: Here) -> Response:
+    await parsed(request, Write)
+
+    def load() -> dict[str, Any]:
+        here.study.begin(example.example_sheet(), example.SETTINGS)
+        return written(here)
+
+    return await here.answer(load)
 
 
 @study_router.get("/api/files/{name:path}")

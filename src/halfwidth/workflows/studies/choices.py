@@ -144,7 +144,7 @@ def taken_back(
 def missing_columns(arguments: Mapping[str, Any], columns: Sequence[str]) -> list[str]:
     """What the roles and kinds name, though it is no column. A target may name replicates."""
     known = [*columns, *(arguments.get("replicates") or ())]
-    stated = (*_ROLE_ARGUMENTS, *_KIND_ARGUMENTS, *_OF_INPUTS, "source")
+    stated = (*_ROLE_ARGUMENTS, *_KIND_ARGUMENTS, *_OF_INPUTS)
     typed = (own for name in stated for own in as_list(arguments.get(name)))
     return [
         own

@@ -87,10 +87,12 @@ class SheetReading:
 def read_sheet(sheet: Sheet, arguments: Mapping[str, Any]) -> SheetReading:
     """`arguments` are those of a fit, whose `data` is the sheet's file."""
     roles, findings, errors, is_guessed = None, list[Finding](), list[HalfwidthError](), False
+    known = sheet.names
     alone, file = None, Path(arguments["data"][0]).name
     with logged(None) as log:
         try:
             table = table_of(arguments["data"], arguments)
+            known = [*table.as_typed.names, *table.names]
             declared = declared_of(arguments.get("target"), arguments)
             with whole_sheet(table, declared):
                 roles = settle(table, declared)
@@ -112,7 +114,7 @@ def read_sheet(sheet: Sheet, arguments: Mapping[str, Any]) -> SheetReading:
         roles=roles,
         table=alone,
         findings=[*findings, *log.findings],
-        problem=_problem(errors[-1], sheet, arguments, len(bad) + unlisted) if errors else None,
+        problem=_problem(errors[-1], known, arguments, len(bad) + unlisted) if errors else None,
         marks=[*bad, *([] if roles is None else _far_values(sheet, roles))],
         unlisted=unlisted,
     )
@@ -134,9 +136,9 @@ def with_outliers(reading: SheetReading, sheet: Sheet, summary: Summary | None) 
 
 
 def _problem(
-    error: HalfwidthError, sheet: Sheet, arguments: Mapping[str, Any], bad: int
+    error: HalfwidthError, names: list[str], arguments: Mapping[str, Any], bad: int
 ) -> Finding:
-    if missing := choices.missing_columns(arguments, sheet.names):
+    if missing := choices.missing_columns(arguments, names):
         message = f"The settings name {quoted(missing)}, which the sheet does not have."
         cure = Message(["Put that back, or give ", Argument(choices.FORGET, missing), "."])
         return Finding("missing_columns", message, cure=cure)
