@@ -13,7 +13,7 @@ from halfwidth.options.commands import DESCRIBE, SUGGEST
 from halfwidth.options.flags import Command, Flag
 from halfwidth.options.goal_flags import GOAL_FLAGS
 from halfwidth.options.space_flags import SPACE_FLAGS
-from halfwidth.options.syntax import ByName, Many
+from halfwidth.options.syntax import ByName, Many, Switch
 from halfwidth.workflows.studies.layout import SECTION, SETTINGS
 from halfwidth.workflows.toml_text import value_as_toml
 
@@ -38,9 +38,11 @@ def as_filed(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _as_filed(value) for name, value in arguments.items()}
 
 
-def is_unset(value: Any) -> bool:
-    """A header of 0 says that there is none, so that is a value."""
-    return value is None or value is False or (isinstance(value, list | dict) and not value)
+def is_unset(flag: Flag, value: Any) -> bool:
+    """A header of 0 says that there is none, and "no" overrules a default, so those are values."""
+    if isinstance(value, list | tuple | dict) or isinstance(flag.syntax, Switch):
+        return not value
+    return value is None
 
 
 def with_data(text: str, files: Sequence[str] = ()) -> str:
@@ -67,7 +69,7 @@ def changed(text: str, command: Command, changes: Mapping[str, Any]) -> str:
             for key in list(part)
             if config.is_key_of(key, flag) and not (part is document and config.is_section(key))
         ]
-        if is_unset(value):
+        if is_unset(flag, value):
             for part, key in places:
                 del part[key]
         elif name in _SHARED:
@@ -84,15 +86,19 @@ def changed(text: str, command: Command, changes: Mapping[str, Any]) -> str:
     return found
 
 
-def added(command: Command, settings: Mapping[str, Any], advised: Mapping[str, Any]) -> Any:
+def added(
+    command: Command, settings: Mapping[str, Any], advised: Mapping[str, Any]
+) -> dict[str, Any]:
     """The whole values that follow from some advice: a list or a table gains its entries."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in advised.items():
         flag = flag_of(command, name)
         before = settings.get(flag.name)
         if isinstance(flag.syntax, Many) and flag.name != "terms":
             found[flag.name] = list(dict.fromkeys([*(before or ()), *flag.syntax.texts(value)]))
         elif isinstance(flag.syntax, ByName) and isinstance(before, dict):
+            if isinstance(value, str):
+                value = flag.syntax.parse([value], flag.spelling)
             found[flag.name] = before | value if isinstance(value, dict) else value
         else:
             found[flag.name] = value

@@ -19,7 +19,7 @@ from halfwidth.web.limits import RefusedError
 from halfwidth.web.model_source import ModelSource, Served
 from halfwidth.web.snapshot import NOT_FOR_THE_APP, Memo, Snapshot, command_named
 from halfwidth.workflows import destination
-from halfwidth.workflows.studies import choices, layout
+from halfwidth.workflows.studies import choices, knowledge, layout
 from halfwidth.workflows.studies import edits as editing
 from halfwidth.workflows.studies.edits import Edit
 from halfwidth.workflows.studies.folder import ABSENT, Folder
@@ -50,7 +50,8 @@ class Study:
         stated, typed = now.stated(name), now.operands(name) | typed
         if name == "fit":
             typed.setdefault("out", ".")
-        if any(study_file.is_unset(typed[key]) for key in typed.keys() & stated.keys()):
+        both = (study_file.flag_of(command, key) for key in typed.keys() & stated.keys())
+        if any(study_file.is_unset(flag, typed[flag.name]) for flag in both):
             line = command_line(command, stated | typed)
         else:
             line = command_line(command, typed)
@@ -135,12 +136,14 @@ class Study:
             name = self.folder.add(layout.SHEET, sheet)
             self._save(now, None, study_file.with_data(settings, [name]))
 
-    def relate(self, files: Sequence[str], settings: Mapping[str, Any], versions: Versions) -> None:
-        """These become the related tables, and the settings of a fit change with them."""
+    def relate(self, files: Sequence[str], versions: Versions) -> None:
+        """These become the related tables."""
         with self._changing() as now:
             now.require("settings", versions.get("settings"))
-            text = self._with_settings(now, now.text, "fit", settings)[0]
-            self._save(now, None, study_file.with_data(text, [*now.data[:1], *files]))
+            names, data = now.require_sheet().names, [now.data[0], *files]
+            source = knowledge.source_with(now.stated("fit").get("source"), data, names)
+            text = self._with_settings(now, now.text, "fit", {"source": source})[0]
+            self._save(now, None, study_file.with_data(text, data))
 
     def add_table(self, name: str, content: bytes) -> str:
         """Keep a file, and return the name of a tidy copy, which the settings can then name."""

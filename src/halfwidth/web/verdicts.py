@@ -34,7 +34,7 @@ def of_summary(summary: Summary) -> dict[str, Any]:
         "findings": listed(found["findings"]),
         "targets": [
             {
-                **own,
+                **{key: value for key, value in own.items() if key != "knowledge"},
                 "verdicts": [verdict_json(v, names) for v in own["verdicts"]],
                 "findings": listed(own["findings"]),
                 "answers": list(map(of_answer, own["answers"])),

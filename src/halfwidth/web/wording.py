@@ -6,7 +6,7 @@ from typing import Any
 
 from halfwidth.core.findings import Finding
 from halfwidth.core.messages import Argument, Message, arguments_in
-from halfwidth.options import config
+from halfwidth.options import config, study_file
 from halfwidth.options.commands import COMMANDS
 from halfwidth.workflows.studies.choices import FORGET
 from halfwidth.workflows.studies.summary import RELATED
@@ -42,10 +42,12 @@ _FIELDS = _READ_ONLY_FIELDS | {
     "block": "Batch or day",
     "block_ratio": "Scatter between batches",
     "bound": "Limits of the constants",
+    "bounds": "Limits of the constants",
     "centre": "Centre points",
     "cost": "Cost of a run",
     "covariate": "Known, but not set",
     "criterion": "Aim of the plan",
+    "discrepancy": "Allow for what the equation misses",
     "effect": "Smallest effect",
     "equation": "Equation",
     "failed": "Words for a failed run",
@@ -61,15 +63,15 @@ _FIELDS = _READ_ONLY_FIELDS | {
     "min": "Lowest possible result",
     "molecule": "Molecule",
     "n_blocks": "Days or batches",
-    "no_discrepancy": "Trust the equation alone",
     "numeric": "Measured number",
     "per_batch": "Same for a whole batch",
     RELATED: "Related tables",
+    "relative": "Errors of measurement",
     "repeats": "Repeats",
     "replicates": "Replicates",
     "runs": "Number of runs",
     "source": "Source of the rows",
-    "start": "Starting values",
+    "start": "First guess",
     "target": "Result to predict",
     "terms": "Effects to estimate",
     "text": "Category",
@@ -105,9 +107,12 @@ _CHOICES = {
     "separator": [",", ";", "|", "tab", "space"],
     "terms": ["interactions", "squares", "quadratic"],
 }
-_PLAIN_VALUES = {
+_PLAIN_VALUES: dict[tuple[str, str | bool], str] = {
     ("dates", "dmy"): "Read dates as day, month, year",
     ("dates", "mdy"): "Read dates as month, day, year",
+    ("discrepancy", True): "Allow for what the equation misses",
+    ("relative", False): "Take the errors as the same everywhere",
+    ("relative", True): "Take the errors as in proportion to the result",
     ("method", "surrogate"): "Fit the default model",
     ("na", "n/a"): "Take no number for an empty cell",
     ("time", "row"): "Take the rows as being in order of time",
@@ -177,7 +182,7 @@ def remedies_in(text: str, columns: Sequence[str] = ()) -> list[dict[str, Any]]:
             remedy = _remedy(label, {"without": {advised.name: advised.value}})
         elif advised.value is not None:
             label = _action(advised) or f"Set {_as_field(advised, 'to')}"
-            remedy = _remedy(label, {advised.name: advised.value})
+            remedy = _remedy(label, study_file.as_filed({advised.name: advised.value}))
         elif advised.name in _OF_A_COLUMN:
             remedy = _asking(advised.name, "column", columns)
         elif advised.name in _CHOICES:
@@ -220,7 +225,7 @@ def _asking(name: str, kind: str, choices: Sequence[str]) -> dict[str, Any]:
 
 def _action(advised: Argument) -> str | None:
     value = advised.value
-    if isinstance(value, str) and (advised.name, value) in _PLAIN_VALUES:
+    if isinstance(value, str | bool) and (advised.name, value) in _PLAIN_VALUES:
         return _PLAIN_VALUES[advised.name, value]
     if value is None or advised.name not in _ACTIONS:
         return None

@@ -40,6 +40,7 @@ RELATED = "related_tables"
 _FORMAT = 1
 _ON_OUTLIERS = *ABOUT_A_ROW, "odd_row", "discordant_replicates"
 _PRINTS = "results", "other_results"
+_SWITCHES = "keep_suspects", "time_as_input"
 # These say where a fit runs and what it reads and writes, but not what it gives.
 _NO_SETTINGS = "data", "out", "progress", "jobs", "scheduler"
 
@@ -101,7 +102,7 @@ def settings_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in {**arguments, RELATED: related}.items():
         if name == "descriptors":
             value = {column: _version_at(source) for column, source in (value or {}).items()}
-        is_unset = value is None or value is False or (_is_listed(value) and not len(value))
+        is_unset = not value if name in _SWITCHES or _is_listed(value) else value is None
         if name not in _NO_SETTINGS and not is_unset:
             plain = json.loads(json.dumps(value, default=str))
             found[name] = plain[0] if isinstance(plain, list) and len(plain) == 1 else plain

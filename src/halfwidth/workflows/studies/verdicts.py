@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from halfwidth.core.findings import Finding
 from halfwidth.core.messages import Argument, Message
@@ -12,6 +13,7 @@ from halfwidth.report import verdict
 from halfwidth.report.answers import AnsweredQuestion
 from halfwidth.report.chances import METHOD, ChanceReport
 from halfwidth.report.contents import Report, TargetReport
+from halfwidth.report.knowledge import knowledge_findings
 from halfwidth.report.verdict import Verdict
 
 _MOST_POINTS = 1000  # a judgement: more would only blacken a chart
@@ -80,6 +82,9 @@ def _of_target(name: str, report: TargetReport) -> dict[str, Any]:
         },
         "methods": audit.table[audit.table["holdout"] == audit.holdouts[0].name].to_dict("records"),
         "held_out": _held_out(report),
+        "knowledge": knowledge_findings(report.model),
+        "sources": _by_name(report.sources),
+        "constants": _by_name(report.constants),
     }
 
 
@@ -116,6 +121,10 @@ def _common(
             for key, own in answers.items()
         ],
     }
+
+
+def _by_name(table: pd.DataFrame | None) -> list[Any]:
+    return [] if table is None else list(table.reset_index(names="name").to_dict("records"))
 
 
 def _of_verdict(found: Verdict) -> dict[str, Any]:
