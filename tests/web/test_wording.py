@@ -19,7 +19,7 @@ def test_a_cure_names_the_buttons_that_apply_it():
     cure = "To use it, give " + argument("keep", "Date") + " or " + argument("time", "Date")
     found = finding_json(Finding("left_out", "Left out.", cure=cure))
     assert found["cure"] == (
-        "To use it, choose “Use Date as an input” or “Use Date as the time of the run”"
+        "To use it, choose “Use Date as an input” or “Use Date as the time of the run”."
     )
     assert [own["arguments"] for own in found["remedies"]] == [{"keep": "Date"}, {"time": "Date"}]
 

@@ -112,9 +112,9 @@ class Snapshot:
 
     @property
     def sheet(self) -> Sheet | None:
+        stated = self.stated("fit")
         if not self.has_sheet:
             return None
-        stated = self.stated("fit")
         how = reading_of({**stated, "source": None})
 
         def read() -> Sheet:

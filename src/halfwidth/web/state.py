@@ -45,7 +45,8 @@ def _of_study(here: Context) -> dict[str, Any]:
     of_job = None if job is None else job.as_json()
     now, sheet, targets, model, problems = here.study.now(), None, [], None, []
     try:
-        targets = now.stated("fit").get("target", [])
+        stated = now.stated("fit")
+        targets = stated.get("target") or list(stated.get("replicates", ()))
         if now.data and not now.has_sheet:
             problems.append(f"The sheet {now.data[0]} is no longer in the folder.")
         if (own := now.sheet) is not None:

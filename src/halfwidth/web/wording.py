@@ -164,7 +164,7 @@ def finding_json(
         "code": finding.code,
         "severity": finding.severity,
         "message": for_the_page(finding.message),
-        "cure": finding.cure and for_the_page(finding.cure, read_only=read_only),
+        "cure": finding.cure and for_the_page(_ended(finding.cure), read_only=read_only),
         "column": finding.column,
         "line": finding.numbers.get("line"),
         "remedies": [] if read_only else remedies_in(finding.text, columns),
@@ -204,6 +204,11 @@ def _advice(text: str) -> Iterator[tuple[str, Argument]]:
         if re.search(r"(?i)\b(give|choose|consider|name|leave (it )?out|with|as in)\b", sentence):
             yield before, part
         before += "_"
+
+
+def _ended(sentence: str) -> str:
+    """A terminal's advice has no full stop after a flag, so that the flag can be copied."""
+    return sentence + "." if isinstance(_parts(sentence)[-1], Argument) else sentence
 
 
 def _parts(text: str) -> Sequence[str | Argument]:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from halfwidth.core import limits, names
+from halfwidth.core import limits
 from halfwidth.core.errors import InputError
 from halfwidth.tables.notation import cells
 from halfwidth.workflows.studies.sheet import Sheet, as_cells
@@ -40,20 +40,14 @@ def appending(sheet: Sheet, more: Sheet, fill: Mapping[str, str] | None = None) 
 
     A column that the sheet lacks is added, with its text in `fill` for the rows that are there.
     """
-    edits, order = list[Edit](), list(sheet.names)
-    source = dict[str, int]()
-    for j, name in enumerate(more.names):
-        free = [own for own in order if own not in source]
-        own = next(iter(names.matches(name, free, by_start=False)), name)
-        if own not in order:
-            text = (fill or {}).get(name, "")
-            edits.append({"op": "add_column", "column": name, "cells": [text] * len(sheet)})
-            order.append(name)
-        source[own] = j
-    rows = [
-        [row[source[name]] if name in source else "" for name in order]
-        for row in more.written_like(sheet).rows()
+    more = more.written_like(sheet)
+    new = [name for name in more.names if name not in sheet.names]
+    edits: list[Edit] = [
+        {"op": "add_column", "column": name, "cells": [(fill or {}).get(name, "")] * len(sheet)}
+        for name in new
     ]
+    by_name = (dict(zip(more.names, row, strict=True)) for row in more.rows())
+    rows = [[row.get(name, "") for name in (*sheet.names, *new)] for row in by_name]
     return [*edits, {"op": "insert", "row": None, "rows": rows}]
 
 

@@ -20,7 +20,7 @@ out = "."
 
 
 def example_sheet() -> bytes:
-    """The strength of one run has its decimal point in the wrong place, for the app to find."""
+    """The strength of one run lacks its decimal point, for the app to find."""
     rng = np.random.default_rng(0)
     oven, hardener, filler = 2 * qmc.LatinHypercube(3, seed=rng).random(RUNS).T - 1
     surface = rng.permutation(np.resize(["bare", "sanded", "primed"], RUNS))
@@ -40,6 +40,6 @@ def example_sheet() -> bytes:
             "Notes": "",
         }
     )
-    runs.loc[16, "Strength (MPa)"] = round(runs["Strength (MPa)"][16] / 10, 2)
+    runs.loc[16, "Strength (MPa)"] = round(10 * runs["Strength (MPa)"][16])
     runs.loc[[5, 30], "Notes"] = "new tin of resin", "clamp slipped once"
     return str(runs.to_csv(index=False, lineterminator="\n")).encode("utf-8-sig")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from halfwidth.core import names as naming
 from halfwidth.core.arrays import Index
 from halfwidth.core.errors import InputError
 from halfwidth.tables.formats import delimited
@@ -27,6 +29,7 @@ from halfwidth.tables.sources import read_blocks, whole_block
 
 LAYOUT = "sheet", "encoding", "separator", "header"
 """The arguments that say where a file's table is. A tidy file needs none of them."""
+_UNIT = re.compile(r"\s*[(\[].*[)\]]$")
 _HEAD = 1 << 16  # a judgement: these bytes hold the header, and enough rows to recognise it by
 
 
@@ -136,18 +139,20 @@ class Sheet:
         return content if content.isascii() else "\ufeff".encode() + content
 
     def written_like(self, other: "Sheet") -> Self:
-        """With the other's decimal mark, since beside decimal commas 1.234 would be a thousand."""
+        """With the other's spelling of the names, and its decimal mark.
+
+        Beside decimal commas, 1.234 would be a thousand.
+        """
         own, theirs = self._as_read(), other._as_read()
-        columns = []
-        for name, column in zip(self.names, self.columns, strict=True):
-            mark = _decimal_mark(own, name)
-            wanted = _decimal_mark(theirs, name)
+        columns, spelt = [], _spelt_like(self.names, other.names)
+        for name, new, column in zip(self.names, spelt, self.columns, strict=True):
+            mark, wanted = _decimal_mark(own, name), _decimal_mark(theirs, new)
             if mark == wanted:
                 columns.append(column)
                 continue
             written = pc.replace_substring(parsing.with_points(column, mark), ".", wanted)
             columns.append(pc.if_else(cells.matches(column, cells.NUMBERS[mark]), written, column))
-        return replace(self, columns=columns)
+        return replace(self, names=spelt, columns=columns)
 
     def _as_read(self) -> ReadSheet:
         origin = Origin("The table", whole=True, separator=self.separator)
@@ -157,6 +162,22 @@ class Sheet:
 def as_cells(texts: Sequence[str]) -> Cells:
     """Typed text, as the commands would read it back from a file."""
     return cells.tidy_all(pa.array(texts, pa.string()))
+
+
+def _spelt_like(own: Sequence[str], others: Sequence[str]) -> list[str]:
+    """A name with no unit goes with the only one that has the same words before its unit."""
+    found = list(own)
+    for j, name in enumerate(own):
+        free = [other for other in others if other not in found or other == name]
+        alike = naming.matches(name, free, by_start=False) or [
+            other
+            for other in free
+            if naming.fold(_UNIT.sub("", other)) == naming.fold(name)
+            or naming.fold(_UNIT.sub("", name)) == naming.fold(other)
+        ]
+        if len(alike) == 1:
+            found[j] = alike[0]
+    return found
 
 
 def _decimal_mark(sheet: ReadSheet, name: str) -> str:
