@@ -195,6 +195,8 @@ def test_a_fit_and_an_update_give_the_command_lines_model_and_staleness_follows(
         [],
         True,
     )
+    tab.post("sheet/column", column="catalyst", role="input")
+    assert tab.reasons() == []
     undo = tab.post("sheet/column", column="catalyst", role="left out")["undo"]
     assert tab.reasons() == [("settings", "fit")]
     tab.post("sheet/edit", edits=undo)

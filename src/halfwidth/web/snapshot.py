@@ -161,7 +161,7 @@ class Snapshot:
         def compare() -> list[Reason]:
             if (summary := self.summary) is None:
                 return [staleness.UNKNOWN]
-            of_settings = staleness.from_settings(summary, self.arguments("fit"))
+            of_settings = staleness.from_settings(summary, self.arguments("fit"), self.reading)
             return of_settings + staleness.from_sheet(summary, self.reading)
 
         try:

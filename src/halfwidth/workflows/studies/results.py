@@ -67,6 +67,12 @@ def used_columns(roles: Roles) -> list[str]:
     ]
 
 
+def used_roles(roles: Roles) -> dict[str, str]:
+    """As far as they matter to a fit, which takes inputs and covariates alike."""
+    found = {name: roles.columns[name].role for name in (*used_columns(roles), *roles.targets)}
+    return {name: Role.INPUT if role is Role.COVARIATE else role for name, role in found.items()}
+
+
 def _cells(table: Table, name: str) -> Column:
     with contextlib.suppress(InputError):
         if table.kind(name) == "number":

@@ -11,7 +11,7 @@ from halfwidth.core.findings import counted, quoted
 from halfwidth.core.messages import argument, joined
 from halfwidth.updating.model import stale_notes
 from halfwidth.workflows.studies.columns import SheetReading
-from halfwidth.workflows.studies.results import used_columns
+from halfwidth.workflows.studies.results import used_columns, used_roles
 from halfwidth.workflows.studies.summary import Summary, settings_of, without
 
 
@@ -40,9 +40,15 @@ def from_updates(model: Estimator) -> list[Reason]:
     return [Reason("drift", note, "fit") for note in stale_notes(model).values()]
 
 
-def from_settings(summary: Summary, arguments: Mapping[str, Any]) -> list[Reason]:
-    before, now = summary.settings, settings_of(arguments)
-    if not (names := [name for name in {**now, **before} if before.get(name) != now.get(name)]):
+def from_settings(
+    summary: Summary, arguments: Mapping[str, Any], reading: SheetReading
+) -> list[Reason]:
+    """To state a role that the fit had found by itself changes nothing."""
+    before, now, roles = summary.settings, settings_of(arguments), reading.roles
+    names = [name for name in {**now, **before} if before.get(name) != now.get(name)]
+    if roles is not None and (roles.targets, used_roles(roles)) == (summary.targets, summary.roles):
+        names = [name for name in names if name not in ("keep", "ignore", "target")]
+    if not names:
         return []
     listed = joined(", ", map(argument, names))
     return [Reason("settings", "These settings have changed since the fit: " + listed + ".", "fit")]

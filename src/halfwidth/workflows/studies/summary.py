@@ -29,7 +29,13 @@ from halfwidth.workflows import destination
 from halfwidth.workflows.arguments import as_list, declared_of, files_among
 from halfwidth.workflows.studies import layout, verdicts
 from halfwidth.workflows.studies.folder import version_of
-from halfwidth.workflows.studies.results import Results, sheet_alone, table_of, used_columns
+from halfwidth.workflows.studies.results import (
+    Results,
+    sheet_alone,
+    table_of,
+    used_columns,
+    used_roles,
+)
 
 if TYPE_CHECKING:
     from halfwidth.workflows.fitting.result import FitResult
@@ -54,6 +60,7 @@ class Summary:
         settings: The arguments of its fit, as from `settings_of`.
         sheet: The name of the file that it was fitted on, or of the first of several.
         names, columns, targets: All its columns, those that the model uses, and its targets.
+        roles: As from `used_roles`.
         results: The fingerprints of the results that it has from that file.
         other_results: Those that updates took from other files.
         outliers: The findings that are about one row, each with the fingerprint of its result.
@@ -66,6 +73,7 @@ class Summary:
     names: list[str]
     columns: list[str]
     targets: list[str]
+    roles: dict[str, str]
     results: Fingerprints
     other_results: Fingerprints
     outliers: list[tuple[str, Finding]]
@@ -182,6 +190,7 @@ def _begun(given: Mapping[str, Any]) -> tuple[Summary, Results]:
         names=list(table.names),
         columns=columns,
         targets=roles.targets,
+        roles=used_roles(roles),
         results=results.prints,
         other_results=results.prints[:0],
         outliers=[],
