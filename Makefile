@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo serve compiled test test-quick slow-list lint docs benchmarks benchmarks-quick
+.PHONY: demo serve app compiled test test-quick slow-list lint docs benchmarks benchmarks-quick
 .PRECIOUS: $(VENV)/%.installed
 .NOTPARALLEL:
 
@@ -18,6 +18,11 @@ demo: $(VENV)/demo.installed
 serve: $(VENV)/demo.installed
 	@test -f demo/strength/model.hw || $(MAKE) demo
 	$(BIN)/halfwidth serve demo/strength/model.hw
+
+app: $(VENV)/demo.installed
+	@test -f demo/study/study.toml || $(BIN)/python examples/concrete_study.py demo/study
+	@test -f demo/study/model.hw || (cd demo/study && "$(abspath $(BIN))/halfwidth" fit --config study.toml)
+	$(BIN)/halfwidth app demo/study
 
 # One BLAS thread for each test process, since the processes already fill the cores. Each process
 # takes a long stretch of neighbouring tests, so that a fit which they share is seldom made twice.

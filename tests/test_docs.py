@@ -25,6 +25,7 @@ HELPERS = {
     ROOT / f"examples/{name}.py"
     for name in (
         "adhesive_lab",
+        "concrete_study",
         "demo_data",
         "lab_sheet",
         "ligand_screen",
@@ -152,7 +153,7 @@ def test_a_pages_commands_run(page, concrete_fit, tmp_path, monkeypatch, request
         if line.startswith("python examples/"):
             monkeypatch.setattr(sys, "argv", command)
             runpy.run_path(str(ROOT / command[0]))
-        if not line.startswith("halfwidth") or command[0] == "serve":
+        if not line.startswith("halfwidth") or command[0] in ("serve", "app"):
             continue
         if command[0] == "fit":
             if page.name == "README.md":

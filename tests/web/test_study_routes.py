@@ -84,6 +84,14 @@ def test_pasted_rows_join_the_sheet_in_its_own_decimal_mark(empty, tmp_path):
     assert hw.read_table(tmp_path / "runs.csv")["y"].tolist() == [3.25, 4.5, 1.234]
 
 
+def test_a_row_of_units_joins_the_names_and_later_rows_need_none(empty):
+    empty.post("sheet/paste", text="Run,Temp,y\n,°C,[g/L]\n1,20,3.5\n2,30,4.5\n")
+    empty.post("sheet/paste", text="y,Temp (K)\n5.5,313\n", mode="append")
+    page = empty.get("sheet/rows")
+    assert page["names"] == ["Run", "Temp (°C)", "y (g/L)", "Temp (K)"]
+    assert page["rows"][2] == ["", "", "5.5", "313"]
+
+
 def test_every_edit_can_be_undone_and_redone(tab, tmp_path):
     tab.post("sheet/column", column="time (min)", kind="log")
     tab.set(0, "Run", "1")

@@ -235,6 +235,7 @@ KINDS = {
         "equations.predictor.EquationPredictor", "curve members weights df known_var"
     ),
     "equation.member": _part("equations.predictor.Member", "gp follows_equation"),
+    "term.varying-constants": _part("equations.tangent.VaryingConstants", "count"),
     "term.tangent": _part("equations.tangent.Tangent", "count size"),
     # Several targets.
     "multi-target": _estimator(

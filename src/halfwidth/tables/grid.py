@@ -31,6 +31,7 @@ class Origin:
     categories: set[str] = field(default_factory=set)  # The columns that it declares categorical.
     percentages: set[int] = field(default_factory=set)  # The columns that show 0.15 as 15%.
     header: list[str] = field(default_factory=list)  # The names, for a table that has no rows.
+    units: dict[str, str] = field(default_factory=dict)  # By name, from a row below the header.
     findings: list[Finding] = field(default_factory=list)  # On how it was read.
 
     def note(self, code: str, message: str, cure: str | None = None) -> None:

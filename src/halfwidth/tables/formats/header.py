@@ -101,12 +101,13 @@ def find_header(top: FirstRows, origin: Origin, line: int | None) -> tuple[list[
         return names, top.lines[first]
     if at and line is None:
         origin.note("header_line", f"The header is at {origin.place(top.lines[at])}.")
-    last, below = at, at + 1
+    names, last, below = _names(top, at, origin), at, at + 1
     all_words = below < len(top.rows) and top.has_names(below) and not top.counts(below)[1]
     if top.is_units(below) or (line and all_words):
         last = below
         origin.note("units_row", f"{origin.place(top.lines[last])} holds units, and was skipped.")
-    return _names(top, at, origin), top.lines[last] + 1
+        origin.units = dict(zip(names, top.rows[last], strict=False))
+    return names, top.lines[last] + 1
 
 
 def _search(top: FirstRows, origin: Origin) -> int | None:

@@ -50,7 +50,8 @@ def taken_in(
         (path := Path(folder, "table")).write_bytes(content)
         blocks = read_blocks(str(path), name, how, whole=True, may_be_empty=True)
         block = whole_block(_at_most(most_rows, blocks), Counter())
-    sheet = replace(Sheet.of_block(block, how), stored_lines=None)
+    sheet = Sheet.of_block(replace(block, header=_with_units(block)), how)
+    sheet = replace(sheet, stored_lines=None)
     labels = [
         own
         for own in sheet.names
@@ -64,7 +65,22 @@ def taken_in(
         "text": labels,
         "header": None if is_recognised and how.header is None else 1,
     }
-    return Intake(name, content, sheet, tuple(block.origin.findings), settings)
+    return Intake(name, content, sheet, tuple(map(_as_done, block.origin.findings)), settings)
+
+
+def _with_units(block: Block) -> list[str]:
+    """A tidy sheet has no row of units, so they join the names."""
+    units = (block.origin.units.get(name, "").strip("()[]- ") for name in block.header)
+    return [
+        f"{name} ({unit})" if name and unit and f"({unit})" not in name else name
+        for name, unit in zip(block.header, units, strict=True)
+    ]
+
+
+def _as_done(finding: Finding) -> Finding:
+    if finding.code != "units_row":
+        return finding
+    return replace(finding, message="The row of units was joined to the names of the columns.")
 
 
 def _at_most(rows: int, blocks: Iterator[Block]) -> Iterator[Block]:
