@@ -1,19 +1,19 @@
 // Before the first fit: what would be predicted from what, and whatever stands in the way.
 
 import { TargetQuestion } from "../data/column-controls.js";
-import { isInput, isTarget, useReading } from "../data/reading.js";
-import { fit, link, study } from "../shell/kit.js";
+import { canBeFitted, isInput, isTarget, useReading } from "../data/reading.js";
+import { fit, link } from "../shell/kit.js";
 
 export const Ready = {
   components: { TargetQuestion },
-  setup: () => ({ answer: useReading(), fit, isInput, isTarget, link, study }),
+  setup: () => ({ answer: useReading(), canBeFitted, fit, isInput, isTarget, link }),
   template: `
     <hw-answer :of="answer" waiting="Reading the sheet" v-slot="{ value }">
       <TargetQuestion :reading="value" />
       <hw-findings v-if="value.problem" :findings="[value.problem]">
         <q-btn outline label="Go to the sheet" :href="link('data/sheet')" />
       </hw-findings>
-      <hw-card title="Ready to fit" :hint="'From the ' + $f.counted(value.rows, 'row') + ' of your sheet. A few hundred rows take about a minute.'">
+      <hw-card title="Ready to fit" :hint="'From the ' + $f.counted(value.rows, 'row') + ' of your sheet.'">
         <div class="model-plan">
           <div>
             <h3>From these inputs</h3>
@@ -26,7 +26,7 @@ export const Ready = {
           </div>
         </div>
         <div class="hw-row">
-          <q-btn color="primary" label="Fit the model" :disable="!study.targets.length || value.problem !== null" @click="fit()" />
+          <q-btn color="primary" label="Fit the model" :disable="!canBeFitted(value)" @click="fit()" />
           <q-btn flat label="Change the roles" :href="link('data/columns')" />
         </div>
       </hw-card>

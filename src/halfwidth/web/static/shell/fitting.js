@@ -15,7 +15,7 @@ export const refused = ref(null);
 /** `action` is "fit", or "update" to take in new results. The model's screen shows the progress. */
 export async function fit(action = "fit") {
   refused.value = null;
-  go("model");
+  go("model/trust");
   try {
     await change(action, {}, { quiet: true });
   } catch (error) {
