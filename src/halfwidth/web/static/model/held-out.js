@@ -9,7 +9,7 @@ export const HeldOut = {
   props: { target: Object, level: Number },
   setup(props) {
     const data = computed(() => {
-      const { measured, predicted, lower, upper, line: lines } = props.target.held_out, { unit } = nameAndUnit(props.target.name);
+      const { measured, mean: predicted, lower, upper, line: lines } = props.target.held_out, { unit } = nameAndUnit(props.target.name);
       const all = measured.map((_, i) => i), isInside = (i) => measured[i] >= (lower[i] ?? -Infinity) && measured[i] <= (upper[i] ?? Infinity);
       const hasBars = all.length <= MOST_WITH_BARS;
 

@@ -16,12 +16,12 @@ export function advice(target) {
 function figuresOf({ name, figures }, level) {
   if (!figures) return [];
   const { unit } = nameAndUnit(name), text = (value) => withUnit(plain(value, 3), unit);
-  const { rmse, baseline_rmse: guessed, coverage, coverage_range: range, width, baseline_width: widest } = figures;
+  const { error, error_knowing_nothing: guessed, coverage, coverage_low: low, coverage_high: high, width, width_knowing_nothing: widest } = figures;
   return [
-    rmse != null && { label: "Typical error", value: plain(rmse, 3), unit, hint: `Guessing the average gives ${text(guessed)}.` },
+    error != null && { label: "Typical error", value: plain(error, 3), unit, hint: `Guessing the average gives ${text(guessed)}.` },
     coverage != null && {
-      label: `Inside their ${percent(level)} intervals`, value: plain(100 * coverage, 3), unit: "%",
-      hint: `With so many rows, the true share is ${percent(range[0], 2)} to ${percent(range[1], 2)}.`,
+      label: `Rows inside their ${percent(level)} interval`, value: plain(100 * coverage, 3), unit: "%",
+      hint: `Allowing for chance, ${percent(low, 2)} to ${percent(high, 2)}.`,
     },
     width != null && { label: "Width of an interval", value: plain(width, 3), unit, hint: widest == null ? "" : `Knowing nothing gives ${text(widest)}.` },
   ].filter(Boolean);
@@ -76,7 +76,7 @@ export const Verdict = {
       <hw-card v-if="target.verdicts.length" title="Where it can be trusted" hint="In each test, these rows were hidden from the model and then predicted.">
         <Tests :verdicts="target.verdicts" />
       </hw-card>
-      <hw-card v-if="target.held_out?.measured.length" title="Predicted against measured" :hint="'On ' + target.figures.where + '.'">
+      <hw-card v-if="target.held_out?.measured.length" title="Predicted against measured" :hint="'On ' + target.figures.holdout + '.'">
         <HeldOut :target="target" :level="level" />
       </hw-card>
     </div>

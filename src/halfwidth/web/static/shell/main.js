@@ -4,6 +4,7 @@ import * as components from "./components/index.js";
 import * as format from "./format.js";
 import { Frame } from "./frame.js";
 import { loadScript } from "./loading.js";
+import { notify } from "./messages.js";
 import { refresh } from "./study.js";
 import * as Vue from "./vue.js";
 
@@ -36,6 +37,10 @@ for (const [name, values] of Object.entries(DEFAULTS)) setDefaults(window.Quasar
 const app = Vue.createApp(Frame).use(window.Quasar);
 for (const [name, component] of Object.entries(components)) app.component(name, component);
 app.config.globalProperties.$f = format;
+app.config.errorHandler = (error) => {
+  console.error(error);
+  notify("A part of this page has failed, so it may be incomplete. Reload the page.", "bad");
+};
 app.mount("#app");
 
 // A file that is dropped beside its place would otherwise replace the page.
