@@ -27,15 +27,19 @@ class Discrepancy:
 
     @classmethod
     def learn(cls, errors: ResidualProcess, spread: float) -> "Discrepancy":
-        """The largest size is the `spread` of the results, as if the equation said nothing."""
+        """The largest size is the `spread` of the results, as if the equation said nothing.
+
+        A wrong law is seldom just a little wrong, so the sizes have an even prior up to that one.
+        """
         residuals = errors.residuals
         size = float(np.clip(spread / residuals.size, 1, _LARGEST))
         count = 1 + int(np.log(size / _SMALLEST) / np.log(_RATIO))
+        sizes = residuals.size * size / _RATIO ** np.arange(count)[::-1]
         processes, near = [errors], None
-        for own in residuals.size * size / _RATIO ** np.arange(count)[::-1]:
+        for own in sizes:
             near = ResidualProcess.with_discrepancy(residuals, float(own), near)
             processes.append(near)
-        prior = np.log([_RIGHT, *[(1 - _RIGHT) / count] * count])
+        prior = np.log([_RIGHT, *((1 - _RIGHT) * sizes / sizes.sum())])
         return cls(processes, floats(special.softmax(prior + [p.log_evidence for p in processes])))
 
     @property

@@ -18,6 +18,8 @@ _CORRELATED, _VAGUE = 0.98, 0.25
 _CLEAR_GAIN = 5.0
 # Judgements. The equation helps if it gains this much log score, and cuts the error to this share.
 _HELPFUL_GAIN, _HELPFUL_SHARE = 1.0, 0.95
+# A judgement: from this chance of a discrepancy the data hint at one. Its prior chance is a half.
+_HINTED = 0.6
 # A judgement: with fewer degrees of freedom or held-out rows, a comparison shows next to nothing.
 _FEWEST = 4
 
@@ -47,12 +49,12 @@ def _fit(chosen: Chosen, formula: Formula) -> Finding:
     fit = chosen.fit
     chance = fit.discrepancy.chance
     if chance < EVIDENT:
-        message = "The data show no departure from the equation."
+        code, message = "equation_unclear", "The data hint that the equation misses something."
         if fit.estimate.df < _FEWEST:
             message = "The rows are too few to show whether the equation fits."
-        elif chance > 0.5:
-            message = "The data do not settle whether the equation fits."
-        return Finding("equation_fits", message, "note", {"chance_of_misfit": chance})
+        elif chance < _HINTED:
+            code, message = "equation_fits", "The data show no departure from the equation."
+        return Finding(code, message, "note", {"chance_of_misfit": chance})
     misfit = Misfit.of(fit)
 
     def amount(value: float) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from halfwidth.core.arrays import Array, Index, floats
 from halfwidth.data.rows import Rows
-from halfwidth.equations.tangent import Tangent
+from halfwidth.equations.tangent import Tangent, VaryingConstants
 from halfwidth.gp.likelihood import marginal_likelihood
 from halfwidth.gp.solvers.base import Solver
 from halfwidth.gp.solvers.exact import ExactSolver
@@ -102,7 +102,10 @@ class ResidualProcess:
         The search starts from the mode of another such process, if one is `near`.
         """
         free = max(_FREE * residuals.size / size, _FREE_BESIDE_DISCREPANCY)
-        terms = [*residuals.usual_terms, Tangent(residuals.tangent.shape[1], free)]
+        terms, count = list(residuals.usual_terms), residuals.tangent.shape[1]
+        if count:
+            terms.append(VaryingConstants(count))
+        terms.append(Tangent(count, free))
         return cls(residuals, terms, size, None if near is None else near._mode)
 
     @cached_property

@@ -1,5 +1,6 @@
-"""The doubt about an equation's constants, as a term of a Gaussian process."""
+"""Changes in an equation's constants, as terms of a Gaussian process."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +8,14 @@ import numpy as np
 from halfwidth.core.arrays import Array, floats
 from halfwidth.gp.terms.base import Term
 from halfwidth.gp.terms.points import Points
+from halfwidth.gp.terms.prior import Hyperparameter
 from halfwidth.numerics import linalg
 
 # The key in `Points.columns`, which no encoded column has.
 _KEY = -1
+# Judgements, chosen on the design laws of benchmarks/equations.py: the median size of a steady and
+# of a curved change in the constants, each with the standard deviation of its logarithm.
+_STEADY, _CURVED = (0.4, 1.0), (0.15, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,3 +41,45 @@ class Tangent(Term):
 
     def variance(self, theta: Array, x: Array) -> Array:
         return floats(np.einsum("ij,ij->i", x, x))
+
+
+@dataclass(frozen=True, eq=False)
+class VaryingConstants(Term):
+    """What the equation misses if its constants are not constant, but change with the inputs.
+
+    With q a row's tangent and u its coordinates, each scaled to a mean square length of 1, the
+    covariance is q·q'·(steady²·u·u' + curved²·(u·u')²). A missing piece of a law goes on growing
+    beyond the data, as this term does. A stationary kernel would fall back on the equation there.
+    """
+
+    count: int
+
+    def read_columns(self, X: Array) -> dict[int, Array]:
+        return {_KEY: X[:, X.shape[1] - self.count :]}
+
+    def hyperparameters(self, points: Points) -> Sequence[Hyperparameter]:
+        prior = Hyperparameter.log_normal
+        return prior("steady_change", *_STEADY), prior("curved_change", *_CURVED)
+
+    def features(self, points: Points) -> Array:
+        u = points.coordinates * (12 / max(points.coordinates.shape[1], 1)) ** 0.5
+        return np.hstack([points.columns[_KEY] / self.count**0.5, u])
+
+    def _parts(self, theta: Array, tangents: Array, products: Array) -> tuple[Array, Array]:
+        steady, curved = np.exp(2 * theta[..., 0]), np.exp(2 * theta[..., 1])
+        both = tangents * products
+        return np.multiply.outer(steady, both), np.multiply.outer(curved, both * products)
+
+    def _between(self, theta: Array, left: Array, right: Array) -> tuple[Array, Array]:
+        k = self.count
+        return self._parts(theta, left[:, :k] @ right[:, :k].T, left[:, k:] @ right[:, k:].T)
+
+    def covariance(self, theta: Array, left: Array, right: Array) -> Array:
+        return floats(np.add(*self._between(theta, left, right)))
+
+    def variance(self, theta: Array, x: Array) -> Array:
+        lengths = ((own**2).sum(axis=1) for own in np.hsplit(x, [self.count]))
+        return floats(np.add(*self._parts(theta, *lengths)))
+
+    def slopes(self, theta: Array, x: Array) -> Sequence[Array]:
+        return [2 * part for part in self._between(theta, x, x)]
