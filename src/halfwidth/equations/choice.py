@@ -134,12 +134,16 @@ class Chosen:
         typical = 1.0 if fit.warp is None else root_mean_square(np.exp(fit.rows.y))
         return process.sizes_of(Noise)[0], [typical * own for own in process.sizes_of(BlockOffsets)]
 
+    @cached_property
     def pit_values(self) -> Array:
+        """For each training row, the cdf at its result of the fit without it; NaN if not known."""
         fit, found = self.fit, np.full(len(self.fit.rows), np.nan)
-        own, other = self.held_out.pit_values, self.held_out_without.pit_values
-        found[fit.tuning] = np.where(
-            self.tested, self.trust * own + (1 - self.trust) * other, np.nan
-        )
+        weights = fit.discrepancy.weights if self.has_discrepancy else np.ones(1)
+        gps = [process.gp for process in fit.discrepancy.processes[: len(weights)]]
+        df = len(fit.tuning) - fit.estimate.directions.rank
+        alone = HeldOut.of(gps, weights, df, np.arange(len(fit.tuning)))
+        is_tested = alone.stds[0] < _UNPREDICTABLE * fit.residuals.size
+        found[fit.tuning] = np.where(is_tested, alone.pit_values(df), np.nan)
         return found
 
     def predictor(self, rng: np.random.Generator) -> EquationPredictor:

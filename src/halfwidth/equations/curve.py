@@ -54,8 +54,7 @@ class Curve:
         cases = self.law.read(table)
         value, slopes = self._warped(*self.law.jacobian(self.theta, cases))
         if not (fine := _is_moderate(value, slopes)).all():
-            cure = "Keep to inputs at which it has a value."
-            raise undefined_error(self.law, self.theta, table, ~fine, cure)
+            raise undefined_error(self.law, self.theta, table, ~fine, is_fitted=True)
         loadings = [slopes @ self.unresolved, *self._of_new_categories(table, slopes)]
         return Linearised(value, slopes @ self.basis, np.hstack(loadings))
 

@@ -114,7 +114,4 @@ def _nowhere_defined(problem: LeastSquaresProblem, table: Described) -> InputErr
             f"Errors in proportion need an equation that is positive, and at row {bad.argmax()} no "
             "constants were found that make it so. Leave " + argument("relative") + " out."
         )
-    cure = "Change the formula, or leave those rows out."
-    if law.labels:
-        cure = f"No values were found for the constants that avoid this. {cure}"
-    return undefined_error(law, theta, table, bad, cure)
+    return undefined_error(law, theta, table, bad, is_fitted=False)

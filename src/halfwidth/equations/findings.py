@@ -20,6 +20,8 @@ _CLEAR_GAIN = 5.0
 _HELPFUL_GAIN, _HELPFUL_SHARE = 1.0, 0.95
 # A judgement: from this chance of a discrepancy the data hint at one. Its prior chance is a half.
 _HINTED = 0.6
+# The chance that a table of sound rows has one named, by Bonferroni's bound.
+_FALSE_ALARMS = 0.005
 # A judgement: with fewer degrees of freedom or held-out rows, a comparison shows next to nothing.
 _FEWEST = 4
 
@@ -30,6 +32,7 @@ def findings_of(chosen: Chosen, constants: Constants) -> tuple[Finding, ...]:
         _terms(formula),
         _fit(chosen, formula),
         *_help(chosen),
+        *_outlier(chosen),
         *_confounded(constants),
         *_at_bounds(chosen, constants),
         *_scale(chosen, formula),
@@ -103,6 +106,23 @@ def _help(chosen: Chosen) -> list[Finding]:
     if chosen.trust < 0.5:
         message += " Predictions follow mostly the latter."
     return [Finding("equation_no_help", message, "note", numbers)]
+
+
+def _outlier(chosen: Chosen) -> list[Finding]:
+    """Only the farthest row, since it distorts the fit at the others."""
+    if not chosen.has_discrepancy and chosen.fit.discrepancy.chance >= EVIDENT:
+        return []  # The equation is at fault, and not the row.
+    pit_values = chosen.pit_values
+    tails = np.nan_to_num(np.minimum(pit_values, 1 - pit_values), nan=0.5)
+    row = int(tails.argmin())
+    if 2 * tails[row] * len(chosen.fit.tuning) >= _FALSE_ALARMS:
+        return []
+    message = (
+        f"Row {row} lies far {'above' if pit_values[row] > 0.5 else 'below'} what the other rows "
+        "predict for it. It pulls at the constants, and widens every interval."
+    )
+    cure = "If it is a mistake, correct it or leave it out."
+    return [Finding("equation_outlier", message, numbers={"row": row}, cure=cure)]
 
 
 def _confounded(constants: Constants) -> list[Finding]:

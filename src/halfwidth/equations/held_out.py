@@ -11,6 +11,8 @@ from halfwidth.surrogate.process.member import AveragedGP
 
 # A judgement: with fewer groups, rows are held out one by one instead.
 _FEWEST_GROUPS = 5
+# The other rows are left this share of the sum of squares, since a fit at a mode is not exact.
+_LEAST_SHARE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,14 @@ class HeldOut:
         each = StudentT(self.df).logpdf(self.errors / self.stds) - np.log(self.stds)
         return float(special.logsumexp(each, axis=0, b=self.weights[:, None])[rows].sum())
 
-    @property
-    def pit_values(self) -> Array:
-        return floats(self.weights @ StudentT(self.df).cdf(self.errors / self.stds))
+    def pit_values(self, df: int) -> Array:
+        """Of rows held out one by one, with the noise too estimated without each.
+
+        `df` is that of the noise with all the rows. A far result would otherwise hide in the noise
+        that it has itself inflated.
+        """
+        if df < 2:
+            return np.full(self.errors.shape[1], np.nan)
+        scores = self.errors / self.stds
+        others = np.maximum(df - scores**2, _LEAST_SHARE * df) / (df - 1)
+        return floats(self.weights @ StudentT(df - 1).cdf(scores / np.sqrt(others)))

@@ -26,6 +26,8 @@ _NEGLIGIBLE, _ROUNDING = 0.02, 1e-13
 # Judgements. A constant is at a bound if it is nearer than this share of the step that it would
 # take, and has run away if the rows no longer determine it at this many times its typical size.
 _AT_BOUND, _RUNAWAY = 1e-3, 1e6
+# A constant has no effect if doubling it would move no result by this share of their size.
+_VANISHED = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,15 +182,28 @@ class Estimate:
         shares = np.abs(root @ gains) / np.where(self.theta != 0, np.abs(self.theta), 1)
         return np.asarray(shares >= shares.max() / 10)
 
+    @cached_property
+    def _without_effect(self) -> tuple[Mask, int]:
+        """The constants whose slopes have all but vanished, and the rank of the others."""
+        problem, slopes = self.problem, self.problem.linearised(self.theta)[1]
+        effects = np.abs(slopes).max(axis=0) * np.maximum(np.abs(self.theta), problem.sizes)
+        is_lost = effects < _VANISHED * problem.size
+        return is_lost, Directions.of(slopes * ~is_lost).rank
+
     def _runaway(self) -> Mask:
-        """Unlike those of a * b * x, such constants can be told apart at ordinary sizes."""
-        problem = self.problem
-        found = self.directions.undetermined & (np.abs(self.theta) > _RUNAWAY * problem.sizes)
-        if found.any():
-            ordinary = np.where(found, np.sign(self.theta) * problem.sizes, self.theta)
-            if not problem.undefined(ordinary).any():
-                found &= Estimate(problem, ordinary).directions.rank > self.directions.rank
-        return found
+        """Those that have gone so far that the rows no longer determine them.
+
+        Unlike the constants of a * b * x, they can be told apart at ordinary sizes.
+        """
+        problem, (is_lost, rank) = self.problem, self._without_effect
+        is_open = self.directions.undetermined | is_lost
+        is_far = np.abs(self.theta) > _RUNAWAY * problem.sizes
+        if (is_lost | (is_open & is_far)).any():
+            ordinary = np.where(is_open, np.copysign(problem.sizes, self.theta), self.theta)
+            is_defined = not problem.undefined(ordinary).any()
+            if is_defined and Estimate(problem, ordinary)._without_effect[1] > rank:
+                return is_open
+        return np.zeros(len(is_open), bool)
 
     def _is_at_a_corner(self, step: Array) -> bool:
         """With abs, min, max or count, the optimum may lie where the slope is not 0."""

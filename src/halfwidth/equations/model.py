@@ -132,7 +132,7 @@ class Equation(DistributionRegressor):
             problem, rows, rng, has_discrepancy=bool(self.discrepancy), relative=self.relative
         )
         self._constants = chosen.fit.constants(allow_for_misfit=chosen.has_discrepancy)
-        self._predictor, self._pit_values = chosen.predictor(rng), chosen.pit_values()
+        self._predictor, self._pit_values = chosen.predictor(rng), chosen.pit_values
         self.noise_, stds = chosen.error_sizes()
         self.block_std_ = dict(zip(self._blocks.kinds, stds, strict=True))
         self.y_std_ = 0.0 if rows.y_std is None else root_mean_square(rows.y_std)

@@ -13,9 +13,14 @@ from halfwidth.numerics import linalg
 
 # The key in `Points.columns`, which no encoded column has.
 _KEY = -1
+# The variance without any constant. It changes nothing, but leaves the solvers a matrix to factor.
+_NOTHING = 1e-18
 # Judgements, chosen on the design laws of benchmarks/equations.py: the median size of a steady and
 # of a curved change in the constants, each with the standard deviation of its logarithm.
 _STEADY, _CURVED = (0.4, 1.0), (0.15, 1.0)
+# A judgement: that change levels off so many ranges from the middle of the data. Otherwise even a
+# slight chance of it would sway the mean far outside them.
+_REACH = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +42,10 @@ class Tangent(Term):
         return self.size * points.columns[_KEY]
 
     def covariance(self, theta: Array, left: Array, right: Array) -> Array:
-        return linalg.inner_products(left, right) if self.count else np.zeros((1, 1))
+        return linalg.inner_products(left, right) if self.count else np.full((1, 1), _NOTHING)
 
     def variance(self, theta: Array, x: Array) -> Array:
-        return floats(np.einsum("ij,ij->i", x, x))
+        return floats(np.einsum("ij,ij->i", x, x)) if self.count else np.full(len(x), _NOTHING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +67,8 @@ class VaryingConstants(Term):
         return prior("steady_change", *_STEADY), prior("curved_change", *_CURVED)
 
     def features(self, points: Points) -> Array:
-        u = points.coordinates * (12 / max(points.coordinates.shape[1], 1)) ** 0.5
+        u = points.coordinates / (1 + (points.coordinates / _REACH) ** 4) ** 0.25
+        u *= (12 / max(u.shape[1], 1)) ** 0.5
         return np.hstack([points.columns[_KEY] / self.count**0.5, u])
 
     def _parts(self, theta: Array, tangents: Array, products: Array) -> tuple[Array, Array]:
