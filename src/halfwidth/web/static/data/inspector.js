@@ -3,6 +3,7 @@
 import { computed, counted, ref, study, watch } from "../shell/kit.js";
 import { ColumnMenu } from "./column-controls.js";
 import { pictureOf } from "./grid-parts.js";
+import { asksSomething } from "./reading.js";
 
 export const Inspector = {
   components: { ColumnMenu },
@@ -11,7 +12,7 @@ export const Inspector = {
   setup(props, { emit }) {
     const name = computed(() => props.selection?.name), typed = ref("");
     const column = computed(() => props.answer.shown?.columns.find((own) => own.name === name.value));
-    const findings = computed(() => props.answer.shown?.findings.filter((own) => own.column === name.value && own.line == null) ?? []);
+    const findings = computed(() => props.answer.shown?.findings.filter((own) => own.column === name.value && own.line == null && asksSomething(own)) ?? []);
     const asFinding = (mark) => ({ ...mark, severity: mark.kind === "bad" ? "bad" : "warning" });
 
     function rename() {

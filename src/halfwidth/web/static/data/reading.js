@@ -11,6 +11,8 @@ export const isTarget = (column) => column.role === "target";
 /** Whether nothing is left to be said or corrected before a fit. */
 export const canBeFitted = ({ columns, problem }) => problem === null && columns.some((own) => isTarget(own) && !own.guessed);
 
+export const asksSomething = (finding) => finding.severity === "warning" || finding.remedies.length > 0;
+
 /** Inputs, targets and the rest each have one colour, wherever a column is shown. */
 export const roleClass = (column) => (isTarget(column) ? "hw-good" : isInput(column) ? "hw-note" : "");
 

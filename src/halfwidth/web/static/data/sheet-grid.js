@@ -1,15 +1,15 @@
 // The sheet as a grid. It holds only the rows near the screen, and each edit goes to the server.
 
 import { conflict, redo, undo } from "../shell/changes.js";
-import { computed, counted, nameAndUnit, notify, onActivated, shallowRef, study, watch } from "../shell/kit.js";
+import { computed, counted, notify, onActivated, shallowRef, study, watch } from "../shell/kit.js";
 import { connection } from "../shell/server.js";
 import { outsideChanges } from "../shell/study.js";
 import { cellsOf, textOf } from "./clipboard.js";
-import { Heading, moleculeCell } from "./grid-parts.js";
+import { Heading, moleculeCell, widthOf } from "./grid-parts.js";
 import { BLOCK, useRows } from "./rows.js";
 
-// In pixels: a row of text, a row with a drawing, and the mean width of a heading's letter.
-const ROW = 32, MOLECULE_ROW = 64, LETTER = 7.2;
+// In pixels: a row of text, and a row with a drawing.
+const ROW = 32, MOLECULE_ROW = 64;
 
 export const SheetGrid = {
   /** `reading` is null while the last one no longer describes the sheet. */
@@ -31,15 +31,13 @@ export const SheetGrid = {
     };
 
     function definitionOf(name, j) {
-      const isMolecule = molecules.value.includes(name), { name: stem, unit } = nameAndUnit(name);
-      const fitting = Math.round(LETTER * (Math.min(stem.length, 22) + Math.min(unit.length + 3, 14))) + 20;
       return {
         colId: String(j), headerName: name, headerComponent: Heading, headerComponentParams: { describe },
-        initialWidth: isMolecule ? 280 : Math.max(fitting, 122),
+        initialWidth: widthOf(name, ...describe(name)),
         editable: ({ data }) => data !== undefined,
         valueGetter: ({ node }) => rows.textAt(node, j),
         tooltipValueGetter: ({ node }) => markAt(node, name)?.message,
-        cellRenderer: isMolecule ? moleculeCell : undefined,
+        cellRenderer: molecules.value.includes(name) ? moleculeCell : undefined,
         cellClassRules: {
           "data-bad": ({ node }) => markAt(node, name)?.kind === "bad",
           "data-outlier": ({ node }) => markAt(node, name)?.kind === "outlier",
@@ -163,6 +161,9 @@ export const SheetGrid = {
       },
       onHeaderFocused: selectColumn,
       onColumnHeaderClicked: selectColumn,
+      onColumnResized({ column, source }) {
+        if (source === "uiColumnResized" && column) dragged.set(column.getColDef().headerName, column.getActualWidth());
+      },
       onModelUpdated: announce,
     };
 
@@ -175,8 +176,16 @@ export const SheetGrid = {
       const id = String(Math.max(names.value.indexOf(name), 0));
       isExtending = false;
       api.ensureIndexVisible(row, "middle");
-      api.ensureColumnVisible(id);
+      api.ensureColumnVisible(id, "middle");
       api.setFocusedCell(row, id);
+    }
+
+    // The widths that the user has dragged, by name.
+    const dragged = new Map();
+
+    function fitWidths() {
+      const widthFor = (name) => dragged.get(name) ?? widthOf(name, ...describe(name));
+      if (props.reading) api?.setColumnWidths(names.value.map((name, j) => ({ key: String(j), newWidth: widthFor(name) })));
     }
 
     let onceReady;
@@ -204,6 +213,7 @@ export const SheetGrid = {
     watch(names, announce);
     watch(() => props.reading, (reading) => {
       if (reading) molecules.value = reading.columns.filter((own) => own.kind === "molecule").map((own) => own.name);
+      fitWidths();
       api?.refreshHeader();
       api?.refreshCells();
     }, { immediate: true });
@@ -214,10 +224,20 @@ export const SheetGrid = {
       api.stopEditing(true);
       conflict.value = "The sheet was changed in another tab or program while you were typing. It is shown as it is now.";
     });
-    onActivated(() => api?.refreshInfiniteCache());
+    // The browser forgets how far a hidden screen was scrolled.
+    onActivated(() => {
+      api?.refreshInfiniteCache();
+      if (api && range.value) api.ensureIndexVisible(Math.min(range.value.row, rows.count.value), "middle");
+    });
 
     const rowHeight = computed(() => (molecules.value.length ? MOLECULE_ROW : ROW));
-    const onReady = (found) => onceReady((api = found));
+
+    function onReady(found) {
+      api = found;
+      fitWidths();
+      onceReady();
+    }
+
     return { columns, onKey, onPaste, onPress, onReady, options, rowHeight };
   },
   template: `

@@ -6,7 +6,7 @@ import { TargetQuestion } from "./column-controls.js";
 import { Inspector } from "./inspector.js";
 import { arrival, IntakeDialog } from "./intake.js";
 import { NextStep } from "./next-step.js";
-import { overview, useReading } from "./reading.js";
+import { asksSomething, overview, useReading } from "./reading.js";
 import { SheetGrid } from "./sheet-grid.js";
 import { Start } from "./start.js";
 
@@ -21,7 +21,7 @@ const Sheet = {
     const lead = computed(() => (reading.value ? overview(reading.value) : `${counted(study.sheet?.rows ?? 0, "row")}. Reading the columns…`));
     const notes = computed(() => {
       const taken = arrival.value?.version === study.versions.sheet ? arrival.value.findings : [];
-      return [...taken, ...(reading.value?.findings ?? [])].filter((own) => own.severity === "warning" || own.remedies.length);
+      return [...taken, ...(reading.value?.findings ?? [])].filter(asksSomething);
     });
     const selectedRows = computed(() => {
       const own = selection.value;

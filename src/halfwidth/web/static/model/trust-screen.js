@@ -2,9 +2,10 @@
 
 import { IntakeDialog } from "../data/intake.js";
 import { computed, counted, fit, isRunning, link, ref, study, useAnswer, useLinked } from "../shell/kit.js";
+import { adviceOn } from "./advice.js";
 import { Job } from "./job.js";
 import { Ready } from "./ready.js";
-import { advice, KINDS, Tests, Verdict } from "./verdict.js";
+import { KINDS, Tests, Verdict } from "./verdict.js";
 
 const LEAD = "A model predicts each result with an interval, and is tested on rows that it has not seen.";
 
@@ -24,7 +25,7 @@ export const TrustScreen = {
       if (study.model.reasons.length && study.model.reasons.every((own) => own.action === "update")) fit("update");
     }
 
-    return { KINDS, advice, answer, chosen, fit, isAdding, isRunning, lead, link, study, takeIn, target };
+    return { KINDS, adviceOn, answer, chosen, fit, isAdding, isRunning, lead, link, study, takeIn, target };
   },
   template: `
     <hw-screen :title="study.versions.model ? 'What to trust' : 'The model'" :lead="lead">
@@ -36,13 +37,14 @@ export const TrustScreen = {
       <Job />
       <hw-answer v-if="study.versions.model" :of="answer" waiting="Opening the model" v-slot="{ value }">
         <div v-if="value.targets.length > 1" class="model-targets" role="group" aria-label="Results">
-          <button v-for="own in value.targets" :key="own.name" :class="'hw-' + KINDS[own.tone]" :aria-pressed="own === target" @click="chosen = own.name">
+          <button v-for="own in value.targets" :key="own.name" :class="'hw-' + KINDS[adviceOn(own).tone]" :aria-pressed="own === target" @click="chosen = own.name">
             <hw-name :name="own.name" />
-            <span class="hw-tag">{{ advice(own) }}</span>
+            <span class="hw-tag">{{ adviceOn(own).text }}</span>
           </button>
         </div>
-        <Verdict v-if="target" :key="target.name" :target="target" :level="value.level" :general="value.findings" />
-        <hw-card v-if="value.joint.length" title="All the results at once"><Tests :verdicts="value.joint" /></hw-card>
+        <Verdict v-if="target" :key="target.name" :target="target" :level="value.level" :general="value.findings">
+          <hw-card v-if="value.joint.length" title="All the results at once"><Tests :verdicts="value.joint" /></hw-card>
+        </Verdict>
       </hw-answer>
       <hw-empty v-else-if="!study.sheet" icon="table_chart" title="A model needs your runs">
         Bring in a sheet with a row for each run, and a column for each input and result.

@@ -1,17 +1,18 @@
 // What to trust of the model of one result, and what not.
 
 import { computed, link, nameAndUnit, percent, plain, study, withUnit } from "../shell/kit.js";
+import { adviceOn, answerOf } from "./advice.js";
 import { HeldOut } from "./held-out.js";
 
 export const KINDS = { good: "good", unsure: "warning", bad: "bad", plain: "note" };
 const ICONS = { good: "check_circle", unsure: "warning", bad: "error", plain: "info" };
 
-const answerOf = (target, key) => target.answers.find((own) => own.key === key);
-
-export function advice(target) {
-  if (answerOf(target, "predicts")?.tone === "bad") return "Do not rely on it";
-  return { good: "It passed its tests", unsure: "Use it with care", bad: "Do not rely on it everywhere" }[target.tone];
-}
+// By the key of an answer, the screens on which to follow it up.
+const LEADS_TO = {
+  matters: { "See the effects": "explore/importance" },
+  odd_rows: { "Go to the sheet": "data/sheet" },
+  next: { "Choose more runs": "decide/runs", "Find a recipe": "decide/recipes" },
+};
 
 function figuresOf({ name, figures }, level) {
   if (!figures) return [];
@@ -29,7 +30,7 @@ function figuresOf({ name, figures }, level) {
 
 export const Tests = {
   props: { verdicts: Array },
-  setup: () => ({ ICONS, KINDS }),
+  setup: () => ({ ICONS, KINDS, link }),
   template: `
     <div class="model-tests">
       <details v-for="own in verdicts" :class="'hw-' + KINDS[own.tone]" :open="own.tone === 'bad' || verdicts.length === 1">
@@ -41,6 +42,7 @@ export const Tests = {
         <div class="hw-stack">
           <p class="hw-quiet">{{ own.sentences }}</p>
           <hw-findings :findings="own.findings" />
+          <div v-if="own.tone !== 'good'"><q-btn outline label="Choose more runs" :href="link('decide/runs')" /></div>
         </div>
       </details>
     </div>`,
@@ -57,16 +59,18 @@ export const Verdict = {
     const pressing = computed(() => findings.value.filter(needsAction)), notes = computed(() => findings.value.filter((own) => !needsAction(own)));
     const others = computed(() => props.target.answers.filter((own) => !["predicts", "held"].includes(own.key)));
     const cellOf = (finding) => link("data/sheet", { cell: { line: finding.line, column: finding.column ?? props.target.name } });
-    return { ICONS, KINDS, advice, answer, cellOf, figures, notes, others, pressing, study };
+    const advice = computed(() => adviceOn(props.target));
+    return { ICONS, KINDS, LEADS_TO, advice, answer, cellOf, figures, link, notes, others, pressing, study };
   },
   template: `
-    <hw-card class="model-verdict" :class="'hw-' + KINDS[target.tone]">
+    <hw-card class="model-verdict" :class="'hw-' + KINDS[advice.tone]">
       <div class="model-headline">
-        <q-icon :name="ICONS[target.tone]" />
+        <q-icon :name="ICONS[advice.tone]" />
         <div>
-          <h2>{{ target.name }}: {{ advice(target).toLowerCase() }}</h2>
+          <h2>{{ target.name }}: {{ advice.text.toLowerCase() }}</h2>
           <p v-if="answer('predicts')">{{ answer("predicts").question }} <strong>{{ answer("predicts").text }}</strong></p>
           <p v-if="!figures.length || answer('predicts')?.tone === 'bad'" class="hw-quiet">{{ answer("predicts")?.details?.join(" ") }}</p>
+          <p v-if="advice.failed.length">Where should you not rely on it? <strong>On {{ advice.failed.join("; on ") }}.</strong></p>
           <p v-if="!target.verdicts.length">{{ target.headline }}</p>
         </div>
       </div>
@@ -89,9 +93,13 @@ export const Verdict = {
       <hw-card v-for="own in others" :key="own.key" :title="own.question">
         <p>{{ own.text }}</p>
         <template v-if="own.key !== 'odd_rows'"><p v-for="line in own.details" class="hw-quiet">{{ line }}</p></template>
-        <div v-if="own.remedies.length" class="hw-row"><hw-remedies :offers="own.remedies" /></div>
+        <div class="hw-row model-foot">
+          <hw-remedies :offers="own.remedies" />
+          <q-btn v-for="(path, label) in LEADS_TO[own.key]" outline :label="label" :href="link(path)" />
+        </div>
       </hw-card>
     </div>
+    <slot />
     <details v-if="notes.length" class="model-notes">
       <summary>{{ $f.counted(notes.length, "note") }} on this fit</summary>
       <hw-findings :findings="notes" />
