@@ -17,6 +17,8 @@ from halfwidth.web.study import Study
 
 # A judgement: more threads would only take turns at Python's lock.
 _THREADS = 4
+# A judgement: many requests may wait for one reading of the sheet, and others must get past them.
+_WAITING_THREADS = 32
 _TRIES = 3  # a judgement: a file that changes so often is still being written
 _Result = TypeVar("_Result")
 
@@ -34,7 +36,7 @@ class Context:
     def __init__(self, source: Source, jobs: Jobs, study: Study | None = None) -> None:
         self.source, self.jobs, self._study = source, jobs, study
         # Reading a long sheet must not hold up the model's answers, so each has its own threads.
-        self._for_the_model, self._for_the_study = Threads(_THREADS), Threads(_THREADS)
+        self._for_the_model, self._for_the_study = Threads(_THREADS), Threads(_WAITING_THREADS)
 
     @property
     def is_study(self) -> bool:

@@ -141,6 +141,8 @@ class Snapshot:
         sheet, arguments = self.require_sheet(), self.arguments("fit")
 
         def read() -> SheetReading:
+            # Before, so that no time goes to a version that has been replaced while this waited.
+            self.require("sheet", self.folder.version(self.data[0]))
             found = read_sheet(sheet, arguments)
             self.require("sheet", self.folder.version(self.data[0]))
             return found

@@ -43,7 +43,8 @@ def _of_study(here: Context) -> dict[str, Any]:
     # The job is asked first, so that one which is done never comes with the model before it.
     job = here.jobs.latest(*MAKING_A_MODEL)
     of_job = None if job is None else job.as_json()
-    now, sheet, targets, model, problems = here.study.now(), None, [], None, []
+    now, sheet, model = here.study.now(), None, None
+    targets, problems = list[str](), list[str]()
     try:
         stated = now.stated("fit")
         targets = stated.get("target") or list(stated.get("replicates", ()))

@@ -57,7 +57,7 @@ def verdict_json(verdict: Mapping[str, Any], columns: Sequence[str] = ()) -> dic
 
 
 def _of_lines(name: str, lines: Sequence[str]) -> dict[str, Any]:
-    verdicts, findings = [], []
+    verdicts, findings = list[dict[str, Any]](), []
     for line in lines:
         head, *notes = line.split("\n  - ")
         if found := _SHOWN_VERDICT.fullmatch(head):

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Annotated, Any, Literal
 
@@ -242,8 +243,8 @@ def _take(here: Context, intake: Intake, mode: str, versions: Versions) -> dict[
         study.folder.keep_original(intake.name, intake.content)
     else:
         study.replace_sheet(intake, versions)
-    # Their remedies are for the file that was sent, and would do nothing for the tidy sheet.
-    findings = [finding_json(finding) | {"remedies": []} for finding in intake.findings]
+    # Their cures are for the file that was sent, and would do nothing for the tidy sheet.
+    findings = [finding_json(replace(finding, cure=None)) for finding in intake.findings]
     return written(here, findings=findings, undo=undo)
 
 
