@@ -137,7 +137,7 @@ def crowd(folder):
     workflows.fit(folder / "runs.csv", target="y", out=folder, **quick)
     old, new = hw.load(folder / "model.hw"), plant(20, 1)[INPUTS]
     with contextlib.closing(App(folder)) as app, ThreadPoolExecutor(20) as pool:
-        first, is_over = app.get("version")["version"], threading.Event()
+        first, is_over = app.get("study")["versions"]["model"], threading.Event()
 
         def client(k):
             answers = []

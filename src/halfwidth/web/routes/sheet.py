@@ -34,7 +34,7 @@ _PICTURES, _LONGEST_SMILES = 2000, 1000
 _BLANK = b'<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'
 _Row = Annotated[int, Field(ge=0)]
 
-study_router = APIRouter()
+router, study_router = APIRouter(), APIRouter()
 
 
 class _Set(Body):
@@ -217,7 +217,7 @@ async def edit(request: Request, here: Here) -> Response:
     return await here.answer(lambda: written(here, undo=here.study.edit(edits, body.versions)))
 
 
-@study_router.get("/api/molecule")
+@router.get("/api/molecule")
 async def molecule(request: Request) -> Response:
     picture = await asyncio.to_thread(_picture, request.query_params.get("smiles", ""))
     headers = {"Cache-Control": "private, max-age=86400"}
