@@ -12,7 +12,7 @@ from halfwidth.core.messages import argument
 from halfwidth.data.rows import Rows
 from halfwidth.distributions.warps import Warp
 from halfwidth.equations.estimation import estimate
-from halfwidth.equations.fitting import EVIDENT, EquationFit
+from halfwidth.equations.fitting import EVIDENT, EXACT, EquationFit
 from halfwidth.equations.held_out import HeldOut
 from halfwidth.equations.least_squares import Estimate, LeastSquaresProblem
 from halfwidth.equations.predictor import EquationPredictor, Member
@@ -206,9 +206,9 @@ def _on_log_scale(problem: LeastSquaresProblem, relative: bool | None) -> LeastS
 
 
 def _in_proportion(plain: Estimate) -> Estimate | None:
-    """The estimate for errors in proportion, if they are possible."""
+    """The estimate for errors in proportion, if they are possible and are more than rounding."""
     y = plain.problem.y
-    if not 0 < _LEAST_SPAN * y.min() <= y.max():
+    if plain.noise < EXACT * plain.problem.size or not 0 < _LEAST_SPAN * y.min() <= y.max():
         return None
     problem = _on_log_scale(plain.problem, True)
     if problem.undefined(plain.theta).any():

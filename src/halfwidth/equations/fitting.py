@@ -26,7 +26,7 @@ from halfwidth.surrogate.process.scales import input_scales
 from halfwidth.surrogate.process.specification import Specification
 
 # Residuals below this share of the results are rounding, in which no pattern is looked for.
-_ROUNDING = 1e-11
+EXACT = 1e-11
 # A judgement: errors stay in proportion until the result is this many times beyond the data's.
 _PROPORTIONAL = 100.0
 # The errors' variances and the constants are fitted in turn, so many times.
@@ -98,7 +98,7 @@ class EquationFit:
         (y, slopes), known = self._linearised, self.rows.y_std
         size = max(
             float(np.sqrt(y @ y / self.estimate.df)),
-            _ROUNDING * self.estimate.problem.size,
+            EXACT * self.estimate.problem.size,
             0.0 if known is None else float(np.median(known)),
         )
         return Residuals(self.specification, replace(self.rows, y=y), slopes @ self._basis, size)
