@@ -34,6 +34,7 @@ from halfwidth.data.times import are_dates
 from halfwidth.ensembles.climatology import Climatology
 from halfwidth.estimators.dispatch import ask, fit_copy, last_step, seeded
 from halfwidth.estimators.protocols import HasDiagnoses
+from halfwidth.estimators.sources import source_column_of
 from halfwidth.metrics.check import SCORES, Check, check
 from halfwidth.metrics.findings import unmeasured
 from halfwidth.metrics.replicates import Replicates, noise_too_low, replicates
@@ -53,8 +54,9 @@ class Audit:
         findings: Those of every check, each with its `method` and `holdout`; and the diagnoses of
             a method's assumptions, which come from all rows and have no `holdout`.
         level: The coverage that was asked for.
-        rows, groups: The numbers of rows and of groups that had a measurement.
-        holdouts: Each one's `name`, `description`, and `train` and `test` positions in those rows.
+        rows, groups: The numbers of real rows and of their groups that had a measurement.
+        holdouts: Each one's `name`, `description`, and `train` and `test` positions in the rows
+            that had a measurement.
             On a small table "random" tests every row in turn. Both then list every row, and
             `folds` has such a pair for each fit.
         trials: Each method's `check`, `y`, `mean` and `interval` on each hold-out.
@@ -113,7 +115,9 @@ def audit(
 
     Args:
         methods: Unfitted models by name. Each must give intervals or a distribution.
-        X, y: The data. Rows with no target are left out, and a finding says so.
+        X, y: The data. Rows with no target are left out, and a finding says so. If any method was
+            told of a `Source`, only real rows are held out. Such a method gets all the rows of the
+            other sources in every fit, and any other method gets none.
         groups: Labels of rows that belong together. A split never separates them.
         holdouts: Any of "random", "last", "low:COL", "high:COL" (COL may be a ratio, "A/B"),
             "inner:COL", "COL=VALUE", "new:COL", "scaffold" and "element:F"; or `{name: test rows}`
@@ -194,7 +198,7 @@ class AuditPlan:
             level=self.level,
             rows=len(rows),
             groups=splits.count_groups(rows.groups),
-            holdouts=tuple(chosen),
+            holdouts=tuple(holdout.among(rows.places) for holdout in chosen),
             trials=tuple(trials),
             baseline={name: own.check for name, own in baseline.items() if own.check},
             replicates=repeats,
@@ -237,7 +241,12 @@ def plan_audit(
         own = [from_rows(name, tested, rows.groups) for name, tested in holdouts.items()]
         holdouts = [from_rows(h.name, np.isin(kept, h.test), rows.groups[kept]) for h in own]
     rows = replace(rows.take(kept), groups=vectors.group_codes(rows.groups[kept], len(kept)))
-    kinds = _kinds(methods, rows.X)
+    rows = rows.real_apart(source_column_of(methods, rows.X))
+    if not len(rows):
+        raise InputError("No row with a measurement is real, and only real rows can test a model.")
+    if rows.others is not None and isinstance(holdouts, list | tuple):
+        holdouts = [h.within(rows.places) if isinstance(h, Holdout) else h for h in holdouts]
+    table, kinds = rows.X, _kinds(methods, rows.X)
     columns = frames.columns(rows.X, kinds)
     for name, kind, column in zip(frames.labels_of(table), kinds, columns, strict=True):
         if kind.is_described:

@@ -61,6 +61,30 @@ class Holdout:
     def splits(self) -> list[Split]:
         return list(self.folds) or [(self.train, self.test)]
 
+    def among(self, places: Index) -> "Holdout":
+        """For rows that stand at these rising places in a longer table, as the real ones do."""
+        units = None
+        if self.units is not None:
+            units = np.zeros(places[-1] + 1, np.intp)
+            units[places] = self.units
+        folds = tuple((places[train], places[test]) for train, test in self.folds)
+        return replace(
+            self, train=places[self.train], test=places[self.test], folds=folds, units=units
+        )
+
+    def within(self, places: Index) -> "Holdout":
+        """The reverse of `among`: only the rows at these places, by their position there."""
+
+        def kept(rows: Index) -> Index:
+            return np.searchsorted(places, rows[np.isin(rows, places)])
+
+        if not len(kept(self.train)) or not len(kept(self.test)):
+            raise InputError(f'Hold-out "{self.name}" needs real rows to train on and to test on.')
+        pairs = ((kept(train), kept(test)) for train, test in self.folds)
+        folds = tuple(pair for pair in pairs if len(pair[0]) and len(pair[1]))
+        units = None if self.units is None else self.units[places]
+        return replace(self, train=kept(self.train), test=kept(self.test), folds=folds, units=units)
+
 
 def in_turn(name: str, groups: Index, count: int) -> Holdout:
     """The folds are always dealt alike, so that a verdict does not hang on a seed."""
@@ -99,8 +123,13 @@ def make(
     groups: Index,
     random_state: Seed = 0,
     described: DescribedInputs | None = None,
+    is_real: Mask | None = None,
 ) -> Holdout:
-    """The hold-out that a user typed. The text is parsed, never evaluated."""
+    """The hold-out that a user typed, of the real rows. The text is parsed, never evaluated."""
+    if is_real is not None and not is_real.all():
+        real = {name: column[is_real] for name, column in table.items()}
+        codes = np.unique(groups[is_real], return_inverse=True)[1]
+        return make(spec, real, codes, random_state, described).among(np.flatnonzero(is_real))
     kind, colon, rest = (part.strip() for part in spec.partition(":"))
     kind, where = kind.lower(), f'Hold-out "{spec}"'
     if kind == "random" and not colon:

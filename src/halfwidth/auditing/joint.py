@@ -17,6 +17,7 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.messages import message_of
 from halfwidth.data.rows import Rows
 from halfwidth.distributions.joint import JointPrediction
+from halfwidth.estimators.sources import source_column_of
 from halfwidth.metrics.joint import Evidence, JointCheck, evaluate, with_draws
 from halfwidth.multitarget.model import MultiTarget
 from halfwidth.multitarget.rows import shared_rows
@@ -74,9 +75,11 @@ def plan_joint(
     if len(models) < 2:
         return JointPlan([], [], list(models), level, None)
     rows, model = shared_rows(by_target), MultiTarget(dict(models), random_state=random_state)
-    each = [(models[target], own) for target, own in by_target.items()]
-    plans = []
-    for holdout in holdouts:
+    time, rows = rows.time, rows.real_apart(source := source_column_of(models, rows.X))
+    each = [(models[target], own.real_apart(source)) for target, own in by_target.items()]
+    plans, others = [], np.empty(0, np.intp) if rows.others is None else rows.others.rows.places
+    for given in holdouts:
+        holdout = given.within(rows.places) if len(others) else given
         if rows.time is not None:
             holdout = in_time(holdout, rows, random_state)
         elif holdout.name.strip().lower() == "random" and len(rows) < FEW_ROWS:
@@ -85,6 +88,10 @@ def plan_joint(
             pairs = possible_splits(holdout, rows.groups, each)
         except InputError:
             pairs = holdout.splits  # No fit is possible at all, and each of these will say why.
+        # The other sources' rows are in every fit.
+        pairs = [
+            (np.append(rows.places[train], others), rows.places[test]) for train, test in pairs
+        ]
         parts = [Holdout(holdout.name, "", *pair) for pair in pairs]
         plans.append((holdout.name, holdout.description, parts))
     jobs: list[Job] = [
@@ -92,7 +99,7 @@ def plan_joint(
         for _, _, parts in plans
         for part in parts
     ]
-    return JointPlan(jobs, plans, list(models), level, rows.time)
+    return JointPlan(jobs, plans, list(models), level, time)
 
 
 def _evaluated(

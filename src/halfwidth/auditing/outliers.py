@@ -1,7 +1,7 @@
 """The training rows that look wrong, each evaluated by a fit that had not seen it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -16,6 +16,7 @@ from halfwidth.data.rows import Rows
 from halfwidth.distributions.prediction import Prediction
 from halfwidth.estimators import dispatch
 from halfwidth.estimators.protocols import HasPitValues
+from halfwidth.estimators.sources import source_column_of
 from halfwidth.metrics.replicates import discordant
 
 ABOUT_A_ROW = ("suspect_row", "far_value")
@@ -74,16 +75,20 @@ class OutlyingRows:
 
 
 def outlying_rows(audit: Audit, method: str, rows: Rows, model: Estimator) -> OutlyingRows:
-    """`model` is the audit's `method` fitted on all the `rows`, or None."""
+    """`model` is the audit's `method` fitted on all the `rows`, or None. Only real rows count."""
+    real = replace(rows, positions=None).real_apart(
+        None if model is None else source_column_of(model, rows.X)
+    )
     screened = {int(f.numbers["row"]) for f in screening_findings(model) if f.code in ABOUT_A_ROW}
-    inputs = {} if _screening(model) is not None else outlying_inputs(frames.columns(rows.X))
+    far = {} if _screening(model) is not None else outlying_inputs(frames.columns(real.X))
+    inputs = {int(real.places[row]): column for row, column in far.items()}
     named, repeats = {*screened, *inputs}, []
     is_told = any(f.code == "noise_below_replicates" and f.method == method for f in audit.findings)
-    for setting in discordant_repeats(rows, at_least=int(is_told)):
+    for setting in (real.places[own] for own in discordant_repeats(real, at_least=int(is_told))):
         if named.isdisjoint(setting.tolist()):
             repeats.append(setting)
             named.update(setting.tolist())
-    excess = _excess(audit, method, rows, model)
+    excess = _excess(audit, method, rows, model, len(real))
     if rows.censored is not None:
         excess[rows.censored != 0] = np.nan
     worst = np.argsort(-np.abs(np.nan_to_num(excess)), kind="stable")[:_MOST_NAMED].tolist()
@@ -146,14 +151,14 @@ def _screening(model: Estimator) -> _ScreensOutliers | None:
     return inner if isinstance(inner, _ScreensOutliers) else None
 
 
-def _excess(audit: Audit, method: str, rows: Rows, model: Estimator) -> Array:
-    """Each row's signed error as a share of the largest that is expected; NaN if not known."""
+def _excess(audit: Audit, method: str, rows: Rows, model: Estimator, real: int) -> Array:
+    """Each row's signed error over the largest that so many `real` ones should have, or NaN."""
     if (pit_values := _pit_values(model, rows)) is not None:
-        limit = special.ndtri(1 - _SIGNIFICANCE / 2 / len(rows))
+        limit = special.ndtri(1 - _SIGNIFICANCE / 2 / real)
         return floats(special.ndtri(pit_values.clip(1e-300, 1 - 1e-16)) / limit)
     found, holdout = np.full(len(rows), np.nan), audit.holdouts[0]
     interval = audit.trial(method, holdout.name).interval
-    if interval is not None and audit.rows == len(rows):
+    if interval is not None and audit.rows == real:
         usable = np.isfinite(interval).all(axis=1) & (interval[:, 1] > interval[:, 0])
         at, (lower, upper) = holdout.test[usable], interval[usable].T
         scale = special.ndtri((1 + audit.level) / 2) / special.ndtri(0.95)

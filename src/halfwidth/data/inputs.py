@@ -210,6 +210,10 @@ class Described:
     def n_rows(self) -> int:
         return len(self.columns[0])
 
+    @property
+    def is_all_real(self) -> bool:
+        return self.source_codes is None or bool((self.source_codes == REAL).all())
+
     @cached_property
     def matrix(self) -> Array:
         """What a model sees."""

@@ -1,5 +1,6 @@
 """The one container in which checked rows are split and passed on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -115,13 +116,23 @@ class Rows:
         real, rest = (_renumbered(every.take(own)) for own in splits.split_by(codes != REAL))
         return replace(real, others=OtherSources(source, rest, codes[codes != REAL]))
 
+    @property
+    def places(self) -> Index:
+        """Where these real rows stood in the table that had their `others` too."""
+        return np.arange(len(self)) if self.positions is None else self.positions
+
+    def in_whole_table(self, values: Array) -> Array:
+        """A value for each of these real rows at its place, and NaN for each of the `others`."""
+        found = np.full(len(self) + (0 if self.others is None else len(self.others.rows)), np.nan)
+        found[self.places] = values
+        return found
+
     def with_other_sources(self) -> "Rows":
         """One table again, with the source's column. The real rows come first."""
         if self.others is None:
             return self
         source, rest = self.others.column, self.others.rows
-        codes = np.append(np.full(len(self), REAL), self.others.codes)
-        labels = pd.Categorical.from_codes(codes, pd.Index([source.kind.real, *source.kind.others]))
+        labels = source.labels(np.append(np.full(len(self), REAL), self.others.codes))
         X = pd.concat([self.X, rest.X], ignore_index=True).assign(**{source.name: labels})
         joined = {
             name: None if own is None else np.concatenate([own, getattr(rest, name)])
@@ -139,6 +150,10 @@ class OtherSources:
     column: SourceColumn
     rows: Rows
     codes: Index
+
+    def only(self, codes: Sequence[int]) -> "OtherSources":
+        kept = np.flatnonzero(np.isin(self.codes, codes))
+        return OtherSources(self.column, self.rows.take(kept), self.codes[kept])
 
 
 def _renumbered(rows: Rows) -> Rows:

@@ -74,6 +74,10 @@ class SourceColumn:
         # A gap has the place -1, which picks the code at the end.
         return np.array([*codes, REAL], dtype=np.intp)[places]
 
+    def labels(self, codes: Index) -> pd.Categorical:
+        """Cells for these codes. Their type lists every source, so that none seems a mistake."""
+        return pd.Categorical.from_codes(codes, pd.Index([self.kind.real, *self.kind.others]))
+
     def is_real(self, table: Data) -> Mask:
         return np.asarray(self.codes(table) == REAL)
 

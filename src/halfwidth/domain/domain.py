@@ -63,7 +63,7 @@ class Domain(Fittable):
         [True, False]
     """
 
-    _takes_text_and_gaps = True
+    _takes_text_and_gaps = _takes_sources = True
     _fitted = (
         "_slacks",
         "_gaps",
@@ -85,8 +85,8 @@ class Domain(Fittable):
         """
         declared = declared_kinds(inputs, frames.labels_of(frames.as_table(X)))
         given = self._learn_columns(X, declared)
-        if self._blocks:  # A new block is no reason to distrust a row.
-            self.inputs_ = replace(self.inputs_, blocks=Blocks())
+        if self._label_columns:  # Neither a new block nor a source is a reason to distrust a row.
+            self.inputs_ = replace(self.inputs_, blocks=Blocks(), source_column=None)
             given = frames.select(given, self.inputs_.names)
         table = self.inputs_.read(given)
         codes = vectors.group_codes(groups, table.n_rows)

@@ -59,12 +59,15 @@ class RatioRule:
 
     def reasons(self, table: Sequence[Column], names: Sequence[str]) -> dict[int, str]:
         """Why a row is outside, by its position."""
-        top, bottom = table[self.top], table[self.bottom]
-        positive = (top > 0) & (bottom > 0)
-        ratio = np.divide(top, bottom, out=np.full(len(top), np.nan), where=positive)
+        top, bottom = table[self.top].clip(0), table[self.bottom].clip(0)
+        with np.errstate(divide="ignore", invalid="ignore"):  # A zero gives 0 or infinity.
+            ratio = top / bottom
+            outside = self.range.outside(np.log(ratio))
         name = f"the ratio of {names[self.top]} to {names[self.bottom]}"
         low, high = np.exp([self.range.low, self.range.high])
         return {
             i: f"{name} is {ratio[i]:.3g}, but the data cover {low:.3g} to {high:.3g}"
-            for i in self.range.outside(np.log(ratio))
+            if bottom[i]
+            else f"{names[self.bottom]} is 0, which it never is in the data"
+            for i in outside
         }

@@ -9,11 +9,13 @@ import pandas as pd
 from halfwidth.core.arrays import Array, Estimator
 from halfwidth.core.errors import HalfwidthError
 from halfwidth.core.messages import message_of
+from halfwidth.data import frames
 from halfwidth.data.rows import Rows
 from halfwidth.effects.sensitivity import Sensitivity, sensitivity
 from halfwidth.effects.stretches import set_in_stretches
 from halfwidth.effects.structures import Structures
 from halfwidth.estimators import dispatch
+from halfwidth.estimators.sources import informative_rows
 from halfwidth.linear.lenth import Screening
 
 _MOST_ROWS = 200  # enough for an average that is quoted in round figures
@@ -39,7 +41,7 @@ class Study:
     """What the model cannot give is None. If that is its `sensitivity`, `problem` says why.
 
     Attributes:
-        rows: The training rows that it was studied on.
+        rows: The real training rows that it was studied on.
         coefficients: The table of least squares, with the centred coefficients beside the others.
         screening: Its effects by Lenth's method, if it is saturated.
         mixture: The components of its mixture.
@@ -70,14 +72,19 @@ class Study:
 
     @classmethod
     def of(cls, model: Estimator, rows: Rows, level: float, seed: int = 0) -> "Study":
+        """Effects are on the real result, over the settings of the real and the related rows."""
+        inner, kinds = dispatch.last_step(model), dispatch.inputs_of(model)
+        source, settings = None if kinds is None else kinds.source_column, rows.X
+        if source is not None:
+            kept = informative_rows(dispatch.unwrapped(model), rows.X, source)
+            settings, rows = frames.take_rows(rows.X, np.flatnonzero(kept)), rows.real_apart(source)
         learned, x_std = dispatch.learned_input_errors(model), None
         if learned is not None and learned.any():
             x_std = learned if rows.x_std is None else rows.x_std
         try:
-            found, problem = sensitivity(model, rows.X, x_std, level=level, random_state=seed), ""
+            found, problem = sensitivity(model, settings, x_std, level=level, random_state=seed), ""
         except HalfwidthError as error:
             found, problem = None, message_of(error)
-        inner, kinds = dispatch.last_step(model), dispatch.inputs_of(model)
         has_blocks = kinds is not None and bool(kinds.blocks)
         if found is not None and not has_blocks:
             asked = set_in_stretches(rows, leading_inputs(found))

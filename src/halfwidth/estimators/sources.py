@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from halfwidth.core import names
-from halfwidth.core.arrays import Data, Estimator
+from halfwidth.core.arrays import Data, Estimator, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.data import frames
 from halfwidth.data.declarations import declared_kinds
 from halfwidth.data.kinds.base import Kind
 from halfwidth.data.kinds.source import Source
-from halfwidth.data.source_column import SourceColumn
+from halfwidth.data.source_column import REAL, SourceColumn
 
 
 def declared_sources(model: Estimator) -> dict[str, Kind]:
@@ -59,3 +60,12 @@ def only_real(table: Data, source: SourceColumn | None, owner: str) -> Data:
             "about real runs."
         )
     return frames.select(table, [name for name in columns if name != source.name])
+
+
+def informative_rows(model: Estimator, table: Data, source: SourceColumn | None) -> Mask:
+    """The real rows, and those of the sources that this fitted model has not found unrelated."""
+    if source is None:
+        return np.ones(table.shape[0], dtype=bool)
+    labels = getattr(model, "_related_sources", source.kind.others)
+    related = [k for k, label in enumerate(source.kind.others, start=1) if label in labels]
+    return np.isin(source.codes(table), [REAL, *related])

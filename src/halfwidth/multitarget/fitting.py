@@ -13,10 +13,12 @@ from halfwidth.core.errors import HalfwidthWarning, warn
 from halfwidth.data import splits
 from halfwidth.data.outcomes import require_both
 from halfwidth.data.rows import Rows
+from halfwidth.data.source_column import SourceColumn
 from halfwidth.distributions.truncated import completed
 from halfwidth.estimators import dispatch
 from halfwidth.estimators.protocols import HasPitValues
-from halfwidth.multitarget.rows import about, errors_about, measured, renumbered
+from halfwidth.estimators.sources import source_column_of
+from halfwidth.multitarget.rows import about, as_each_takes_them, errors_about, measured, renumbered
 from halfwidth.runtime.jobs import run_jobs
 
 _Result = TypeVar("_Result")
@@ -26,6 +28,7 @@ def fit_each(
     models: Mapping[str, Estimator], by_target: Mapping[str, Rows]
 ) -> dict[str, Estimator]:
     """A copy of each target's model, fitted on the rows in which that target was measured."""
+    by_target = as_each_takes_them(models, by_target)
     for target, rows in by_target.items():
         if dispatch.is_pass_fail(models[target]):
             require_both(rows.y, target)
@@ -41,26 +44,37 @@ def pit_values(
 ) -> Array:
     """For each row and target, the cdf at its measurement of a model that had not seen its group.
 
-    That is the probability integral transform. A model that kept its own is not fitted again.
+    That is the probability integral transform. A model that kept its own is not fitted again. A row
+    that is not real has NaN.
     """
     found, jobs = {}, {}
-    for target, rows in by_target.items():
+    for target, rows in as_each_takes_them(fitted, by_target).items():
         model, at = fitted[target], np.flatnonzero(~np.isnan(rows.y))
+        source = source_column_of(model, rows.X)
+        first = (
+            rows.take(at[:1]).X if source is None else rows.take(at[:1]).X.drop(columns=source.name)
+        )
         with errors_about(target), warnings.catch_warnings(action="ignore"):
-            dispatch.predict_dist(model, rows.take(at[:1]).X)  # refuses one with no distribution
+            dispatch.predict_dist(model, first)  # refuses one with no distribution
         inner = dispatch.last_step(model)
         if isinstance(inner, HasPitValues) and not dispatch.is_frozen(model):
             found[target] = np.full(len(rows), np.nan)
             found[target][at] = inner._pit_values
         else:
-            jobs[target] = partial(_cross_validated, clone(model), rows, folds)
+            jobs[target] = partial(_cross_validated, clone(model), rows, folds, source)
     found |= _for_each_target(jobs, are_named=True)
     return np.column_stack([found[target] for target in by_target])
 
 
-def _cross_validated(model: Estimator, rows: Rows, folds: list[splits.Split]) -> Array:
+def _cross_validated(
+    model: Estimator, rows: Rows, folds: list[splits.Split], source: SourceColumn | None
+) -> Array:
+    """The rows of other sources are fitted on in every fold."""
     values, at = np.full(len(rows), np.nan), np.flatnonzero(~np.isnan(rows.y))
-    for fitting, held in ((np.intersect1d(a, at), np.intersect1d(b, at)) for a, b in folds):
+    real = at if source is None else at[source.is_real(rows.X)[at]]
+    for usual, tested in folds:
+        fitting = np.union1d(np.intersect1d(usual, at), np.setdiff1d(at, real))
+        held = np.intersect1d(tested, real)
         if len(held) and splits.count_groups(rows.groups[fitting]) > 1:
             test = rows.take(held)
             # The fit on all the rows has given these warnings already.

@@ -23,9 +23,20 @@ from halfwidth.distributions.joint import JointPrediction
 from halfwidth.domain.domain import Domain
 from halfwidth.estimators import dispatch
 from halfwidth.estimators.base import Fittable
+from halfwidth.estimators.sources import (
+    declared_sources,
+    informative_rows,
+    only_real,
+    sources_among,
+)
 from halfwidth.multitarget.dependence import learn_copula, revised
 from halfwidth.multitarget.fitting import fit_each, pit_values
-from halfwidth.multitarget.rows import rows_by_target, shared_rows, with_full_names
+from halfwidth.multitarget.rows import (
+    as_each_takes_them,
+    rows_by_target,
+    shared_rows,
+    with_full_names,
+)
 from halfwidth.passfail.classifier import PassFail
 from halfwidth.passfail.failed_runs import without_telling_gaps
 from halfwidth.surrogate.surrogate import Surrogate
@@ -70,6 +81,7 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
         ("groups", "time", "censored", "failed"), True
     )
     _reads_inputs = False
+    _takes_sources = True
     _fitted = ("estimators_", "_copula", "domain_")
 
     estimator: Estimator | Mapping[str, Estimator] = None
@@ -124,8 +136,10 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
         folds = rows.folds(check_count(self.cv, "cv", 2), rng)
         models = {target: dispatch.seeded(model, rng) for target, model in given.items()}
         self._tie(fit_each(models, by_target), by_target, rows, folds)
-        if marks.any():
-            done = replace(rows, y=worked.astype(float)).take(np.flatnonzero(worked | marks))
+        is_real = True if self._source_column is None else self._source_column.is_real(table)
+        if (marks & is_real).any():
+            done = replace(rows, y=worked.astype(float))
+            done = done.take(np.flatnonzero((worked | marks) & is_real))
             done = replace(done, X=without_telling_gaps(done.X, done.y == 1))
             self.success_ = dispatch.fit_copy(_pass_fail_beside(next(iter(models.values()))), done)
         return self
@@ -140,12 +154,13 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
     ) -> Self:
         """Learn what the `fitted` models have in common. The `folds` split the shared `rows`."""
         if (known := dispatch.inputs_of(next(iter(fitted.values())))) is not None:
-            self._learn_columns(rows.X, {**known, **(declared or {})})
+            source = sources_among(self, frames.labels_of(rows.X))
+            self._learn_columns(rows.X, {**known, **(declared or {}), **source})
         if len(fitted) == 1:  # There is no pair of targets, so no refit would teach anything.
             folds = []
         pass_fail = [j for j, own in enumerate(fitted.values()) if dispatch.is_pass_fail(own)]
         self._copula = learn_copula(pit_values(fitted, by_target, folds), rows.units(), pass_fail)
-        self.domain_ = _domain(rows, by_target, self.inputs_)
+        self.domain_ = _domain(fitted, rows, by_target, self.inputs_)
         self.estimators_ = fitted
         return self
 
@@ -185,6 +200,12 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
             for target, model in self.estimators_.items()
         }
         return JointPrediction(parts, self._copula)
+
+    def _match_columns(self, X: Data) -> Data:
+        table = super()._match_columns(X)
+        if self._source_column is None or all(map(declared_sources, self.estimators_.values())):
+            return table
+        return only_real(table, self._source_column, "The model of some target")
 
     def _revise_dependence(self, errors: Array, groups: Index) -> None:
         """By the errors on later results, shape (n, k), with NaN where there is none."""
@@ -233,11 +254,21 @@ def fit_targets(
     )
 
 
-def _domain(rows: Rows, by_target: Mapping[str, Rows], inputs: Inputs) -> Domain:
+def _domain(
+    fitted: Mapping[str, Estimator],
+    rows: Rows,
+    by_target: Mapping[str, Rows],
+    inputs: Inputs | None,
+) -> Domain:
     def of(kept: Index) -> Domain:
         return Domain().fit(frames.take_rows(rows.X, kept), groups=rows.groups[kept], inputs=inputs)
 
-    measured = {target: ~np.isnan(own.y) for target, own in by_target.items()}
+    source = None if inputs is None else inputs.source_column
+    measured = {
+        target: ~np.isnan(own.y)
+        & informative_rows(dispatch.unwrapped(fitted[target]), rows.X, source)
+        for target, own in as_each_takes_them(fitted, by_target).items()
+    }
     anywhere = np.any(list(measured.values()), axis=0)
     domain = of(np.flatnonzero(anywhere))
     for target, own in measured.items():

@@ -6,13 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from halfwidth.core import names, vectors
-from halfwidth.core.arrays import Array, Data
+from halfwidth.core.arrays import Array, Data, Estimator
 from halfwidth.core.errors import HalfwidthError, InputError
 from halfwidth.core.messages import message_of
+from halfwidth.data import frames
 from halfwidth.data.rows import Rows, checked_rows
+from halfwidth.data.source_column import REAL
 from halfwidth.data.targets import checked_targets, sides_by_target
+from halfwidth.estimators.sources import declared_sources, source_column_of
 
 
 def rows_by_target(
@@ -39,6 +43,28 @@ def rows_by_target(
             known = _known_error(errors.get(target), y)
         found[target] = replace(rows, y=y, y_std=known, censored=sides.get(target))
     return found
+
+
+def as_each_takes_them(
+    models: Mapping[str, Estimator], by_target: Mapping[str, Rows]
+) -> dict[str, Rows]:
+    """If any model was told of a `Source`, one that was not has only the real results.
+
+    For the others the source's column lists every label, since one target may lack some of them.
+    """
+    table = next(iter(by_target.values())).X
+    if (source := source_column_of(models, table)) is None:
+        return dict(by_target)
+    codes, columns = source.codes(table), frames.series_by_name(table)
+    listed = pd.DataFrame(columns).assign(**{source.name: source.labels(codes)})
+    return {
+        target: replace(rows, X=listed)
+        if declared_sources(models[target])
+        else replace(
+            rows, X=listed.drop(columns=source.name), y=np.where(codes == REAL, rows.y, np.nan)
+        )
+        for target, rows in by_target.items()
+    }
 
 
 def shared_rows(by_target: Mapping[str, Rows]) -> Rows:

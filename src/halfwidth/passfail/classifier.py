@@ -1,5 +1,6 @@
 """The chance of passing."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -10,9 +11,11 @@ from sklearn.base import ClassifierMixin
 from halfwidth.core import vectors
 from halfwidth.core.arguments import check_count, generator
 from halfwidth.core.arrays import Array, Data, Seed, floats
+from halfwidth.core.errors import InputError
 from halfwidth.data import frames, splits
 from halfwidth.data.declarations import Declarations
 from halfwidth.data.inputs import Described
+from halfwidth.data.kinds.base import Kind
 from halfwidth.data.outcomes import checked_outcomes, require_both
 from halfwidth.data.pairing import warn_of_other_order
 from halfwidth.data.rows import Rows
@@ -21,6 +24,7 @@ from halfwidth.distributions.bernoulli import of_chances
 from halfwidth.distributions.prediction import Prediction
 from halfwidth.domain.domain import Domain
 from halfwidth.estimators.base import Fittable
+from halfwidth.estimators.sources import only_real
 from halfwidth.estimators.training import Training, remember
 from halfwidth.passfail.fitting import fit_processes
 from halfwidth.passfail.runs import Runs, columns_of
@@ -57,7 +61,7 @@ class PassFail(ClassifierMixin, Fittable):  # type: ignore[misc]
     """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
-    _takes_text_and_gaps = True
+    _takes_text_and_gaps = _takes_sources = True
     _fitted: ClassVar[tuple[str, ...]] = ("classes_", "_processes", "domain_", "_runs")
     _is_pass_fail = True
     _widens_for_gaps = True
@@ -83,6 +87,20 @@ class PassFail(ClassifierMixin, Fittable):  # type: ignore[misc]
             self._target_name = name
         self._learn(table, passed, groups).classes_ = classes
         return self
+
+    def _learn_columns(self, X: Data, known: Mapping[str, Kind] | None = None) -> Data:
+        """A `Source` is allowed if every row is real, as where only a number was simulated."""
+        table, source = super()._learn_columns(X, known), self._source_column
+        if source is not None and not (is_real := source.is_real(table)).all():
+            raise InputError(
+                "A pass or a fail cannot use the rows of other sources, and row "
+                f'{is_real.argmin()} is not "{source.kind.real}" in "{source.name}". '
+                "Leave those outcomes out."
+            )
+        return only_real(table, source, "PassFail")
+
+    def _match_columns(self, X: Data) -> Data:
+        return only_real(super()._match_columns(X), self._source_column, "A pass or a fail")
 
     def _learn(self, table: Data, passed: Array, groups: Data) -> Self:
         """`passed` may be all 1 or all 0, as in a fold of a table with one fail."""

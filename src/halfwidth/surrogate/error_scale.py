@@ -129,6 +129,12 @@ class ErrorScale:
         )
         return scale, stacked
 
+    @classmethod
+    def of_gp_alone(cls, noise_var: float) -> "ErrorScale":
+        """With no held-out errors at all."""
+        empty = cls({"gp": 0.0, "constant": 0.0}, None, 0.0, "gp", stacking.normal_shape())
+        return empty.toward_gp(noise_var, 0.0)
+
     def toward_gp(self, noise_var: float, trust: float) -> "ErrorScale":
         """A few held-out errors say little, so `1 − trust` of the variance is the GP's own."""
         own = {"gp": GP_FACTOR**2, "constant": GP_FACTOR**2 * noise_var}

@@ -1,5 +1,6 @@
 """The steps that fit a stack: choose, cross-validate, fit, and rehearse."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -20,7 +21,9 @@ from halfwidth.surrogate.novelty import Novelty, learn_novelty
 from halfwidth.surrogate.process import censored
 from halfwidth.surrogate.process.block_sizes import block_stds
 from halfwidth.surrogate.process.choice import Choice, picks_among_many
-from halfwidth.surrogate.process.fitting import choose
+from halfwidth.surrogate.process.sources.across import unexplained
+from halfwidth.surrogate.process.sources.choice import choose_beside
+from halfwidth.surrogate.process.sources.related import Related
 from halfwidth.surrogate.process.warping import known_variances, warped
 from halfwidth.surrogate.rehearsal import CrossValidated, Refitter, summary
 from halfwidth.surrogate.stack import Stack
@@ -33,7 +36,10 @@ _REFIT_DRAWS, _FOLD_TREES, _EDGE_TREES, _EDGE_ROUNDS = 3, 30, 12, 120
 
 @dataclass(frozen=True)
 class Fitter:
-    """Each stack allows for the interactions that the design's `aliasing` leaves open."""
+    """Each stack allows for the interactions that the design's `aliasing` leaves open.
+
+    Its Gaussian process has a term for each of the `related` sources.
+    """
 
     stated: selection.Stated
     quick: bool
@@ -41,11 +47,15 @@ class Fitter:
     n_jobs: int | None
     rng: np.random.Generator
     aliasing: Aliasing = field(default_factory=Aliasing)
+    related: Sequence[Related] = ()
 
     def choose(self, rows: Rows) -> Choice:
         """The warp and the hyperparameters of the GP."""
         effort = Effort.of(len(rows), self.quick)
-        return choose(rows, self.stated, effort, self.rng, is_aliased=bool(self.aliasing))
+        is_aliased = bool(self.aliasing)
+        return choose_beside(
+            self.related, rows, self.stated, effort, self.rng, is_aliased=is_aliased
+        )
 
     def fit(self, rows: Rows, choice: Choice | None = None) -> tuple[Stack, CrossValidated]:
         """`choice` saves work, if it has been made for these rows already."""
@@ -85,7 +95,7 @@ class Fitter:
             rehearsal,
             float(known_variances(rows).mean()),
             stds,
-            UnrevealedInteractions.learn(rows.X, rows.y, self.aliasing),
+            UnrevealedInteractions.learn(rows.X, unexplained(gp, rows), self.aliasing),
             novelty,
         )
         return stack, inside

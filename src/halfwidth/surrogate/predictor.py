@@ -13,6 +13,7 @@ from halfwidth.surrogate.horizon import Horizon
 from halfwidth.surrogate.monotone import Monotone
 from halfwidth.surrogate.outliers.mixture import Outliers
 from halfwidth.surrogate.point_masses import PointMass, with_point_masses
+from halfwidth.surrogate.process.sources.assessment import Assessment
 from halfwidth.surrogate.stack import Moments, Stack
 
 
@@ -24,6 +25,7 @@ class Predictor:
     domain: Domain
     outliers: Outliers | None = None
     horizon: Horizon | None = None
+    sources: Assessment | None = None
 
     @property
     def bounds(self) -> tuple[float, float]:

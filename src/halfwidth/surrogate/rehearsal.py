@@ -34,6 +34,10 @@ _MOST_HELD_OUT = 10_000
 # With this many groups, held-out errors count as much as the GP's own variance. A judgement,
 # checked on the design half of benchmarks/small_tables.py.
 _HALF_TRUST = 80
+NO_REHEARSAL = dict.fromkeys(
+    ("distance", "rows", "coverage", "width", "plain_coverage", "plain_width"), np.empty(0)
+)
+"""The `summary` of no held-out rows."""
 
 
 @dataclass(frozen=True)

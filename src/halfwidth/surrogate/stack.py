@@ -18,6 +18,7 @@ from halfwidth.surrogate.growth import WidthGrowth
 from halfwidth.surrogate.labels import in_new_blocks, with_labels
 from halfwidth.surrogate.members import JointMember, Members
 from halfwidth.surrogate.novelty import Novelty
+from halfwidth.surrogate.process.member import AveragedGP
 from halfwidth.surrogate.unrevealed import UnrevealedInteractions
 
 # A budget of memory, for rows whose descriptors are hundreds of features.
@@ -42,6 +43,9 @@ class Stack:
 
     The error scale was learned on new blocks. A known block moves and narrows that prediction as
     it does the Gaussian process's own.
+
+    With related sources, `reach` gives the distance from their rows and the real ones together.
+    Only beyond that does a prediction fall back on the spread of the results.
     """
 
     warp: Warp
@@ -56,6 +60,14 @@ class Stack:
     block_stds: list[float] = field(default_factory=list)
     unrevealed: UnrevealedInteractions | None = None
     novelty: Novelty | None = None
+    reach: ExtrapolationDistance | None = None
+
+    @property
+    def gp(self) -> AveragedGP:
+        """Only a file from an early release has another kind."""
+        found = self.members.models["gp"]
+        assert isinstance(found, AveragedGP)
+        return found
 
     def moments(self, inputs: Described, unseen: Mask) -> Moments:
         """`unseen` marks the rows with a new category, or a new value of a constant column."""
@@ -88,6 +100,8 @@ class Stack:
         variance = variance + added
         half_width, fallback = scale.half_width(variance, growth.level), growth.fallback_member
         distance = distances.max(axis=1)
+        if self.reach is not None:
+            distance = np.minimum(distance, self.reach.distances(inputs.matrix).max(axis=1))
         factor = growth.trend_factor(distance, mean)
         mean, half_width = growth.widen(distances, mean, half_width, members.mean_of(fallback))
         variance = (half_width / scale.half_width(1, growth.level)) ** 2

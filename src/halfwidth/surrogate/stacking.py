@@ -90,6 +90,13 @@ def error_shape(z: Array, groups: Index) -> Calibrated:
     return Calibrated(np.append(-scores[:0:-1], scores), np.append(-values[:0:-1], values))
 
 
+def normal_shape() -> Calibrated:
+    """The standard normal distribution, with the usual knots."""
+    upper = special.ndtri((1 + _LEVELS) / 2)
+    scores = np.concatenate([-upper[::-1], [0.0], upper])
+    return Calibrated(scores, scores)
+
+
 def toward_student_t(shape: Calibrated, degrees: float, trust: float) -> Calibrated:
     """A shape with a variance of 1, whose quantiles are `trust` of the way from a Student-t's."""
     scores = shape.scores

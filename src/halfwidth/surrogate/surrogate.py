@@ -23,9 +23,10 @@ from halfwidth.distributions.prediction import Prediction
 from halfwidth.domain.domain import Domain
 from halfwidth.estimators.base import DistributionRegressor
 from halfwidth.estimators.dispatch import NO_HORIZON
+from halfwidth.estimators.sources import only_real
 from halfwidth.gp.base import check_joint_rows
 from halfwidth.metrics.order import along_dates, noticed
-from halfwidth.surrogate import directions, point_masses, selection, unrevealed
+from halfwidth.surrogate import directions, point_masses, selection, sources, unrevealed
 from halfwidth.surrogate.conditions import between_conditions
 from halfwidth.surrogate.fitting import Fitter
 from halfwidth.surrogate.horizon import Horizon, Wander
@@ -36,7 +37,14 @@ from halfwidth.surrogate.outliers.search import find_suspects
 from halfwidth.surrogate.outliers.suspect import Suspect
 from halfwidth.surrogate.predictor import Predictor
 from halfwidth.surrogate.process.choice import Choice
-from halfwidth.surrogate.process.member import AveragedGP
+from halfwidth.surrogate.process.sources.across import by_source
+from halfwidth.surrogate.process.sources.assessment import Assessment, untested_finding
+from halfwidth.surrogate.process.sources.related import (
+    Related,
+    related_sources,
+    spanning,
+    telling_nothing,
+)
 
 # With fewer groups, not even two held-out errors are expected outside a 90% interval.
 _FEW_GROUPS = 20
@@ -66,7 +74,8 @@ class Surrogate(DistributionRegressor):
             upper tail gets 0; `(-np.inf, None)` forbids that. An end at which many measurements
             pile up is taken as a bound too, unless one is given for that side.
         inputs: What some of the inputs are, such as `{"dose": hw.Number(log=True)}`. The others
-            are inferred, and `inputs_` has them all. A `Block` is a random effect.
+            are inferred, and `inputs_` has them all. A `Block` is a random effect. With a
+            `Source`, the rows of simulators and related studies help to predict the real ones.
         increasing, decreasing: The names or positions of at most eight inputs with which the target
             can only rise, or only fall. The mean and the drawn functions obey them.
         keep_suspects: Name the rows that look wrong, but take them as right.
@@ -90,7 +99,13 @@ class Surrogate(DistributionRegressor):
             their count `rows`, the `coverage` and `width` of 90% intervals, and `plain_coverage`
             and `plain_width` without the widening. The first row, at 0, did the calibrating. The
             GP's hyperparameters may have seen these rows, so this is no test; `audit` is one.
-        domain_: A `Domain` of the training rows.
+        domain_: A `Domain` of the training rows. It leaves out a source that seems unrelated.
+        sources_: A frame with a row for each source but the real one: its `rows`; its
+            `chance_related`; its `likeness`, which is its correlation with the real function; and
+            the `scale` and `offset` that give the real function from it, if it is related. Those
+            three have 90% intervals, in columns that end in `_lower` and `_upper`. Then come the
+            errors on held-out real rows, `rmse_alone` and `rmse_with` this source, and the
+            `verdict` on those: "helped", "did not help" or "unclear".
 
     Examples:
         >>> model = hw.Surrogate(quick=True, random_state=0).fit(X, y)
@@ -99,7 +114,7 @@ class Surrogate(DistributionRegressor):
         True
     """
 
-    _takes_text_and_gaps = _widens_for_gaps = _takes_censored = True
+    _takes_text_and_gaps = _widens_for_gaps = _takes_censored = _takes_sources = True
     _is_honest_on_picks = True  # as benchmarks/recipes.py measures
     _is_honest_on_effects = True  # as benchmarks/sensitivity.py measures
     _fitted = ("_predictor", "suspects_", "findings_", "y_std_")
@@ -143,18 +158,38 @@ class Surrogate(DistributionRegressor):
             check_count(self.cv, "cv", 2),
         )
         stated, labels = selection.stated_bounds(self.bounds, given.y), self._labels()
-        rows = replace(given, X=self.inputs_.read(given.X), positions=np.arange(len(given)))
-        signs = directions.read_signs(self.increasing, self.decreasing, labels, rows.X.columns)
+        real, rng = self.inputs_.read(given.X), generator(self.random_state)
+        rows = replace(given, X=real, positions=np.arange(len(given)), others=None)
+        signs = directions.read_signs(self.increasing, self.decreasing, labels, real.columns)
+        related = related_sources(given.others, real, self.quick, rng)
+        fitter = Fitter(stated, self.quick, folds, self.n_jobs, rng, related=related)
+        if len(rows) and (not related or sources.can_hold_out(rows)):
+            predictor, findings = self._tested(given, rows, fitter, signs)
+        else:
+            predictor, findings = self._untested(given, rows, fitter, signs)
+        if predictor.sources is not None and self._source_column is not None:
+            findings += predictor.sources.findings(self._source_column, related)
+        self._predictor, self.findings_ = predictor, tuple(findings)
+        return self
+
+    def _tested(
+        self, given: Rows, rows: Rows, fitter: Fitter, signs: dict[int, int]
+    ) -> tuple[Predictor, list[Finding]]:
+        """The usual fit, which holds rows out. `rows` are the `given` ones as they are read."""
         splits.require_two(given.groups)
         if (count := splits.count_groups(given.groups)) < _FEW_GROUPS:
-            unit = "groups" if given.grouped else "rows"
-            warn(f"Only {count} {unit} to learn from and calibrate on: the error bars are rough.")
-        aliasing, rng = find_aliasing(rows.X), generator(self.random_state)
-        fitter = Fitter(stated, self.quick, folds, self.n_jobs, rng, aliasing)
+            unit = ("real " if fitter.related else "") + ("groups" if given.grouped else "rows")
+            message = (
+                f"Only {count} {unit} to learn from and calibrate on: the error bars are rough."
+            )
+            warn(message, depth=1)
+        labels, places = self._labels(), given.places
+        fitter = replace(fitter, aliasing=find_aliasing(rows.X))
         found, aside, choice = self._screen(rows, fitter)
+        found = [replace(suspect, row=int(places[suspect.row])) for suspect in found]
         left_out = [] if self.keep_suspects else [s for s in aside if s.looks_wrong]
         if left_out:
-            warn(outlier_findings.warning(left_out, labels), FindingWarning)
+            warn(outlier_findings.warning(left_out, labels), FindingWarning, depth=1)
         findings = [outlier_findings.finding(s, labels, kept=not left_out) for s in found]
         kept = np.delete(np.arange(len(rows)), _rows_of(left_out))
         every, rows = rows, rows.take(np.delete(np.arange(len(rows)), _rows_of(aside)))
@@ -164,30 +199,61 @@ class Surrogate(DistributionRegressor):
         ends = point_masses.point_masses_in(rows.y[rows.exact()])
         # Where results go on beyond a limit, nothing piles up on a bound.
         ends = {s: v for s, v in ends.items() if rows.censored is None or s not in rows.censored}
-        domain = Domain().fit(
-            frames.take_rows(given.X, kept), groups=every.groups[kept], inputs=self.inputs_
-        )
+        assessment, alike = None, []
+        if self._source_column is not None:
+            choice = choice or (fitter.choose(rows) if fitter.related else None)
+            assessment = sources.assess(self._source_column.kind, rows, fitter, choice)
+            alike = assessment.probably_related(fitter.related)
+        domain = self._domain(given.take(kept), alike)
         stack, fitted_point_masses, pit_values = point_masses.fit_hurdle(rows, ends, fitter, choice)
-        self._pit_values = pit_values.reindex(range(len(given))).to_numpy()
-        predictor = Predictor(stack, fitted_point_masses, None, domain)
-        predictor, contradictions = self._constrained(predictor, rows, signs, fitter.rng)
+        spanned = spanning(rows, [own.sample.X for own in alike]) if alike else rows
+        if alike:
+            stack = sources.reaching(stack, spanned, fitter.rng)
+        predictor = Predictor(stack, fitted_point_masses, None, domain, sources=assessment)
+        predictor, contradictions = self._constrained(predictor, spanned, signs, fitter.rng)
         if near := [suspect for suspect in aside if suspect.kind != "wrong_input"]:
             outliers = Outliers.learn(near, every, rows.y, stack, kept=self.keep_suspects)
-            predictor = replace(predictor, outliers=outliers)
-        findings += contradictions + point_masses.unstated_bounds(rows.y, ends, stated)
-        findings += (
-            self._on_molecules(given.X) + self._correlated(given) + aliasing.findings(labels)
-        )
+            predictor = replace(predictor, outliers=outliers.among(places))
+        findings += contradictions + point_masses.unstated_bounds(rows.y, ends, fitter.stated)
+        held_out = pit_values.reindex(range(len(given))).to_numpy()
+        findings += self._on_molecules(given.X) + _correlated(given, held_out)
+        findings += fitter.aliasing.findings(labels)
         if stack.unrevealed is not None:
             findings.append(unrevealed.allowance_finding())
         if given.time is not None:
             wander = Wander.learn(rows, stack, [one.value for one in fitted_point_masses])
-            horizon = Horizon(float(given.time.max()), times.are_dates(time), wander)
+            horizon = Horizon(float(given.time.max()), given.dated, wander)
             predictor = replace(predictor, horizon=horizon)
-        self.findings_ = (*findings, *unseen_curvature(rows.X.columns, labels))
         self.y_std_ = 0.0 if rows.y_std is None else root_mean_square(rows.y_std)
-        self._predictor, self.suspects_ = predictor, _rows_of([s for s in found if s.looks_wrong])
-        return self
+        self._pit_values = given.in_whole_table(held_out)
+        self.suspects_ = _rows_of([suspect for suspect in found if suspect.looks_wrong])
+        return predictor, findings + unseen_curvature(spanned.X.columns, labels)
+
+    def _untested(
+        self, given: Rows, rows: Rows, fitter: Fitter, signs: dict[int, int]
+    ) -> tuple[Predictor, list[Finding]]:
+        """The fit for other sources with too few real rows to hold any out, or with none."""
+        assert self._source_column is not None
+        self.y_std_ = root_mean_square(rows.y_std) if len(rows) and rows.y_std is not None else 0.0
+        self._pit_values = given.in_whole_table(np.full(len(given), np.nan))
+        self.suspects_ = _rows_of([])
+        rows = rows if len(rows) else telling_nothing(fitter.related, fitter.stated)
+        untested, choice = untested_finding(self._source_column), fitter.choose(rows)
+        warn(str(untested), FindingWarning, depth=1)
+        assessment = sources.assess(self._source_column.kind, rows, fitter, choice)
+        spanned = spanning(rows, [own.sample.X for own in fitter.related])
+        stack = sources.untested_stack(rows, spanned, choice, fitter)
+        domain = self._domain(given, fitter.related)
+        predictor = Predictor(stack, [], None, domain, sources=assessment)
+        predictor, contradictions = self._constrained(predictor, spanned, signs, fitter.rng)
+        return predictor, [untested, *contradictions]
+
+    def _domain(self, real: Rows, related: Sequence[Related]) -> Domain:
+        """Of the real rows and those of the `related` sources."""
+        if real.others is not None:
+            codes = [own.emulator.code for own in related]
+            real = replace(real, others=real.others.only(codes)).with_other_sources()
+        return Domain().fit(real.X, groups=real.groups, inputs=self.inputs_)
 
     def _on_molecules(self, table: Data) -> list[Finding]:
         """What was recognised, or would have been with RDKit."""
@@ -199,16 +265,8 @@ class Surrogate(DistributionRegressor):
                 found.append(announcement(name, f'inputs={{"{name}": hw.Category()}}'))
             else:
                 found.append(without_rdkit(name))
-                warn(str(found[-1]), FindingWarning, depth=1)
+                warn(str(found[-1]), FindingWarning, depth=2)
         return found
-
-    def _correlated(self, given: Rows) -> list[Finding]:
-        at = np.flatnonzero(~np.isnan(self._pit_values))
-        if given.time is not None or not len(at):
-            return []
-        found = noticed(self._pit_values[at], given.groups[at], given.X, [given.y[at]], at)
-        found = found or along_dates(given.X, given.y, given.groups)
-        return [] if found is None else [found.finding()]
 
     def _screen(
         self, rows: Rows, fitter: Fitter
@@ -240,7 +298,7 @@ class Surrogate(DistributionRegressor):
         for j, sign in signs.items():
             found += directions.contradiction(rows, j, sign, self._labels()[j], draw)
         for finding in found:
-            warn(str(finding), FindingWarning, depth=1)
+            warn(str(finding), FindingWarning, depth=2)
         monotone = Monotone.learn(rows.X, signs, free.curves, free.bounds)
         return replace(free, monotone=monotone), found
 
@@ -253,7 +311,8 @@ class Surrogate(DistributionRegressor):
         """
         if time is None:
             return super().predict_dist(X)
-        inputs, horizon = self._read(self._match_columns(X)), self._predictor.horizon
+        table = only_real(self._match_columns(X), self._source_column, "A forecast for a time")
+        inputs, horizon = self._read(table), self._predictor.horizon
         if horizon is None:
             raise InputError(NO_HORIZON)
         when = times.checked_like(time, inputs.n_rows, dated=horizon.dated)
@@ -278,14 +337,13 @@ class Surrogate(DistributionRegressor):
         along `increasing` and `decreasing`, which narrows them where the slope is in doubt.
         """
         size, table = check_count(size, "size", 1), self._match_columns(X)
+        table = only_real(table, self._source_column, "sample_functions")
         check_joint_rows(table)
         return self._predictor.draws(self._read(table), size, generator(random_state), noise)
 
     def _error_correlation(self, X: Data, conditions: int) -> tuple[Array, Array]:
         stack, inputs = self._predictor.stack, self._read(self._match_columns(X))
-        gp = stack.members.models["gp"]
-        assert isinstance(gp, AveragedGP)
-        return between_conditions(gp, inputs, conditions, stack.unrevealed)
+        return between_conditions(stack.gp, inputs, conditions, stack.unrevealed)
 
     def outliers_near(self, X: Data) -> list[str]:
         """For each row, the training outlier that its prediction allows for, or an empty string."""
@@ -332,6 +390,19 @@ class Surrogate(DistributionRegressor):
         return pd.DataFrame(self._predictor.stack.rehearsal)
 
     @property
+    def sources_(self) -> pd.DataFrame:
+        self._require_fitted()
+        kind = None if self._source_column is None else self._source_column.kind
+        return (self._predictor.sources or Assessment([], [])).table(kind)
+
+    @property
+    def _related_sources(self) -> list[str]:
+        """The labels of the other sources whose rows are in the domain."""
+        found = self.sources_
+        is_used = found["scale" if len(self.rehearsal_) else "chance_related"].notna()
+        return list(found.index[is_used])
+
+    @property
     def domain_(self) -> Domain:
         self._require_fitted()
         return self._predictor.domain
@@ -340,7 +411,20 @@ class Surrogate(DistributionRegressor):
         return self.inputs_.read(table)
 
     def _distribution(self, table: Data) -> Prediction:
-        return self._predictor.predict(self._read(table))[0]
+        inputs, predictor = self._read(table), self._predictor
+        if inputs.is_all_real:
+            return predictor.predict(inputs)[0]
+        sources.require_predictable(inputs, predictor.stack)
+        return by_source(inputs, predictor.stack.gp, lambda real: predictor.predict(real)[0])
+
+
+def _correlated(given: Rows, pit_values: Array) -> list[Finding]:
+    at = np.flatnonzero(~np.isnan(pit_values))
+    if given.time is not None or not len(at):
+        return []
+    found = noticed(pit_values[at], given.groups[at], given.X, [given.y[at]], at)
+    found = found or along_dates(given.X, given.y, given.groups)
+    return [] if found is None else [found.finding()]
 
 
 def _rows_of(suspects: Sequence[Suspect]) -> Index:

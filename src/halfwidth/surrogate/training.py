@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, draw_seed, floats, spread
+from halfwidth.core.arrays import Array, Index, draw_seed, floats, spread
 from halfwidth.core.errors import HalfwidthWarning
 from halfwidth.data.frames import Column, gaps
+from halfwidth.data.inputs import Described
 from halfwidth.data.rows import Rows
 from halfwidth.data.splits import count_groups
 from halfwidth.neural.deep import DeepEnsemble
@@ -66,9 +67,13 @@ def fit_members(rows: Rows, plan: Plan, seed: int) -> tuple[Members, Array | Non
         models["linear"] = _ridge(X, y)
     if "networks" in plan.names:
         models["networks"] = _networks(replace(rows, y=y), draw_seed(rng))
-    fill_values = [_fill_values(column[order]) for column in rows.X.columns]
     chosen = {name: models[name] for name in plan.names}
-    return Members(chosen, fill_values), importance
+    return Members(chosen, fill_values(rows.X, order)), importance
+
+
+def fill_values(table: Described, order: Index) -> list[Column]:
+    """For each column, the values to try in a gap: its first in this random `order`."""
+    return [_fill_values(column[order]) for column in table.columns]
 
 
 def _fill_values(shuffled: Column) -> Column:

@@ -31,6 +31,8 @@ _PASSED_ON = (
     "domain_",
     "bounds_",
     "block_std_",
+    "sources_",
+    "_related_sources",
     "_covariates",
     "x_std_",
     "_widens_for_gaps",

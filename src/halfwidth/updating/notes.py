@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, Index, Mask
+from halfwidth.core.arrays import Array, Estimator, Index, Mask
 from halfwidth.core.findings import Finding, counted, figure
 from halfwidth.data import serial
+from halfwidth.estimators.dispatch import inputs_of
 from halfwidth.updating.identity import MOST_CORRECTED, NewRows, Sorting
 from halfwidth.updating.results import PastResults
 
@@ -91,3 +92,27 @@ def of_unknown_delay(scores: Array) -> list[Finding]:
     message = "These errors wander, and the intervals take the latest result to be from just now."
     cure = "If results always come late, give their delay once; a delay of 0 says that they do not."
     return [Finding("unknown_delay", message, "note", cure=cure)]
+
+
+def of_sources(model: Estimator, passed_over: int, results: int) -> list[Finding]:
+    """The model was given so many results of other sources, and now has so many real ones."""
+    inputs, found = inputs_of(model), []
+    if inputs is None or (source := inputs.source_column) is None:
+        return []
+    if passed_over:
+        message = (
+            f"Passed over {counted(passed_over, 'result')} of other sources, since only real "
+            "results test and correct a model."
+        )
+        cure = "If they are new, fit again with all the rows to use them."
+        found.append(
+            Finding("other_sources", message, "note", {"rows": passed_over}, cure, source.name)
+        )
+    if source.kind.others and results > source.kind.real_count:
+        message = (
+            "Most of the real results have come since the fit. An update corrects the bias and the "
+            "width, but does not learn the other sources' scale and likeness again."
+        )
+        cure, numbers = "Fit again with all the rows.", {"rows": results}
+        found.append(Finding("refit_sources", message, "note", numbers, cure, source.name))
+    return found

@@ -87,7 +87,13 @@ class TargetUpdate:
 
 
 def take_in(
-    model: Updated, rows: Rows, ids: Fingerprints, false_alarm: float, *, is_delay_known: bool
+    model: Updated,
+    rows: Rows,
+    ids: Fingerprints,
+    is_real: Mask,
+    false_alarm: float,
+    *,
+    is_delay_known: bool,
 ) -> tuple[TargetUpdate, pd.DataFrame]:
     """`model` is changed. The second result is as from `dependence.latest_errors`."""
     level, spreads = model.level, training_of(model).spreads
@@ -102,8 +108,8 @@ def take_in(
     if (results := model._results) is None:
         return TargetUpdate(*counts, 0, None, None, None, False, ()), pd.DataFrame()
     schedule = model._schedule
-    if not (is_delay_known or schedule.delay):
-        schedule = replace(schedule, delay=_waiting(rows, results))
+    if is_real.any() and not (is_delay_known or schedule.delay):
+        schedule = replace(schedule, delay=_waiting(rows.take(np.flatnonzero(is_real)), results))
     counted_rows, total = blocks.first_of_each(results.blocks), results.total
     places = None if intake.places is None else intake.places[counted_rows]
     shared, results = len(results) - len(counted_rows), results.take(counted_rows)

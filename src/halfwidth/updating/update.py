@@ -23,7 +23,7 @@ from halfwidth.data.targets import sides_by_target
 from halfwidth.data.times import are_dates
 from halfwidth.estimators import dispatch
 from halfwidth.estimators.wrapper import Wrapper
-from halfwidth.updating import dependence, identity, staleness
+from halfwidth.updating import dependence, identity, notes, staleness
 from halfwidth.updating.model import Updated
 from halfwidth.updating.pass_fail import UpdatedPassFail, never_failed, take_in_outcomes
 from halfwidth.updating.target import TargetUpdate, take_in
@@ -83,6 +83,7 @@ def update(
         model: Any fitted model with intervals, or a `MultiTarget`.
         X, y: The rows. With several targets, y is a frame with any of them. A missing result is
             passed over, and can be given later. Our own models also know their training rows.
+            With a `Source`, only real results count, and a finding says so.
         groups: Labels of rows that belong together, for the check.
         ids: Each row's run, as a number or text. Replicates may share one. Ids that begin again,
             with other settings and results, are new runs.
@@ -121,7 +122,15 @@ def update(
     worked = np.any([~np.isnan(own) for own in measured.values()], axis=0)
     if not (worked | marks).any():
         raise InputError(f"y holds no measurement of {quoted(list(parts))}.")
+    source = None if (inputs := dispatch.inputs_of(model)) is None else inputs.source_column
+    is_real, passed_over = np.ones(len(rows), dtype=bool), dict.fromkeys(parts, 0)
     sides = sides_by_target(censored, measured)
+    if source is not None and source.name in (names := frames.column_names(table) or []):
+        is_real = source.is_real(table)
+        table = frames.select(table, [name for name in names if name != source.name])
+        passed_over = {t: int((~np.isnan(own[~is_real])).sum()) for t, own in measured.items()}
+        measured = {t: np.where(is_real, own, np.nan) for t, own in measured.items()}
+        rows, worked, marks = replace(rows, X=table), worked & is_real, marks & is_real
     warn_of_other_order(X, y=y, groups=groups, time=time)
     runs, errors = identity.id_prints(ids, len(rows)), list[pd.DataFrame]()
     for target, own in parts.items():
@@ -134,10 +143,14 @@ def update(
         own._schedule = own._schedule.with_given(delay, update_every, dated=clock == "dates")
         matched = Wrapper._match_columns(own, table)
         given = replace(rows, X=matched, y=measured[target], censored=sides.get(target))
+        false_alarm = staleness.FALSE_ALARM / len(parts)
         outcomes[target], left = take_in(
-            own, given, runs, staleness.FALSE_ALARM / len(parts), is_delay_known=delay is not None
+            own, given, runs, is_real, false_alarm, is_delay_known=delay is not None
         )
         models[target], errors = own, [*errors, left]
+    for target, outcome in outcomes.items():
+        said = notes.of_sources(parts[target], passed_over[target], outcome.total)
+        outcomes[target] = replace(outcome, findings=(*outcome.findings, *said))
     is_stale = any(outcome.stale for outcome in outcomes.values())
     success, of_success = _of_success(model, rows, runs, worked, marks, clock)
     return Update(_as_one(model, models, errors, success), is_stale, outcomes, of_success)

@@ -27,6 +27,8 @@ class Term:
 
     is_noise: ClassVar[bool] = False
     """Whether it is an error of measurement, which no new row shares, or part of the function."""
+    has_offsets: ClassVar[bool] = False
+    """Whether its `mean` knows what the encoded rows do not show, so that other models need it."""
     shares_columns: ClassVar[bool] = False
     """Whether its `columns` are coordinates too, so that the other terms go on seeing them."""
 

@@ -86,6 +86,11 @@ class Outliers:
         places = [f"training row {row}" for row in at]
         return cls(at, places, own.y, chances, points, values, min(reach, _MOST_REACH))
 
+    def among(self, places: Index) -> "Outliers":
+        """For training rows that stood at these places in the table that was given."""
+        rows = places[self.rows]
+        return replace(self, rows=rows, places=[f"training row {row}" for row in rows])
+
     def mixture(self, X: Array, moments: Moments, stack: Stack) -> Mixture:
         """On the warped scale. An outlier is real in as many members as its chance fills."""
         levels = np.setdiff1d([self.chances, _WIDE_SHARE * self.chances], 0)

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, spread
+from halfwidth.core.arrays import Array
 from halfwidth.data.rows import Rows
 from halfwidth.distributions.warps import Warp
 from halfwidth.gp.solvers.exact import ExactSolver
 from halfwidth.gp.terms.base import Term
+from halfwidth.gp.terms.prior import Key
 from halfwidth.surrogate.copies import without_copies
 from halfwidth.surrogate.effort import MOST_GP_ROWS, Effort
 from halfwidth.surrogate.labels import sample_by_level
@@ -99,10 +100,16 @@ class Choice:
             return with_doubt_about_blocks(self.likeliest)
         return self._at(self._posterior.draws(self.mode, effort.draws, effort.steps, rng))
 
+    def departures(self) -> dict[Key, Array]:
+        """How far each hyperparameter's mode lies from the centre of its prior."""
+        prior = self._posterior.prior
+        found = prior.root @ self._posterior.z(self.mode)
+        return {key: found[places] for key, places in prior.by_key.items()}
+
     def _at(self, thetas: Array) -> AveragedGP:
         posterior, t = self._posterior, self.tuning.y
         by_term = list(posterior.at(thetas).thetas.values())
-        offset, scale = float(t.mean()), float(spread(t))
+        offset, scale = posterior.moments
         gp = AveragedGP(self.specification.layout, posterior.terms, by_term, offset, scale, [])
         return gp.given_points(posterior.points, t, ExactSolver())
 

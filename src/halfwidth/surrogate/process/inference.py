@@ -4,6 +4,7 @@ The work is done in whitened coordinates z, in which the prior is a standard nor
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -60,32 +61,44 @@ class _Skewed:
         return cls((t - t.mean()) / size, 1 / (root * size))
 
 
-def _rounded_points(layout: Coordinates, terms: list[Term], rows: Rows) -> Points:
+def _rounded_points(layout: Coordinates, terms: list[Term], rows: Rows, scale: float) -> Points:
     """Rounding makes the posterior the same in any units."""
-    points = training_points(layout, terms, rows, float(spread(rows.y)))
+    points = training_points(layout, terms, rows, scale)
     return replace(points, coordinates=points.coordinates.round(7))
 
 
 @dataclass(frozen=True, eq=False)
 class HyperparameterPosterior:
-    """Given the results `y` at some `points`, of which the terms have read `x`."""
+    """Given the results `y` at some `points`, of which the terms have read `x`.
+
+    The results are standardised by their own mean and spread, unless a `standard` offset and scale
+    are given. They are then never skewed.
+    """
 
     terms: list[Term]
     prior: Prior
     points: Points
     x: Features
     y: Array
+    standard: tuple[float, float] | None = None
 
     @classmethod
-    def of(cls, specification: Specification, rows: Rows) -> "HyperparameterPosterior":
-        terms = specification.terms(rows)
-        points = _rounded_points(specification.layout, terms, rows)
+    def of(
+        cls, specification: Specification, rows: Rows, standard: tuple[float, float] | None = None
+    ) -> "HyperparameterPosterior":
+        terms, scale = specification.terms(rows), standard[1] if standard else float(spread(rows.y))
+        points = _rounded_points(specification.layout, terms, rows, scale)
         prior = joint_prior(tuple(tuple(term.hyperparameters(points)) for term in terms))
-        return cls(terms, prior, points, Features.read(terms, points), rows.y)
+        return cls(terms, prior, points, Features.read(terms, points), rows.y, standard)
+
+    @cached_property
+    def moments(self) -> tuple[float, float]:
+        """The offset and the scale of the results."""
+        return self.standard or (float(self.y.mean()), float(spread(self.y)))
 
     def rescaled(self, layout: Coordinates, rows: Rows) -> "HyperparameterPosterior":
         """On the same rows with other scales for the inputs, which leave the prior as it is."""
-        points = _rounded_points(layout, self.terms, rows)
+        points = _rounded_points(layout, self.terms, rows, self.moments[1])
         return replace(self, points=points, x=Features.read(self.terms, points))
 
     def z(self, mode: Mode) -> Array:
@@ -126,13 +139,18 @@ class HyperparameterPosterior:
         """At z followed by the skew: its value, its gradient and its information."""
         theta, skew, span = self.theta(at[:-1]), at[-1], float(np.ptp(self.y)) or 1.0
         y, x = ((self.y - self.y.min()) / span).round(10), self.x
-        below, here, above = (_Skewed.of(y, skew + h) for h in (-_SKEW_STEP, 0, _SKEW_STEP))
+        offset, scale = self.moments
+        if self.standard is None:
+            below, here, above = (_Skewed.of(y, skew + h) for h in (-_SKEW_STEP, 0, _SKEW_STEP))
+        else:
+            t = ((self.y - offset) / scale).round(10)
+            below = here = above = _Skewed(t, np.full(len(y), span / scale))
         t_rate = (above.t - below.t) / (2 * _SKEW_STEP)
         slope_rate = np.log(above.slopes / below.slopes) / (2 * _SKEW_STEP)
         known = np.zeros(len(y))
         if self.points.y_std is not None:
             # A known error stretches with the scale at its result.
-            known = self.points.y_std * (spread(self.y) / span) * here.slopes
+            known = self.points.y_std * (scale / span) * here.slopes
             x = Features.read(self.terms, replace(self.points, y_std=known)) if skew else x
         terms = self.at(theta)
         covariance = TermCovariance(terms, x)
@@ -153,6 +171,11 @@ class HyperparameterPosterior:
             np.append(found.gradient, by_skew) @ chain - precision * at,
             matmul(chain.T, matmul(found.information, chain)) + np.diag(precision),
         )
+
+    def log_evidence(self, mode: Mode) -> float:
+        """The log density of the results alone, by Laplace's approximation."""
+        information = self.log_density(np.append(self.z(mode), mode.skew))[2][:-1, :-1]
+        return mode.log_density - float(np.linalg.slogdet(information)[1]) / 2
 
     def _log_likelihoods(self, z: Array, y: Array) -> Array:
         """With y as a last row of the matrix, one Cholesky factor gives both terms."""
@@ -184,7 +207,8 @@ class HyperparameterPosterior:
         Proposals are preconditioned Crank–Nicolson steps (Cotter et al., 2013) that keep Laplace's
         approximation unchanged, so they are refused only as far as the posterior differs from it.
         """
-        y, centre = ((self.y - self.y.mean()) / spread(self.y)).round(7), self.z(mode)
+        offset, scale = self.moments
+        y, centre = ((self.y - offset) / scale).round(7), self.z(mode)
         root = self._laplace_root(centre)
 
         def excess(u: Array) -> Array:

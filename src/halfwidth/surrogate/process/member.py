@@ -8,7 +8,7 @@ import numpy as np
 from halfwidth.core.arrays import Array, chunks, floats
 from halfwidth.data.blocks import NEW
 from halfwidth.data.rows import Rows
-from halfwidth.gp.solvers.base import Posterior, Solution, Solver
+from halfwidth.gp.solvers.base import Explained, Posterior, Solution, Solver
 from halfwidth.gp.solvers.exact import DensePosterior, ExactSolver
 from halfwidth.gp.terms.base import Term
 from halfwidth.gp.terms.blocks import BlockOffsets
@@ -78,6 +78,16 @@ class AveragedGP:
         return Features.read(self.terms, new_points(self.layout, self.terms, X))
 
     @property
+    def first_function(self) -> TermSum:
+        """The terms of the function under the first draw."""
+        return self._draws[0].function
+
+    def first_posterior(self, X: Array) -> tuple[TermSum, Features, Explained]:
+        """Those terms, what they read of these rows, and what the training rows explain there."""
+        x = self._read(X)
+        return self.first_function, x, self._posteriors[0].explain(x)
+
+    @property
     def has_group_offsets(self) -> bool:
         return any(isinstance(term, GroupOffsets) for term in self.terms)
 
@@ -103,15 +113,19 @@ class AveragedGP:
 
     @property
     def has_offsets(self) -> bool:
-        """Whether the function has random effects, as of blocks or of many categories."""
-        return bool(self._all_draws.function.random_effects.thetas)
+        """Whether the function has random effects, as of blocks or of many categories, or a mean
+        from other sources.
+        """
+        has_effects = bool(self._all_draws.function.random_effects.thetas)
+        return has_effects or any(term.has_offsets for term in self.terms)
 
     def offsets(self, X: Array) -> Array:
-        """The part of the mean that those effects give."""
-        found = np.empty(len(X))
+        """The part of the mean that those give."""
+        found, means = np.empty(len(X)), self._all_draws.only(lambda term: term.has_offsets)
         for rows in chunks(len(X), self._posteriors[0].width, _CHUNK_CELLS):
             x = self._read(X[rows])
             found[rows] = np.mean([own.offsets(x) for own in self._posteriors], axis=0)
+            found[rows] += means.mean(x).mean(axis=0)
         return self.scale * found
 
     def predict(self, X: Array) -> tuple[Array, Array, Array]:

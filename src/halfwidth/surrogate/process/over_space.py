@@ -19,6 +19,7 @@ from halfwidth.data.blocks import NEW
 from halfwidth.data.declarations import Declarations
 from halfwidth.data.inputs import Described
 from halfwidth.data.kinds.category import Category
+from halfwidth.data.kinds.source import Source
 from halfwidth.data.rows import Rows
 from halfwidth.distributions.families import Mixture
 from halfwidth.distributions.prediction import Prediction
@@ -32,7 +33,11 @@ from halfwidth.surrogate.effort import Effort
 from halfwidth.surrogate.labels import with_labels
 from halfwidth.surrogate.process.block_sizes import block_stds
 from halfwidth.surrogate.process.censored import as_sites, completed
-from halfwidth.surrogate.process.fitting import choose, conditioned
+from halfwidth.surrogate.process.fitting import conditioned
+from halfwidth.surrogate.process.sources.across import by_source, draws_by_source, unexplained
+from halfwidth.surrogate.process.sources.choice import SourcesChoice, choose_beside
+from halfwidth.surrogate.process.sources.likeness import likeness_table, likenesses
+from halfwidth.surrogate.process.sources.related import related_sources, telling_nothing
 from halfwidth.surrogate.process.warping import warped
 from halfwidth.surrogate.unrevealed import UnrevealedInteractions
 
@@ -52,6 +57,9 @@ class SpaceGP(DistributionRegressor):
 
     Blocks are no part of the space, so only X has their columns. Groups count only if they
     `are_batches`, whose rows share an offset. Replicates of a run are made apart, and share none.
+
+    With a `Source`, only X has its column too. A new row that names another source is of that
+    source, and its draws are joint with those of the real rows. No row need be real yet.
     """
 
     _takes_text_and_gaps = True
@@ -63,7 +71,7 @@ class SpaceGP(DistributionRegressor):
     inputs: Declarations = None
     are_batches: bool = False
 
-    _takes_censored = True
+    _takes_censored = _takes_sources = True
 
     def fit(self, X: Data, y: Data, groups: Data = None, *, censored: Data = None) -> Self:
         given = self._training_rows(X, y, groups if self.are_batches else None, censored=censored)
@@ -77,13 +85,18 @@ class SpaceGP(DistributionRegressor):
         if self.are_batches:
             rows = replace(rows, groups=given.groups, grouped=given.grouped)
         stated = selection.stated_bounds(self.bounds, rows.y)
+        related = related_sources(given.others, extent.X, True, rng, _MOST_DRAWS)
+        if not len(given):
+            rows = telling_nothing(related, stated)
         effort = Effort.of(len(rows), quick=True)
         effort = replace(
             effort, draws=min(effort.draws, _MOST_DRAWS), steps=min(effort.steps, _MOST_STEPS)
         )
         aliasing = find_aliasing(rows.X)
-        choice = choose(rows, stated, effort, rng, extent, is_aliased=bool(aliasing))
-        stds = block_stds(choice.likeliest, choice.warp, rows.y)
+        choice = choose_beside(
+            related, rows, stated, effort, rng, extent, is_aliased=bool(aliasing)
+        )
+        stds = block_stds(choice.likeliest, choice.warp, rows.y) or [np.nan] * len(self._blocks)
         self.block_std_ = dict(zip(self._blocks.kinds, stds, strict=True))
         rows = without_copies(warped(rows, choice.warp))
         if rows.has_limits:
@@ -91,39 +104,65 @@ class SpaceGP(DistributionRegressor):
         self.inputs_, self._warp = extent.X.inputs, choice.warp
         self._noise_trend, self._count = choice.noise_trend, len(rows)
         self._gp = conditioned(choice.averaged(effort, rng), rows, effort, rng)
-        self._unrevealed = UnrevealedInteractions.learn(rows.X, rows.y, aliasing)
+        self._unrevealed = UnrevealedInteractions.learn(
+            rows.X, unexplained(self._gp, rows), aliasing
+        )
         few = as_sites(rows).at_most(_MOST_LEFT_OUT, rng)
         precision, weights = self._gp.first_draws(1).given(few).precision()
-        self._pit_values = np.full(len(given), np.nan)
-        self._pit_values[few.positions] = special.ndtr(weights / precision.diagonal() ** 0.5)
+        held_out = np.full(len(given), np.nan)
+        if len(given):
+            held_out[few.positions] = special.ndtr(weights / precision.diagonal() ** 0.5)
+        self._pit_values = given.in_whole_table(held_out)
+        self._few, self._related = few, related
+        self._chances = (
+            choice.chances_of_a_relation() if isinstance(choice, SourcesChoice) else np.empty(0)
+        )
         return self
+
+    @property
+    def sources_(self) -> pd.DataFrame:
+        """As `Surrogate.sources_`, without the columns on held-out rows."""
+        self._require_fitted()
+        if self._source_column is None:
+            return likeness_table(None, [])
+        kind, rng = self._source_column.kind, generator(0)
+        found = likenesses(kind, self._related, self._chances, self._gp, self._warp, rng)
+        return likeness_table(kind, found)
 
     def _extent(self, given: Rows) -> Rows:
         """The training rows, followed by those of the outline."""
         blocks = self._blocks
         declared = {n: kind for n, kind in (self.inputs or {}).items() if n not in blocks.kinds}
+        declared = {n: kind for n, kind in declared.items() if not isinstance(kind, Source)}
         space = Described.learn(self.outline, declared)
         runs = replace(space.inputs, blocks=blocks).read(given.X)
         parts = zip(runs.columns, space.columns, strict=True)
         both = space.inputs.settled([np.concatenate(pair) for pair in parts])
+        known = both
+        if given.others is not None:  # Their categories need features too.
+            others = frames.select(given.others.rows.X, space.inputs.names)
+            parts = zip(both.columns, space.inputs.read(others).columns, strict=True)
+            known = space.inputs.settled([np.concatenate(pair) for pair in parts])
         kinds = [
             replace(kind, encoded=list(pd.unique(column[~frames.gaps(column)])))
             if isinstance(kind, Category) and len(kind.levels) <= _MOST_CATEGORIES
             else kind
-            for kind, column in both
+            for kind, column in known
         ]
         codes = runs.block_codes
         if codes is not None:
             codes = np.vstack([codes, np.full((len(self.outline), len(blocks)), NEW)])
-        inputs = Described(replace(both.inputs, kinds=kinds, blocks=blocks), both.columns, codes)
-        y = np.append(given.y, np.full(len(self.outline), given.y.mean()))
-        return Rows(inputs, y, np.arange(len(y)))
+        inputs = replace(both.inputs, kinds=kinds, blocks=blocks, source_column=self._source_column)
+        y = np.append(given.y, np.full(len(self.outline), given.y.mean() if len(given) else 0.0))
+        return Rows(Described(inputs, both.columns, codes), y, np.arange(len(y)))
 
     def sample_functions(
         self, X: Data, size: int = 1, random_state: Seed = None, *, noise: bool = False
     ) -> Array:
         """Joint draws (size, n): of the function, or with `noise` of measurements."""
         inputs, rng = self.inputs_.read(self._match_columns(X)), generator(random_state)
+        if not inputs.is_all_real:
+            return self._draws_by_source(inputs, size, rng, noise)
         distinct, places = np.unique(with_labels(inputs), axis=0, return_inverse=True)
         draws = self._gp.draws(distinct, size, rng)[:, places]
         if self._unrevealed is not None:
@@ -131,6 +170,17 @@ class SpaceGP(DistributionRegressor):
         if noise:
             draws = rng.normal(draws, self._moments(inputs)[2] ** 0.5)
         return self._warp.backward(draws)
+
+    def _draws_by_source(
+        self, inputs: Described, size: int, rng: np.random.Generator, noise: bool
+    ) -> Array:
+        gp = self._gp if len(self._few) == self._count else self._gp.given(self._few)
+        draws = draws_by_source(inputs, gp, self._warp, size, rng)
+        if not noise:
+            return draws
+        noise_var = by_source(inputs, self._gp, self._of_real).noise_var
+        assert noise_var is not None
+        return rng.normal(draws, np.sqrt(noise_var))
 
     def _error_correlation(self, X: Data, conditions: int) -> tuple[Array, Array]:
         inputs = self.inputs_.read(self._match_columns(X))
@@ -147,7 +197,13 @@ class SpaceGP(DistributionRegressor):
         return mean, variance, noise_var + added**2
 
     def _distribution(self, table: Data) -> Prediction:
-        mean, variance, noise_var = self._moments(self.inputs_.read(table))
+        inputs = self.inputs_.read(table)
+        if inputs.is_all_real:
+            return self._of_real(inputs)
+        return by_source(inputs, self._gp, self._of_real)
+
+    def _of_real(self, inputs: Described) -> Prediction:
+        mean, variance, noise_var = self._moments(inputs)
         shape = StudentT(_LEAST_DF + self._count / _ROWS_FOR_A_DF)
         inner = Mixture(mean[:, None], np.sqrt(variance + noise_var)[:, None], np.ones(1), shape)
         whole = Warped(inner, self._warp)

@@ -67,7 +67,8 @@ class Specification:
                 terms.append(CategoryInteractions(column, self.layout.inputs))
         starts = fingerprint_columns(rows.X.inputs)
         terms += [Substructures(start, len(starts)) for start in starts]
-        terms += [BlockOffsets(column) for column in blocks]
+        if rows.X.block_codes is not None:
+            terms += [BlockOffsets(column) for column in blocks]
         if count_groups(rows.groups) < _MOST_GROUPS * len(rows) and not _groups_are_blocks(rows):
             terms.append(GroupOffsets())
         if rows.autocorrelation_time:

@@ -1,0 +1,123 @@
+"""Fitting each other source by itself, which is done once for any number of fits to real rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from halfwidth.core.arrays import Array, floats, spread
+from halfwidth.core.errors import InputError
+from halfwidth.data import frames, splits
+from halfwidth.data.blocks import NEW
+from halfwidth.data.inputs import Described, Inputs
+from halfwidth.data.outliers import far_values
+from halfwidth.data.rows import OtherSources, Rows
+from halfwidth.gp.terms.prior import Key
+from halfwidth.surrogate.copies import without_copies
+from halfwidth.surrogate.effort import MOST_GP_ROWS, Effort
+from halfwidth.surrogate.process.censored import completed
+from halfwidth.surrogate.process.fitting import choose, conditioned
+from halfwidth.surrogate.process.sources.emulator import Emulator
+from halfwidth.surrogate.process.warping import warped
+from halfwidth.surrogate.selection import Stated, bounds_in_force
+
+FEWEST_ROWS = 3
+"""A judgement: a source with fewer rows shows neither a trend nor its scatter."""
+# A budget of time: the rows of each source that are kept, to say where it lies and what it gave.
+_SAMPLE = 2000
+# An error of so many spreads leaves a result a millionth of its weight.
+_AS_GOOD_AS_INFINITE = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Related:
+    """One other source.
+
+    Attributes:
+        sample: Some of its rows.
+        departures: How far each of its hyperparameters lies from the centre of its prior.
+        trimmed: How many of its results lay so far out that they were moved to the others' range.
+    """
+
+    emulator: Emulator
+    sample: Rows
+    departures: dict[Key, Array]
+    trimmed: int
+
+
+def related_sources(
+    others: OtherSources | None,
+    real: Described,
+    quick: bool,
+    rng: np.random.Generator,
+    most_draws: int | None = None,
+) -> list[Related]:
+    """Those with rows enough. Their inputs are scaled to all sources and the `real` rows."""
+    if others is None or not len(others.rows):
+        return []
+    every, found = _read(others.rows, real.inputs), []
+    for code in np.unique(others.codes).tolist():
+        rows = without_copies(every.take(np.flatnonzero(others.codes == code)))
+        if len(rows) >= FEWEST_ROWS and len(np.unique(rows.y[rows.exact()])) > 1:
+            rest = every.take(np.flatnonzero(others.codes != code)).at_most(_SAMPLE, rng)
+            effort = Effort.of(len(rows), quick)
+            effort = replace(effort, draws=min(effort.draws, most_draws or effort.draws))
+            found.append(_fitted(code, rows, [rest.X, real], effort, rng))
+    return found
+
+
+def _read(rows: Rows, inputs: Inputs) -> Rows:
+    """Blocks and times are of the real rows. Here the rows of one block are only a group."""
+    groups = rows.groups
+    if inputs.blocks.own_columns:
+        labels = frames.series_by_name(frames.select(rows.X, inputs.blocks.own_columns))
+        columns = [cells.to_numpy() for cells in labels.values()]
+        has_none = np.all([frames.gaps(column) for column in columns], axis=0)
+        alone = np.where(has_none, np.arange(len(rows)), -1)
+        groups = splits.joined_groups(groups, splits.identical_rows([*columns, alone]))
+    table = Described(inputs, frames.columns(frames.select(rows.X, inputs.names), inputs.kinds))
+    return replace(rows, X=table, groups=groups, time=None, autocorrelation_time=0.0)
+
+
+def _fitted(
+    code: int, rows: Rows, elsewhere: Sequence[Described], effort: Effort, rng: np.random.Generator
+) -> Related:
+    # A failed simulation's -9999 would otherwise be all that the process sees.
+    far = far_values(rows.y)
+    usual = np.delete(rows.y, far)
+    rows = replace(rows, y=rows.y.clip(usual.min(), usual.max()))
+    seen = rows.at_most(MOST_GP_ROWS, rng)
+    choice = choose(seen, (None, None), effort, rng, spanning(seen, elsewhere))
+    fitting = warped(seen, choice.warp)
+    if fitting.has_limits:
+        fitting = completed(fitting, choice, rng)
+    gp = conditioned(choice.averaged(effort, rng), fitting, effort, rng)
+    emulator = Emulator.around(code, gp, choice.warp, warped(rows, choice.warp))
+    return Related(emulator, rows.at_most(_SAMPLE, rng), choice.departures(), len(far))
+
+
+def telling_nothing(related: Sequence[Related], stated: Stated) -> Rows:
+    """What stands for no real rows at all: one result, whose known error is as good as infinite.
+
+    The posterior is then the prior, around the mean of the largest source.
+    """
+    if not related:
+        raise InputError(
+            f"No row is real, and no other source has {FEWEST_ROWS} rows whose results differ. "
+            "That leaves nothing to learn from."
+        )
+    sample = max((own.sample for own in related), key=len)
+    y = floats([sample.y.mean()]).clip(*bounds_in_force(stated, sample.y))
+    row = sample.X.take(np.zeros(1, np.intp))
+    return Rows(row, y, np.zeros(1, np.intp), y_std=_AS_GOOD_AS_INFINITE * spread(sample.y)[None])
+
+
+def spanning(rows: Rows, elsewhere: Sequence[Described]) -> Rows:
+    """The rows, and after them further settings, which have the mean result."""
+    tables = [rows.X, *elsewhere]
+    columns = [np.concatenate(own) for own in zip(*(t.columns for t in tables), strict=True)]
+    added, blocks = len(columns[0]) - len(rows), rows.X.block_codes
+    if blocks is not None:
+        blocks = np.vstack([blocks, np.full((added, blocks.shape[1]), NEW)])
+    y = floats(np.append(rows.y, np.full(added, rows.y.mean() if len(rows) else 0.0)))
+    return Rows(Described(rows.X.inputs, columns, blocks), y, np.arange(len(y)))
