@@ -38,8 +38,14 @@ _VARIANCE_FEATURES_IN_1 = ("constant", "local", "gp", "disagreement", "extra_tre
 _STACK_IN_2 = ("warp", "members", "weights", "error_scale", "distance", "growth", "rehearsal")
 # The keys that version 7 added, with the values at which an earlier model predicts as it did.
 _ADDED_IN_7: dict[str, dict[str, Any]] = {
-    "surrogate.predictor": {"outliers": None, "horizon": None},
-    "surrogate.stack": {"known_var": 0.0, "block_stds": [], "unrevealed": None, "novelty": None},
+    "surrogate.predictor": {"outliers": None, "horizon": None, "sources": None},
+    "surrogate.stack": {
+        "known_var": 0.0,
+        "block_stds": [],
+        "unrevealed": None,
+        "novelty": None,
+        "reach": None,
+    },
     "file": {"units": None, "training": None, "success": None, "covariates": None},
 }
 _FITTED_IN_7: dict[str, dict[str, Any]] = {

@@ -87,6 +87,10 @@ KINDS = {
     "warp": _part(
         "distributions.warps.Warp", "power origin size bottom top low high low_layer high_layer"
     ),
+    "logit-warp": _part(
+        "distributions.logit_warp.LogitWarp",
+        "power origin size bottom top low high low_layer high_layer",
+    ),
     "forest": _part("trees.forest.Forest", "roots feature value child_offsets centre scale offset"),
     "message": _part("core.messages.Message", "parts"),
     "message.argument": _part("core.messages.Argument", "name value"),
@@ -129,7 +133,7 @@ KINDS = {
     ),
     "surrogate.predictor": _part(
         "surrogate.predictor.Predictor",
-        "stack monotone domain outliers horizon",
+        "stack monotone domain outliers horizon sources",
         lumps="point_masses",
     ),
     "surrogate.outliers": _part(
@@ -138,7 +142,7 @@ KINDS = {
     "surrogate.stack": _part(
         "surrogate.stack.Stack",
         "warp members weights error_scale distance growth between rehearsal known_var "
-        "block_stds unrevealed novelty",
+        "block_stds unrevealed novelty reach",
     ),
     "surrogate.lump": _part("surrogate.point_masses.PointMass", "value side stack intercept slope"),
     "surrogate.monotone": _part("surrogate.monotone.Monotone", "columns signs knots end_slopes"),
@@ -175,6 +179,21 @@ KINDS = {
         "gp.terms.categories.CategoryInteractions", "column inputs"
     ),
     "term.substructures": _part("gp.terms.substructures.Substructures", "start among"),
+    "term.source": _part("surrogate.process.sources.term.RelatedSource", "emulator link gain"),
+    "source.link": _part("surrogate.process.sources.term.Link", "warp shift factor centre spread"),
+    "source.emulator": _part(
+        "surrogate.process.sources.emulator.Emulator", "code gp warp ends spread settings"
+    ),
+    "source.settings": _part(
+        "surrogate.process.sources.emulator.Settings", "width keys means counts repeatable"
+    ),
+    "source.assessment": _part(
+        "surrogate.process.sources.assessment.Assessment", "likeness benefit"
+    ),
+    "source.likeness": _part(
+        "surrogate.process.sources.likeness.Likeness", "chance correlation scale offset"
+    ),
+    "source.benefit": _part("surrogate.process.sources.benefit.Benefit", "alone beside verdict"),
     "term.groups": _part("gp.terms.groups.GroupOffsets"),
     "term.drift": _part("gp.terms.drift.Drift", "time_scale"),
     "term.noise": _part("gp.terms.noise.Noise"),
