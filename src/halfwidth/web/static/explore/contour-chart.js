@@ -78,7 +78,8 @@ function rectangle(found, view) {
 /** Plotly has no ternary contour, so a plain one lies under its ternary axes, with the corners masked. */
 function triangle(found, view) {
   const { inputs, codes } = view, top = HEIGHT_OF_A_TRIANGLE;
-  const grid = { x: found.x, y: found.y.map((share) => share * top) };
+  // The grid stops short of the top, where the edge of the mask would let a line of it through.
+  const grid = { x: found.x, y: found.y.map((share) => Math.min(share, 0.995) * top) };
   const total = found.settings.reduce((sum, values) => sum + values[0], 0);
   const mask = {
     x: [0, 0.5, 1, 1.01, 1.01, -0.01, -0.01, 0], y: [0, top, 0, 0, 1, 1, 0, 0],

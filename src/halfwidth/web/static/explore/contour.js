@@ -6,7 +6,7 @@ import { Frame } from "./frame.js";
 import { Inputs } from "./inputs.js";
 import { Prediction } from "./prediction.js";
 import { common, ofThisModel, useProfile } from "./profile.js";
-import { blocks, held, model, move, row, startOver } from "./setting.js";
+import { blocks, held, model, move, row } from "./setting.js";
 import { codeOf, listed, titleOf, valueOf, WORKS } from "./words.js";
 
 const CONFIDENCES = [0.5, 0.8, 0.9, 0.95, 0.99];
@@ -95,12 +95,11 @@ export const Contour = {
 
     return {
       ...choices, answer, axes, colour, confidence, CONFIDENCES, drawn, figure, found, goTo, headingOf, link, listed, model, percent, picked,
-      PLACES, plane, profile, quantities, regionText, SHAPES, shown, startOver,
+      PLACES, plane, profile, quantities, regionText, SHAPES, shown,
     };
   },
   template: `
-    <Frame title="Contour" lead="Two inputs at once. Click the picture to move there.">
-      <template #actions><q-btn flat icon="restart_alt" label="Start over" @click="startOver" /></template>
+    <Frame title="Contour" has-setting lead="Two inputs at once. Click the picture to move there.">
       <hw-empty v-if="!axes.length" icon="layers" title="A contour needs two inputs that are numbers">
         This model has fewer with a known range. The profiler shows each input on its own.
         <template #actions><q-btn color="primary" label="Open the profiler" :href="link('explore/profiler')" /></template>

@@ -1,7 +1,7 @@
 // One target against one input. It is drawn by uPlot, which keeps up with a slider.
 
 import { uPlot } from "../../lib/uplot.js";
-import { colours, dateText, onBeforeUnmount, onMounted, percent, ref, watch } from "../shell/kit.js";
+import { colours, onBeforeUnmount, onMounted, percent, ref, watch } from "../shell/kit.js";
 import { decadeTicks, fromSlider, onAxis, tickText, toSlider } from "./scales.js";
 import { bandOf, quantityOf } from "./words.js";
 
@@ -13,6 +13,8 @@ const AXIS = {
 };
 const OUTSIDE_BAND = "rgba(209, 88, 10, 0.11)", DATA = "rgba(107, 114, 128, 0.3)";
 const HISTOGRAM_SHARE = 0.13; // of the chart's height
+// A mode of uPlot's join, in which a gap of one series takes in the places that only others have.
+const GAPS_EXPAND = 2;
 
 const line = (more) => ({ points: { show: false }, width: 0, ...more });
 const SERIES = [
@@ -45,15 +47,21 @@ function histogramOf(input) {
   return [[...counts.map((_, k) => low + ((high - low) * k) / counts.length), high], [...heights, heights.at(-1)]];
 }
 
+function shortDate(seconds, { least, most }) {
+  const days = (most - least) / 86_400;
+  const parts = days > 180 ? { month: "short", year: "numeric" } : days > 3 ? { day: "numeric", month: "short" } : { weekday: "short", hour: "2-digit", minute: "2-digit" };
+  return new Date(1000 * seconds).toLocaleString("en-GB", { ...parts, timeZone: "UTC" });
+}
+
 function optionsOf(props, width) {
   const { input, output, isLast } = props, isDate = input.kind === "date";
-  const across = { ...AXIS, size: isLast ? FOOT : 0, space: isDate ? 100 : 38, ticks: { ...AXIS.ticks, show: isLast } };
-  const text = (place) => (isDate ? dateText(place) : tickText(input.is_log ? 10 ** place : place));
+  const across = { ...AXIS, size: isLast ? FOOT : 0, space: isDate ? 66 : 38, ticks: { ...AXIS.ticks, show: isLast } };
+  const text = (place) => (isDate ? shortDate(place, input) : tickText(input.is_log ? 10 ** place : place));
   across.values = (_, places) => places.map((place) => (isLast ? text(place) : null));
   if (input.is_log) across.splits = (plot, _, low, high) => decadeTicks(low, high, Math.floor((plot.width - LEFT) / 48));
   if (input.is_whole && !input.is_log) across.incrs = Array.from({ length: 45 }, (_, k) => [1, 2, 5][k % 3] * 10 ** Math.floor(k / 3));
   const upText = (place) => (output.is_pass_fail ? percent(place) : tickText(props.axis.isLog ? 10 ** place : place));
-  const up = { ...AXIS, size: LEFT, space: 24, values: (_, places) => places.map(upText) };
+  const up = { ...AXIS, size: LEFT, space: 20, values: (_, places) => places.map(upText) };
   if (props.axis.isLog) up.splits = (_, __, low, high) => decadeTicks(low, high, 4);
   if (output.is_pass_fail) up.splits = [0, 0.5, 1];
   const bars = line({ scale: "data", fill: DATA, paths: uPlot.paths.stepped({ align: 1 }) });
@@ -91,7 +99,10 @@ export const Curve = {
     const frame = ref(null);
     let plot = null, width = 0;
 
-    const data = () => uPlot.join([...columnsOf(props), ...(hasHistogram(props) ? [histogramOf(props.input)] : [])]);
+    function data() {
+      const tables = [...columnsOf(props), ...(hasHistogram(props) ? [histogramOf(props.input)] : [])];
+      return uPlot.join(tables, tables.map((columns) => columns.map(() => GAPS_EXPAND)));
+    }
 
     /** The position of the curve's point that is nearest to the pointer. */
     function nearest(event) {

@@ -1,7 +1,7 @@
 // What each of these screens has: the wait for the model, what to know of it, and a link to share.
 
 import { copy, currentAddress, ref, study } from "../shell/kit.js";
-import { description, isNewModel, lost, model, stateRow } from "./setting.js";
+import { description, isNewModel, lost, model, startOver, stateRow } from "./setting.js";
 import { listed } from "./words.js";
 
 const ICONS = { good: "verified", unsure: "help_outline", bad: "warning" };
@@ -25,21 +25,21 @@ const Trust = {
 
 export const Frame = {
   components: { Trust },
-  props: { title: String, lead: String },
+  props: { title: String, lead: String, hasSetting: Boolean },
   setup() {
     function copyLink() {
       stateRow();
       copy(currentAddress());
     }
 
-    return { copyLink, description, isNewModel, listed, lost, model, study };
+    return { copyLink, description, isNewModel, listed, lost, model, startOver, study };
   },
   template: `
     <hw-screen :title="title" :lead="lead">
       <template v-if="model" #actions>
         <Trust v-if="study.readOnly" />
-        <slot name="actions" />
-        <q-btn outline icon="link" label="Copy a link" @click="copyLink" />
+        <q-btn v-if="hasSetting" flat icon="restart_alt" :label="$q.screen.xs ? undefined : 'Start over'" aria-label="Start over" @click="startOver" />
+        <q-btn outline icon="link" :label="$q.screen.xs ? undefined : 'Copy a link'" aria-label="Copy a link" @click="copyLink" />
       </template>
       <template v-if="model">
         <hw-notice v-if="model.trust.tone === 'bad' && !study.model?.stale" kind="warning">{{ model.trust.text }}</hw-notice>

@@ -49,12 +49,13 @@ const Entry = {
       if (/^(19|2[01])\d\d-/.test(text)) emit("enter", valueOf(props.input, codeOf(props.input, text)));
     }
 
-    return { date, digitsOf, enterDate, isDay };
+    const isLong = computed(() => digitsOf(props.input) > 7 || (props.input.is_log ? props.input.least : props.input.step) < 1e-4);
+    return { date, digitsOf, enterDate, isDay, isLong };
   },
   template: `
     <q-input v-if="input.kind === 'date'" class="ex-date" :type="isDay ? 'date' : 'datetime-local'" :model-value="date"
       :aria-label="input.label" @update:model-value="enterDate" />
-    <hw-number v-else :model-value="value" :label="input.label" hide-label :digits="digitsOf(input)" :whole="input.is_whole"
+    <hw-number v-else :class="{ 'ex-long': isLong }" :model-value="value" :label="input.label" hide-label :digits="digitsOf(input)" :whole="input.is_whole"
       @update:model-value="$emit('enter', $event)" />`,
 };
 

@@ -26,7 +26,7 @@ export const Levels = {
           name: props.input.categories[code] ?? props.value,
           mean: own.mean, ...stated(output, own, { unit: "" }), isOutside: predictions.in_domain[k] === false,
           bar: { marginLeft: `${100 * from}%`, width: `max(${100 * (to - from)}%, 3px)` },
-          split: to > from ? (middle - from) / (to - from) : 1,
+          middle: `${to > from ? (100 * (middle - from)) / (to - from) : 50}%`,
         };
       });
       return found.sort((a, b) => (b.mean ?? -Infinity) - (a.mean ?? -Infinity));
@@ -51,8 +51,9 @@ export const Levels = {
           <img v-if="input.kind === 'molecule'" :src="structureOf(row.name)" :alt="row.name" loading="lazy">
           <span v-else>{{ row.name }}</span>
           <span aria-hidden="true">
-            <q-linear-progress :value="row.split" :style="row.bar" size="8px" rounded instant-feedback
-              :color="row.isOutside ? 'deep-orange-8' : 'primary'" />
+            <q-linear-progress :value="1" :style="row.bar" :class="{ 'ex-doubted': row.isOutside }" size="10px" instant-feedback>
+              <q-badge rounded role="none" :style="{ left: row.middle }" />
+            </q-linear-progress>
           </span>
           <span class="ex-value">{{ row.value }}<span v-if="row.isOutside" class="hw-unseen"> outside the data</span></span>
           <span class="ex-interval">{{ row.interval }}</span>

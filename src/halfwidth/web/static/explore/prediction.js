@@ -41,9 +41,9 @@ export const Prediction = {
       return isOutside.value ? { title: "Outside the data.", text: `Do not trust these figures: ${note}.` } : null;
     });
 
-    const toSpecs = () => panel.value.scrollIntoView({ block: "start" });
+    const showDetails = () => panel.value.scrollIntoView({ block: "start" });
     return {
-      blocks, chance, chooseBlock, counted, link, model, NEW_BLOCK, panel, percent, pin, question, rescale, results, row, toSpecs, warning,
+      blocks, chance, chooseBlock, counted, link, model, NEW_BLOCK, panel, percent, pin, question, rescale, results, row, showDetails, warning,
     };
   },
   template: `
@@ -89,6 +89,6 @@ export const Prediction = {
         </div>
         <div v-if="profile.here.chance">Chance of meeting the specs <strong>{{ chance(profile.here.chance[0]) }}</strong></div>
       </div>
-      <q-btn flat dense label="Specs" @click="toSpecs" />
+      <q-btn flat dense label="Details" @click="showDetails" />
     </div>`,
 };

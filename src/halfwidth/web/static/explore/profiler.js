@@ -6,7 +6,7 @@ import { Inputs } from "./inputs.js";
 import { Prediction } from "./prediction.js";
 import { useProfile } from "./profile.js";
 import { axisOf } from "./scales.js";
-import { level, model, startOver } from "./setting.js";
+import { level, model } from "./setting.js";
 import { WORKS } from "./words.js";
 
 export const Profiler = {
@@ -20,11 +20,10 @@ export const Profiler = {
         return { output, axis: profile.value && axisOf(profile.value, output, axis) };
       });
     });
-    return { answer, level, link, model, panels, percent, profile, startOver };
+    return { answer, level, link, model, panels, percent, profile };
   },
   template: `
-    <Frame title="Profiler" lead="Each curve changes one input, and leaves the others as they are set.">
-      <template #actions><q-btn flat icon="restart_alt" label="Start over" @click="startOver" /></template>
+    <Frame title="Profiler" has-setting lead="Each curve changes one input, and leaves the others as they are set.">
       <div class="ex-layout" :class="{ 'ex-waiting': answer.outdated }">
         <div class="hw-stack">
           <p v-if="model.relations.length" class="hw-quiet">

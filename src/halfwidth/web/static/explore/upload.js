@@ -1,6 +1,6 @@
 // Predictions for a table of the user's own, to look through and to download.
 
-import { chance, computed, counted, download, notify, percent, plain, reactive, ref, Refusal, shallowRef, useAnswer } from "../shell/kit.js";
+import { chance, computed, counted, download, notify, percent, plain, reactive, ref, Refusal, shallowRef, useAnswer, watch } from "../shell/kit.js";
 import { Frame } from "./frame.js";
 import { common, ofThisModel } from "./profile.js";
 import { model } from "./setting.js";
@@ -16,26 +16,26 @@ const CHOICES = {
 };
 
 function columnsOf(found) {
-  const figure = (headerName, value, text) =>
-    ({ headerName, type: "rightAligned", valueGetter: ({ data }) => value(data), valueFormatter: ({ data }) => text(data) });
+  const figure = (headerName, value, text, width = 104) =>
+    ({ headerName, width, type: "rightAligned", valueGetter: ({ data }) => value(data), valueFormatter: ({ data }) => text(data) });
   const results = model.value.outputs.flatMap((output) => {
     const own = (data) => stated(output, data.targets[output.name], { unit: "" });
     return [
       figure(quantityOf(output), (data) => data.targets[output.name].mean, (data) => own(data).value),
-      figure(`${percent(found.level)} interval`, (data) => data.targets[output.name].lower, (data) => own(data).interval),
+      figure(`${percent(found.level)} interval`, (data) => data.targets[output.name].lower, (data) => own(data).interval, 128),
     ];
   });
-  const ofChance = (title, key) => (found.shown.some((own) => own[key] !== null) ? [figure(title, (data) => data[key], (data) => chance(data[key]))] : []);
+  const ofChance = (title, key) => (found.shown.some((own) => own[key] !== null) ? [figure(title, (data) => data[key], (data) => chance(data[key]), 124)] : []);
   return [
-    { headerName: "Row", valueGetter: ({ data }) => data.position + 1, type: "rightAligned", pinned: "left", maxWidth: 80 },
+    { headerName: "Row", valueGetter: ({ data }) => data.position + 1, type: "rightAligned", pinned: "left", width: 72 },
     ...results,
     ...ofChance("Chance of meeting the specs", "chance"),
     ...ofChance("Chance that the run works", "works"),
+    ...(found.shown.some((own) => own.note) ? [{ headerName: "Note", valueGetter: ({ data }) => data.note, width: 300, wrapText: true, autoHeight: true }] : []),
     ...found.columns.map((headerName, k) => ({
-      headerName, valueGetter: ({ data }) => data.cells[k], cellDataType: false,
+      headerName, valueGetter: ({ data }) => data.cells[k], cellDataType: false, width: 112,
       valueFormatter: ({ value }) => (typeof value === "number" ? plain(value, 12) : String(value ?? "")),
     })),
-    { headerName: "Note", valueGetter: ({ data }) => (data.in_domain === false ? `Outside the data: ${data.note}` : data.note) },
   ];
 }
 
@@ -43,7 +43,7 @@ export const Upload = {
   components: { Frame, Specs },
   setup() {
     const file = shallowRef(null), turn = ref(0), reading = reactive({ ...UNSAID }), problem = ref(null);
-    const showsOutside = ref(false), isSaving = ref(false);
+    const showsOutside = ref(false), showsReading = ref(false), isSaving = ref(false);
     const said = () => Object.fromEntries(Object.entries(reading).filter(([, value]) => value !== null && value !== ""));
     const query = () => ({ question: JSON.stringify(common()), ...said() });
     const answer = useAnswer("table/preview", () => file.value && common() && { ...query(), turn: turn.value }, { on: ["model"], file: () => file.value });
@@ -77,10 +77,14 @@ export const Upload = {
     const optionsOf = ({ options }) => [{ label: "As found", value: null }, ...Object.entries(options).map(([label, value]) => ({ label, value }))];
     const columns = computed(() => columnsOf(found.value));
     const rows = computed(() => found.value.shown.filter((own) => !showsOutside.value || own.in_domain === false));
-    const grid = { rowClassRules: { "ex-outside-row": ({ data }) => data.in_domain === false }, autoSizeStrategy: { type: "fitCellContents" } };
+    const grid = {
+      defaultColDef: { wrapHeaderText: true, autoHeaderHeight: true },
+      rowClassRules: { "ex-outside-row": ({ data }) => data.in_domain === false },
+    };
+    watch(() => answer.error, (error) => (showsReading.value ||= Boolean(error)));
     return {
       answer, CHOICES, columns, counted, file, FORMATS, found, grid, isSaving, listed, model, optionsOf, problem, reading, remedies, rows,
-      save, showsOutside, take, titleOf,
+      save, showsOutside, showsReading, take, titleOf,
     };
   },
   template: `
@@ -105,19 +109,20 @@ export const Upload = {
               </template>
               <hw-notice v-if="found.outside" kind="warning"
                 :title="found.outside.toLocaleString('en') + ' of ' + counted(found.rows, 'row') + (found.outside === 1 ? ' is' : ' are') + ' outside the data.'">
-                Do not trust their figures. Each has its reason under Note.
+                Do not trust their figures.
                 <template #actions><q-btn outline :label="showsOutside ? 'Show all rows' : 'Show only those'" @click="showsOutside = !showsOutside" /></template>
               </hw-notice>
               <hw-notice v-else-if="model.has_domain" kind="good">Every row is inside the data.</hw-notice>
               <hw-findings :findings="found.findings" :remedies="remedies" own-only />
-              <hw-grid :columns="columns" :rows="rows" :options="grid" label="The predictions" :height="Math.min(440, 72 + 32 * rows.length)" />
+              <hw-grid :columns="columns" :rows="rows" :options="grid" label="The predictions" :key="rows.length > 10" :height="rows.length > 10 ? 440 : undefined" />
               <p v-if="found.shown.length < found.rows" class="hw-quiet">These are the first rows, and the first of those outside the data. The download has all.</p>
             </hw-card>
           </hw-answer>
         </div>
         <aside class="ex-side" aria-label="The question">
           <div class="hw-card"><Specs /></div>
-          <div v-if="file" class="hw-card">
+          <q-btn v-if="file && !showsReading" flat label="Say how to read the file" @click="showsReading = true" />
+          <div v-else-if="file" class="hw-card">
             <h2>How to read the file</h2>
             <q-select v-for="(own, name) in CHOICES" :key="name" v-model="reading[name]" :label="own.label" :options="optionsOf(own)" emit-value map-options />
             <q-input v-model="reading.sheet" label="Sheet" debounce="600" />

@@ -50,7 +50,7 @@ export const bandOf = (predictions, output) =>
 export const at = (band, k) => ({ mean: band.mean[k], lower: band.lower[k], upper: band.upper[k] });
 
 export function specText(output, spec) {
-  if (typeof spec === "boolean") return spec ? "a pass" : "a fail";
+  if (typeof spec === "boolean") return "meeting its spec";
   const [low, high] = spec.map((end) => (end === null ? null : plain(end, 12)));
   const text = high === null ? `at least ${low}` : low === null ? `at most ${high}` : `${low} to ${high}`;
   return withUnit(text, output.unit);
