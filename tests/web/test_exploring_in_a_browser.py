@@ -100,7 +100,9 @@ def test_a_study_is_explored_with_the_numbers_of_the_command_line(visit, tmp_pat
         means, region = chart_data(page, "Contours of yield")[:2]
         assert (region["name"], region["contours"]["value"]) == ("Meets the specs", 0.9)
         grid = [(temp, time) for time in means["y"] for temp in means["x"]]
-        expected = predicted(model, pd.DataFrame(grid, columns=list(row)).assign(catalyst="Pd"), *spec)
+        expected = predicted(
+            model, pd.DataFrame(grid, columns=list(row)).assign(catalyst="Pd"), *spec
+        )
         np.testing.assert_allclose(np.ravel(means["z"]), expected["mean"], atol=0.006)
         np.testing.assert_allclose(np.ravel(region["z"]), expected["p_spec"], atol=0.0006)
         click_chart(page, 0.25, 0.75)
@@ -139,7 +141,9 @@ def test_a_served_mixture_is_typed_slid_mapped_and_shared(visit, several):
     expect(panel(page)).to_contain_text("add up to 230, but in the data they always make 100")
     (_, top), data = curve(page, "gloss against filler")
     above = data[6][data[6] > top]
-    assert len(np.unique(above)) == len(above) > 2, "What leaves the axis is clipped, not flattened."
+    assert len(np.unique(above)) == len(above) > 2, (
+        "What leaves the axis is clipped, not flattened."
+    )
     page.get_by_role("button", name="Scale it to the total").click()
     assert values(page, *PARTS) == pytest.approx(np.array([150, 30, 50]) / 2.3, abs=0.01)
 
@@ -282,7 +286,9 @@ def test_an_open_page_follows_the_models_file_and_tells_no_false_news(visit, tmp
         assert values(page, "heat") == [420]
 
         structured(path)
-        expect(page.get_by_text("no value that suits this model for coats and humidity")).to_be_visible()
+        expect(
+            page.get_by_text("no value that suits this model for coats and humidity")
+        ).to_be_visible()
         enter(page, {"dose": "1e-3", "coats": 2})
         page.get_by_role("slider", name="coats").press("ArrowRight")
         page.get_by_role("slider", name="dose").press("PageUp")
@@ -298,9 +304,8 @@ def test_an_open_page_follows_the_models_file_and_tells_no_false_news(visit, tmp
 def test_any_molecule_can_be_typed_and_is_drawn_beside_the_nearest(visit, tmp_path):
     table = library(64)
     table = table[~table["smiles"].str.contains("F")].assign(heat=lambda own: own["truth"] % 1)
-    X = table[["smiles", "heat"]]
-    model = hw.GaussianProcess(random_state=0).fit(X, table["y"])
-    hw.save(model, tmp_path / "model.hw", domain=hw.Domain().fit(X))
+    model = hw.Surrogate(quick=True, random_state=0).fit(table[["smiles", "heat"]], table["y"])
+    hw.save(model, tmp_path / "model.hw")
     with served(tmp_path / "model.hw") as address:
         page = visit(address, refusals=[400])
         enter(page, {"smiles": "FCc1ccccc1"})
