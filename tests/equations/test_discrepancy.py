@@ -50,7 +50,10 @@ def test_a_right_equation_keeps_its_constants_and_its_narrow_intervals():
 
 def test_a_wrong_equation_still_covers_beyond_the_data():
     model, bare = fitted(WRONG), fitted(WRONG, discrepancy=False)
-    assert coverage(bare) < 0.75 < 0.85 < coverage(model)
+    # Coverage is an average over tables, since each has its own estimate of the noise.
+    errors = (np.random.default_rng(seed).normal(0, NOISE, len(X)) for seed in range(10))
+    found = [coverage(hw.Equation(WRONG).fit(X, truth(X) + own)) for own in errors]
+    assert coverage(bare) < 0.75 < 0.85 < np.mean(found)
     assert model.noise_ == pytest.approx(NOISE, rel=0.35)
     assert (model.parameters_["std"] > bare.parameters_["std"]).all()
     assert findings(bare)["equation_misfit"].remedy == {"discrepancy": True}
@@ -121,6 +124,8 @@ def test_a_row_at_which_the_formula_is_undefined_gets_no_number():
     for ask in (model.predict, model.sample_functions, model.predict_gradient):
         with pytest.raises(InputError, match='row 1, where "x" is -1: it takes the sqrt of -1'):
             ask(rows)
+    with pytest.raises(InputError, match='error can take "x" from 1 to -'):
+        hw.propagate(model, rows[:1], {"x": 0.5})
 
 
 def test_a_gap_is_taken_only_where_the_data_had_gaps():
@@ -150,5 +155,5 @@ def test_it_is_one_target_of_several_and_is_saved_with_its_constants(tmp_path):
 def test_it_is_audited_and_updated():
     audit = hw.audit({"law": hw.Equation(RIGHT)}, X, y, holdouts=["high:x"], n_jobs=1)
     assert audit.table["rmse"].item() < 2 * NOISE
-    updated = hw.update(fitted(), NEW[:20], truth(NEW[:20]) + 1)
+    updated = hw.update(fitted(), NEW[:20], truth(NEW[:20]) + 1).model
     assert (updated.predict(NEW[:20]) - truth(NEW[:20])).mean() > 0.5

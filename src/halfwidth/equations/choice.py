@@ -27,8 +27,9 @@ from halfwidth.surrogate.process.choice import Choice
 from halfwidth.surrogate.process.fitting import conditioned
 from halfwidth.surrogate.process.member import AveragedGP
 
-# A budget of time: the rows that hyperparameters are fitted to.
-_TUNING_ROWS = 400
+# Budgets of time: the least and the most rows that hyperparameters are fitted to, and in between
+# the rows for each constant.
+_TUNING_ROWS, _ROWS_FOR_A_CONSTANT = (400, 1200), 10
 # Judgements. Errors in proportion are tried if the results span this factor, and unless they lose
 # this much log likelihood at once. They need this gain in the held-out log score.
 _LEAST_SPAN, _HOPELESS, _RELATIVE_GAIN = 2.0, 5.0, 3.0
@@ -68,10 +69,11 @@ class Chosen:
         relative: bool | None,
     ) -> "Chosen":
         """`problem` has the results as they were measured."""
-        tuning = sample_by_level(without_copies(rows), _TUNING_ROWS, rng).positions
+        count = int(np.clip(_ROWS_FOR_A_CONSTANT * len(problem.law.labels), *_TUNING_ROWS))
+        tuning = sample_by_level(without_copies(rows), count, rng).positions
         assert tuning is not None
         if len(tuning) <= len(problem.law.labels):
-            tuning = np.arange(min(len(rows), _TUNING_ROWS))
+            tuning = np.arange(min(len(rows), count))
         if problem.law.formula.is_logarithmic or relative:
             found, replaced = estimate(_on_log_scale(problem, relative), rows.X)
             return cls(EquationFit.of(found, rows, tuning), has_discrepancy, replaced, 0.0)

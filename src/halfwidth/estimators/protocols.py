@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
-from halfwidth.core.arrays import Array, Data
+from halfwidth.core.arrays import Array, Data, Mask
 from halfwidth.core.findings import Finding
 from halfwidth.core.jets import Jet
 from halfwidth.distributions.prediction import Prediction
@@ -51,6 +51,12 @@ class HasComponents(Protocol):
 
     def _component(self, k: int, X: Array) -> tuple[Array, Array, Array]:
         """The mean, the noise variance and the model's variance of component k."""
+
+
+@runtime_checkable
+class HasUndefinedRows(Protocol):
+    def _is_defined(self, X: Data) -> Mask:
+        """False at the rows that it would refuse, since its formula has no value there."""
 
 
 @runtime_checkable

@@ -11,12 +11,13 @@ import pandas as pd
 from halfwidth.core import vectors
 from halfwidth.core.arrays import Array, Data, Index, chunks, floats
 from halfwidth.core.errors import InputError, UnavailableError
+from halfwidth.core.findings import figure
 from halfwidth.data import frames
 from halfwidth.data.input_errors import InputErrors
 from halfwidth.data.kinds.base import Kind
 from halfwidth.distributions.prediction import Prediction
 from halfwidth.estimators import dispatch
-from halfwidth.estimators.protocols import HasClosedForms
+from halfwidth.estimators.protocols import HasClosedForms, HasUndefinedRows
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,27 @@ class Propagation:
     def moved(self, offsets: Array | None) -> Data:
         if offsets is None:
             return self.table
+        table = self._shifted(offsets)
+        if (
+            isinstance(self.model, HasUndefinedRows)
+            and not (good := self.model._is_defined(table)).all()
+        ):
+            row, shift = divmod(int(good.argmin()), offsets.shape[1])
+            labels, values = (
+                frames.labels_of(self.table),
+                (self.readings[:, None] + offsets)[row, shift],
+            )
+            each = zip(self.errors.inputs, self.readings[row], values, strict=True)
+            said = " and ".join(
+                f'"{labels[j]}" from {figure(a)} to {figure(b)}' for j, a, b in each
+            )
+            raise InputError(
+                f"The inputs' error can take {said}, where the model's equation is undefined. It "
+                "must be defined wherever that error can lead."
+            )
+        return table
+
+    def _shifted(self, offsets: Array) -> Data:
         values = (self.readings[:, None] + offsets).reshape(-1, offsets.shape[-1])
         rows, inputs = np.repeat(np.arange(len(self)), offsets.shape[1]), self.errors.inputs
         if isinstance(self.table, np.ndarray):
