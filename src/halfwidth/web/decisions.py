@@ -43,10 +43,8 @@ def searched(served: Served, given: Mapping[str, Any], command: str | None) -> b
     return to_json(_compared(recipes.found(served.bundle, given), served, command), None)
 
 
-def pinned(
-    served: Served, pins: Sequence[Pin], given: Mapping[str, Any], command: str | None
-) -> bytes:
-    found = _compared(recipes.pinned(served.bundle, pins, given), served, command)
+def pinned(served: Served, pins: Sequence[Pin], given: Mapping[str, Any]) -> bytes:
+    found = _compared(recipes.pinned(served.bundle, pins, given), served, None)
     return to_json(found | {"pins": pins}, None)
 
 

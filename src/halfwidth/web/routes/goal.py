@@ -13,7 +13,12 @@ from halfwidth.workflows.arguments import as_list
 from halfwidth.workflows.deciding.columns import KnownColumns
 from halfwidth.workflows.deciding.problems import problems
 from halfwidth.workflows.deciding.question import OF_A_PLAN, OF_THE_GOAL, OF_THE_SPACE, Question
-from halfwidth.workflows.deciding.sheet_runs import SheetRuns, bearing_on_roles, read_runs
+from halfwidth.workflows.deciding.sheet_runs import (
+    SheetRuns,
+    bearing_on_roles,
+    inputs_to_keep,
+    read_runs,
+)
 
 study_router = APIRouter()
 
@@ -53,9 +58,9 @@ async def save(request: Request, here: Here) -> Response:
 
 
 def runs_of(now: Snapshot) -> SheetRuns:
-    given = bearing_on_roles(now.arguments("suggest"))
+    given = now.arguments("suggest")
     files = [*now.data, *as_list(now.stated("suggest").get("candidates"))]
-    key = given, list(map(now.folder.version, files))
+    key = bearing_on_roles(given), list(map(now.folder.version, files))
     return now.memo.get("runs", key, lambda: read_runs(given))
 
 
@@ -96,6 +101,10 @@ def _save(study: Study, body: Edited) -> dict[str, Any]:
     }
     if known.has_data:
         changes.pop("target", None)
+    if known.has_data and changes.keys() & OF_THE_GOAL:
+        given = now.arguments("suggest") | changes
+        if kept := inputs_to_keep(given, known):
+            changes["keep"] = list(dict.fromkeys([*given.get("keep", ()), *kept]))
     for_recipes = {name: changes[name] for name in ("x_std", "confidence") if name in changes}
     changes.pop("confidence", None)
     by_command = {"suggest": changes, "optimize": for_recipes}.items()

@@ -4,9 +4,13 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from halfwidth.options.commands import PREDICT
+from halfwidth.options.shell import in_folder
+from halfwidth.options.wording import command_line
 from halfwidth.web.context import Here
 from halfwidth.web.requests import Write, parsed
 from halfwidth.web.study import Study
+from halfwidth.workflows import destination
 from halfwidth.workflows.deciding import pins
 from halfwidth.workflows.deciding.pins import Pin
 
@@ -31,9 +35,18 @@ async def keep(request: Request, here: Here) -> Response:
 
     def answer() -> dict[str, Any]:
         here.study.folder.write(pins.FILE, pins.content(body.pins), body.version)
-        return _kept(here.study)
+        return _kept(here.study) | {"command": _command(here.study) if body.pins else None}
 
     return await here.answer(answer)
+
+
+def _command(study: Study) -> str:
+    """What predicts the pins. `predict` takes no specs on conditions or on defined quantities."""
+    given = study.now().stated("optimize")
+    arguments = {"model": destination.MODEL, "new": pins.FILE, "x_std": given.get("x_std")}
+    if not any(typed in given.get("define", ()) or "=" in typed for typed in given.get("spec", ())):
+        arguments["spec"] = given.get("spec")
+    return in_folder(str(study.folder.root), command_line(PREDICT, arguments))
 
 
 def _kept(study: Study) -> dict[str, Any]:

@@ -69,7 +69,7 @@ async def search(request: Request, here: Here) -> Response:
 async def pinned(request: Request, here: Here) -> Response:
     body = await parsed(request, Pinned)
     given = await asyncio.to_thread(_arguments, here, body)
-    found = await here.slowly(request, decisions.pinned, body.pins, given, None)
+    found = await here.slowly(request, decisions.pinned, body.pins, given)
     return Response(found, media_type=_JSON)
 
 

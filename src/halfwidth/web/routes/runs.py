@@ -14,7 +14,7 @@ from halfwidth.web.requests import Body, Write, parsed
 from halfwidth.web.routes.goal import runs_of
 from halfwidth.web.snapshot import Snapshot
 from halfwidth.workflows.deciding.question import OF_A_PLAN
-from halfwidth.workflows.deciding.sheet_runs import Cell, checked_cells
+from halfwidth.workflows.deciding.sheet_runs import Cell, as_a_run, checked_cells
 
 study_router = APIRouter()
 
@@ -41,6 +41,10 @@ class Chosen(Write):
 
     csv: Base64Bytes
     new_blocks: tuple[str, ...] = ()
+
+
+class Recipe(Write):
+    row: Annotated[dict[str, str | float], Field(min_length=1)]
 
 
 class Entered(Write):
@@ -72,6 +76,19 @@ async def add(request: Request, here: Here) -> Response:
     return await here.answer(
         lambda: {"undo": here.study.append_file(body.csv, body.versions, fill)}
     )
+
+
+@study_router.post("/api/decide/confirm")
+async def confirm(request: Request, here: Here) -> Response:
+    """Add a recipe to the sheet, as a run that is still to be made."""
+    body = await parsed(request, Recipe)
+
+    def answer() -> dict[str, Any]:
+        (now := here.study.now()).require_sheet()
+        run = as_a_run(body.row, now.arguments("suggest"))
+        return {"undo": here.study.append_file(run, body.versions)}
+
+    return await here.answer(answer)
 
 
 @study_router.post("/api/decide/results")

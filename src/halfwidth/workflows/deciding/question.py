@@ -210,8 +210,7 @@ class Question:
         known, found = [*inputs, *self.results, *(own.name for own in self.quantities)], {}
         for name in inputs:
             stem = re.split(r"[(\[]", name)[0].strip()
-            is_enough = typed_name(stem) == stem and names.matches(stem, known) == [name]
-            found[name] = stem if is_enough else typed_name(name)
+            found[name] = typed_name(stem if names.matches(stem, known) == [name] else name)
         return found
 
     def for_a_search(self) -> dict[str, Any]:

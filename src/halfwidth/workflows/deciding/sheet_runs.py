@@ -10,19 +10,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from halfwidth.core import names
 from halfwidth.core.errors import InputError
+from halfwidth.core.findings import quoted
 from halfwidth.data.inputs import Described
+from halfwidth.design.goal import columns_of
 from halfwidth.design.space import is_range
 from halfwidth.tables.problems import BadCellsError
 from halfwidth.tables.roles.planned import PlannedSheet
 from halfwidth.tables.roles.role import Role
 from halfwidth.tables.table import Table
+from halfwidth.tables.writing import Column
 from halfwidth.workflows.arguments import declared_of, reading_of
 from halfwidth.workflows.deciding.columns import KnownColumns, KnownInput
 from halfwidth.workflows.deciding.question import OF_THE_GOAL, OF_THE_SPACE
+from halfwidth.workflows.deciding.recipes import as_sheets
+from halfwidth.workflows.goals import goal_and_space
 from halfwidth.workflows.log import Log
 from halfwidth.workflows.studies.sheet import Sheet
 from halfwidth.workflows.suggesting.reading import Given, read
+from halfwidth.workflows.suggesting.sheet import as_rows
 
 _NOTED_IN_A_RUN = Role.BLOCK, Role.COVARIATE, Role.TIME, Role.STANDARD_ERROR, Role.RESULT
 _OF_CELLS = "na", "decimal", "failed", "limit"
@@ -65,17 +72,33 @@ def read_runs(given: Mapping[str, Any]) -> SheetRuns:
     if not given.get("data") and not given.get("candidates"):
         return SheetRuns()
     with contextlib.suppress(InputError):
-        return _of(_read(given))
-    of_the_question = (*OF_THE_GOAL, *OF_THE_SPACE, "per_batch")
+        return _of(_read(bearing_on_roles(given)))
+    of_the_question = (*OF_THE_GOAL, *OF_THE_SPACE, "per_batch", "cost")
     return _of(_read({key: own for key, own in given.items() if key not in of_the_question}))
 
 
 def bearing_on_roles(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Arguments for which `read_runs` gives the same, and which stay so while limits are edited."""
-    found = {key: own for key, own in given.items() if key not in ("step", "x_std", "cost")}
-    for key in (key for key in ("vary", "spec") if key in given):
-        found[key] = {name: (0, 1) if is_range(own) else own for name, own in given[key].items()}
+    """All that `read_runs` goes by. Once the results are named, the goal changes no role."""
+    unused = ("step", "x_std", "cost", *(OF_THE_GOAL if given.get("target") else ()))
+    found = {key: own for key, own in given.items() if key not in unused}
+    if ranges := [name for name, own in given.get("vary", {}).items() if is_range(own)]:
+        found["vary"] = {**given["vary"], **dict.fromkeys(ranges, (0, 1))}
     return found
+
+
+def inputs_to_keep(given: Mapping[str, Any], known: KnownColumns) -> list[str]:
+    """The inputs that this goal names, if `suggest` would guess any of them to be a result."""
+    settable = [own.name for own in known.inputs if not own.is_covariate]
+    with contextlib.suppress(InputError):
+        columns = [*known.input_names, *known.results]
+        mentioned = columns_of(goal_and_space(given, columns)[0], columns)
+        typed = itertools.chain(mentioned.alone, *mentioned.defining.values())
+        meant = {name for own in typed for name in names.matches(own, columns)}
+        if (named := [name for name in settable if name in meant]) and (
+            set(named) & set(_read(given).runs.Y)
+        ):
+            return named
+    return []
 
 
 def _read(given: Mapping[str, Any]) -> Given:
@@ -89,6 +112,7 @@ def _of(given: Given) -> SheetRuns:
     others = [name for name in given.headers if name not in (*runs.X, *runs.Y)]
     if roles is None or table is None:
         return SheetRuns(KnownColumns(others=list(given.headers)))
+    others += roles.having(Role.RESULT)
     settings, covariates = roles.having(Role.INPUT), roles.having(Role.COVARIATE)
     kinds = dict(Described.learn(runs.X[settings]).inputs) if settings else {}
     inputs = [KnownInput.of(name, kinds[name]) for name in settings]
@@ -171,3 +195,13 @@ def _with_mark(text: str, mark: str) -> str:
     if mark == "." and _MAY_BE_THOUSANDS.fullmatch(text):
         raise InputError(f'"{text}" could be two numbers. Leave out the comma, or type a point.')
     return mark.join(number.groups())
+
+
+def as_a_run(recipe: Mapping[str, str | float], given: Mapping[str, Any]) -> bytes:
+    """A file with this recipe as the sheet's next row, for the arguments of `suggest`."""
+    how = replace(reading_of(given), _source_column=None)
+    table = Table.read(given["data"][0], how, may_be_empty=True)
+    if lacking := [name for name in recipe if name not in table.names]:
+        raise InputError(f"The sheet has no column for {quoted(lacking)}.")
+    settings = {name: Column.of([value]) for name, value in recipe.items()}
+    return as_sheets(as_rows(settings, table.names, table), table)["csv"]

@@ -39,7 +39,7 @@ const AimRow = {
     }
 
     return {
-      question, measured, subjects, isPassFail, unit, label, unused, choose, categoriesOf, shortUnitOf, stemOf,
+      question, measured, subjects, isPassFail, unit, label, unused, choose, categoriesOf, shortUnitOf, stemOf, unitOf,
       CHANCE, DIRECTIONS, OF_A_CHANCE, OUTCOMES,
     };
   },
@@ -67,8 +67,9 @@ const AimRow = {
           </q-menu>
         </q-btn>
       </template>
-      <template v-if="Object.keys(row.at).length" #below>
-        <span class="hw-quiet">Measured at</span>
+      <template v-if="Object.keys(row.at).length || unit !== unitOf(row.what)" #below>
+        <span v-if="unit !== unitOf(row.what)" class="hw-quiet">In {{ unitOf(row.what) }}.</span>
+        <span v-if="Object.keys(row.at).length" class="hw-quiet">Measured at</span>
         <div v-for="(value, name) in row.at" :key="name" class="decide-condition">
           <q-select v-if="categoriesOf(name)" v-model="row.at[name]" :options="categoriesOf(name)" :label="stemOf(name)" />
           <TextField v-else v-model="row.at[name]" :label="stemOf(name)" :suffix="shortUnitOf(name)" />

@@ -3,22 +3,24 @@
 import { computed } from "../shell/kit.js";
 import { settled } from "./question.js";
 
-/** A box that was just left may still be on its way to the study's file. */
+/** A box that was just left may still be on its way to the study's file, or may hold no number. */
 export async function askWhenSaved(answer) {
-  if (await settled()) await answer.ask();
+  const isReady = await settled(), wrong = document.querySelector(".hw-screen .q-field--error input");
+  if (wrong) wrong.focus();
+  else if (isReady) await answer.ask();
 }
 
 /** A manual answer. Its last figures are never shown while the next are awaited. */
 export const LongAnswer = {
-  props: { of: Object, waiting: String, dropped: String, remedies: Object, command: String },
+  props: { of: Object, waiting: String, dropped: String, remedies: Object },
   template: `
     <div v-if="of.waiting" class="hw-card">
       <div class="hw-waiting" role="status">
         <q-spinner color="primary" size="20px" /> {{ waiting }}… <q-btn flat label="Cancel" @click="of.cancel()" />
       </div>
     </div>
-    <slot v-else-if="of.value" :value="of.value" />
-    <hw-findings v-else-if="of.findings.length" :findings="of.findings" :remedies="remedies" :command="command" />
+    <div v-else-if="of.value" class="hw-stack decide-figures"><slot :value="of.value" /></div>
+    <hw-findings v-else-if="of.findings.length" :findings="of.findings" :remedies="remedies" own-only />
     <hw-notice v-else-if="of.error" kind="bad">{{ of.error }}</hw-notice>
     <hw-notice v-else-if="of.dropped && dropped" kind="note">{{ dropped }}</hw-notice>
     <slot v-else name="empty" />`,

@@ -68,7 +68,7 @@ export const FigureCell = {
 export const LineHeading = {
   props: { line: Object, isBrief: Boolean },
   template: `
-    <hw-name :name="line.heading" />
+    <hw-name :name="line.heading" class="decide-wrapped" />
     <div v-if="line.under" class="hw-quiet">{{ line.under }}</div>
     <div v-if="line.wanted && !isBrief" class="hw-quiet">{{ line.wanted }}</div>`,
 };

@@ -72,7 +72,7 @@ const InputRow = {
     <FormRow part="inputs" :index="index" :label="row.name ? stemOf(row.name) : 'Input ' + (index + 1)" :can-remove="!known"
       @remove="question.form.inputs.splice(index, 1)">
       <NameField v-if="!question.hasData" :model-value="row.name" example="temperature" @update:model-value="rename" />
-      <div v-else class="decide-label"><hw-name :name="headingOf(row.name)" /><div class="hw-quiet">{{ inTheData }}</div></div>
+      <div v-else class="decide-label"><hw-name :name="headingOf(row.name)" class="decide-wrapped" /><div class="hw-quiet">{{ inTheData }}</div></div>
       <Choice v-model="row.way" :options="ways" label="Values" class="decide-way" />
       <div v-if="row.way === 'range' && known?.kind !== 'date'" class="decide-values">
         <hw-number v-model="row.low" label="From" :unit="unit" optional stack-label :placeholder="known && $f.plain(known.low)" />

@@ -65,7 +65,7 @@ export async function pin(given) {
   if (await edit((all) => [...all, { name: freeName(all), row }])) notify("Pinned.");
 }
 
-export const unpin = (gone) => edit((all) => all.filter((own) => JSON.stringify(own) !== JSON.stringify(gone)));
+export const unpin = (gone) => edit((all) => all.filter((own) => own.name !== gone.name || !isSame(gone.row, own.row)));
 export const renamePin = (index, name) => edit((all) => all.map((own, k) => (k === index ? { ...own, name } : own)));
 
 if (!study.readOnly) {

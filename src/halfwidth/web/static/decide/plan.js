@@ -112,7 +112,7 @@ export const Plan = {
             <q-btn v-if="study.sheet?.rows" outline label="Judge the runs in the sheet" @click="make(true)" />
           </hw-card>
           <div class="hw-stack">
-            <LongAnswer :of="answer" waiting="Working out the plan" :remedies="remedies" command="suggest">
+            <LongAnswer :of="answer" waiting="Working out the plan" :remedies="remedies">
               <template #default="{ value }">
                 <Remarks :findings="value.findings" :remedies="remedies" command="suggest">
                   <PowerSummary :power="value.power" :can-resize="!!value.runs" @resize="resize">

@@ -4,7 +4,7 @@ import { colours, computed, percent, plain, withUnit } from "../shell/kit.js";
 import { linesOf } from "./figures.js";
 import { question, specOf } from "./question.js";
 import { RunTable } from "./run-table.js";
-import { CHANCE, headingOf, shortUnitOf, stemOf } from "./words.js";
+import { axisText, CHANCE, headingOf, shortUnitOf, stemOf } from "./words.js";
 
 /** A chance from a few hundred draws cannot show that anything is certain. */
 const roughly = (chance) => (chance < 0.01 ? "under 1%" : `${Math.round(100 * Math.min(chance, 0.99))}%`);
@@ -33,7 +33,7 @@ function historyChart({ history, match }, hasSpecs, level) {
   return {
     data: data.filter((trace) => trace.x.length),
     layout: {
-      xaxis: { title: { text: "Run" }, dtick: history.at(-1).run <= 12 ? 1 : undefined }, yaxis: { title: { text: headingOf(history[0].goal) } },
+      xaxis: { title: { text: "Run" }, dtick: history.at(-1).run <= 12 ? 1 : undefined }, yaxis: { title: { text: axisText(headingOf(history[0].goal)) } },
       showlegend: true, legend: { traceorder: "reversed" }, shapes: match === null ? [] : [aimedAt],
     },
   };

@@ -1,6 +1,7 @@
 // The screen that finds recipes with today's model, and compares them with the pinned ones.
 
-import { computed, copy, currentAddress, link, showCommand, study, useAnswer, useLinked } from "../shell/kit.js";
+import { currentRow, heldInputs, openInExplore } from "../explore/setting.js";
+import { change, computed, copy, currentAddress, link, notify, ref, study, useAnswer, useLinked, watch } from "../shell/kit.js";
 import { AimsForm } from "./aims-form.js";
 import { askWhenSaved, LongAnswer, Remarks } from "./asking.js";
 import { Comparison } from "./comparison.js";
@@ -12,10 +13,9 @@ import { asked, question, specOf } from "./question.js";
 import { RulesForm } from "./rules-form.js";
 import { DownloadButton } from "./sheets.js";
 import { TradeOff } from "./trade-off.js";
+import { stemOf } from "./words.js";
 
 const MOST_RECIPES = 10; // as in web/limits.py
-
-const openInExplore = async (row) => (await import("../explore/setting.js")).openInExplore(row);
 
 /** The values that the model takes, which leaves out a candidate's other columns. */
 const rowOf = (recipe, { inputs }) => Object.fromEntries(
@@ -40,11 +40,22 @@ export const Recipes = {
       const isLimited = (own) => own.way === "fixed" || (own.way === "choices" ? own.choices.length : (own.low ?? own.high ?? own.step) !== null);
       return { inputs: inputs.filter(isLimited).length, rules: mixtures.length + rules.length };
     });
-    const isSpaceWrong = computed(() => question.problems.some((own) => ["inputs", "mixtures", "rules"].includes(own.part)));
+    const showsSpace = ref(false);
+    const isSpaceWrong = () => question.problems.some((own) => ["inputs", "mixtures", "rules"].includes(own.part));
+    watch(isSpaceWrong, (isWrong) => (showsSpace.value ||= isWrong), { immediate: true });
+
+    /** The inputs that are held in Explore and that a search would vary. It holds covariates anyway. */
+    const heldThere = computed(() => question.form.inputs.filter(({ name, way }) =>
+      way !== "fixed" && heldInputs().includes(name) && !question.known.inputs.some((own) => own.name === name && own.is_covariate)));
+    const fixHeld = () => heldThere.value.forEach((own) => Object.assign(own, { way: "fixed", value: String(currentRow()[own.name]) }));
+
+    async function addAsRun(row) {
+      if (await change("decide/confirm", { row }, { undo: "Add a run" })) notify("Added to the sheet. Enter its result under Next runs.");
+    }
 
     return {
-      question, study, count, search, pinned, pins, confidence, hasSpecs, limits, isSpaceWrong, MOST_RECIPES,
-      rowOf, pin, isPinned, unpin, renamePin, openInExplore, link, showCommand,
+      question, study, count, search, pinned, pins, confidence, hasSpecs, limits, showsSpace, heldThere, fixHeld, addAsRun, stemOf, MOST_RECIPES,
+      rowOf, pin, isPinned, unpin, renamePin, openInExplore, link,
       find: () => askWhenSaved(search),
       copyLink: () => copy(currentAddress()),
       remedies: { confidence: (value) => (question.form.confidence = Number(value)) },
@@ -59,13 +70,17 @@ export const Recipes = {
       <WithQuestion>
         <hw-card title="What you want">
           <AimsForm />
-          <details class="decide-details" :open="isSpaceWrong || undefined">
+          <details class="decide-details" :open="showsSpace" @toggle="showsSpace = $event.target.open">
             <summary>
               What may be tried:
               {{ limits.inputs ? "limits on " + $f.counted(limits.inputs, "input") : "all that the data cover" }}{{ limits.rules ? ", " + $f.counted(limits.rules, "rule") : "" }}
             </summary>
-            <div class="hw-stack"><InputsForm /><RulesForm /></div>
+            <div v-if="showsSpace" class="hw-stack"><InputsForm /><RulesForm /></div>
           </details>
+          <hw-notice v-if="heldThere.length" kind="note">
+            In Explore you hold {{ heldThere.map((own) => stemOf(own.name)).join(" and ") }}, which a search would vary.
+            <template #actions><q-btn outline label="Fix at those values" @click="fixHeld" /></template>
+          </hw-notice>
           <div class="hw-row decide-options decide-search">
             <hw-number v-if="hasSpecs" v-model="confidence" label="Least chance of meeting the specs" unit="%" :min="1" :max="99.9" class="decide-long" />
             <hw-number v-model="count" label="Recipes to find" whole :min="1" :max="MOST_RECIPES" />
@@ -73,7 +88,7 @@ export const Recipes = {
             <span v-if="question.problems.length" class="hw-quiet">Complete the marked rows first.</span>
           </div>
         </hw-card>
-        <LongAnswer :of="search" waiting="Searching" :remedies="remedies" command="optimize" v-slot="{ value }"
+        <LongAnswer :of="search" waiting="Searching" :remedies="remedies" v-slot="{ value }"
           dropped="The question or the model has changed, so those recipes are gone. Find recipes again.">
           <hw-card title="Recipes found" :hint="value.comparison.goals.length > 1 ? 'None is better than another in every goal.' : 'The best comes first.'">
             <template #actions><DownloadButton :sheets="value.sheets" name="recipes" /></template>
@@ -91,7 +106,6 @@ export const Recipes = {
         </LongAnswer>
         <hw-card title="Pinned recipes" :hint="pins.all.length ? 'Their figures always follow the present model and specs.' : ''">
           <template v-if="pinned.value" #actions>
-            <q-btn v-if="pinned.value.command" flat label="Show the command" @click="showCommand(pinned.value.command)" />
             <DownloadButton :sheets="pinned.value.sheets" name="pinned recipes" />
           </template>
           <hw-notice v-if="pins.error" kind="bad">{{ pins.error }}</hw-notice>
@@ -100,19 +114,21 @@ export const Recipes = {
             {{ study.readOnly ? "stays in this page's link" : "is kept in the study" }}, to compare and to download.
           </p>
           <p v-else-if="question.problems.length" class="hw-quiet">Their figures return once the marked rows are complete.</p>
-          <hw-answer v-else :of="pinned" waiting="Predicting" v-slot="{ value }">
+          <hw-answer v-else class="decide-figures" :of="pinned" waiting="Predicting" v-slot="{ value }">
             <Comparison :of="value.comparison" label="Pinned recipes">
               <template #heading="{ recipe, index }">
                 <TextField :model-value="value.pins[index].name" :aria-label="'Name of pin ' + (index + 1)" class="decide-pin-name"
                   @update:model-value="$event && renamePin(index, $event)" />
                 <q-btn flat dense icon="insights" label="Explore" :aria-label="'Explore ' + value.pins[index].name"
                   :disable="!Object.keys(recipe.predicted).length" @click="openInExplore(rowOf(recipe, value))" />
-                <q-btn flat dense icon="close" label="Remove" :aria-label="'Remove ' + value.pins[index].name" @click="unpin(pins.all[index])" />
+                <q-btn flat dense icon="close" label="Remove" :aria-label="'Remove ' + value.pins[index].name" @click="unpin(value.pins[index])" />
+                <q-btn v-if="study.sheet" flat dense icon="playlist_add" label="Add as a run" :aria-label="'Add ' + value.pins[index].name + ' as a run'"
+                  :disable="!Object.keys(recipe.predicted).length" @click="addAsRun(rowOf(recipe, value))" />
               </template>
             </Comparison>
           </hw-answer>
         </hw-card>
-        <TradeOff :found="search.value?.comparison" :pinned="pinned.value?.comparison" :pin-names="pins.all.map((own) => own.name)" />
+        <TradeOff class="decide-figures" :found="search.value?.comparison" :pinned="pinned.value?.comparison" :pin-names="pins.all.map((own) => own.name)" />
       </WithQuestion>
     </hw-screen>`,
 };

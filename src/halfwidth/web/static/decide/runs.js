@@ -90,7 +90,7 @@ export const Runs = {
           </p>
           <p v-if="!question.hasGoal" class="hw-quiet">There is no goal, so the runs are those that teach the model most.</p>
         </hw-card>
-        <LongAnswer :of="answer" :waiting="showsRuns ? 'Choosing the runs' : 'Working out the progress'" :remedies="remedies" command="suggest"
+        <LongAnswer :of="answer" :waiting="showsRuns ? 'Choosing the runs' : 'Working out the progress'" :remedies="remedies"
           v-slot="{ value }">
           <Remarks :findings="value.findings" :remedies="remedies" command="suggest">
             <NewRuns v-if="showsRuns && value.runs" :found="value" name="runs" :title="sheet.value.file ? 'Suggested runs' : 'The first runs'"

@@ -3,6 +3,7 @@
 import { colours, computed, ref } from "../shell/kit.js";
 import { Choice } from "./fields.js";
 import { linesOf, titleOf } from "./figures.js";
+import { axisText } from "./words.js";
 
 const axisOf = (line) => line.axis ?? titleOf(line);
 
@@ -53,7 +54,7 @@ export const TradeOff = {
     const options = computed(() => lines.value.map((line) => ({ value: line.key, label: axisOf(line) })));
     const data = computed(() => groups.value.map((group) => trace(group, ...axes.value)));
     const layout = computed(() => {
-      const [across, up] = axes.value.map((line) => ({ title: { text: axisOf(line) } }));
+      const [across, up] = axes.value.map((line) => ({ title: { text: axisText(line.axis ?? line.heading) } }));
       return { xaxis: across, yaxis: up, showlegend: groups.value.length > 1, margin: { r: 56 } };
     });
     return { chosen, lines, axes, options, data, layout };

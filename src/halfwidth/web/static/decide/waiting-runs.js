@@ -92,8 +92,8 @@ export const WaitingRuns = {
             <thead>
               <tr>
                 <th scope="col">Line</th>
-                <th v-for="column in shown" scope="col" class="hw-num"><hw-name :name="headingOf(column)" /></th>
-                <th v-for="column in boxes" scope="col" class="decide-outcome"><hw-name :name="headingOf(column)" /></th>
+                <th v-for="column in shown" scope="col" class="hw-num"><hw-name :name="headingOf(column)" class="decide-wrapped" /></th>
+                <th v-for="column in boxes" scope="col" class="decide-outcome"><hw-name :name="headingOf(column)" class="decide-wrapped" /></th>
                 <th scope="col" class="decide-outcome">Failed</th>
               </tr>
             </thead>

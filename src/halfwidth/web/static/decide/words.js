@@ -20,6 +20,15 @@ export const unitOf = (name) => partsOf(name).unit;
 export const shortUnitOf = (name) => (unitOf(name).length <= 8 ? unitOf(name) : "");
 export const headingOf = (name) => (unitOf(name) ? `${stemOf(name)} (${unitOf(name)})` : stemOf(name));
 
+const LONGEST_AXIS = 40; // chosen by eye: the characters that fit beside a chart
+
+/** A long title of an axis loses the end of its name, and keeps its unit. */
+export function axisText(heading) {
+  if (heading.length <= LONGEST_AXIS) return heading;
+  const { name, unit } = nameAndUnit(heading), end = unit ? ` (${unit})` : "";
+  return `${name.slice(0, Math.max(LONGEST_AXIS - end.length, 12)).trim()}…${end}`;
+}
+
 /** A setting with all the digits that it was chosen with. */
 export function settingText(value) {
   if (value === null || value === undefined) return "–";
