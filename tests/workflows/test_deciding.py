@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import halfwidth as hw
+from halfwidth.core.errors import InputError
 from halfwidth.options import config
 from halfwidth.options.commands import SUGGEST
 from halfwidth.workflows import models
@@ -183,5 +184,5 @@ def test_a_typed_result_gets_the_decimal_mark_of_the_sheet_or_is_refused():
     with_commas = replace(Sheet.of(["y"], [["2,5"], [""]]), separator=";")
     assert typed("1.234", sheet=with_commas) == ["1,234"]
     for text, words in (("17O", 'Line 3.*"17O"'), ("1,234", "two numbers")):
-        with pytest.raises(hw.InputError, match=words):
+        with pytest.raises(InputError, match=words):
             typed(text)

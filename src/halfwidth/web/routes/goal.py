@@ -8,6 +8,7 @@ from halfwidth.web import decisions
 from halfwidth.web.context import Here
 from halfwidth.web.requests import Write, parsed
 from halfwidth.web.snapshot import Snapshot
+from halfwidth.web.state import state_of
 from halfwidth.web.study import Study
 from halfwidth.workflows.arguments import as_list
 from halfwidth.workflows.deciding.columns import KnownColumns
@@ -54,7 +55,7 @@ async def saved(here: Here) -> Response:
 @study_router.post("/api/decide/question")
 async def save(request: Request, here: Here) -> Response:
     body = await parsed(request, Edited)
-    return await here.answer(lambda: _save(here.study, body))
+    return await here.answer(lambda: _save(here.study, body) | {"study": state_of(here)})
 
 
 def runs_of(now: Snapshot) -> SheetRuns:
@@ -114,4 +115,8 @@ def _save(study: Study, body: Edited) -> dict[str, Any]:
     study.edit(edits, body.versions)
     now = study.now()
     known = runs_of(now).known
-    return _described(now, known) | decisions.checked(body.question, known) | {"is_saved": True}
+    return (
+        _described(now, known)
+        | decisions.checked(body.question, known)
+        | {"is_saved": True, "used_by": study.command("suggest")}
+    )

@@ -13,6 +13,7 @@ from halfwidth.web.context import Context, Here
 from halfwidth.web.requests import Body, Write, parsed
 from halfwidth.web.routes.goal import runs_of
 from halfwidth.web.snapshot import Snapshot
+from halfwidth.web.state import written
 from halfwidth.workflows.deciding.question import OF_A_PLAN
 from halfwidth.workflows.deciding.sheet_runs import Cell, as_a_run, checked_cells
 
@@ -73,9 +74,13 @@ async def add(request: Request, here: Here) -> Response:
     body = await parsed(request, Chosen)
     # The runs so far are the first block, as the plan took them to be.
     fill = dict.fromkeys(body.new_blocks, "1")
-    return await here.answer(
-        lambda: {"undo": here.study.append_file(body.csv, body.versions, fill)}
-    )
+
+    def answer() -> dict[str, Any]:
+        undo = here.study.append_file(body.csv, body.versions, fill)
+        # The command that chose these runs stays on the screen.
+        return written(here, undo=undo) | {"command": None}
+
+    return await here.answer(answer)
 
 
 @study_router.post("/api/decide/confirm")
@@ -86,7 +91,7 @@ async def confirm(request: Request, here: Here) -> Response:
     def answer() -> dict[str, Any]:
         (now := here.study.now()).require_sheet()
         run = as_a_run(body.row, now.arguments("suggest"))
-        return {"undo": here.study.append_file(run, body.versions)}
+        return written(here, undo=here.study.append_file(run, body.versions))
 
     return await here.answer(answer)
 
@@ -101,7 +106,7 @@ async def enter_results(request: Request, here: Here) -> Response:
         sheet, given = now.require_sheet(), now.arguments("suggest")
         cells = checked_cells(sheet, body.cells, runs_of(now).results, given)
         edits = [{"op": "set", **vars(cell)} for cell in cells]
-        return {"undo": here.study.edit(edits, body.versions)}
+        return written(here, undo=here.study.edit(edits, body.versions))
 
     return await here.answer(answer)
 

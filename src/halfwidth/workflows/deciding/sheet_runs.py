@@ -123,18 +123,18 @@ def _of(given: Given) -> SheetRuns:
         known = replace(known, sources=list(dict.fromkeys(map(str, labels))))
     typed, places = table.as_typed.names, table.places(np.ones(len(table), dtype=bool))
     lines, is_own = places.lines, places.files == 0
-    has_gaps = np.any([np.zeros(len(runs)), *map(np.isnan, runs.Y.values())], axis=0)
     # Replicates stand in one line, so a line waits only if they all do.
     begun, failed, done = (
         np.unique(lines[is_own & which]) for which in (~runs.pending, runs.failed, runs.measured)
     )
+    lacking = (np.setdiff1d(done, lines[is_own & ~np.isnan(y)]) for y in runs.Y.values())
     results = [own for target in runs.Y for own in table.replicates.get(target, [target])]
     return SheetRuns(
         known,
         len(done),
         len(np.setdiff1d(failed, done)),
         np.setdiff1d(lines[is_own], begun).tolist(),
-        np.intersect1d(done, lines[is_own & has_gaps & ~runs.failed]).tolist(),
+        np.setdiff1d(np.concatenate([done[:0], *lacking]), failed).tolist(),
         [name for name in roles.having(Role.ID, Role.GROUP) if name in typed],
         [name for name in typed if name in (*settings, *roles.source)],
         [name for name in typed if name in results],
@@ -184,7 +184,7 @@ def _refuse_own(error: BadCellsError, sheet: Sheet, typed: Sequence[Cell]) -> No
     """A bad cell that was there before does not keep others from being filled in."""
     for bad, cell in itertools.product(error.cells, typed):
         if bad.text == cell.text:
-            complaint = bad.complaint if bad.remedy is None else _NO_RESULT
+            complaint = _NO_RESULT if bad.complaint.startswith("is not a number") else bad.complaint
             place = f'Line {sheet.lines[cell.row]}, "{cell.column}": {bad.shown} '
             raise InputError(place + complaint) from error
 

@@ -1,7 +1,7 @@
 // The question that all these screens share: what may be tried, and what is wanted.
 // In a study it is saved as it is edited. Under `serve` it lives in the address.
 
-import { ask, change, computed, place, reactive, Refusal, study, useLinked, watch, whileBusy } from "../shell/kit.js";
+import { ask, change, computed, place, reactive, Refusal, showCommand, study, useLinked, watch, whileBusy } from "../shell/kit.js";
 import { pins } from "./pins.js";
 
 export { pin } from "./pins.js";
@@ -120,6 +120,7 @@ async function send({ everywhere = false } = {}) {
   stored = JSON.stringify(reply.question);
   versions = reply.versions;
   question.isSaved = reply.is_saved;
+  if (reply.is_saved && place.section === "decide" && place.screen !== "recipes") showCommand(reply.used_by);
   take(reply, sent);
 }
 

@@ -1,0 +1,88 @@
+"""What the forms of a study save, and what they refuse to."""
+
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+from serving import SMALL_SETTINGS, small_runs, small_study
+
+from web.tabs import tab_on
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return small_study(tmp_path, fitted=False)
+
+
+def settings(folder):
+    return tomllib.loads((folder / "study.toml").read_text("utf-8"))
+
+
+def test_only_what_was_edited_is_written_and_a_wrong_form_is_not(folder):
+    written = '# Mine.\nrule = ["temp + time <= 150"] # Fumes.\n' + SMALL_SETTINGS
+    (folder / "study.toml").write_text(written, "utf-8")
+    with tab_on(folder) as tab:
+        form = tab.get("decide/question")["question"]
+        form["inputs"][0] |= {"low": 90, "high": 50}
+        found = tab.post("decide/question", question=form)
+        assert (found["is_saved"], found["problems"][0]["index"]) == (False, 0)
+        assert (folder / "study.toml").read_text("utf-8") == written
+        form["inputs"][0] |= {"low": 45, "error": "2%"}
+        assert tab.post("decide/question", question=form | {"confidence": 0.8})["is_saved"]
+    assert '"temp + time <= 150"] # Fumes.' in (folder / "study.toml").read_text("utf-8")
+    found, error = settings(folder), {"temp (°C)": "2%"}
+    assert found["vary"] == {"temp (°C)": "45..50"}
+    assert (found["suggest"], "x_std" in found["fit"]) == ({"x_std": error}, False)
+    assert found["optimize"] == {"x_std": error, "confidence": 0.8}
+
+
+def test_a_goal_a_result_and_a_pin_never_overwrite_a_change_from_elsewhere(folder):
+    pins = [{"name": "a", "row": {"x": -1.5, "lot": "007", "group": "-OH"}}]
+    with tab_on(folder) as tab:
+        form = tab.get("decide/question")["question"]
+        kept = tab.post("decide/pins", version="", pins=pins)["pins"]
+        assert kept[0]["row"] == {"x": "-1.5", "lot": "007", "group": "-OH"}
+        for name, more in (("study.toml", "seed = 3\n"), ("runs.csv", "41,50,20,Pd,\n")):
+            with (folder / name).open("a") as file:
+                file.write(more)
+        before = {path: path.read_bytes() for path in folder.glob("*.*") if path.is_file()}
+        form["aims"][0]["low"] = 50
+        tab.post("decide/question", 409, question=form)
+        tab.post("decide/results", 409, cells=[{"row": 0, "column": "yield (%)", "text": "1"}])
+        tab.post("decide/pins", 409, version="", pins=[])
+    assert before == {path: path.read_bytes() for path in before}
+
+
+def test_goals_that_a_file_keeps_apart_are_named_and_can_be_joined(folder):
+    with (folder / "study.toml").open("a") as file:
+        file.write('[optimize]\nspec = { yield = "50.." }\n[suggest]\nterms = "linear"\n')
+    with tab_on(folder) as tab:
+        found = tab.get("decide/question")
+        assert (found["apart"], found["plan"]) == (["specs"], {"terms": ["linear"]})
+        assert not tab.post("decide/question", question=found["question"], everywhere=True)["apart"]
+    assert settings(folder)["spec"] == {"yield (%)": "50.."}
+
+
+def test_an_input_that_a_cost_names_is_not_taken_for_a_result(tmp_path):
+    runs = small_runs()
+    dose = runs["temp (°C)"] / 10 + np.random.default_rng(1).normal(0, 1.5, len(runs))
+    runs.insert(2, "dose", dose.round(2))
+    with tab_on(small_study(tmp_path, fitted=False, runs=runs)) as tab:
+        form = tab.get("decide/question")["question"]
+        form["quantities"] = [{"name": "cost", "formula": "2*dose"}]
+        form["aims"] = [{"what": "cost", "direction": "minimize"}]
+        assert tab.post("decide/question", question=form)["known"]["results"] == ["yield (%)"]
+    assert settings(tmp_path)["keep"] == ["dose"]
+
+
+def test_a_plan_in_blocks_joins_a_sheet_that_had_none(tmp_path):
+    with tab_on(small_study(tmp_path, fitted=False, runs=small_runs(6))) as tab:
+        asked = {"terms": ["linear"], "runs": 4, "n_blocks": 2}
+        plan = tab.client.post("/api/decide/plan", json=asked).json()
+        tab.post("decide/add", csv=plan["sheets"]["csv"], new_blocks=plan["new_blocks"])
+        waiting = tab.get("decide/runs")
+    sheet = pd.read_csv(tmp_path / "runs.csv")
+    assert sheet["block"].tolist() == [1] * 6 + [2, 2, 3, 3]
+    assert sheet["Run"].tolist() == list(range(1, 11))
+    assert [own["line"] for own in waiting["runs"]] == [8, 9, 10, 11]
