@@ -17,6 +17,7 @@ from halfwidth.design.dosing import Dosing
 from halfwidth.design.forecast import Forecast, Forecaster
 from halfwidth.design.goal import CHANCE, Aims
 from halfwidth.design.margins import Margins, kept_after, kept_of_a_chance
+from halfwidth.design.undefined import is_defined_throughout, may_be_undefined
 from halfwidth.distributions.bernoulli import is_pass_fail
 from halfwidth.distributions.prediction import Prediction
 from halfwidth.domain.domain import Domain
@@ -166,7 +167,29 @@ class Assessor:
     def roughly(self, draws: int) -> "Assessor":
         return replace(self, draws=draws)
 
+    def is_defined(self, recipes: pd.DataFrame) -> Mask:
+        """Where the model has a value, under each condition and error in setting the inputs."""
+        if not may_be_undefined(self.model):
+            return np.ones(len(recipes), dtype=bool)
+        table = recipes[list(self.inputs)].reset_index(drop=True)
+        return is_defined_throughout(self.model, table, self.aims.conditions, self.dosing)
+
     def _assess(self, recipes: pd.DataFrame, points: Array) -> Assessed:
+        """A recipe at which the model has no value comes last."""
+        if (defined := self.is_defined(recipes)).all():
+            return self._assess_defined(recipes, points)
+        count = len(recipes)
+        values = np.zeros((count, len(self.aims.objectives)))
+        found = Assessed(
+            points, values, np.zeros(count), np.full(count, _FARTHEST), np.full(count, OUTSIDE)
+        )
+        if defined.any():
+            own = self._assess_defined(recipes[defined], points[defined])
+            for name in ("values", "chance", "distance", "remoteness"):
+                getattr(found, name)[defined] = getattr(own, name)
+        return found
+
+    def _assess_defined(self, recipes: pd.DataFrame, points: Array) -> Assessed:
         forecast = self.forecaster.at(recipes)
         (found, chance), values = self.chances(forecast), []
         for objective in self.aims.objectives:

@@ -1,12 +1,14 @@
 """The best of a user's own candidates."""
 
 from halfwidth.core import names
+from halfwidth.core.errors import InputError
 from halfwidth.design.alternatives import remarks_on
 from halfwidth.design.assessing import ROUGH_DRAWS, Assessor
 from halfwidth.design.candidates import Candidates
 from halfwidth.design.ranking import Ranking
 from halfwidth.design.results import Chosen
 from halfwidth.design.space import Space
+from halfwidth.design.undefined import NOWHERE_DEFINED
 from halfwidth.domain.domain import Domain
 
 # The user chose each candidate, so only near copies of a better one are passed over: those within
@@ -23,6 +25,10 @@ def best_candidates(
     count: int,
 ) -> Chosen:
     allowed = candidates.usable(space, assessor.aims)
+    defined = assessor.is_defined(candidates.frame)
+    is_cut, allowed = bool((allowed & ~defined).any()), allowed & defined
+    if not allowed.any():
+        raise InputError(NOWHERE_DEFINED)
     kept, broken, before = list[str](), list[str](), int(allowed.sum())
     table, stems = candidates.frame[candidates.inputs], names.short(candidates.inputs)
     for relation in [] if domain is None else domain._all_relations():
@@ -43,6 +49,7 @@ def best_candidates(
         recipes,
         list(dict.fromkeys(kept)),
         broken,
+        is_partly_undefined=is_cut,
         left_out=before - int(allowed.sum()),
         remarks=remarks_on(recipes[candidates.inputs], pool.take(rows), everything, ranking, goals),
     )

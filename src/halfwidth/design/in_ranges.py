@@ -21,6 +21,7 @@ from halfwidth.design.results import Chosen
 from halfwidth.design.scales import on_scales, without_inferred_steps
 from halfwidth.design.search import Search
 from halfwidth.design.space import Space
+from halfwidth.design.undefined import NOWHERE_DEFINED
 from halfwidth.design.variables import Variable
 from halfwidth.domain.domain import Domain
 
@@ -87,6 +88,10 @@ def best_in_ranges(
             pool = search.run(wider := replace(ranking, remotest=remotest), count)
             if ranking.handicap(pool).min() > 0 and wider.handicap(pool).min() == 0:
                 ranking = wider
+    defined = assessor.is_defined(region.frame(pool.points))
+    if not defined.any():
+        raise InputError(NOWHERE_DEFINED)
+    pool = pool.take(np.flatnonzero(defined))
     everything = pool.values
     if not assessor.dosing.is_exact:
         points = pool.points[ranking.shortlist(pool, count)]
@@ -101,6 +106,7 @@ def best_in_ranges(
         followed.broken,
         is_near=inside_first and remoteness < OUTSIDE,
         are_blends=None if assessor.blends is None else remoteness == BLEND,
+        is_partly_undefined=not defined.all(),
         on_scales=on_scales(variables),
         remarks=remarks_on(recipes, best, everything, ranking, assessor.aims.objectives),
     )

@@ -18,6 +18,7 @@ from halfwidth.design.conditions import short_labels
 from halfwidth.design.forecast import Estimate, Forecast
 from halfwidth.design.goal import CHANCE, Aims
 from halfwidth.design.quantities import value_of
+from halfwidth.design.undefined import UNDEFINED
 from halfwidth.domain.domain import TOO_FAR, Domain
 from halfwidth.estimators import dispatch
 from halfwidth.estimators.correlation import knows_correlation
@@ -40,6 +41,7 @@ class Chosen:
         are_blends: Whether they are blends of the training rows, or None if that does not matter.
         on_scales: What was inferred about the inputs' scales, as notes.
         remarks: For each recipe, how it compares with the first.
+        is_partly_undefined: Whether the model has no value at some recipes, which were left out.
     """
 
     recipes: pd.DataFrame
@@ -50,6 +52,7 @@ class Chosen:
     are_blends: bool | None = None
     on_scales: Sequence[str] = ()
     remarks: Sequence[str] = ()
+    is_partly_undefined: bool = False
 
 
 def table(
@@ -272,6 +275,8 @@ def _on_failures(assessor: Assessor, confidence: float) -> list[str]:
 def _notes(chosen: Chosen) -> list[str]:
     notes = list(chosen.on_scales)
     notes += [f"Kept to a relation of the data: {relation}." for relation in chosen.kept]
+    if chosen.is_partly_undefined:
+        notes.append(UNDEFINED)
     if chosen.left_out:
         notes.append(f"Left out {counted(chosen.left_out, 'candidate')} for breaking one.")
     if chosen.are_blends:

@@ -13,10 +13,12 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.core.arrays import Array, Index, Mask, chunks, draw_seed, floats
+from halfwidth.data import splits
 from halfwidth.design.campaign import per_batch
 from halfwidth.design.campaign.campaign import Campaign
 from halfwidth.design.campaign.failures import caution
 from halfwidth.design.campaign.posterior import Posterior
+from halfwidth.design.campaign.screening import Screen, by_cost, foreseeing
 from halfwidth.design.campaign.utility import Outcomes, Utility
 from halfwidth.runtime.batches import in_batches
 
@@ -27,6 +29,7 @@ _STARTS, _POOL, _RENEWALS, _FAMILY = 2048, 160, 3, 6
 _MOST_RIVALS, _MOST_PENDING, _MOST_JOINT_ROWS = 32, 200, 1600
 # For a batch that shares a setting: the settings that are screened, and that get joint draws.
 _SETTINGS_TRIED, _SETTINGS_DRAWN = 16, 6
+_PARENTS = 8  # the runs of each kind near which a search starts
 _BATCH_ROWS, _TAIL = 20_000, 1e-6
 # Runs of one batch are discouraged from lying within this share of every input's range.
 _CROWDED = 0.04
@@ -34,10 +37,19 @@ _CROWDED = 0.04
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """The chosen options, and each one's chance to beat the best run."""
+    """The chosen options, and each one's chance to beat the best run.
+
+    `ways` says how each is to be run: 0 for real, and otherwise in that one of the campaign's
+    `cheap_sources`, counted from 1.
+    """
 
     options: Array
     chances: Array
+    ways: Index
+
+    @classmethod
+    def empty(cls, pool: Array) -> "Batch":
+        return cls(pool, np.empty(0), np.empty(0, dtype=np.intp))
 
 
 class Acquisition:
@@ -51,7 +63,7 @@ class Acquisition:
             some = pd.concat(
                 [some[options.allows_past], options.frame(options.spread(512, self._rng))]
             )
-        self.utility = Utility.of(campaign.pursued, campaign.results, some)
+        self.utility = Utility.of(campaign.pursued, campaign.reach, some)
         self._seed, self._best, self._scores = draw_seed(self._rng), np.zeros(1), np.empty(0)
         self._directions = self.utility.directions(_ROUGH_DRAWS, self._rng)
         self.rivals = rows = _without_fails(campaign, campaign.runs.measured & options.allows_past)
@@ -86,6 +98,12 @@ class Acquisition:
         rivals = campaign.options.past.iloc[self.rivals]
         return bool(campaign.posterior.chance(rivals, aims.specs).max() >= 0.5)
 
+    @property
+    def _room(self) -> int:
+        """How many options one joint draw can hold."""
+        ways = 1 + len(self._campaign.cheap_sources)
+        return _MOST_JOINT_ROWS // (ways * self._campaign.posterior.rows_per_run)
+
     def choose(self, count: int) -> Batch:
         if self._campaign.options.per_batch:
             return self._at_one_setting(count)
@@ -93,25 +111,25 @@ class Acquisition:
 
     def _at_any_settings(self, count: int) -> Batch:
         campaign, rng = self._campaign, self._rng
-        options, room = campaign.options, _MOST_JOINT_ROWS // campaign.posterior.rows_per_run
+        options, room = campaign.options, self._room
         size = max(min(_POOL, room), 3 * count)
         if not len(pool := self._screened(_STARTS + 4 * count, size, size // 2)):
-            return Batch(pool, np.empty(0))
-        families, chances = self._greedy(pool, count, [np.arange(len(pool))])
+            return Batch.empty(pool)
+        families, found = self._greedy(pool, count, [np.arange(len(pool))])
         kept = max(min(_FAMILY, size // (3 * count)), 1)
         for _ in range(0 if options.is_listed else _RENEWALS):
             pool = options.near([pool[family[:kept]] for family in families], 2 * size // 3, rng)
-            families, chances = self._greedy(pool, count, [np.arange(len(pool))])
-        return Batch(pool[[family[0] for family in families]], chances)
+            families, found = self._greedy(pool, count, [np.arange(len(pool))])
+        return found
 
     def _at_one_setting(self, count: int) -> Batch:
         """The best of some settings. Then the setting and the runs are improved in turn."""
         options, rng = self._campaign.options, self._rng
-        room = _MOST_JOINT_ROWS // self._campaign.posterior.rows_per_run
+        room = self._room
         size = max(min(_POOL, room), 3 * count)
         if not len(pool := self._at_promising_settings(count, room)):
-            return Batch(pool, np.empty(0))
-        families, chances = self._greedy(pool, count, per_batch.by_setting(options, pool))
+            return Batch.empty(pool)
+        families, found = self._greedy(pool, count, per_batch.by_setting(options, pool))
         kept = max(min(_FAMILY, size // (3 * count)), 1)
         for _ in range(0 if options.is_listed else _RENEWALS):
             batch = pool[[family[0] for family in families]]
@@ -126,8 +144,8 @@ class Acquisition:
             batch = pool[[family[0] for family in families]]
             children = options.near(parents, 2 * size // 3, rng)
             pool = np.vstack([batch, options.brought_beside(batch[0], children, rng)])
-            families, chances = self._greedy(pool, count, [np.arange(len(pool))])
-        return Batch(pool[[family[0] for family in families]], chances)
+            families, found = self._greedy(pool, count, [np.arange(len(pool))])
+        return found
 
     def _at_promising_settings(self, count: int, room: int) -> Array:
         """Good options at each of a few settings, about as many as there is `room` for at most."""
@@ -165,12 +183,27 @@ class Acquisition:
     def _scored_starts(self, count: int) -> tuple[Array, Array]:
         """Options to search from, and the rough improvement of each."""
         options = self._campaign.options
-        starts = options.starts(options.past.iloc[self.rivals[:8]], count, self._rng)
+        starts = options.starts(self._good_runs, count, self._rng)
         if not len(starts):
             return starts, np.empty(0)
         if not (options.is_listed and len(self._scores)):
             self._scores = self._rough_improvement(starts)
         return starts, self._scores
+
+    @cached_property
+    def _good_runs(self) -> pd.DataFrame:
+        """The best real runs, and the settings of other sources that promise most for real."""
+        campaign = self._campaign
+        real = campaign.options.past.iloc[self.rivals[:_PARENTS]]
+        if campaign.sources is None or campaign.options.is_listed:
+            return real
+        related = campaign.sources.related
+        if not len(done := related.X.loc[related.measured, campaign.posterior.inputs]):
+            return real
+        done = done.iloc[splits.subsample(len(done), _STARTS, self._rng)]
+        utility = self._rough_utility(done, campaign.posterior).mean(axis=(1, 2))
+        best = done.iloc[np.argsort(-utility)[:_PARENTS]]
+        return pd.concat([real, best]) if len(real) else best
 
     def _rough_improvement(self, options: Array) -> Array:
         campaign = self._campaign
@@ -205,51 +238,99 @@ class Acquisition:
         )
         return self.utility.evaluate(found, self._directions)
 
-    def _greedy(self, pool: Array, count: int, groups: list[Index]) -> tuple[list[Index], Array]:
-        """For each place in the batch, the best options in order. Also the chosen ones' chances.
+    def _greedy(self, pool: Array, count: int, groups: list[Index]) -> tuple[list[Index], Batch]:
+        """For each place in the batch, the best options in order; and the batch itself.
 
         The batch comes from the one of the pool's `groups` in which it gains most.
         """
-        campaign, options, rng = self._campaign, self._campaign.options, self._rng
-        most = min(_MOST_PENDING, _MOST_JOINT_ROWS // campaign.posterior.rows_per_run)
-        pending = np.flatnonzero(campaign.runs.pending & options.allows_past)[-most:]
-        new, past = options.frame(pool), options.past.iloc[np.append(pending, self.rivals)]
-        frame = pd.concat([new, past], ignore_index=True) if len(past) else new
-        utility = self.utility.evaluate(self.outcomes(frame), self.utility.directions(_DRAWS, rng))
+        campaign, options = self._campaign, self._campaign.options
+        new, pending = options.frame(pool), self._pending()
+        past = [part for part in (pending, options.past.iloc[self.rivals]) if len(part)]
+        frame = pd.concat([new, *past], ignore_index=True) if past else new
+        utility, screens = self._utility_and_screens(frame, len(pool))
         rivals = utility[len(pool) + len(pending) :]
         best = rivals.max(axis=0) if len(rivals) else utility.min(axis=0)
         to_beat = rivals[0] if len(rivals) and utility.shape[2] == 1 else best
         chances = (utility[: len(pool)] > to_beat).any(axis=2).mean(axis=1)
         risk, points = campaign.posterior.risk(new), options.scaling.points(new)
         best = np.max([best, *utility[len(pool) : len(pool) + len(pending)]], axis=0)
-        batches, gains = zip(
+        batches, ways, gains = zip(
             *(
-                _one_by_one(utility[own], best, risk[own], points[own], count, options.apart)
+                _one_by_one(
+                    utility[own],
+                    best,
+                    risk[own],
+                    points[own],
+                    count,
+                    options.apart,
+                    [screen.take(own) for screen in screens],
+                )
                 for own in groups
             ),
             strict=True,
         )
         winner = per_batch.best_batch(gains, list(map(len, batches)))
         families = [groups[winner][family] for family in batches[winner]]
-        return families, chances[[family[0] for family in families]]
+        chosen = [family[0] for family in families]
+        return families, Batch(pool[chosen], chances[chosen], np.array(ways[winner], dtype=np.intp))
+
+    def _pending(self) -> pd.DataFrame:
+        """The real runs that are under way, and the cheap ones that a real run may follow."""
+        campaign = self._campaign
+        real = campaign.options.past[campaign.runs.pending & campaign.options.allows_past]
+        parts = [real, *(own.past[own.pending] for own in campaign.cheap_sources)]
+        found = pd.concat([part for part in parts if len(part)] or [real])
+        return found.iloc[-min(_MOST_PENDING, self._room) :]
+
+    def _utility_and_screens(self, frame: pd.DataFrame, count: int) -> tuple[Array, list[Screen]]:
+        """The utility under joint draws, and what cheap runs of the first `count` rows show."""
+        campaign, rng = self._campaign, self._rng
+        if not (cheap := campaign.cheap_sources):
+            drawn = self.outcomes(frame)
+            return self.utility.evaluate(drawn, self.utility.directions(_DRAWS, rng)), []
+        real, *others = (
+            self._outcomes(frame, draw, _DRAWS, rng)
+            for draw in foreseeing(campaign.posterior, cheap)
+        )
+        directions, screens = self.utility.directions(_DRAWS, rng), []
+        for source, foreseen in zip(cheap, others, strict=True):
+            utility = self.utility.evaluate(foreseen, directions)[:count].mean(axis=2)
+            screens.append(Screen(source.cost, utility, source.is_open(frame[:count])))
+        return self.utility.evaluate(real, directions), screens
 
 
 def _one_by_one(
-    utility: Array, best: Array, risk: Array, points: Array, count: int, apart: float
-) -> tuple[list[Index], float]:
-    """For each place in the batch, the best rows in order; and what the first of each gain."""
+    utility: Array,
+    best: Array,
+    risk: Array,
+    points: Array,
+    count: int,
+    apart: float,
+    screens: list[Screen],
+) -> tuple[list[Index], list[int], float]:
+    """For each place in the batch, the best rows in order.
+
+    Also the way in which the first of each is run, as in `Batch`, and what those gain.
+    """
     families, is_free = list[Index](), np.ones(len(points), dtype=bool)
-    room, spent, gain = np.ones(len(points)), 0.0, 0.0
+    room, ways = np.ones(len(points)), list[int]()
+    spent = gain = first = 0.0
     while len(families) < count and is_free.any():
         score = _improvement(utility, best) * caution(risk, count, spent) * room
+        way = np.zeros(len(points), dtype=np.intp)
+        if screens:
+            score, way = by_cost(score * is_free, screens, utility - best, first)
         families.append(np.flatnonzero(is_free)[np.argsort(-score[is_free], kind="stable")])
         chosen = families[-1][0]
         gaps = np.abs(points - points[chosen]).max(axis=1)
-        best, spent = np.maximum(best, utility[chosen]), spent + risk[chosen]
+        ways.append(int(way[chosen]))
+        first = first or score[chosen]
+        best = np.maximum(best, utility[chosen])
+        spent += 0.0 if ways[-1] else risk[chosen]
         room, gain = np.minimum(room, (gaps / _CROWDED) ** 4), gain + score[chosen]
         is_free &= gaps >= apart
         is_free[chosen] = False
-    return families, gain
+    return families, ways, gain
 
 
 def _sampled(scores: Array, size: int, sure: int, rng: np.random.Generator) -> Index:

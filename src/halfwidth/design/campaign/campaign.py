@@ -1,6 +1,6 @@
 """All that is known about a campaign, from the arguments of `suggest` and `progress`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -21,21 +21,34 @@ from halfwidth.data.kinds.base import Kind
 from halfwidth.data.kinds.block import Block
 from halfwidth.data.kinds.category import Category
 from halfwidth.design import results
+from halfwidth.design.campaign.cheap_runs import CheapSource
 from halfwidth.design.campaign.default_models import Bounds, models_for_outliers
 from halfwidth.design.campaign.listed import Listed, is_label, names_of_molecules
 from halfwidth.design.campaign.options import Options
-from halfwidth.design.campaign.posterior import FEWEST_RESULTS, Posterior
+from halfwidth.design.campaign.posterior import Posterior
 from halfwidth.design.campaign.ranges import InRanges
 from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.campaign.source_notes import on_sources
+from halfwidth.design.campaign.sources import Origins, Sources
+from halfwidth.design.campaign.training import FEWEST_RESULTS
 from halfwidth.design.candidates import Candidates, as_frame
 from halfwidth.design.conditions import Conditions, under
 from halfwidth.design.dosing import Dosing
 from halfwidth.design.forecast import Estimate
-from halfwidth.design.goal import Aims, Goal, checked_goal, columns_of, other_names, targets_to_pass
+from halfwidth.design.goal import (
+    MISS,
+    Aims,
+    Goal,
+    checked_goal,
+    columns_of,
+    other_names,
+    targets_to_pass,
+)
 from halfwidth.design.holding import CONDITIONS, Held, columns_of_space, with_conditions_held
 from halfwidth.design.quantities import value_of
 from halfwidth.design.space import Space
 from halfwidth.design.spelling import as_written
+from halfwidth.design.undefined import UNDEFINED, may_be_undefined
 from halfwidth.domain.domain import TOO_FAR
 from halfwidth.domain.ranges import slack_of
 
@@ -48,6 +61,7 @@ class Campaign:
     """`aims` are the whole goal, and `pursued` the part of it that has a model, if there is one.
 
     `held` has the inputs that the goal's conditions set, which the options leave at one value.
+    The `runs` are the real ones. Those of other sources are kept by `sources`.
     """
 
     runs: Runs
@@ -70,6 +84,7 @@ class Campaign:
         random_state: Seed,
         bounds: Bounds | None = None,
         declared: Declarations = None,
+        cost: Mapping[str, float] | None = None,
     ) -> "Campaign":
         goal = checked_goal(Goal() if goal is None else goal)
         space = space if isinstance(space, Space) else Space(candidates=space)
@@ -77,9 +92,10 @@ class Campaign:
             if space.inputs is not None:
                 raise InputError("inputs is given both here and in the space. Give it once.")
             space = replace(space, inputs=declared)
-        runs, space = _blocks_apart(runs, space)
+        runs, origins = Origins.taken_from(runs, space.inputs, cost)
+        runs, space = _blocks_apart(runs, space if origins is None else origins.outside(space))
         runs = _looked_up(runs, space)
-        rng, (inputs, notes) = generator(random_state), _inputs(runs, space, goal)
+        rng, (inputs, notes) = generator(random_state), _inputs(runs, space, goal, origins)
         columns = columns_of_space(space, inputs)
         if not runs.Y:
             empty = np.full(len(runs), np.nan)
@@ -90,6 +106,11 @@ class Campaign:
         held = with_conditions_held(space, aims, inputs, runs.measured_at)
         space, aims = held.space, held.aims
         candidates = None if space.candidates is None else Candidates.read(space, inputs)
+        sources = None
+        if origins is not None:
+            if space.X is None and candidates is None and len(runs):
+                space = replace(space, X=origins.spanned_by(runs.X[inputs]))
+            runs, sources = origins.parted(runs, cost)
         options: Options
         if candidates is None:
             options = InRanges(space, inputs, aims, runs, rng)
@@ -98,21 +119,51 @@ class Campaign:
         if model is None:
             model = models_for_outliers(runs, inputs, aims, bounds or {}, options.scaling.kinds)
         posterior = Posterior.learn(
-            runs, options, aims, model, bounds or {}, Dosing.read(x_std, inputs), rng
+            runs, sources, options, aims, model, bounds or {}, Dosing.read(x_std, inputs), rng
         )
         notes += [*_on_the_goal(runs, goal, aims, held), *options.notes]
         notes += _on_the_results(runs, posterior)
+        if sources is not None:
+            notes += on_sources(runs, sources, posterior)
+        if may_be_undefined(posterior.model):
+            options.keep_to(posterior.is_defined)
+            if not posterior.is_defined(options.outline).all():
+                notes.append(UNDEFINED)
         pursued = posterior.aims if posterior.aims.sought else None
         return cls(runs, options, posterior, aims, pursued, rng, held, notes)
+
+    @property
+    def sources(self) -> Sources | None:
+        return self.posterior.sources
+
+    @cached_property
+    def cheap_sources(self) -> list[CheapSource]:
+        """Those whose runs cost less than a real one, the cheapest first."""
+        return [] if self.sources is None else CheapSource.all_of(self.sources, self.options)
+
+    def has_real_results(self, target: str) -> bool:
+        """Whether they alone come from settings enough for a model."""
+        return bool(
+            self.options.past_keys[~np.isnan(self.runs.Y[target])].nunique() >= FEWEST_RESULTS
+        )
+
+    @cached_property
+    def reach(self) -> dict[str, Array]:
+        """`results`, to scale a goal by. Where real ones are few, predictions are added."""
+        found, posterior, outline = dict(self.results), self.posterior, self.options.outline
+        if not all(map(self.has_real_results, posterior.aims.targets)):
+            for name in posterior.aims.sought:
+                found[name] = np.append(found[name], posterior.means(name, outline))
+        return found
 
     @cached_property
     def results(self) -> dict[str, Array]:
         """For each run, by quantity: a target as measured, and anything else as predicted."""
         posterior, found = self.posterior, dict(self.runs.Y)
         for name in (name for name in posterior.aims.sought if name in self.aims.uncertain):
-            found[name] = np.where(
-                self.runs.measured, posterior.means(name, self.options.past), np.nan
-            )
+            found[name] = np.full(len(self.runs), np.nan)
+            if (done := self.runs.measured).any():
+                found[name][done] = posterior.means(name, self.options.past[done])
         return found
 
     def measured(self, quantity: str) -> Array:
@@ -154,7 +205,8 @@ class Campaign:
         """Have notes name an outlier by its place, given its position among all the runs."""
         for target, model in self.posterior.by_target.items():
             if hasattr(model, "_name_rows"):
-                rows = np.flatnonzero(~np.isnan(self.runs.Y[target]))
+                parts = [self.runs, *([] if self.sources is None else [self.sources.related])]
+                rows = np.concatenate([own.places[~np.isnan(own.Y[target])] for own in parts])
                 model._name_rows(lambda row, rows=rows: place_of(int(rows[row])))
 
     def _is_near_the_ranges(self, inputs: pd.DataFrame) -> Mask:
@@ -168,17 +220,29 @@ class Campaign:
                 near &= ~kind.is_outside(column, slack_of(*kind.ends, _MARGIN))
         return near
 
-    def table(self, recipes: pd.DataFrame, remarks: list[str], level: float) -> pd.DataFrame:
-        """The recipes with what the models say about them."""
+    def table(
+        self,
+        recipes: pd.DataFrame,
+        remarks: list[str],
+        level: float,
+        origins: Sequence[str] | None = None,
+    ) -> pd.DataFrame:
+        """The recipes with what the models say of a real run. `origins` are their sources."""
         posterior, inputs = self.posterior, recipes[self.posterior.inputs].reset_index(drop=True)
         estimates: dict[str, Estimate | None] = dict.fromkeys([*self.runs.Y, *self.aims.uncertain])
         misses, chance, inside = dict[str, Array](), None, None
-        if posterior.model is not None and len(recipes):
+        # Without a real result, nothing shows the size of a target.
+        unknown = {target for target, y in self.runs.Y.items() if np.isnan(y).all()}
+        if posterior.model is not None and len(recipes) and set(posterior.by_target) - unknown:
             forecaster, domain = posterior.forecaster, posterior.model.domain_
             estimates |= (forecast := forecaster.at(recipes)).estimates(level)
             misses = forecast.misses()
-            if self.aims.specs and set(self.aims.specs) == set(posterior.aims.specs):
-                chance = posterior.chance(recipes, self.aims.specs)
+            for name in [name for name in estimates if unknown & self._targets_in(name)]:
+                estimates[name] = None
+                misses.pop(name + MISS, None)
+            specs = self.aims.specs
+            if specs and all(estimates[name] is not None for name in specs):
+                chance = posterior.chance(recipes, specs)
             reasons = forecaster.explain(domain, inputs)
             is_near = zip(reasons, self._is_near_the_ranges(inputs).tolist(), strict=True)
             inside = [near and not reason for reason, near in is_near]
@@ -203,9 +267,16 @@ class Campaign:
             recipes, self.aims, estimates, misses, chance, inside, remarks, works
         )
         self.held.mark(found)
+        if self.sources is not None:
+            self.sources.mark(found, recipes.shape[1], origins)
         if self.aims.conditions != [()]:
             found.attrs[CONDITIONS] = self.held.completed()
         return found
+
+    def _targets_in(self, quantity: str) -> set[str]:
+        if quantity in self.runs.Y:
+            return {quantity}
+        return {own.typed for own in self.aims.measurements([quantity])}
 
 
 def _pass_fail_targets(runs: Runs, goal: Goal) -> list[str]:
@@ -250,7 +321,9 @@ def _looked_up(runs: Runs, space: Space) -> Runs:
     return replace(runs, X=pd.concat([runs.X, others.set_axis(runs.X.index)], axis=1))
 
 
-def _inputs(runs: Runs, space: Space, goal: Goal) -> tuple[list[str], list[str]]:
+def _inputs(
+    runs: Runs, space: Space, goal: Goal, origins: Origins | None
+) -> tuple[list[str], list[str]]:
     """The inputs' names, and notes on the columns of the runs that are none."""
     known = list(runs.X)
     conditions = columns_of(goal, [*known, *runs.Y, *space.vary, *space.fix]).conditions
@@ -264,6 +337,8 @@ def _inputs(runs: Runs, space: Space, goal: Goal) -> tuple[list[str], list[str]]
             raise InputError("With no runs yet, the space must name the inputs in vary.")
         return inputs, []
     table = as_frame(space.candidates, known or None)
+    if origins is not None:
+        table = table.drop(columns=origins.column, errors="ignore")
     fixed = [name for typed in (*space.fix, *conditions) for name in names.matches(typed, known)]
     shared = [name for name in known or table if name in (*table, *fixed) and name not in runs.Y]
     labels = names_of_molecules(table, shared, space)
@@ -303,14 +378,19 @@ def _on_the_goal(runs: Runs, goal: Goal, aims: Aims, held: Held) -> list[str]:
 
 
 def _on_the_results(runs: Runs, posterior: Posterior) -> list[str]:
-    notes = []
+    notes = [
+        f'The default model chose these runs for "{target}", since yours cannot be fitted yet. '
+        + reason
+        for target, reason in posterior.unfitted.items()
+    ]
+    related = runs if posterior.sources is None else posterior.sources.related
     if any(getattr(own, "_blocks", None) for own in posterior.by_target.values()):
         notes.append(
             f"Runs are compared net of their {quoted(list(runs.blocks))}, and are predicted for "
             "a new one."
         )
     for target, y in runs.Y.items():
-        if target not in posterior.by_target and runs.measured.any():
+        if target not in posterior.by_target and (runs.measured.any() or related.measured.any()):
             notes.append(
                 f'"{target}" has no model yet. That takes results which differ, from at least '
                 f"{FEWEST_RESULTS} settings."

@@ -1,6 +1,6 @@
 """The options in a user's own table of candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -91,6 +91,10 @@ class Listed:
 
     def near(self, families: Sequence[Array], count: int, rng: np.random.Generator) -> Array:
         return np.vstack(families)
+
+    def keep_to(self, allows: Callable[[pd.DataFrame], Mask]) -> None:
+        self._free = self._free[allows(self._table.iloc[self._free])]
+        self.allows_past = self.allows_past & allows(self.past)
 
     def repeatable(self) -> Mask:
         return np.zeros(len(self.past), dtype=bool)

@@ -1,6 +1,6 @@
 """The runs that could be done next. Ranges and a list of candidates answer the same questions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -57,6 +57,10 @@ class Options(Protocol):
 
     def near(self, families: Sequence[Array], count: int, rng: np.random.Generator) -> Array:
         """Some families of good options, and about `count` new ones around them."""
+        ...
+
+    def keep_to(self, allows: Callable[[pd.DataFrame], Mask]) -> None:
+        """From now on, offer only the options whose rows pass this test."""
         ...
 
     def repeatable(self) -> Mask:

@@ -1,8 +1,7 @@
 """The models of a campaign: one for each target that has results enough, and one of failure."""
 
-import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -11,23 +10,24 @@ import pandas as pd
 from scipy import special
 
 from halfwidth.core import names
-from halfwidth.core.arrays import Array, Estimator, chunks, draw_seed, floats
-from halfwidth.core.errors import HalfwidthWarning, InputError
-from halfwidth.core.findings import quoted
+from halfwidth.core.arrays import Array, Estimator, Mask, chunks, draw_seed, floats
+from halfwidth.core.errors import FitError, InputError
 from halfwidth.core.formulas.tree import Name
 from halfwidth.core.messages import argument
 from halfwidth.core.specs import Limits
-from halfwidth.data import frames, splits
-from halfwidth.data.kinds.block import Block
+from halfwidth.data import frames
 from halfwidth.design.campaign.default_models import Bounds, model_of_chances, model_of_results
 from halfwidth.design.campaign.options import Options
 from halfwidth.design.campaign.runs import Runs
 from halfwidth.design.campaign.scaling import Scaling
+from halfwidth.design.campaign.sources import Sources
+from halfwidth.design.campaign.training import Training, with_kinds
 from halfwidth.design.conditions import under, under_each
 from halfwidth.design.dosing import Dosing
 from halfwidth.design.forecast import Forecaster
 from halfwidth.design.goal import Aims
 from halfwidth.design.quantities import value_of
+from halfwidth.design.undefined import is_defined_throughout
 from halfwidth.distributions import from_draws
 from halfwidth.distributions.bernoulli import is_pass_fail
 from halfwidth.distributions.levelling import levelled_draws
@@ -36,8 +36,6 @@ from halfwidth.estimators import dispatch
 from halfwidth.multitarget.model import MultiTarget
 from halfwidth.passfail.failed_runs import without_telling_gaps
 
-FEWEST_RESULTS = 4
-"""A judgement: with results from fewer settings, filling the space teaches more than a model."""
 # A judgement: rough draws are this much too wide, so that a few of them reach the far tail.
 _WIDER = 1.5
 # More draws of the dosing errors would leave too few options in a joint draw.
@@ -57,7 +55,8 @@ class Posterior:
 
     `of_success` gives the chance that a run gives a result, and is None until a run has failed.
     `usual_success` is that chance for the runs which did succeed. `aims` are the part of the goal
-    that the models can speak to.
+    that the models can speak to. `unfitted` says, by target, why the model that was given for it
+    gave way to the default.
     """
 
     scaling: Scaling
@@ -66,11 +65,14 @@ class Posterior:
     dosing: Dosing
     aims: Aims
     usual_success: float = 1.0
+    sources: Sources | None = None
+    unfitted: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def learn(
         cls,
         runs: Runs,
+        sources: Sources | None,
         options: Options,
         aims: Aims,
         template: Estimator,
@@ -84,31 +86,34 @@ class Posterior:
                 + argument("x_std")
                 + f", a campaign can have {_MOST_DOSED_CONDITIONS} conditions; got {count}."
             )
-        scaling, keys = options.scaling, options.past_keys
-        X, templates = options.past[scaling.inputs], _by_target(template, list(runs.Y))
+        scaling, templates = options.scaling, _by_target(template, list(runs.Y))
+        X, training = options.past[scaling.inputs], Training.of(runs, sources, options, aims)
 
-        table, blocks = runs.for_a_model(X)
-        unfitted = {}
-        for target, y in runs.Y.items():
-            known = ~np.isnan(y)
-            differ = len(np.unique(y[known & (runs.sides.get(target, 0) == 0)])) > 1
-            if keys[known].nunique() >= FEWEST_RESULTS and differ:
-                own = templates.get(target)
-                if target in runs.pass_fail and not dispatch.is_pass_fail(own):
-                    own = model_of_chances(options, aims, rng)
-                own = own or model_of_results(target, options, aims, bounds, rng)
-                unfitted[target] = _with_blocks(dispatch.seeded(own, rng), blocks)
-        model = of_success = None
-        if unfitted:
-            Y = pd.DataFrame(runs.Y)[list(unfitted)]
-            model = _fitted(unfitted, table, Y, runs.sides, _recipes_of(options, aims))
+        def default(target: str) -> Estimator:
+            return model_of_results(target, options, aims, bounds, rng)
+
+        def prepared(model: Estimator) -> Estimator:
+            return with_kinds(dispatch.seeded(model, rng), training.kinds)
+
+        models = {}
+        for target in filter(training.is_enough, runs.Y):
+            own = templates.get(target)
+            if target in runs.pass_fail and not dispatch.is_pass_fail(own):
+                own = model_of_chances(options, aims, rng)
+            models[target] = prepared(own or default(target))
+        model, of_success, unfitted = None, None, dict[str, str]()
+        try:
+            model = training.fit(models) if models else None
+        except FitError:
+            unfitted = training.failures({t: own for t, own in models.items() if templates.get(t)})
+            model = training.fit(models | {t: prepared(default(t)) for t in unfitted})
         if runs.failed.any() and runs.measured.any():
-            done = ~runs.pending
+            (table, blocks), done = runs.for_a_model(X), ~runs.pending
             worked = ~runs.failed[done]
-            of_success = _with_blocks(model_of_chances(options, aims, rng), blocks).fit(
+            of_success = with_kinds(model_of_chances(options, aims, rng), blocks).fit(
                 without_telling_gaps(table[done], worked), worked
             )
-        found = cls(scaling, model, of_success, dosing, aims.within(unfitted))
+        found = cls(scaling, model, of_success, dosing, aims.within(models), 1.0, sources, unfitted)
         if of_success is None:
             return found
         return replace(found, usual_success=float(np.median(found.success(X[runs.measured]))))
@@ -120,6 +125,15 @@ class Posterior:
     @property
     def inputs(self) -> list[str]:
         return self.scaling.inputs
+
+    @cached_property
+    def chances_related(self) -> dict[tuple[str, str], float]:
+        """By target and source, the chance that it is related to the real one, if known."""
+        found = dict[tuple[str, str], float]()
+        for target, model in self.by_target.items():
+            if (table := getattr(model, "sources_", None)) is not None:
+                found |= {(target, s): p for s, p in table["chance_related"].dropna().items()}
+        return found
 
     @cached_property
     def errors(self) -> Array:
@@ -140,12 +154,39 @@ class Posterior:
 
     def joint(self, target: str, frame: pd.DataFrame, size: int, rng: np.random.Generator) -> Array:
         """Joint draws of the function, of shape (size, n, errors)."""
-        model, table = dispatch.innermost(self.by_target[target], self._as_set(frame))
+        return self._drawn(target, self._as_set(frame), size, rng).reshape(size, len(frame), -1)
+
+    def with_other_sources(
+        self,
+        target: str,
+        frame: pd.DataFrame,
+        labels: Sequence[str],
+        size: int,
+        rng: np.random.Generator,
+    ) -> list[Array]:
+        """`joint`, and under the same draws a measurement by each of these other sources."""
+        if self.sources is None or not labels:
+            return [self.joint(target, frame, size, rng)]
+        table, real = self._as_set(frame), self.sources.real
+        each = pd.concat([self.sources.labelled(table, label) for label in (real, *labels)])
+        draws = self._drawn(target, each, size, rng)
+        noise_var = dispatch.predict_dist(self.by_target[target], each[len(table) :]).noise_var
+        if noise_var is not None:
+            draws[:, len(table) :] = rng.normal(draws[:, len(table) :], np.sqrt(noise_var))
+        return [own.reshape(size, len(frame), -1) for own in np.split(draws, 1 + len(labels), 1)]
+
+    def _drawn(self, target: str, rows: pd.DataFrame, size: int, rng: np.random.Generator) -> Array:
+        model, table = dispatch.innermost(self.by_target[target], rows)
         draws = floats(model.sample_functions(table, size, draw_seed(rng)))
         if hasattr(model, "_measurable"):
             noise = np.sqrt(model.predict_dist(table).noise_var)
             draws = levelled_draws(draws, model._measurable, noise, rng)
-        return draws.reshape(size, len(frame), -1)
+        return draws
+
+    def is_defined(self, frame: pd.DataFrame) -> Mask:
+        """Where every model has a value, under each condition and error in setting the inputs."""
+        table = frame[self.inputs]
+        return is_defined_throughout(self.model, table, self.aims.conditions, self.dosing)
 
     def rough(self, target: str, frame: pd.DataFrame, size: int, rng: np.random.Generator) -> Array:
         """Like `joint`, from each row's own mean and spread and the same normal scores for all."""
@@ -291,43 +332,3 @@ def _by_target(template: Estimator, targets: list[str]) -> dict[str, Estimator]:
                 f"got {model!r}."
             )
     return given
-
-
-def _with_blocks(model: Estimator, blocks: Mapping[str, Block]) -> Estimator:
-    if not blocks:
-        return model
-    if "inputs" not in model.get_params():
-        raise InputError(
-            f"The runs are in blocks ({quoted(list(blocks))}), which this model cannot use. "
-            "Use the default, Surrogate or LeastSquares."
-        )
-    return model.set_params(inputs={**(model.inputs or {}), **blocks})
-
-
-def _recipes_of(options: Options, aims: Aims) -> pd.Index:
-    """A key for each run. It is the same for the rows of one recipe under several conditions."""
-    if len(aims.conditions) == 1:
-        return options.past_keys
-    alike = dict(setting for conditions in aims.conditions for setting in conditions)
-    return options.scaling.keys(under(options.past, tuple(alike.items())))
-
-
-def _fitted(
-    unfitted: dict[str, Estimator],
-    X: pd.DataFrame,
-    Y: pd.DataFrame,
-    sides: Mapping[str, Array],
-    keys: pd.Index,
-) -> MultiTarget:
-    """The rows of one recipe form a group, for a model that tests itself on held-out rows."""
-    kept = Y.notna().any(axis=1).to_numpy()
-    groups = None if keys[kept].is_unique else splits.identical_rows([keys[kept].to_numpy()])
-    censored = {target: sides[target][kept] for target in unfitted if target in sides}
-    with warnings.catch_warnings():
-        # Every campaign begins with few rows.
-        warnings.filterwarnings("ignore", ".*the error bars are rough", HalfwidthWarning)
-        # The campaign has its own note on a far result.
-        warnings.filterwarnings("ignore", ".*Left out .* with what looks like", HalfwidthWarning)
-        # Each model has its seed. This one only deals out the folds that tie the targets together.
-        model = MultiTarget(unfitted, random_state=0)
-        return model.fit(X[kept], Y[kept], groups, censored=censored)

@@ -18,8 +18,8 @@ from halfwidth.data.declarations import Declarations
 from halfwidth.data.kinds.category import Category
 from halfwidth.design.campaign.acquisition import Acquisition
 from halfwidth.design.campaign.campaign import Campaign
-from halfwidth.design.campaign.posterior import FEWEST_RESULTS
 from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.campaign.training import FEWEST_RESULTS
 from halfwidth.design.campaign.utility import Outcomes
 from halfwidth.design.conditions import short_labels
 from halfwidth.design.goal import CHANCE, Goal, Objective
@@ -55,7 +55,7 @@ class Progress:
             if there are no specs.
         should_stop: Whether there is a `best`, and that chance is under 10% with results enough to
             trust it.
-        history: For each run with a result, in order: `run`, its position in X counted from 1;
+        history: For each real run with a result, in order: `run`, its position in X counted from 1;
             `goal`, which is a target if there is one; its `measured` value; whether it `passed`
             every spec as measured; and the `best` value up to that run by today's model, with the
             `lower` and `upper` end of its interval for the true value. If that goal has a value to
@@ -150,7 +150,7 @@ def progress(
     if (found := progress_of(campaign, Acquisition.of(campaign), margin, level)) is None:
         raise InputError(
             "Progress needs a goal on a target, and for each target in the goal, results that "
-            f"differ from at least {FEWEST_RESULTS} settings."
+            f"differ from at least {FEWEST_RESULTS} settings. Only real runs count."
         )
     return found
 
@@ -161,8 +161,10 @@ def progress_of(
     margin: float | Mapping[str, float] | None,
     level: float,
 ) -> Progress | None:
-    """None unless the whole goal has models."""
+    """None unless the whole goal has models, and real results enough."""
     if acquisition is None or set(acquisition.utility.aims.sought) != set(campaign.aims.sought):
+        return None
+    if not all(map(campaign.has_real_results, campaign.aims.targets)):
         return None
     options, runs = campaign.options, campaign.runs
     margins = _margins(campaign, acquisition, margin)
@@ -278,7 +280,7 @@ def _history(campaign: Campaign, level: float) -> pd.DataFrame:
     merit = np.where(counts & ~np.isnan(merit), merit, -np.inf)
     leaders = np.maximum.accumulate(np.arange(len(rows)) * (merit == np.maximum.accumulate(merit)))
     so_far = np.where(np.isfinite(merit[leaders, None]), values[leaders], np.nan)
-    columns = {"run": rows + 1, "goal": name, "measured": measured}
+    columns = {"run": campaign.runs.places[rows] + 1, "goal": name, "measured": measured}
     columns["passed"] = campaign.passed(aims.specs)[rows]
     found = pd.DataFrame(columns | dict(zip(("best", "lower", "upper"), so_far.T, strict=True)))
     if goal.match is not None:

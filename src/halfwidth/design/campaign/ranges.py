@@ -1,6 +1,6 @@
 """The options within ranges and rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -62,6 +62,7 @@ class InRanges:
         every = np.where(region.is_category, levels % (region.span + 1), region.low)
         self.outline = self.frame(np.vstack([some, every, region.high]))
         self.scaling = Scaling.of(self.outline, {v.name: v.kind for v in variables})
+        self._tests = list[Callable[[pd.DataFrame], Mask]]()
         self.per_batch = space._per_batch(inputs)
         self._shared = [inputs.index(name) for name in self.per_batch]
         self.past = runs.X[inputs] if len(runs) else self.outline[:0]
@@ -107,6 +108,10 @@ class InRanges:
         children = [breeding.children(self.region, own, each, rng) for own in families]
         return self._new(np.vstack([*families, self.region.repaired(np.vstack(children), rng)]))
 
+    def keep_to(self, allows: Callable[[pd.DataFrame], Mask]) -> None:
+        self._tests.append(allows)
+        self.allows_past = self.allows_past & allows(self.past)
+
     def repeatable(self) -> Mask:
         region, points = self.region, self._past_points
         good = ((points >= region.low) & (points <= region.high)).all(axis=1)
@@ -121,6 +126,9 @@ class InRanges:
         if not len(options):
             return options
         options = np.unique(options + 0.0, axis=0)
+        for allows in self._tests:
+            if not len(options := options[allows(self.frame(options))]):
+                return options
         gaps = self._taken.query(self.scaling.points(self.frame(options)), p=np.inf)[0]
         return floats(options[gaps > self.apart])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from halfwidth.core.arrays import Array, Data, Mask
+from halfwidth.core.arrays import Array, Data, Index, Mask
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import quoted
 from halfwidth.data import frames
@@ -24,6 +24,7 @@ class Runs:
 
     `sides` marks the censored ones of the targets that have any. `labels` has the columns of the
     `blocks`, which are not among the inputs X. The results of `pass_fail` targets are 1 and 0.
+    If these are only some of the runs that were handed in, `positions` are theirs among those.
     """
 
     X: pd.DataFrame
@@ -33,6 +34,7 @@ class Runs:
     blocks: dict[str, Block] = field(default_factory=dict)
     labels: pd.DataFrame | None = None
     pass_fail: Collection[str] = ()
+    positions: Index | None = None
 
     @classmethod
     def read(cls, X: Data, Y: Data, failed: Data, censored: Data = None) -> "Runs":
@@ -91,13 +93,23 @@ class Runs:
                 return inputs, {}
         return table, self.blocks
 
-    def without_pending(self) -> "Runs":
-        kept = ~self.pending
+    @property
+    def places(self) -> Index:
+        """Each run's position among all that were handed in."""
+        return np.arange(len(self)) if self.positions is None else self.positions
+
+    def take(self, kept: Mask) -> "Runs":
         Y, sides = ({t: own[kept] for t, own in part.items()} for part in (self.Y, self.sides))
-        return Runs(
-            self.X[kept].reset_index(drop=True),
-            Y,
-            self.failed[kept],
-            sides,
-            pass_fail=self.pass_fail,
+        return replace(
+            self,
+            X=self.X[kept],
+            Y=Y,
+            failed=self.failed[kept],
+            sides=sides,
+            labels=None if self.labels is None else self.labels[kept],
+            positions=self.places[kept],
         )
+
+    def without_pending(self) -> "Runs":
+        found = self.take(~self.pending)
+        return replace(found, X=found.X.reset_index(drop=True), positions=None)

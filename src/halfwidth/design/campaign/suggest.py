@@ -1,5 +1,6 @@
 """The next experiments."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,10 @@ from halfwidth.data.declarations import Declarations
 from halfwidth.design.campaign import filling, learning, per_batch
 from halfwidth.design.campaign.acquisition import Acquisition, Batch
 from halfwidth.design.campaign.campaign import Campaign
+from halfwidth.design.campaign.cheap_runs import CheapSource
 from halfwidth.design.campaign.runs import Runs
+from halfwidth.design.campaign.source_notes import on_spending
+from halfwidth.design.campaign.training import FEWEST_RESULTS
 from halfwidth.design.goal import CHANCE, Goal
 from halfwidth.design.plans.planning import plan_runs
 from halfwidth.design.plans.request import MOST_RUNS, PlanRequest
@@ -23,6 +27,9 @@ from halfwidth.design.space import Space
 _USUAL_RUNS = 5
 _FILLING_OPTIONS = 1024
 _FILLS = "unexplored: it fills the space, as there is no model yet"
+_FILLS_CHEAPLY = "unexplored: it fills the space cheaply, before a real run is spent"
+# A judgement, after Loeppky, Sacks and Welch (2009): a first survey needs no more runs than this.
+_SURVEY_FOR_AN_INPUT = 10
 # A judgement: a run with this chance of beating the best is a contender, and not just a probe.
 _LIKELY = 0.4
 # A judgement: a run is noted as risky below this chance of giving a result.
@@ -48,6 +55,7 @@ def suggest(
     level: float = 0.9,
     censored: Data = None,
     inputs: Declarations = None,
+    cost: Mapping[str, float] | None = None,
     terms: Any = None,
     criterion: str | None = None,
     n_blocks: int | None = None,
@@ -85,7 +93,8 @@ def suggest(
             terms need.
         model: An estimator with `sample_functions`, which is cloned and fitted for each target, or
             one for each as `{target: estimator}`. The default is the Gaussian process of
-            `Surrogate` alone, with its inputs scaled to the space.
+            `Surrogate` alone, with its inputs scaled to the space. It also stands in for an
+            `Equation` until the runs determine that. No run lies where an equation has no value.
         failed: For each row, whether the run failed. Any result of such a row is ignored. A second
             model learns where runs fail, and the suggestions keep away from there. `p_spec` then
             includes the chance that a run works, which a last column `p_works` has alone.
@@ -95,7 +104,13 @@ def suggest(
         level: The coverage of the intervals.
         censored: −1 where a result is a limit that the true one lies below, and 1 where above. It
             is shaped like Y, or names its targets.
-        inputs: What some of the inputs are, as for `Space`.
+        inputs: What some of the inputs are, as for `Space`. A `Source` among them names the column
+            that tells the real runs from those of a simulator or a related campaign. The model
+            learns from them all, but only a real run can be the best, be pending, or have been run
+            already. The result gets that column.
+        cost: By source, what one run costs, as in `{"simulation": 1, "lab": 15}`. Each run is then
+            made in the way that promises most for its cost, and `attrs["cost"]` has their total.
+            Predictions are for a real run all the same. Without it, every run is real.
         terms: Plan for these, as for `LeastSquares`: "linear", "interactions", "quadratic", or
             such as `["a*b", "a^2"]`. A mixture gets Scheffé's.
         criterion: "D", the default, for the most precise coefficients; or "I" for the most precise
@@ -133,7 +148,14 @@ def suggest(
         block_ratio=block_ratio,
     )
     campaign = Campaign.of(
-        Runs.read(X, Y, failed, censored), goal, space, model, x_std, random_state, declared=inputs
+        Runs.read(X, Y, failed, censored),
+        goal,
+        space,
+        model,
+        x_std,
+        random_state,
+        declared=inputs,
+        cost=cost,
     )
     if request is not None:
         plan = plan_runs(campaign, request, count, level)
@@ -161,16 +183,19 @@ def next_runs(
     count = _USUAL_RUNS if runs is None else runs
     options, can_repeat = campaign.options, _repeatable(campaign)
     repeats, wanted = np.flatnonzero(can_repeat), 0
-    if acquisition is not None:
+    cheap, ways = campaign.cheap_sources, np.empty(0, dtype=np.intp)
+    if _begins_cheaply(campaign) and len(chosen := _space_filling(campaign, count, cheap[0])):
+        remarks, ways = [_FILLS_CHEAPLY] * len(chosen), np.ones(len(chosen), dtype=np.intp)
+    elif acquisition is not None:
         best = acquisition.rivals[can_repeat[acquisition.rivals]]
         repeats = pd.unique(np.append(best, repeats))
         # A batch that shares a setting seldom has that of a past run.
-        has_room = len(best) > 0 and count >= _FEWEST_RUNS and not options.per_batch
+        has_room = len(best) > 0 and count >= _FEWEST_RUNS and not (options.per_batch or cheap)
         wanted = int(has_room and _is_noise_in_doubt(campaign))
         batch = acquisition.choose(count - wanted)
-        chosen, remarks = batch.options, _reasons(campaign, acquisition, batch)
+        chosen, ways, remarks = batch.options, batch.ways, _reasons(campaign, acquisition, batch)
     elif campaign.posterior.by_target and not campaign.aims.targets:
-        chosen = learning.most_informative(campaign, count)
+        chosen, ways = learning.most_informative(campaign, count)
         remarks = ["unexplored: a result here improves the model most"] * len(chosen)
     else:
         chosen = _space_filling(campaign, count)
@@ -197,8 +222,12 @@ def next_runs(
         f"{remark}; it may well fail" if chance < _RISKY else remark
         for remark, chance in zip(remarks, success, strict=True)
     ]
-    found = campaign.table(recipes, remarks, level)
+    origins = _origins(campaign, ways, len(recipes))
+    found = campaign.table(recipes, remarks, level, origins)
     found.attrs["notes"] = list(campaign.notes)
+    if (sources := campaign.sources) is not None and sources.costs and origins:
+        found.attrs["cost"] = sum(sources.costs[label] for label in origins)
+        found.attrs["notes"].append(on_spending(campaign.runs, sources, origins))
     if options.per_batch and len(recipes):
         found.attrs["notes"].append(f"These runs share {per_batch.describe(options, recipes)}.")
     return found, warnings
@@ -208,14 +237,43 @@ def _left(count: int) -> str:
     return f"only {counted(count, 'run')} could be new" if count else "all are done or pending"
 
 
-def _space_filling(campaign: Campaign, count: int) -> Array:
+def _origins(campaign: Campaign, ways: Index, count: int) -> list[str] | None:
+    """The source of each of so many runs. Those beyond the `ways` are real."""
+    if campaign.sources is None:
+        return None
+    labels = [campaign.sources.real, *(own.label for own in campaign.cheap_sources)]
+    return [labels[way] for way in np.pad(ways, (0, count - len(ways)))]
+
+
+def _begins_cheaply(campaign: Campaign) -> bool:
+    """Before the first real run is chosen by a model, about its cost goes into a cheap survey."""
+    if not campaign.cheap_sources:
+        return False
+    source, goal = campaign.cheap_sources[0], campaign.aims.targets or list(campaign.runs.Y)
+    if not set(goal) & set(source.targets) or source.failed.sum() > source.results:
+        return False
+    if all(map(campaign.has_real_results, goal)):
+        return False
+    most = _SURVEY_FOR_AN_INPUT * len(campaign.posterior.inputs)
+    wanted = max(min(1 / source.cost, most), FEWEST_RESULTS)
+    return source.results < FEWEST_RESULTS or bool((~source.failed).sum() < wanted)
+
+
+def _space_filling(campaign: Campaign, count: int, source: CheapSource | None = None) -> Array:
+    """Beside the real runs, and beside those of a cheap `source` if they are to be made in that."""
     options, scaling = campaign.options, campaign.options.scaling
-    if not len(pool := options.spread(max(_FILLING_OPTIONS, 4 * count), campaign.rng)):
+    pool, past = options.spread(max(_FILLING_OPTIONS, 4 * count), campaign.rng), options.past
+    counts = options.allows_past
+    if source is not None and len(source.past) and len(pool):
+        pool = pool[source.is_open(options.frame(pool))]
+        past = pd.concat([past, source.past]) if len(past) else source.past
+        counts = np.append(counts, np.ones(len(source.past), dtype=bool))
+    if not len(pool):
         return pool
     if options.per_batch:
         pool = _likely_to_work(campaign, pool)
         pool = per_batch.spread_at_a_new_setting(options, pool, count, campaign.rng)
-    if not len(campaign.runs):
+    if not len(past):
         # Where every setting fits in the batch, each is run before any is repeated.
         has_room = count < len(pool) or not count % 4
         if (
@@ -224,8 +282,8 @@ def _space_filling(campaign: Campaign, count: int) -> Array:
         ):
             return found
     pool = _likely_to_work(campaign, pool)
-    (points, taken), is_text = scaling.with_descriptors(options.frame(pool), options.past)
-    return pool[filling.fill(points, taken[options.allows_past], is_text, count, options.apart)]
+    (points, taken), is_text = scaling.with_descriptors(options.frame(pool), past)
+    return pool[filling.fill(points, taken[counts], is_text, count, options.apart)]
 
 
 def _likely_to_work(campaign: Campaign, pool: Array) -> Array:
@@ -236,6 +294,10 @@ def _likely_to_work(campaign: Campaign, pool: Array) -> Array:
 def _reasons(campaign: Campaign, acquisition: Acquisition, batch: Batch) -> list[str]:
     options, aims, chances = campaign.options, acquisition.utility.aims, batch.chances
     recipes, goals = options.frame(batch.options), [goal.name for goal in aims.objectives]
+    if not campaign.runs.measured.any():
+        return ["unexplored: promising by the other sources, as there is no real result yet"] * len(
+            recipes
+        )
     if goals == [CHANCE] and len(acquisition.rivals):
         aim = "come nearer to passing than any run so far"
     elif acquisition.has_best:
@@ -245,10 +307,17 @@ def _reasons(campaign: Campaign, acquisition: Acquisition, batch: Batch) -> list
     else:
         return ["unexplored: promising, and no run so far lies in this space"] * len(recipes)
     done, reasons = options.scaling.points(options.past[campaign.runs.measured]), []
-    for point, chance in zip(options.scaling.points(recipes), chances, strict=True):
+    for point, chance, way in zip(
+        options.scaling.points(recipes), chances, batch.ways, strict=True
+    ):
         is_near = np.abs(done - point).max(axis=1).min() < _NEAR
         kind = "likely best" if chance >= _LIKELY else "fine-tuning" if is_near else "unexplored"
-        reasons.append(f"{kind}: {rounded_chance(chance)} chance to {aim}")
+        if way:
+            reasons.append(
+                f"a cheap test: {rounded_chance(chance)} chance, as a real run, to {aim}"
+            )
+        else:
+            reasons.append(f"{kind}: {rounded_chance(chance)} chance to {aim}")
     return reasons
 
 

@@ -62,6 +62,9 @@ class Plan:
 
 
 def plan_runs(campaign: Campaign, request: PlanRequest, runs: int | None, level: float) -> Plan:
+    if campaign.sources is not None and campaign.sources.costs:
+        both = argument("cost") + " is for a campaign, and " + argument("terms")
+        raise InputError(both + " plans a study of real runs. Give only one.")
     rng = campaign.rng
     space = DesignSpace.of(campaign.options, rng)
     study = Study.of(space, request.terms)

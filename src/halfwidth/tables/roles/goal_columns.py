@@ -31,16 +31,16 @@ def named_by_search(draft: Draft) -> None:
             draft.leave_out(name, Role.LEFT_OUT, "is defined by the goal")
     named = _mentioned(draft)
     for name in _found(draft, [*search.space, *named.summed, *named.conditions], "An input"):
-        if name in draft.having(Role.TARGET, Role.LEFT_OUT, Role.BLOCK):
+        if name in draft.having(Role.TARGET, Role.LEFT_OUT, Role.BLOCK, Role.SOURCE):
             refuse_distances(search.goal)
             raise _has_two_roles(name)
         draft.decide(name, Role.INPUT, "is set by the search")
     for name in _found(draft, named.measured, "The goal"):
-        if name in draft.having(Role.INPUT, Role.LEFT_OUT, Role.COVARIATE, Role.BLOCK):
+        if name in draft.having(Role.INPUT, Role.LEFT_OUT, Role.COVARIATE, Role.BLOCK, Role.SOURCE):
             raise _has_two_roles(name)
         draft.decide(name, Role.TARGET, "is in the goal")
     for name in _found(draft, [*named.alone, *chain(*named.defining.values())], "The goal"):
-        if name in draft.having(Role.LEFT_OUT, Role.COVARIATE):
+        if name in draft.having(Role.LEFT_OUT, Role.COVARIATE, Role.SOURCE):
             raise _has_two_roles(name)
         if name not in draft.having(Role.TARGET, Role.INPUT):
             draft.sought.append(name)
@@ -152,8 +152,8 @@ def _found(draft: Draft, typed: Sequence[str], where: str) -> list[str]:
 
 def _has_two_roles(name: str) -> InputError:
     return InputError(
-        f'"{name}" can be only one of an input, a covariate, a block, a target and an '
-        "ignored column."
+        f'"{name}" can be only one of an input, a covariate, a block, the source, a target '
+        "and an ignored column."
     )
 
 

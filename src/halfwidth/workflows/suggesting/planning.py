@@ -1,6 +1,7 @@
 """What `suggest` does with a planned study: its sheet, and judging a sheet as a plan."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,13 +32,20 @@ def judged(
             terms, summary = sheet.terms_for(given.roles.having(Role.INPUT)), sheet.summary()
         message = f"Judging the plan for these terms: {summary}."
         log.note("terms", message, cure="For others, give " + argument("terms") + ".")
-    runs = given.runs
+    runs, space = given.runs, given.space
+    if source := given.roles.source:
+        if not given.roles.is_real.any():
+            raise InputError("No run is real, which leaves no plan to judge.")
+        runs = runs.take(given.roles.is_real)
+        runs = replace(runs, X=runs.X.drop(columns=list(source)))
+        kinds = {name: kind for name, kind in (space.inputs or {}).items() if name not in source}
+        space = replace(space, inputs=kinds)
     if runs.failed.all():
         raise InputError("Every run has failed, which leaves no plan to judge.")
     if runs.failed.any():
         log.note("failed_runs", f"Left out the runs that failed: {runs.failed.sum():,}.")
     plan = runs.X[~runs.failed]
-    return assess_plan(plan, terms, effect, None, block_ratio, space=given.space, level=level)
+    return assess_plan(plan, terms, effect, None, block_ratio, space=space, level=level)
 
 
 def columns_of(assessment: PlanAssessment) -> Columns:

@@ -15,6 +15,7 @@ from halfwidth.core.findings import Finding, counted, quoted
 from halfwidth.core.messages import argument
 from halfwidth.data.kinds.base import Kind
 from halfwidth.data.kinds.molecule import Molecule, announcement, without_rdkit
+from halfwidth.data.kinds.source import Source as SourceKind
 from halfwidth.design.campaign.runs import Runs
 from halfwidth.design.goal import Goal, other_names, targets_to_pass
 from halfwidth.design.space import Space
@@ -26,10 +27,12 @@ from halfwidth.tables.replicates import stacked
 from halfwidth.tables.roles.blocks import training_labels
 from halfwidth.tables.roles.declared import Declared, Search
 from halfwidth.tables.roles.declared_kinds import kinds_declared, kinds_of, require_as_declared
+from halfwidth.tables.roles.equations import result_of
 from halfwidth.tables.roles.pass_fail import pass_fail_targets
 from halfwidth.tables.roles.planned import PlannedSheet
 from halfwidth.tables.roles.role import PLAIN_INPUT, Role, Roles
 from halfwidth.tables.roles.settle import settle
+from halfwidth.tables.roles.source import source_labels
 from halfwidth.tables.sources import Source, as_sources
 from halfwidth.tables.survey import whole_sheet
 from halfwidth.tables.table import Table
@@ -93,7 +96,9 @@ def read(
     if not (is_for_a_plan or given.runs.Y):
         name_it = "or name that column in " + argument("target")
         raise InputError("Give a goal on a column of results, " + name_it + ".")
+    source = _source(given, declared)
     inputs = list(given.runs.X) or [*space.vary, *space.fix, *headers]
+    inputs = [name for name in inputs if name not in source]
     planned = None if given.table is None else PlannedSheet.of(given.table)
     if planned is not None and is_for_a_plan:
         declared = planned.with_scales(declared, inputs)
@@ -104,25 +109,39 @@ def read(
         kinds = planned.with_whole_numbers(kinds, inputs)
     log.add(*dataset_notes.on_descriptors(kinds))
     blocks = {} if given.roles is None else given.roles.blocks
-    return replace(given, space=replace(given.space, inputs={**kinds, **blocks}))
+    return replace(given, space=replace(given.space, inputs={**kinds, **blocks, **source}))
+
+
+def _source(given: Given, declared: Declared) -> dict[str, SourceKind]:
+    """A campaign can name its column of sources before it has any runs."""
+    if given.roles is not None:
+        return dict(given.roles.source)
+    table, where = given.table, argument("source")
+    return {
+        typed if table is None else table.find(typed, where): SourceKind(
+            real=real, allow_absent=True
+        )
+        for typed, real in declared.source.items()
+    }
 
 
 def _kinds(given: Given, declared: Declared, inputs: list[str], log: Log) -> dict[str, Kind]:
     """The first runs may be too few to show that a column holds structures, or there are none."""
     listed, roles = given.listed, given.roles
-    kinds = {} if roles is None else kinds_of(roles, inputs)
-    found = [] if roles is None else list(roles.molecules)
+    if roles is None:
+        kinds = kinds_declared(declared, inputs)
+    else:
+        kinds = kinds_of(replace(roles, declared=declared), inputs)
     for name, header in given.headers.items():
         assert listed is not None
         if name not in kinds and looks_like_molecules(listed, header):
             if not has_rdkit():
                 log.add(without_rdkit(name))
             elif name in inputs:
-                found.append(name)
+                kinds[name] = Molecule()
                 log.add(announcement(name, argument("text", name)))
             else:
                 require_structures(listed, header)
-    kinds |= kinds_declared(declared, inputs, found)
     for name, header in given.headers.items():
         if listed is not None and isinstance(kinds.get(name), Molecule):
             require_structures(listed, header)
@@ -156,6 +175,7 @@ def _with_runs(
         results = {target: results[target] for target in roles.having(Role.TARGET)}
         X = sheet.read_inputs(table, inputs, {**space.vary, **space.fix}, space.candidates)
     X = X.assign(**{name: training_labels(table, name) for name in roles.having(Role.BLOCK)})
+    X = X.assign(**source_labels(roles))
     left_out = [*roles.findings, *_on_covariates(roles)]
     if not inputs and listed is None:
         raise dataset_notes.no_inputs_left(f"{table.source} has no column left to set.", left_out)
@@ -164,14 +184,17 @@ def _with_runs(
     failed = np.any([np.zeros(len(table)), *(own.failed for own in results.values())], axis=0)
     pass_fail = pass_fail_targets(roles, frozenset(targets_to_pass(goal, list(Y))))
     runs = replace(Runs.read(X, Y or None, failed, sides or None), pass_fail=list(pass_fail))
-    log.add(_on_runs(table, runs), *left_out, *_on_columns(roles, X[inputs]), *pass_fail.values())
+    log.add(
+        _on_runs(table, runs, roles), *left_out, *_on_columns(roles, X[inputs]), *pass_fail.values()
+    )
+    real = runs.take(roles.is_real) if roles.source else runs
     if listed is not None and is_own_list and runs.pending.any():
         message = "The sheet is its own list of candidates, so the runs come from its pending rows."
         log.note("own_candidates", message)
         table, runs = table.take(~runs.pending), runs.without_pending()
         options, headers = sheet.read_candidates(listed, table.names, without=runs.Y)
         space = replace(space, candidates=options)
-    elif listed is None and runs.pending.sum() > runs.measured.sum() > 0:
+    elif listed is None and real.pending.sum() > real.measured.sum() > 0:
         cure = "To choose among them, give the sheet to " + argument("candidates") + " as well."
         log.note("many_pending", "More runs are pending than done.", cure=cure)
     return Given(table, roles, listed, headers, runs, goal, space)
@@ -187,7 +210,9 @@ def _no_runs(
 ) -> Runs:
     """A sheet that is only a header still gives the columns their full names."""
     inputs = [] if listed else stated
-    targets = [*declared.target, *other_names(goal, [*stated, *listed, *declared.target])]
+    results = (result_of(text, [*stated, *listed]) for text in declared.equation)
+    named = [*declared.target, *filter(None, results)]
+    targets = [*named, *other_names(goal, [*stated, *listed, *named])]
     if table is not None:
         inputs = sorted((table.find(typed, "An input") for typed in inputs), key=table.names.index)
         targets = [table.find(typed, "A target") for typed in targets]
@@ -196,11 +221,15 @@ def _no_runs(
     )
 
 
-def _on_runs(table: Table, runs: Runs) -> Finding:
+def _on_runs(table: Table, runs: Runs, roles: Roles) -> Finding:
+    noun, others = "replicate" if table.replicates else "run", ""
+    if roles.source:
+        others = f" Other sources have {counted(int((~roles.is_real).sum()), noun)}."
+        runs, noun = runs.take(roles.is_real), f"real {noun}"
     done, pending, failed = (int(own.sum()) for own in (runs.measured, runs.pending, runs.failed))
     message = (
-        f"Read {counted(len(runs), 'replicate' if table.replicates else 'run')}: {done:,} with a "
-        f"result, {pending:,} pending and {failed:,} failed."
+        f"Read {counted(len(runs), noun)}: {done:,} with a "
+        f"result, {pending:,} pending and {failed:,} failed.{others}"
     )
     return Finding("runs", message, "note", {"done": done, "pending": pending, "failed": failed})
 

@@ -11,11 +11,9 @@ import pandas as pd
 
 from halfwidth.core import names
 from halfwidth.core.arguments import check_level
-from halfwidth.core.arrays import Estimator
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import Finding
 from halfwidth.core.messages import argument, joined
-from halfwidth.data.declarations import without_blocks
 from halfwidth.design.campaign.acquisition import Acquisition
 from halfwidth.design.campaign.campaign import Campaign
 from halfwidth.design.campaign.progress import Progress, progress_of
@@ -24,8 +22,6 @@ from halfwidth.design.goal import Goal
 from halfwidth.design.plans.assessment import TEST_LEVEL, PlanAssessment
 from halfwidth.design.plans.planning import Plan, plan_runs
 from halfwidth.design.plans.request import PlanRequest, checked_block_ratio, checked_effect
-from halfwidth.estimators.dispatch import takes_censored
-from halfwidth.estimators.indicators import taking_text
 from halfwidth.runtime.atomic import Content, real
 from halfwidth.runtime.workers import for_search
 from halfwidth.tables.roles import planned
@@ -38,7 +34,6 @@ from halfwidth.workflows.arguments import (
     ColumnArguments,
     File,
     Names,
-    Range,
     Size,
     Source,
     Sources,
@@ -47,14 +42,13 @@ from halfwidth.workflows.arguments import (
     files_among,
 )
 from halfwidth.workflows.destination import Place
-from halfwidth.workflows.fitting.choosing import method_named
-from halfwidth.workflows.fitting.methods import METHODS
 from halfwidth.workflows.goals import GoalArguments
 from halfwidth.workflows.log import Listener, Log, Result, logged
 from halfwidth.workflows.optimizing import SEARCH
 from halfwidth.workflows.recipes import as_columns, under_each_condition
 from halfwidth.workflows.signatures import workflow
 from halfwidth.workflows.suggesting import planning, sheet
+from halfwidth.workflows.suggesting.models import models_for
 from halfwidth.workflows.suggesting.reading import Given, read
 
 _PLOTS = ".png", ".svg", ".pdf"
@@ -112,6 +106,7 @@ def suggest(
     assess: bool = False,
     x_std: Mapping[str, Size] | None = None,
     margin: float | Mapping[str | None, float] | None = None,
+    cost: Mapping[str, float] | None = None,
     method: str | None = None,
     level: float | None = None,
     seed: int = 0,
@@ -134,6 +129,7 @@ def suggest(
         x_std: By input, the error in setting it: a number, or a percentage such as "2%".
         margin: The gain that would matter, for every goal or by goal. By default it is 5% of the
             range so far, or the noise if that is larger.
+        cost: By source, what one run costs, as for `hw.suggest`. It needs `source`.
         method: Choose with this method of `fit`, such as "gp".
         level: The coverage of the intervals. By default it is 0.9, and 0.95 for a plan's power.
         seed: The same seed gives the same result.
@@ -142,8 +138,9 @@ def suggest(
         progress: Is called with each `Finding` on the sheet, and with each `Stage`.
         shared: `maximize`, `minimize`, `match`, `spec` and `define` as for `Goal`; `vary`, `fix`,
             `step`, `rule` and `per_batch` as for `Space`; `min` and `max`, the bounds of the
-            targets; and `keep`, `covariate`, `block`, `ignore`, `numeric`, `log`, `linear`, `whole`
-            and how to read the tables, as for `read_dataset`.
+            targets; `equation`, `start`, `bound`, `discrepancy` and `relative` as for `fit`;
+            and `keep`, `covariate`, `block`, `source`, `ignore`, `numeric`, `log`,
+            `linear`, `whole` and how to read the tables, as for `read_dataset`.
 
     Returns:
         The next runs in `table`, and the best so far in `so_far`.
@@ -160,6 +157,8 @@ def suggest(
         test_level = TEST_LEVEL if level is None else coverage
         sheet_place, plot_place = _places(out, plot, files_among(data, candidates))
         declared, asked = declared_of(target, shared), as_list(terms)
+        if declared.equation and (asked or assess):
+            raise InputError(argument("equation") + " is for a campaign. A plan is for its terms.")
         given = read(data, candidates, declared, shared, log, is_for_a_plan=bool(asked or assess))
         of_a_plan = {
             "criterion": criterion,
@@ -168,7 +167,7 @@ def suggest(
             "repeats": repeats,
         }
         if assess and len(given.runs):
-            _note_unused({"runs": runs, **of_a_plan}, log)
+            _note_unused({"runs": runs, "cost": cost or None, **of_a_plan}, log)
             ratio = checked_block_ratio(block_ratio)
             judged = planning.judged(given, asked, effect_size, ratio, test_level, log)
             return _assessed(judged, given, sheet_place, plot_place, log)
@@ -182,14 +181,16 @@ def suggest(
         request = PlanRequest.read(asked, **of_a_plan, block_ratio=block_ratio, effect=effect)
         targets = list(given.runs.Y)
         bounds = {t: own.bounds for t, own in about_targets(declared, targets, ()).items()}
-        models = None if method is None else _models(method, bounds, given)
+        models = models_for(given, declared, method, bounds)
         places, errors = _places_of_runs(given), dict(x_std or {}) or None
         listed = 0 if given.listed is None else len(given.listed)
         plan, assessment, so_far, warnings = None, None, None, list[str]()
         with for_search(listed), log.working("Choosing the runs"):
             campaign = Campaign.of(
-                given.runs, given.goal, given.space, models, errors, seed, bounds
+                given.runs, given.goal, given.space, models, errors, seed, bounds, cost=cost
             )
+            if declared.equation:
+                log.add(*_on_equations(campaign))
             if given.table is not None:
                 campaign.name_runs(places.__getitem__)
             if request is None:
@@ -208,6 +209,8 @@ def suggest(
             cells[planned.COLUMN] = planning.record_of(plan)
         settings = _settings(found, cells, campaign.posterior.inputs, given)
         settings = {**settings, **{name: Column.of(own) for name, own in labels.items()}}
+        if campaign.sources is not None:
+            settings[campaign.sources.column] = cells[campaign.sources.column]
         for_the_sheet = partial(_for_the_sheet, found, settings, plan, given)
         if sheet_place is not None and len(found):
             contents[sheet_place] = encoded(sheet_place.path, [for_the_sheet(log)], given.table)
@@ -243,6 +246,13 @@ def _for_the_sheet(
     if plan is not None:
         settings, header = planning.for_the_sheet(plan, settings, header, given, log)
     return sheet.as_rows(under_each_condition(settings, found), header, typed)
+
+
+def _on_equations(campaign: Campaign) -> list[Finding]:
+    """The models' notes, such as which names were read as constants. They warn of the rest."""
+    models = campaign.posterior.by_target.values()
+    found = (finding for own in models for finding in getattr(own, "findings_", ()))
+    return [finding for finding in found if finding.severity == "note"]
 
 
 def _note_unused(arguments: Mapping[str, object], log: Log) -> None:
@@ -311,32 +321,6 @@ def _margins(
         if not any(names.matches(typed, [aim]) or names.matches(aim, [typed]) for typed in sizes):
             sizes[aim] = given[None]
     return sizes
-
-
-def _models(typed: str, bounds: Mapping[str, Range], given: Given) -> dict[str, Estimator]:
-    runs, kinds = given.runs, without_blocks(given.space.inputs) or {}
-    described = {name: kind for name, kind in kinds.items() if kind.is_described}
-    method = method_named(typed, argument("method"))
-    models = {t: METHODS[method].build() for t in bounds if t not in runs.pass_fail}
-    chosen = argument("method", method)
-    if not models:
-        cure = "Leave it out, or give " + argument("numeric") + "."
-        raise InputError(chosen + " is for measured numbers, and no target is one. " + cure)
-    for target, model in models.items():
-        if not hasattr(model, "sample_functions"):
-            raise InputError(chosen + " gives no joint draws. Use surrogate or a kind of gp.")
-        if bounds[target] != (None, None):
-            if "bounds" not in model.get_params():
-                both = argument("min") + " and " + argument("max")
-                raise InputError(chosen + " would ignore " + both + ".")
-            model.set_params(bounds=bounds[target])
-        if "inputs" in model.get_params():
-            model.set_params(inputs=kinds or None)
-        elif any(kind.is_log for kind in kinds.values()):
-            raise InputError(chosen + " would ignore " + argument("log") + ".")
-        if target in runs.sides and not takes_censored(model):
-            raise InputError(chosen + " cannot use results beyond a limit. Leave it out.")
-    return {target: taking_text(model, runs.X, described) for target, model in models.items()}
 
 
 def _settings(found: pd.DataFrame, cells: Columns, inputs: list[str], given: Given) -> Columns:
