@@ -53,15 +53,16 @@ def answers(
     outliers = outlying_rows(audit, method, data, model)
     named = outlier_findings(outliers, data, model)
     predicts = predicts_answer(audit, method, names.short([data.target])[0])
-    if audit.rows == len(data):
+    real = int(data.is_real.sum())
+    if audit.rows == real:
         predicts = _with_other_rows(predicts, audit, method, named)
     steps = [_as_step(f) for f in on_knowledge if f.severity == "warning" and f.cure]
-    steps += _next_steps(audit, method, study, named, predicts)
+    steps += _next_steps(audit, method, study, named, predicts, uses_knowledge=bool(on_knowledge))
     return {
         "predicts": predicts,
         "held": _held(audit, method),
         "matters": matters_answer(study, predicts),
-        "odd_rows": _wrong_rows(outliers, named, len(data)),
+        "odd_rows": _wrong_rows(outliers, named, real),
         "next": AnsweredQuestion("What should I do next?", "plain", steps[0], steps[1:]),
     }
 
@@ -197,7 +198,13 @@ def _wrong_rows(outliers: OutlyingRows, findings: list[Finding], rows: int) -> A
 
 
 def _next_steps(
-    audit: Audit, method: str, study: Study, outliers: list[Finding], predicts: AnsweredQuestion
+    audit: Audit,
+    method: str,
+    study: Study,
+    outliers: list[Finding],
+    predicts: AnsweredQuestion,
+    *,
+    uses_knowledge: bool,
 ) -> Iterator[str]:
     """The most pressing first. There is always at least one."""
     general = _codes(audit, method)
@@ -218,8 +225,11 @@ def _next_steps(
         yield f"Do not rely on the intervals for rows like these: {'; '.join(places)}."
     if (better := better_method(audit, method)) is not None:
         name, ratio = better
+        rival: str = argument("method", name)
+        if uses_knowledge:
+            rival = f"a fit without the equation or the other sources, by {name}"
         yield (
-            "Consider " + argument("method", name) + f", whose interval score was {1 - ratio:.0%} "
+            "Consider " + rival + f", whose interval score was {1 - ratio:.0%} "
             "lower in these tests. Having picked it by them, test it on new rows."
         )
     for finding in _warnings(general, study):

@@ -19,6 +19,7 @@ from halfwidth.data.inputs import Described
 from halfwidth.data.kinds.base import Kind
 from halfwidth.data.outcomes import as_booleans, require_both
 from halfwidth.data.rows import Rows, checked_rows
+from halfwidth.data.source_column import SourceColumn
 from halfwidth.data.times import checked_times
 from halfwidth.tables import dataset_notes, standard_errors, survey, time_column
 from halfwidth.tables.groups import any_column, groups_as_in_fit, groups_by
@@ -130,6 +131,12 @@ class Dataset:
         return list({f.text: f for part in self.parts for f in part.findings}.values())
 
     @property
+    def is_real(self) -> Mask:
+        """The rows of the real source, which are all if there is no other."""
+        column = SourceColumn.learn(self.X, self.inputs)
+        return np.ones(len(self.X), dtype=bool) if column is None else column.is_real(self.X)
+
+    @property
     def notes(self) -> list[str]:
         return [finding.text for finding in self.findings]
 
@@ -188,7 +195,8 @@ def holdout_columns(
     unused = (name for name in table.names if name not in (*X, *targets))
     known = frames.kinds_by_name(X, without_blocks(kinds))
     inputs = dict(zip(X, frames.columns(X, known), strict=True))
-    return inputs | {name: any_column(table, name)[kept] for name in unused}
+    columns = inputs | {name: any_column(table, name)[kept] for name in unused}
+    return {name: column for name, column in columns.items() if name not in roles.source}
 
 
 def _part(whole: Dataset, roles: Roles, target: str, pass_fail: Finding | None) -> TargetRows:

@@ -1,6 +1,7 @@
 """The rows of a dataset that have a result for one target."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,15 @@ class TargetRows(Rows):
         """The rows of the real source, which are all if there is no other."""
         column = self.source_column
         return np.ones(len(self), dtype=bool) if column is None else column.is_real(self.X)
+
+    def real_alone(self) -> Self:
+        """The real rows, as if there were no other source. They share these rows' `findings`."""
+        if (column := self.source_column) is None:
+            return self
+        real = self.take(np.flatnonzero(self.is_real))
+        inputs = {name: kind for name, kind in self.inputs.items() if name != column.name}
+        X = real.X.drop(columns=column.name)
+        return replace(real, X=X, inputs=inputs, _times=None, _places=None)
 
     @property
     def proper_inputs(self) -> pd.DataFrame:

@@ -16,6 +16,11 @@ from halfwidth.workflows.fitting.settings import FitSettings
 def plan_pass_fail(
     data: Dataset, roles: Roles, part: TargetRows, settings: FitSettings
 ) -> ChancePlan:
+    if roles.source:
+        raise InputError(
+            f'"{part.target}" is a pass or a fail, whose model cannot learn from other sources. '
+            "Fit it on the real rows alone, without " + argument("source") + "."
+        )
     if unused := _for_numbers_only(roles, part, settings):
         said = f'"{part.target}" is a pass or a fail, whose model has no use for '
         message = said + joined(" or ", [argument(name) for name in unused]) + "."

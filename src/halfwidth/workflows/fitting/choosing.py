@@ -24,7 +24,7 @@ from halfwidth.estimators.indicators import taking_text
 from halfwidth.surrogate.directions import read_signs
 from halfwidth.tables.roles.by_target import AboutTarget
 from halfwidth.tables.target_rows import TargetRows
-from halfwidth.workflows.fitting.methods import EQUATION, EVERY_METHOD, METHODS
+from halfwidth.workflows.fitting.methods import EQUATION, EVERY_METHOD, METHODS, REAL_ALONE
 from halfwidth.workflows.fitting.settings import FitSettings
 
 _DEFAULT = "surrogate"
@@ -33,7 +33,7 @@ _DEFAULT = "surrogate"
 def method_named(typed: str, where: str) -> str:
     """`where` is the argument that it was given as."""
     name = typed.strip().lower().replace("_", "-")
-    if name not in EVERY_METHOD:
+    if name not in (*METHODS, EQUATION):
         raise InputError(where + f': there is no method "{typed}". There are {", ".join(METHODS)}.')
     return name
 
@@ -91,6 +91,10 @@ def _why_unable(
     if about.equation is not None and method != EQUATION:
         compare = argument("compare", method)
         return "cannot use " + argument("equation") + ". To test it beside that, give " + compare
+    if data.source_column is not None and not method.startswith(_DEFAULT):
+        return (
+            "cannot use " + argument("source") + f", as only {_DEFAULT} can. Leave one of them out"
+        )
     for mention, parameter, is_given in (
         (argument("x_std"), "x_std", bool(about.x_std)),
         (argument("y_std"), "y_std", about.y_std is not None),
@@ -125,10 +129,10 @@ def models(
     method: str, data: TargetRows, about: AboutTarget, settings: FitSettings
 ) -> dict[str, Estimator]:
     """The unfitted, seeded models: that of `method`, and those to compare it with."""
-    others = settings.compare
+    others, alone = settings.compare, data.real_alone()
     if others is not None and len(others) < len(METHODS):  # Of "all", any may fail and say so.
         for name in others:
-            if (reason := _too_many_rows(name, data)) is not None:
+            if (reason := _too_many_rows(name, alone)) is not None:
                 raise InputError(argument("compare") + f": the method {name} " + reason + ".")
     built, stated = {}, _stated(data, about, settings)
     if data.time is not None and dispatch.assumes_independence(EVERY_METHOD[method].build()):
@@ -149,10 +153,14 @@ def models(
         _warn_of_pooled_categories(data, method)
     for name in [method, *(_default_comparisons(data, method) if others is None else others)]:
         model = dispatch.seeded(EVERY_METHOD[name].build(), generator(settings.seed))
-        model.set_params(**{key: value for key, value in stated.items() if _takes(name, key)})
+        rows = data if name.startswith(_DEFAULT) else alone
+        own = stated | {"inputs": rows.inputs or None}
+        model.set_params(**{key: value for key, value in own.items() if _takes(name, key)})
+        if name == REAL_ALONE:
+            model.set_params(quick=built[method].quick)
         if name == EQUATION and about.equation is not None:
             model.set_params(**about.equation.parameters)
-        built[name] = taking_text(model, data.X, _unshown_texts(data))
+        built[name] = taking_text(model, rows.X, _unshown_texts(rows))
     return built
 
 
@@ -174,8 +182,6 @@ def _stated(data: TargetRows, about: AboutTarget, settings: FitSettings) -> dict
         if stated[way]:
             _note(data, "direction", f"Taken as {way} in {quoted(names.short(stated[way]))}.")
     read_signs(stated["increasing"], stated["decreasing"], inputs, frames.columns(X))
-    if data.inputs:
-        stated["inputs"] = data.inputs
     if about.bounds != (None, None):
         stated["bounds"] = about.bounds
     if settings.cover:
@@ -240,6 +246,8 @@ def _default_comparisons(data: TargetRows, method: str) -> list[str]:
     if method == EQUATION:
         # The question is then whether the equation does better than knowing no law.
         return [_DEFAULT, "climatology"]
+    if data.source_column is not None:
+        return [REAL_ALONE] if data.has_limits else [REAL_ALONE, "climatology"]
     if data.has_limits:
         # The other defaults cannot use such results.
         usual = [name for name in ("gp", "least-squares") if _why_unsuitable(name, data) is None]

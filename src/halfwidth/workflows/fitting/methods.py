@@ -221,5 +221,12 @@ _OF_AN_EQUATION = Method(
     "from the data. That assumes that what it misses is smooth. The constants mean what their "
     "names say only where the equation fits.",
 )
-EVERY_METHOD = METHODS | {EQUATION: _OF_AN_EQUATION}
+REAL_ALONE = "real-rows-alone"
+"""What a model with several sources is compared with."""
+
+_WITHOUT_SOURCES = Method(
+    lambda: hw.Surrogate(),
+    "The default model without the rows of the other sources. It shows what they are worth.",
+)
+EVERY_METHOD = METHODS | {EQUATION: _OF_AN_EQUATION, REAL_ALONE: _WITHOUT_SOURCES}
 ASSUMPTIONS = {name: method.assumes for name, method in EVERY_METHOD.items()}

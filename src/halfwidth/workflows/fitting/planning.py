@@ -109,7 +109,10 @@ def _holdouts(
     settings: FitSettings,
 ) -> list[Holdout]:
     described = described_among(rows.inputs)
-    return [holdouts.make(spec, columns, rows.groups, settings.seed, described) for spec in specs]
+    groups, is_real = rows.groups, rows.is_real
+    return [
+        holdouts.make(spec, columns, groups, settings.seed, described, is_real) for spec in specs
+    ]
 
 
 def _for_terms(part: TargetRows, settings: FitSettings) -> list[Holdout]:
