@@ -418,6 +418,14 @@ SUGGEST = Command(
             One(whole()),
             short="-n",
         ),
+        Flag(
+            "cost",
+            "SOURCE=COST",
+            "What one run of a source costs. Each run is then made in the way that promises most "
+            "for its cost. Repeatable.",
+            Topic.STRUCTURE,
+            ByName(NUMBER, "SOURCE=COST, such as simulation=1", repeats="replaces"),
+        ),
         _DOSING,
         Flag(
             "margin",
