@@ -27,6 +27,8 @@ class Reading:
     replicates: Sequence[str] = ()
     _source_column: str | None = None
     """The column that names each row's source, as it was typed, if there are several sources."""
+    _known_sources: Sequence[str] = ()
+    """Those of the model that is to take these results, with the real one first."""
     _usual_dates: str | None = None
     """The order of day and month in a model's training file, for a file that leaves it open."""
     _for_model: bool = False

@@ -9,11 +9,12 @@ from halfwidth.core import names
 from halfwidth.tables.sheet import FileColumn, Sheet
 
 
-def give_the_same_columns(sheets: Sequence[Sheet], source: str) -> None:
+def give_the_same_columns(sheets: Sequence[Sheet], source: str, known: Sequence[str] = ()) -> None:
     """Give each sheet the columns of all.
 
     A simulator's table has no date and no operator, so such cells are left empty. A file with no
-    column for the `source` is one source, which is called as the file is.
+    column for the `source` is one source, which is called as the file is. If a model already
+    has its `known` sources, a file of any other name is of the first, which is the real one.
     """
     header = list[str]()
     for sheet in sheets:
@@ -27,6 +28,8 @@ def give_the_same_columns(sheets: Sequence[Sheet], source: str) -> None:
             cell = ""
             if [name] == of_sources:
                 cell = PurePath(sheet.origin.name).stem
+                if known:
+                    cell = [*names.matches(cell, known, by_start=False), known[0]][0]
                 message = f'Took the rows of {sheet.origin.name} as "{cell}" in "{name}".'
                 sheet.origin.note("source_by_file", message)
             sheet.columns[name] = FileColumn(pa.repeat(cell, len(sheet.lines)), frozenset())

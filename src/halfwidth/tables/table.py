@@ -52,8 +52,8 @@ class Table:
 
     def __init__(self, sheets: Sequence[Sheet], how: Reading) -> None:
         first = sheets[0]
-        if how._source_column is not None and len(sheets) > 1:
-            give_the_same_columns(sheets, how._source_column)
+        if how._source_column is not None and (len(sheets) > 1 or how._known_sources):
+            give_the_same_columns(sheets, how._source_column, how._known_sources)
         self.names, self.source = list(first.columns), first.origin.name
         self.findings = [finding for sheet in sheets for finding in sheet.origin.findings]
         self.as_typed, self.replicates, self.how = self, dict[str, list[str]](), how

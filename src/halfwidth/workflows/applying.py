@@ -64,6 +64,9 @@ def as_in_fit(reading: Reading, bundle: Bundle) -> Reading:
 def read_results(data: Sources, reading: Reading, bundle: Bundle | None) -> Table:
     """A table of measurements. Any replicates in it are stacked as the training file's were."""
     how = reading if bundle is None else as_in_fit(reading, bundle)
+    if bundle is not None and (column := source_column(bundle)) is not None:
+        known = [column.kind.real, *column.kind.others]
+        how = replace(how, _source_column=column.name, _known_sources=known)
     table, specs = Table.read(data, how, find_codes=True), []
     for spec in (bundle.result_codes or {}).get("replicates", ()) if bundle else ():
         name, _, listed = spec.partition("=")

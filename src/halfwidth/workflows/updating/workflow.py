@@ -187,6 +187,11 @@ def _updated(
     if not (measured | failed).any():
         raise InputError(f"{table.source} holds no measurement of {quoted(list(parts))}.")
     real = applying.real_rows(bundle, table)
+    if not (real & (measured | failed)).any():
+        raise InputError(
+            f"{table.source} holds no real result, and only those correct a model. To use more "
+            "rows of another source, fit again."
+        )
     failed &= real
     timing, time = _timing(bundle, table, measured & real, stated)
     if time is not None:
