@@ -125,6 +125,11 @@ def test_a_bound_holds_and_is_reported():
     assert "constant_at_bound" in codes(model)
 
 
+def test_a_bound_at_which_two_constants_merge_is_no_failure():
+    model = bare("a * conc^2 / (b + conc) + c", bounds={"b": (0, None)})
+    assert model.fit(X[X["conc"] > 0], y[X["conc"] > 0]).parameters_.loc["b", "estimate"] == 0
+
+
 def test_constants_that_cannot_be_told_apart_get_no_error_and_still_predict():
     with pytest.warns(FindingWarning, match='"a", "b" cannot be told apart'):
         model = bare("a * b * conc / (half + conc)").fit(X, y)

@@ -80,6 +80,13 @@ def test_an_absurd_equation_costs_little_and_is_said_not_to_help():
     assert findings(model)["equation_no_help"].numbers["trust"] < 0.01
 
 
+def test_on_a_log_scale_the_mean_stays_within_the_interval(data_dir):
+    table = pd.read_csv(data_dir / "lab/mercury_pressure.csv")
+    model = hw.Equation("log10(pressure) = A - B / (temperature + C)")
+    p = model.fit(table[["temperature"]][1:], table["pressure"][1:]).predict_dist(table[:1])
+    assert p.quantile(0.05) < p.mean < p.quantile(0.95)
+
+
 def test_a_slip_is_named():
     model = hw.Equation(RIGHT).fit(X, y.mask(X.index == 9, 10 * y))
     assert findings(model)["equation_outlier"].numbers["row"] == 9

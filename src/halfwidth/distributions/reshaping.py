@@ -64,7 +64,7 @@ def pooled(distribution: Distribution, draws: int) -> Distribution:
     if isinstance(distribution, WithPointMass):
         return _pooled_with_point_mass(distribution, draws)
     if isinstance(distribution, Warped):
-        return Warped(as_mixture(pooled(distribution.inner, draws)), distribution.warp)
+        return replace(distribution, inner=as_mixture(pooled(distribution.inner, draws)))
     mixture = as_mixture(distribution)
     if np.ptp(mixture.weights) and len(mixture.weights) <= _FEW_MEMBERS:
         return _pooled_by_member(mixture, draws)
@@ -123,7 +123,7 @@ def joined(parts: Sequence[Distribution], rows: Index) -> Distribution:
         )
     parts = [_without_point_masses(part) for part in parts]
     if warped := [part for part in parts if isinstance(part, Warped)]:
-        return Warped(as_mixture(joined([part.inner for part in warped], rows)), warped[0].warp)
+        return replace(warped[0], inner=as_mixture(joined([part.inner for part in warped], rows)))
     mixtures = [as_mixture(part) for part in parts]
     weights, order = mixtures[0].weights, np.argsort(rows)
     mixtures = [

@@ -18,10 +18,15 @@ _WEIGHTS = normal_pdf(_SCORES) / normal_pdf(_SCORES).sum()
 
 @dataclass(frozen=True, eq=False)
 class Warped:
-    """y = warp.backward(T), where T has the distribution `inner`."""
+    """y = warp.backward(T), where T has the distribution `inner`.
+
+    The exponential of a Student-t has no mean. So for the moments alone, each member is cut off
+    at `reach` times the members' average standard deviation.
+    """
 
     inner: Mixture
     warp: Warp
+    reach: float = np.inf
 
     @cached_property
     def _moments(self) -> tuple[Array, Array]:
@@ -32,7 +37,11 @@ class Warped:
         weights = np.outer(inner.weights, _WEIGHTS).ravel()
         mean, variance = np.empty((2, len(inner.means)))
         for rows in chunks(len(mean), len(weights), CACHE_CELLS):
-            t = inner.means[rows, :, None] + inner.stds[rows, :, None] * nodes
+            offsets = inner.stds[rows, :, None] * nodes
+            if np.isfinite(self.reach):
+                most = self.reach * (inner.stds[rows] @ inner.weights)[:, None, None]
+                offsets = offsets.clip(-most, most)
+            t = inner.means[rows, :, None] + offsets
             y = self.warp.backward(t.reshape(len(t), -1))
             mean[rows] = y @ weights
             variance[rows] = (y - mean[rows, None]) ** 2 @ weights
@@ -64,7 +73,7 @@ class Warped:
         return floats(crps_by_quadrature(self, inside) + np.abs(z - inside))
 
     def take(self, rows: Index) -> "Warped":
-        return Warped(self.inner.take(rows), self.warp)
+        return replace(self, inner=self.inner.take(rows))
 
     def stretched(self, factor: Array | float) -> "Warped":
         mean, variance = self._moments
@@ -95,4 +104,4 @@ class Warped:
     def _moved(self, stds: Array, log_factor: Array) -> "Warped":
         shift = stds * np.sqrt(self.inner.moments()[1])
         inner = self.inner.stretched(np.exp(log_factor))
-        return Warped(replace(inner, means=inner.means + shift[:, None]), self.warp)
+        return replace(self, inner=replace(inner, means=inner.means + shift[:, None]))

@@ -16,6 +16,8 @@ from halfwidth.equations.processes import ResidualProcess
 # Judgements, chosen on the design laws of benchmarks/equations.py. The prior chance that the
 # equation is right; the ratio of one size to the next; and their limits, in typical residuals.
 _RIGHT, _RATIO, _SMALLEST, _LARGEST = 0.5, 3.0, 0.8, 300.0
+# A judgement: evidence that differs by less than this, in its logarithm, is about equal.
+_NEARLY = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,12 @@ class Discrepancy:
     @property
     def likeliest(self) -> ResidualProcess:
         return self.processes[int(self.weights.argmax())]
+
+    @property
+    def least(self) -> ResidualProcess:
+        """The smallest discrepancy that explains the rows nearly as well as any does."""
+        best = max(process.log_evidence for process in self.processes[1:])
+        return next(own for own in self.processes[1:] if own.log_evidence > best - _NEARLY)
 
     @property
     def chance(self) -> float:

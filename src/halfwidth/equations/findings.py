@@ -27,8 +27,9 @@ _FEWEST = 4
 
 
 def findings_of(chosen: Chosen, constants: Constants) -> tuple[Finding, ...]:
+    """The warnings come first."""
     formula = chosen.fit.curve.law.formula
-    return (
+    found = (
         _terms(formula),
         _fit(chosen, formula),
         *_help(chosen),
@@ -38,6 +39,7 @@ def findings_of(chosen: Chosen, constants: Constants) -> tuple[Finding, ...]:
         *_scale(chosen, formula),
         *_start(chosen),
     )
+    return tuple(sorted(found, key=lambda finding: finding.severity != "warning"))
 
 
 def _terms(formula: Formula) -> Finding:

@@ -151,7 +151,7 @@ class EquationFit:
     def constants(self, *, allow_for_misfit: bool) -> Constants:
         estimate, (root, df) = self.estimate, self._root_and_df
         if allow_for_misfit and self.discrepancy.chance >= EVIDENT and self._basis.shape[1]:
-            root = np.hstack([self._root_with_discrepancy(), self._root_at_bounds()])
+            root = np.hstack([root, self._root_with_discrepancy()])
         labels, hints = estimate.problem.law.labels, estimate.problem.hints
         determined = ~estimate.directions.undetermined
         return Constants(labels, estimate.theta, root, determined, df, hints.low, hints.high)
@@ -159,18 +159,16 @@ class EquationFit:
     def _root_with_discrepancy(self) -> Array:
         """Of the mean square distance from the estimate to the constants of the true law, whose
         discrepancy may look just like a change in them (Brynjarsdóttir and O'Hagan, 2014).
+
+        The data set no upper limit to that, so this is for the least discrepancy that they need.
         """
-        residuals, parts = self.errors.residuals, []
-        table = np.column_stack([residuals.tangent, residuals.rows.y])
-        for process, weight in zip(
-            self.discrepancy.processes, self.discrepancy.weights, strict=True
-        ):
-            factor = np.linalg.cholesky(process.covariance_without_tangent())
-            whitened = linalg.solve_triangular(factor, table, lower=True)
-            root = Directions.of(whitened[:, :-1]).root
-            shift = root @ (whitened[:, -1] @ whitened[:, :-1] @ root)
-            parts.append(weight**0.5 * np.column_stack([root, shift]))
-        return floats(self._basis @ np.hstack(parts))
+        process = self.discrepancy.least
+        table = np.column_stack([process.residuals.tangent, process.residuals.rows.y])
+        factor = np.linalg.cholesky(process.covariance_without_tangent())
+        whitened = linalg.solve_triangular(factor, table, lower=True)
+        root = Directions.of(whitened[:, :-1]).root
+        shift = root @ (whitened[:, -1] @ whitened[:, :-1] @ root)
+        return floats(self._basis @ np.column_stack([root, shift]))
 
     def _root_at_bounds(self) -> Array:
         """The doubt that holding some constants at their bounds takes from them all."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize
 
-from halfwidth.core.arrays import Array, Mask, floats, root_mean_square
+from halfwidth.core.arrays import Array, Mask, root_mean_square
 from halfwidth.core.formulas.tree import Call, Count, walk
 from halfwidth.equations.directions import Directions
 from halfwidth.equations.hints import Hints
@@ -23,9 +23,8 @@ _MOST_STEPS = 600
 # A fit has converged if the next step would move it by less than this many standard errors, or by
 # this share of the results, which is rounding. Bates and Watts ask for a thousandth.
 _NEGLIGIBLE, _ROUNDING = 0.02, 1e-13
-# Judgements. A constant is at a bound if it is nearer than this share of the step that it would
-# take, and has run away if the rows no longer determine it at this many times its typical size.
-_AT_BOUND, _RUNAWAY = 1e-3, 1e6
+# A judgement: a constant has run away if it is undetermined at this many times its typical size.
+_RUNAWAY = 1e6
 # A constant has no effect if doubling it would move no result by this share of their size.
 _VANISHED = 1e-10
 
@@ -128,25 +127,21 @@ class Estimate:
         )
 
     @cached_property
-    def _pull(self) -> Array:
-        """The step that each constant would take by itself."""
-        residuals, slopes = self._whitened
-        squares = (slopes**2).sum(axis=0)
-        return floats(residuals @ slopes / np.where(squares > 0, squares, 1))
-
-    @cached_property
     def at_bound(self) -> Mask:
-        hints, pull = self.problem.hints, self._pull
-        room = np.where(pull > 0, hints.high - self.theta, self.theta - hints.low)
-        return np.asarray((room <= _AT_BOUND * np.abs(pull)) & (pull != 0))
+        hints = self.problem.hints
+        return np.asarray((self.theta == hints.low) | (self.theta == hints.high))
 
     def on_its_bounds(self) -> "Estimate":
-        """SciPy's search stays just inside them."""
-        ends = np.where(self._pull > 0, self.problem.hints.high, self.problem.hints.low)
-        theta = np.where(self.at_bound, ends, self.theta)
-        if not self.at_bound.any() or self.problem.undefined(theta).any():
-            return self
-        return Estimate(self.problem, theta)
+        """SciPy's search stays inside them. A constant is put on one that fits just as well."""
+        found, problem = self, self.problem
+        most = self.squares + (_NEGLIGIBLE * self.noise) ** 2
+        has_effect = self._whitened[1].any(axis=0)
+        for ends in (problem.hints.low, problem.hints.high):
+            for k in np.flatnonzero(np.isfinite(ends) & has_effect & ~found.at_bound):
+                moved = Estimate(problem, np.where(np.arange(len(ends)) == k, ends, found.theta))
+                if not problem.undefined(moved.theta).any() and moved.squares <= most:
+                    found = moved
+        return found
 
     @cached_property
     def directions(self) -> Directions:

@@ -18,6 +18,9 @@ from halfwidth.surrogate.process.member import AveragedGP
 # A mixture needs a finite variance. With fewer degrees of freedom than these, it is widened to
 # have the same upper end at the default level of 90%.
 _LEAST_DF, _QUANTILE = 3.0, 0.95
+# A judgement: on a log scale, errors count in the mean and in draws up to so many standard
+# deviations. At least 99% of any Student-t lies within them.
+_REACH = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,16 +88,20 @@ class EquationPredictor:
         noise_var, model_var = (factor * std) ** 2 * noise @ self.weights, model.moments()[1]
         if (warp := self.curve.warp) is None:
             return Prediction(total, noise_var, model_var, _latent=model)
-        warped, share = Warped(total, warp), noise_var / (noise_var + model_var)
+        warped, share = Warped(total, warp, _REACH), noise_var / (noise_var + model_var)
         variance = warped.moments()[1]
         return Prediction(
-            warped, share * variance, (1 - share) * variance, _latent=Warped(model, warp)
+            warped, share * variance, (1 - share) * variance, _latent=Warped(model, warp, _REACH)
         )
 
     def draws(self, table: Described, size: int, rng: np.random.Generator, *, noise: bool) -> Array:
         """Each draw is of one member, and has one scale for all its errors."""
         curve, (df, factor) = self.curve.at(table), self._tails
-        means, _, noise_vars = self._moments(table)
+        means, function, noise_vars = self._moments(table)
+        most = np.full(len(means), np.inf)
+        if self.curve.warp is not None:
+            stds = np.sqrt((function + noise_vars if noise else function) * df / (df - 2))
+            most = _REACH * factor * stds @ self.weights
         chosen, found = (
             rng.choice(len(self.members), size, p=self.weights),
             np.empty((size, len(means))),
@@ -110,5 +117,5 @@ class EquationPredictor:
             if noise:
                 errors += rng.standard_normal(errors.shape) * np.sqrt(noise_vars[:, k])
             scales = factor * np.sqrt(df / rng.chisquare(df, (count, 1)))
-            found[chosen == k] = means[:, k] + scales * errors
+            found[chosen == k] = means[:, k] + (scales * errors).clip(-most, most)
         return floats(found if self.curve.warp is None else self.curve.warp.backward(found))
