@@ -12,7 +12,7 @@ import pytest
 from browsing import assert_accessible, chart_data, choose, enter, settled
 from chemistry import library
 from playwright.sync_api import expect
-from serving import MARKUP, mixture, one_target, opened, served, small_study, structured
+from serving import MARKUP, mixture, one_target, opened, run_pasted, served, small_study, structured
 from support import halfwidth
 
 import halfwidth as hw
@@ -116,6 +116,14 @@ def test_a_study_is_explored_with_the_numbers_of_the_command_line(visit, tmp_pat
         expect(page.get_by_role("heading", name="yield depends most on temp")).to_be_visible()
         page.set_viewport_size({"width": 360, "height": 700})
         assert_accessible(page)
+
+        page.get_by_role("link", name="Predict a table").click()
+        plans = pd.DataFrame([row | {"catalyst": "Pd"}])
+        plans.to_csv(folder / "my plans.csv", index=False)
+        page.locator("input[type=file]").set_input_files(folder / "my plans.csv")
+        expect(page.get_by_role("gridcell", name=f"{numbers[0]:.2f}", exact=True)).to_be_visible()
+        pasted = pd.read_csv(io.StringIO(run_pasted(page.locator(".hw-command code").inner_text())))
+        assert pasted.iloc[0][["mean", "p_spec"]].tolist() == best[["mean", "p_spec"]].tolist()
 
         with (folder / "runs.csv").open("a", encoding="utf-8") as sheet:
             sheet.write("41,70,30,Ni,44.1\n")

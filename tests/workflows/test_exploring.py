@@ -1,9 +1,7 @@
 """Profiles and contours, against the model's own predictions and the truths that made the data."""
 
-import json
 import math
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +11,6 @@ from support import plant
 
 import halfwidth as hw
 from halfwidth.storage.model_file import Bundle
-from halfwidth.tables.output import to_json
 from halfwidth.workflows.exploring.contours import contour
 from halfwidth.workflows.exploring.explorer import Explorer
 from halfwidth.workflows.exploring.importance import importance
@@ -225,16 +222,27 @@ def test_a_unit_is_parted_from_its_name_however_long_that_is():
     ]
 
 
-@pytest.mark.parametrize(
-    ("lines", "tone", "text"),
-    [
-        (["Held: a.", "Unclear: b.", "Held: c."], "good", "held in 2 tests, unclear in 1 test."),
-        (["Held: a.", "Did not hold: b."], "bad", "did not hold in 1 test."),
-        (["These inputs do not predict y.", "Held: a."], "bad", "These inputs do not predict y."),
-        ([], "unsure", "no test"),
-    ],
-)
-def test_the_verdicts_are_summed_up_in_a_sentence(plain, lines, tone, text):
-    explorer = replace(plain, bundle=replace(plain.bundle, verdicts={"y": lines}))
-    found = json.loads(to_json(summary(explorer)))["trust"]
-    assert (found["tone"], text in found["text"]) == (tone, True)
+def test_a_curve_has_a_gap_where_its_equation_has_no_value():
+    X = pd.DataFrame({"conc": np.linspace(0.1, 5, 30), "heat": np.resize([20.0, 30.5, 40], 30)})
+    law = hw.Equation("a + b * log(conc) + c * heat", discrepancy=False)
+    explorer = explored(X, 3 * np.log(X["conc"]) + np.resize([0.01, -0.01], 30), law)
+    found = profile(explorer, {"conc": 0, "heat": 30}, Asked(0.9, {"y": (1, math.inf)}))
+    assert (found.note, found.here.in_domain) == ("the equation has no value here", [False])
+    conc, means = found.curves[0].values, found.curves[0].predictions.targets["y"].mean
+    assert np.isnan([means[0], *found.here.chance]).all()
+    np.testing.assert_allclose(means[1:], 3 * np.log(conc[1:]), atol=0.02)
+
+
+def test_a_model_with_another_source_is_explored_for_the_real_one():
+    heat = np.linspace(0, 1, 30)
+    X = pd.DataFrame({"heat": [*heat[::3], *heat], "origin": ["lab"] * 10 + ["sim"] * 30})
+    y = np.random.default_rng(0).normal(4 * X["heat"] + 10 * (X["origin"] == "sim"), 0.05)
+    model = hw.Surrogate(quick=True, inputs={"origin": hw.Source(real="lab")}, random_state=0)
+    explorer = Explorer.of(Bundle(model.fit(X, pd.Series(y, name="y")), model.domain_))
+    assert summary(explorer)["notes"] == ['The predictions are for runs whose origin is "lab".']
+    here = profile(explorer, {"heat": 0.5}, PLAIN).here
+    assert here.targets["y"].mean == pytest.approx([2], abs=0.2)
+
+
+def test_inputs_are_ranked_by_how_far_they_move_the_prediction(blend):
+    assert summary(blend)["by_swing"][:2] in (["a", "d"], ["d", "a"])

@@ -32,7 +32,7 @@ def what_matters(served: Served, target: str) -> dict[str, Any]:
 
 def preview(
     served: Served, question: bodies.Question, content: bytes, reading: ReadingArguments
-) -> bytes:
+) -> dict[str, Any]:
     with _as_file(served, content, reading) as path:
         specs = question.specs or None
         found = uploads.preview(served.bundle, path, question.level, specs, **reading)
@@ -42,7 +42,7 @@ def preview(
         if own.code not in _SAID_OTHERWISE
     ]
     more = {"findings": findings, "version": served.version}
-    return to_json(vars(found) | question.repeated(served.bundle) | more, None)
+    return vars(found) | question.repeated(served.bundle) | more
 
 
 def table(

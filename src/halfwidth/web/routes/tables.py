@@ -3,11 +3,15 @@
 from fastapi import APIRouter, Request, Response
 
 from halfwidth.core.arguments import check_choice
+from halfwidth.options.commands import PREDICT
+from halfwidth.options.shell import in_folder
+from halfwidth.options.wording import command_line
 from halfwidth.web import bodies, long_answers
 from halfwidth.web.context import Here
 from halfwidth.web.limits import RefusedError
-from halfwidth.web.requests import JSON, content, validated
+from halfwidth.web.requests import content, validated
 from halfwidth.workflows.arguments import ReadingArguments
+from halfwidth.workflows.destination import MODEL
 
 _TABLES = {
     "csv": "text/csv",
@@ -24,7 +28,13 @@ async def preview(request: Request, here: Here) -> Response:
     found = await here.slowly(
         request, long_answers.preview, question, await content(request), reading
     )
-    return Response(found, media_type=JSON)
+    if here.is_study:
+        files = {"model": MODEL, "new": request.query_params.get("name", "new.csv")}
+        line = command_line(
+            PREDICT, {**files, "level": question.level, "spec": question.specs, **reading}
+        )
+        found["command"] = in_folder(str(here.study.folder.root), line)
+    return await here.answer(lambda: found)
 
 
 @router.post("/api/table")

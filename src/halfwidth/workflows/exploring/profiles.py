@@ -81,7 +81,9 @@ def profile(
     is_apart = len(asked.specs) > 1 and with_curves
     everywhere = replace(asked, specs={}) if is_apart else asked
     found, note = predicted(explorer, np.vstack([point, *lines]), blocks, everywhere)
-    here, note = predicted(explorer, point[None], blocks, asked) if is_apart else (found[:1], note)
+    here = found[:1]
+    if is_apart and not any(np.isnan(band.mean[0]) for band in here.targets.values()):
+        here, note = predicted(explorer, point[None], blocks, asked)
     ends = np.cumsum([1, *map(len, lines)])
     curves = [Curve(line[:, j], found[ends[j] : ends[j + 1]]) for j, line in enumerate(lines)]
     imbalances = _imbalances(explorer, point)

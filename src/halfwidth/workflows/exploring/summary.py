@@ -1,32 +1,15 @@
 """What someone who explores a model has to know about it first."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
 from halfwidth.core.arguments import check_level
-from halfwidth.core.findings import counted
 from halfwidth.estimators import dispatch
-from halfwidth.report.verdict import Tone
 from halfwidth.storage.model_file import Bundle
 from halfwidth.updating.model import stale_notes
 from halfwidth.workflows import applying
 from halfwidth.workflows.exploring.explorer import Explorer
 from halfwidth.workflows.exploring.labels import labels_of
 from halfwidth.workflows.exploring.profiles import by_swing
-
-# A model file keeps its verdicts as lines of text, each of which opens with one of these.
-_VERDICT = re.compile(r"(Held[^:]*|Did not hold|Unclear|No bounds|No fair test|Failed): ")
-_REFUTING = {"Did not hold", "No bounds", "Failed"}
-
-
-@dataclass(frozen=True)
-class Trust:
-    """All the verdicts in a sentence, after any grave warnings."""
-
-    tone: Tone
-    text: str
 
 
 def summary(explorer: Explorer) -> dict[str, Any]:
@@ -57,26 +40,9 @@ def summary(explorer: Explorer) -> dict[str, Any]:
         "has_domain": bundle.domain is not None,
         "pass_fail": pass_fail,
         "covariates": explorer.covariates,
-        "trust": _trust(bundle),
         "notes": _notes(bundle),
         "stale": stale_notes(bundle.model),
     }
-
-
-def _trust(bundle: Bundle) -> Trust:
-    each = [lines for lines in (bundle.verdicts or {}).values() if lines]
-    words = Counter(found[1] for own in each for line in own if (found := _VERDICT.match(line)))
-    if not words:
-        return Trust("unsure", "This model comes with no test of its intervals.")
-    # Whatever stands before a target's first verdict is a grave warning.
-    warnings = list(dict.fromkeys(lines[0] for lines in each if not _VERDICT.match(lines[0])))
-    is_stale = bool(stale_notes(bundle.model))
-    opening = "Before it went stale, the model was" if is_stale else "The model was"
-    counts = ", ".join(f"{word.lower()} in {counted(n, 'test')}" for word, n in words.items())
-    text = " ".join([*warnings, f"{opening} tested on rows that it had not seen: {counts}."])
-    if warnings or is_stale or _REFUTING & {*words}:
-        return Trust("bad", text)
-    return Trust("good" if "Held" in words else "unsure", text)
 
 
 def _notes(bundle: Bundle) -> list[str]:

@@ -55,7 +55,7 @@ const Entry = {
   template: `
     <q-input v-if="input.kind === 'date'" class="ex-date" :type="isDay ? 'date' : 'datetime-local'" :model-value="date"
       :aria-label="input.label" @update:model-value="enterDate" />
-    <hw-number v-else :class="{ 'ex-long': isLong }" :model-value="value" :label="input.label" hide-label :digits="digitsOf(input)" :whole="input.is_whole"
+    <hw-number v-else :class="{ 'ex-long': isLong }" :model-value="value" :label="input.label" hide-label :digits="digitsOf(input)"
       @update:model-value="$emit('enter', $event)" />`,
 };
 

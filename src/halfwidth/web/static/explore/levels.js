@@ -6,11 +6,13 @@ import { at, bandOf, quantityOf, stated } from "./words.js";
 
 export const structureOf = (smiles) => `api/molecule?${new URLSearchParams({ smiles })}`;
 
+const MOST_ROWS = 40; // a judgement: more would slow every redraw, and are seldom looked at
+
 export const Levels = {
   props: { input: Object, value: String, curve: Object, panels: Array },
   emits: ["pick"],
   setup(props) {
-    const chosen = ref(0), list = ref(null);
+    const chosen = ref(0), list = ref(null), showsAll = ref(false);
     const panel = computed(() => props.panels[chosen.value] ?? props.panels[0]);
     const choices = computed(() => props.panels.map(({ output }, value) => ({ value, label: quantityOf(output) })));
 
@@ -32,12 +34,14 @@ export const Levels = {
       return found.sort((a, b) => (b.mean ?? -Infinity) - (a.mean ?? -Infinity));
     });
 
+    const shown = computed(() => rows.value.filter((own, k) => showsAll.value || k < MOST_ROWS || own.name === props.value));
+
     function step(event, by) {
       const options = [...list.value.querySelectorAll("[role=option]")];
       options[options.indexOf(event.target) + by]?.focus();
     }
 
-    return { choices, chosen, list, panel, quantityOf, rows, step, structureOf };
+    return { choices, chosen, list, panel, quantityOf, rows, shown, showsAll, step, structureOf };
   },
   template: `
     <div class="ex-levels">
@@ -46,7 +50,7 @@ export const Levels = {
       <div v-else class="ex-caption">{{ quantityOf(panel.output) }}, highest first</div>
       <div ref="list" class="ex-list" role="listbox" :aria-label="input.label + ', sorted'"
         @keydown.down.prevent="step($event, 1)" @keydown.up.prevent="step($event, -1)">
-        <button v-for="row in rows" :key="row.name" role="option" :aria-selected="row.name === value"
+        <button v-for="row in shown" :key="row.name" role="option" :aria-selected="row.name === value"
           :tabindex="row.name === value ? 0 : -1" :title="row.interval" @click="$emit('pick', row.name)">
           <img v-if="input.kind === 'molecule'" :src="structureOf(row.name)" :alt="row.name" loading="lazy">
           <span v-else>{{ row.name }}</span>
@@ -59,5 +63,7 @@ export const Levels = {
           <span class="ex-interval">{{ row.interval }}</span>
         </button>
       </div>
+      <q-btn v-if="shown.length < rows.length" flat dense :label="'Show all ' + rows.length" @click="showsAll = true" />
+      <div v-if="rows.length < input.categories.length" class="hw-quiet">These are {{ rows.length }} of {{ input.categories.length }}. Search above for any other.</div>
     </div>`,
 };

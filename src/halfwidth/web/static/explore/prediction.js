@@ -29,7 +29,7 @@ export const Prediction = {
         output, spec, chance: band.chance?.[0] ?? null,
         label: output.is_pass_fail ? `Chance that ${output.label} passes` : output.label,
         unit: output.is_pass_fail || own.mean === null ? "" : output.unit,
-        value: stated(output, own, { unit: "" }).value,
+        value: own.mean === null ? "–" : stated(output, own, { unit: "" }).value,
         interval: stated(output, own).interval,
       };
     }));
@@ -38,6 +38,7 @@ export const Prediction = {
     const warning = computed(() => {
       const { imbalances, note } = props.profile;
       if (imbalances.length) return { title: "This recipe does not add up.", text: imbalances.map(imbalanceText).join(" ") };
+      if (results.value.every((own) => !own.interval)) return { title: "There is no prediction:", text: `${note}.` };
       return isOutside.value ? { title: "Outside the data.", text: `Do not trust these figures: ${note}.` } : null;
     });
 
@@ -63,7 +64,7 @@ export const Prediction = {
             </hw-stat>
             <hw-stat v-if="profile.here.works" label="Chance that the run works" :value="chance(profile.here.works[0])"
               hint="The chance of each spec includes it." />
-            <hw-stat v-if="Object.keys(profile.specs).length > 1" label="Chance of meeting all specs" :value="chance(profile.here.chance[0])" />
+            <hw-stat v-if="Object.keys(profile.specs).length > 1" label="Chance of meeting all specs" :value="chance(profile.here.chance?.[0])" />
             <p v-if="profile.note && !warning" class="hw-quiet">Note: {{ profile.note }}.</p>
           </div>
           <div v-if="answer.outdated || !profile" class="hw-waiting" :class="{ 'hw-over': profile }" role="status">
@@ -87,7 +88,7 @@ export const Prediction = {
           {{ own.label }} <strong>{{ $f.withUnit(own.value, own.unit) }}</strong>
           <span v-if="own.interval" class="hw-quiet">{{ " (" + own.interval + ")" }}</span>
         </div>
-        <div v-if="profile.here.chance">Chance of meeting the specs <strong>{{ chance(profile.here.chance[0]) }}</strong></div>
+        <div v-if="profile.here.chance">Chance of meeting the specs <strong>{{ chance(profile.here.chance?.[0]) }}</strong></div>
       </div>
       <q-btn flat dense label="Details" @click="showDetails" />
     </div>`,

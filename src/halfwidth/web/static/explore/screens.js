@@ -4,7 +4,8 @@ import { Importance } from "./importance.js";
 import { Profiler } from "./profiler.js";
 import { Upload } from "./upload.js";
 
-await Promise.all([loadStyle("lib/uplot.css"), loadStyle(import.meta.resolve("./explore.css"))]);
+const own = ["./explore.css", "../model/model.css"].map((name) => import.meta.resolve(name));
+await Promise.all(["lib/uplot.css", ...own].map(loadStyle));
 
 export default [
   { id: "profiler", label: "Profiler", component: Profiler },

@@ -125,4 +125,3 @@ export function openInExplore(values) {
 
 export const currentRow = () => (model.value ? row.value : null);
 export const heldInputs = () => held.value;
-export const currentLevel = () => (level.value === model.value?.level ? null : level.value);

@@ -1,6 +1,6 @@
 // Predictions for a table of the user's own, to look through and to download.
 
-import { chance, computed, counted, download, notify, percent, plain, reactive, ref, Refusal, shallowRef, useAnswer, watch } from "../shell/kit.js";
+import { chance, computed, counted, download, notify, percent, plain, reactive, ref, Refusal, shallowRef, showCommand, useAnswer, watch } from "../shell/kit.js";
 import { Frame } from "./frame.js";
 import { common, ofThisModel } from "./profile.js";
 import { model } from "./setting.js";
@@ -46,8 +46,10 @@ export const Upload = {
     const showsOutside = ref(false), showsReading = ref(false), isSaving = ref(false);
     const said = () => Object.fromEntries(Object.entries(reading).filter(([, value]) => value !== null && value !== ""));
     const query = () => ({ question: JSON.stringify(common()), ...said() });
-    const answer = useAnswer("table/preview", () => file.value && common() && { ...query(), turn: turn.value }, { on: ["model"], file: () => file.value });
+    const answer = useAnswer("table/preview", () => file.value && common() && { ...query(), name: file.value.name, turn: turn.value }, { on: ["model"], file: () => file.value });
     const found = ofThisModel(answer);
+
+    watch(found, (own) => own?.command && showCommand(own.command));
 
     function take(chosen) {
       const most = model.value.limits.upload_bytes;
