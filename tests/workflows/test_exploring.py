@@ -233,6 +233,7 @@ def test_a_curve_has_a_gap_where_its_equation_has_no_value():
     np.testing.assert_allclose(means[1:], 3 * np.log(conc[1:]), atol=0.02)
 
 
+@pytest.mark.filterwarnings("ignore:Only 10 real rows")
 def test_a_model_with_another_source_is_explored_for_the_real_one():
     heat = np.linspace(0, 1, 30)
     X = pd.DataFrame({"heat": [*heat[::3], *heat], "origin": ["lab"] * 10 + ["sim"] * 30})

@@ -138,5 +138,8 @@ export const Contour = {
         </div>
         <Prediction :answer="answer" :profile="profile" />
       </div>
+      <template v-if="model?.has_chances" #next>
+        <q-btn outline label="Find the best recipe" icon-right="arrow_forward" :href="link('decide/recipes')" />
+      </template>
     </Frame>`,
 };
