@@ -41,6 +41,7 @@ export const Frame = {
     // The address then names the section, so that the first fit does not move the page.
     watch(() => [section.value, place.section], () => section.value && (place.section = section.value.id), { immediate: true });
     watch(section, (own) => own && load(own.id), { immediate: true });
+    watch(section, () => (command.value = null));
     watch(path, () => {
       if (path.value) lastOpened[section.value.id] = path.value;
       window.scrollTo(0, 0);

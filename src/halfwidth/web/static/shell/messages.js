@@ -9,16 +9,16 @@ export function showCommand(text) {
   command.value = text;
 }
 
-/** A refusal stays until it is closed, since it says what to do. */
-export function notify(message, kind = "good") {
+/** A refusal stays until it is closed, since it says what to do. An `action` has a `label` and a `handler`. */
+export function notify(message, kind = "good", action = null) {
   const isBad = kind === "bad";
   window.Quasar.Notify.create({
     message,
     icon: isBad ? "error_outline" : "check",
     classes: `hw-toast hw-${kind}`,
     position: "top",
-    timeout: isBad ? 0 : 3000,
-    actions: isBad ? [{ label: "Close", color: "white" }] : [],
+    timeout: isBad ? 0 : action ? 8000 : 3000,
+    actions: [action, isBad && { label: "Close" }].filter(Boolean).map((own) => ({ ...own, color: "white" })),
   });
 }
 

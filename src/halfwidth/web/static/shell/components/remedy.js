@@ -1,6 +1,6 @@
 // Remedies as buttons. One that needs a value, such as a column, asks for it.
 
-import { change } from "../changes.js";
+import { change, steps, undo } from "../changes.js";
 import { notify } from "../messages.js";
 import { study } from "../study.js";
 import { computed, ref } from "../vue.js";
@@ -61,7 +61,8 @@ export const HwRemedies = {
       if (isHandled(remedy)) {
         for (const [name, value] of Object.entries(given)) props.remedies[name](value);
       } else if (await change("remedy", { arguments: given, command: props.command }, { undo: `“${remedy.label}”` })) {
-        notify("Saved in the study's settings.");
+        const step = steps.undo.at(-1);
+        notify("Saved in the study's settings.", "good", step && { label: "Undo", handler: () => steps.undo.at(-1) === step && undo() });
         emit("applied");
       }
     }
