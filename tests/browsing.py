@@ -53,3 +53,26 @@ def assert_accessible(page):
     assert not serious, serious
     overflow = page.evaluate("document.documentElement.scrollWidth - window.innerWidth")
     assert overflow <= 0, f"The page is {overflow} pixels wider than its window."
+
+
+def press(page, label):
+    """Presses the button, or follows the link that looks like one."""
+    named = {"name": label, "exact": True}
+    page.get_by_role("button", **named).or_(page.get_by_role("link", **named)).first.click()
+    settled(page)
+
+
+def shown_command(page):
+    return page.get_by_label("The same on the command line").locator("code").inner_text()
+
+
+def cell(page, row, column):
+    """A cell of the sheet's grid. Both count from 0."""
+    return page.locator(f'.ag-row[row-index="{row}"] [col-id="{column}"]')
+
+
+def type_in(page, row, column, text):
+    cell(page, row, column).click()
+    page.keyboard.type(text)
+    page.keyboard.press("Enter")
+    settled(page)

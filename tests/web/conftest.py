@@ -1,10 +1,12 @@
-"""One Chromium for all the tests of the app."""
+"""One Chromium for the tests of the app, and one server for all that can share it."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from browsing import settled
 from playwright.sync_api import expect, sync_playwright
+from serving import opened as opened_app
 
 _PATIENCE_MS = 60_000
 expect.set_options(timeout=_PATIENCE_MS)
@@ -26,6 +28,33 @@ def context(browser):
     )
     found.set_default_timeout(_PATIENCE_MS)
     return found
+
+
+@pytest.fixture(scope="package")
+def shared_app(tmp_path_factory):
+    with opened_app(folder := tmp_path_factory.mktemp("study")) as address:
+        yield SimpleNamespace(address=address, folder=folder)
+
+
+@pytest.fixture
+def app(shared_app):
+    """The `address` of the app on an empty `folder`, which is all the state that a study has."""
+    for path in shared_app.folder.iterdir():
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+    return shared_app
+
+
+@pytest.fixture(scope="module")
+def module_of(browser, shared_app):
+    """Calls a function of one of the page's modules."""
+    page = browser.new_page()
+    page.goto(f"{shared_app.address}/api/study")
+    call = "async ([path, name, given]) => (await import(`/static/${path}`))[name](...given)"
+    yield lambda path, name, *given: page.evaluate(call, [path, name, given])
+    page.close()
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@
 
 import { change, counted, study, useAnswer } from "../shell/kit.js";
 
-export const useReading = () => useAnswer("sheet/columns", () => study.versions.sheet && {}, { on: ["sheet", "settings"], method: "GET" });
+/** It depends on the model too, whose fit names the results that look wrong. */
+export const useReading = () => useAnswer("sheet/columns", () => study.versions.sheet && {}, { method: "GET" });
 
 export const isInput = (column) => column.role === "input" || column.role === "covariate";
 
