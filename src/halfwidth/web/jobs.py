@@ -214,8 +214,6 @@ def _job(work: Callable[[Listener], Any], answer: Connection, folder: str) -> No
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends its jobs.
     threading.Thread(target=_end_with_the_server, daemon=True).start()
     tempfile.tempdir, sending = folder, threading.Lock()
-    with contextlib.suppress(AttributeError):  # Windows has no such call.
-        os.nice(10)
 
     def send(found: object, *, is_last: bool = False) -> None:
         with sending:
@@ -231,6 +229,9 @@ def _job(work: Callable[[Listener], Any], answer: Connection, folder: str) -> No
 
 
 def _on_one_core(work: Callable[[], _Result], listener: Listener) -> _Result:
+    """It gives way to the server's own answers. A fit need not, as it leaves a core for those."""
+    with contextlib.suppress(AttributeError):  # Windows has no such call.
+        os.nice(10)
     with cores.limited_to(1):
         return work()
 
