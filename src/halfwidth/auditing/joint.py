@@ -17,7 +17,7 @@ from halfwidth.core.errors import InputError
 from halfwidth.core.messages import message_of
 from halfwidth.data.rows import Rows
 from halfwidth.distributions.joint import JointPrediction
-from halfwidth.estimators.sources import source_column_of
+from halfwidth.estimators.sources import only_tested, source_column_of
 from halfwidth.metrics.joint import Evidence, JointCheck, evaluate, with_draws
 from halfwidth.multitarget.model import MultiTarget
 from halfwidth.multitarget.rows import shared_rows
@@ -124,7 +124,7 @@ def _evidence(
     train = {target: rows.take(holdout.train) for target, rows in by_target.items()}
     test = {target: rows.take(holdout.test) for target, rows in by_target.items()}
     # Each target's own audit has given the warnings already.
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), only_tested():
         try:
             fitted, parts = _fit_copy(model, train), {}
             for target, estimator in fitted.estimators_.items():

@@ -17,6 +17,7 @@ from halfwidth.data.censoring import nearest_allowed
 from halfwidth.data.rows import Rows
 from halfwidth.distributions.prediction import Prediction
 from halfwidth.estimators import dispatch
+from halfwidth.estimators.sources import only_tested
 from halfwidth.metrics import order
 from halfwidth.metrics.check import Check, check
 from halfwidth.updating.schedule import Schedule
@@ -120,7 +121,8 @@ def _fit_and_check(
         return replace(trial, error=IMPOSSIBLE, findings=(impossible,))
     answers, notes = [], dict[str, Finding]()
     for train, held in possible:
-        fitted = dispatch.fit_copy(model, rows.take(train))
+        with only_tested():
+            fitted = dispatch.fit_copy(model, rows.take(train))
         answer, found = predict_held_out(fitted, rows.take(held), holdout, level, schedule)
         answers.append(answer)
         notes |= {finding.code: finding for finding in found}

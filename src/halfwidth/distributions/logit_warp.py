@@ -10,7 +10,7 @@ from halfwidth.distributions.warps import Warp
 
 # Judgements, chosen on the design half of benchmarks/sources.py: the least and the most by which
 # each asymptote lies beyond the results, as a share of their range.
-_MARGINS = (0.01, 0.15)
+_MARGINS = (0.01, 0.04)
 
 
 @dataclass(frozen=True)

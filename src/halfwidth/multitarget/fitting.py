@@ -17,7 +17,7 @@ from halfwidth.data.source_column import SourceColumn
 from halfwidth.distributions.truncated import completed
 from halfwidth.estimators import dispatch
 from halfwidth.estimators.protocols import HasPitValues
-from halfwidth.estimators.sources import source_column_of
+from halfwidth.estimators.sources import only_tested, source_column_of
 from halfwidth.multitarget.rows import about, as_each_takes_them, errors_about, measured, renumbered
 from halfwidth.runtime.jobs import run_jobs
 
@@ -78,7 +78,7 @@ def _cross_validated(
         if len(held) and splits.count_groups(rows.groups[fitting]) > 1:
             test = rows.take(held)
             # The fit on all the rows has given these warnings already.
-            with warnings.catch_warnings(action="ignore", category=HalfwidthWarning):
+            with warnings.catch_warnings(action="ignore", category=HalfwidthWarning), only_tested():
                 copy = dispatch.fit_copy(model, renumbered(rows.take(fitting)))
                 found = dispatch.predict_dist(copy, test.X)
             # A measurement on a point mass counts as the middle of the cdf's step there.

@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from halfwidth.core.arrays import Array, spread
+from halfwidth.core.arguments import generator
+from halfwidth.core.arrays import Array, draw_seed, spread
 from halfwidth.core.errors import InputError
 from halfwidth.data.inputs import Described
 from halfwidth.data.kinds.source import Source
 from halfwidth.data.rows import Rows
 from halfwidth.data.source_column import REAL
 from halfwidth.data.splits import count_groups
+from halfwidth.estimators.sources import is_only_tested
 from halfwidth.surrogate.distance import ExtrapolationDistance
 from halfwidth.surrogate.effort import Effort
 from halfwidth.surrogate.error_scale import ErrorScale
@@ -47,8 +49,10 @@ def assess(kind: Source, rows: Rows, fitter: Fitter, choice: Choice | None) -> A
         return Assessment([Likeness()] * count, [Benefit()] * count)
     gp = choice.averaged(Effort.of(len(rows), fitter.quick), rng)
     alike = likenesses(kind, related, choice.chances_of_a_relation(), gp, choice.warp, rng)
-    codes = (own.emulator.code for own in related)
-    measured = dict(zip(codes, benefits(related, rows, fitter.stated, rng), strict=True))
+    measured, own_rng = {}, generator(draw_seed(rng))
+    if not is_only_tested():
+        found = benefits(related, rows, fitter.stated, fitter.quick, own_rng)
+        measured = dict(zip((own.emulator.code for own in related), found, strict=True))
     return Assessment(alike, [measured.get(code, Benefit()) for code in range(1, count + 1)])
 
 

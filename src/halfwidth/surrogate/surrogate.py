@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -28,6 +29,7 @@ from halfwidth.gp.base import check_joint_rows
 from halfwidth.metrics.order import along_dates, noticed
 from halfwidth.surrogate import directions, point_masses, selection, sources, unrevealed
 from halfwidth.surrogate.conditions import between_conditions
+from halfwidth.surrogate.effort import Effort
 from halfwidth.surrogate.fitting import Fitter
 from halfwidth.surrogate.horizon import Horizon, Wander
 from halfwidth.surrogate.monotone import Monotone
@@ -161,7 +163,7 @@ class Surrogate(DistributionRegressor):
         real, rng = self.inputs_.read(given.X), generator(self.random_state)
         rows = replace(given, X=real, positions=np.arange(len(given)), others=None)
         signs = directions.read_signs(self.increasing, self.decreasing, labels, real.columns)
-        related = related_sources(given.others, real, self.quick, rng)
+        related = related_sources(given.others, self.inputs_, partial(Effort.of, quick=self.quick))
         fitter = Fitter(stated, self.quick, folds, self.n_jobs, rng, related=related)
         if len(rows) and (not related or sources.can_hold_out(rows)):
             predictor, findings = self._tested(given, rows, fitter, signs)

@@ -15,7 +15,7 @@ from halfwidth.trees.growing import grow_extra_trees
 # Judgements of what a fit may cost, since each input brings four hyperparameters: the inputs that a
 # long and a short table keep, and the cells in between. Choosing among the inputs of a short table
 # would find some that fit by chance, and its intervals would be too narrow.
-_MOST_INPUTS, _MOST_CELLS = (30, 100), 30_000
+MOST_INPUTS, _MOST_CELLS = (30, 100), 30_000
 # Judgements. A spectrum is a chain of this many columns, each this closely correlated with another.
 _FEWEST_CHANNELS, _CHANNEL_CORRELATION = 20, 0.95
 # It is replaced by at most so many principal components, with at least so many rows for each.
@@ -95,7 +95,7 @@ class Coordinates:
 
 def _leading(X: Array, y: Array, sources: Index) -> Mask:
     """The columns of the inputs that matter most to a forest, if there are too many inputs."""
-    most = int(np.clip(_MOST_CELLS // len(y), *_MOST_INPUTS))
+    most = int(np.clip(_MOST_CELLS // len(y), *MOST_INPUTS))
     if len(np.unique(sources)) <= most:
         return np.ones(len(sources), bool)
     importance = np.bincount(sources, grow_extra_trees(X, y, 0, count=30)[1] + 1e-12)

@@ -85,13 +85,11 @@ class SpaceGP(DistributionRegressor):
         if self.are_batches:
             rows = replace(rows, groups=given.groups, grouped=given.grouped)
         stated = selection.stated_bounds(self.bounds, rows.y)
-        related = related_sources(given.others, extent.X, True, rng, _MOST_DRAWS)
+        outline = extent.X.take(np.arange(len(given), len(extent)))
+        related = related_sources(given.others, extent.X.inputs, _effort, outline)
         if not len(given):
             rows = telling_nothing(related, stated)
-        effort = Effort.of(len(rows), quick=True)
-        effort = replace(
-            effort, draws=min(effort.draws, _MOST_DRAWS), steps=min(effort.steps, _MOST_STEPS)
-        )
+        effort = _effort(len(rows))
         aliasing = find_aliasing(rows.X)
         choice = choose_beside(
             related, rows, stated, effort, rng, extent, is_aliased=bool(aliasing)
@@ -209,3 +207,8 @@ class SpaceGP(DistributionRegressor):
         whole = Warped(inner, self._warp)
         total, share = whole.moments()[1], noise_var / (variance + noise_var)
         return Prediction(whole, share * total, (1 - share) * total)
+
+
+def _effort(rows: int) -> Effort:
+    usual = Effort.of(rows, quick=True)
+    return replace(usual, draws=min(usual.draws, _MOST_DRAWS), steps=min(usual.steps, _MOST_STEPS))

@@ -13,17 +13,17 @@ from halfwidth.data.rows import Rows
 from halfwidth.surrogate.copies import groups_with_copies_joined
 from halfwidth.surrogate.effort import Effort
 from halfwidth.surrogate.labels import in_new_blocks, with_labels
-from halfwidth.surrogate.process.fitting import choose, conditioned
-from halfwidth.surrogate.process.sources.choice import SourcesChoice
+from halfwidth.surrogate.process.fitting import conditioned
+from halfwidth.surrogate.process.sources.choice import choose_beside
 from halfwidth.surrogate.process.sources.related import Related
 from halfwidth.surrogate.process.warping import warped
 from halfwidth.surrogate.selection import Stated
 
 FEWEST_GROUPS = 5
 """A judgement: with fewer real rows, or groups of them, nothing is measured."""
-# Budgets of time: the folds; the held-out rows after which no further one is run; the rows that
-# choose the hyperparameters; and the draws that share out the hypotheses.
-_FOLDS, _ENOUGH_HELD_OUT, _TUNING_ROWS, _DRAWS = 5, 100, 100, 8
+# Budgets of time: the folds, of which a quick fit has half; the held-out rows after which no more
+# are run; the rows that choose the hyperparameters; and the steps that lead to each draw of them.
+_FOLDS, _ENOUGH_HELD_OUT, _TUNING_ROWS, _MOST_STEPS = 10, 40, 100, 20
 # Judgements, whose false verdicts benchmarks/sources.py counts. A gain matters if it leaves less
 # than this share of the error. A verdict needs the one-sided confidence.
 _MATTERS, _CONFIDENCE = 0.85, 0.9
@@ -67,14 +67,14 @@ def _is_positive(values: Array) -> bool:
 
 
 def benefits(
-    related: Sequence[Related], rows: Rows, stated: Stated, rng: np.random.Generator
+    related: Sequence[Related], rows: Rows, stated: Stated, quick: bool, rng: np.random.Generator
 ) -> list[Benefit]:
     """For each source, from the real rows that are not censored."""
     rows = replace(rows.take(rows.exact()), censored=None)
     rows = replace(rows, groups=groups_with_copies_joined(rows)) if len(rows) else rows
     if not related or splits.count_groups(rows.groups) < FEWEST_GROUPS:
         return [Benefit()] * len(related)
-    parts = rows.folds(_FOLDS, rng)
+    parts = rows.folds(_FOLDS // 2 if quick else _FOLDS, rng)
     done = np.cumsum([splits.count_groups(rows.groups[held]) for _, held in parts])
     parts = parts[: int(done.searchsorted(_ENOUGH_HELD_OUT)) + 1]
     tested = rows.take(np.concatenate([held for _, held in parts]))
@@ -90,13 +90,10 @@ def benefits(
 def _medians(
     sources: Sequence[Related], fitting: Rows, held: Rows, stated: Stated, rng: np.random.Generator
 ) -> Array:
-    effort = Effort(tuning_rows=_TUNING_ROWS)
-    if sources:
-        beside = SourcesChoice.among(sources, fitting, stated, effort, rng)
-        warp, gp = beside.warp, beside.at_modes(_DRAWS if len(fitting) <= _TUNING_ROWS else 1)
-    else:
-        alone = choose(fitting, stated, effort, rng)
-        warp, gp = alone.warp, alone.likeliest
+    effort = replace(Effort.of(len(fitting), quick=True), tuning_rows=_TUNING_ROWS)
+    effort = replace(effort, steps=min(effort.steps, _MOST_STEPS))
+    choice = choose_beside(sources, fitting, stated, effort, rng)
+    gp = choice.averaged(effort, rng)
     if len(fitting) > _TUNING_ROWS:
-        gp = conditioned(gp, warped(fitting, warp), effort, rng)
-    return warp.backward(gp.predict(with_labels(in_new_blocks(held.X)))[0])
+        gp = conditioned(gp, warped(fitting, choice.warp), effort, rng)
+    return choice.warp.backward(gp.predict(with_labels(in_new_blocks(held.X)))[0])

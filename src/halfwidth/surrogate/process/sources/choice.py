@@ -16,6 +16,7 @@ from halfwidth.surrogate.process.block_sizes import with_doubt_about_blocks
 from halfwidth.surrogate.process.choice import Choice
 from halfwidth.surrogate.process.fitting import choose
 from halfwidth.surrogate.process.inference import HyperparameterPosterior, Mode
+from halfwidth.surrogate.process.inputs import MOST_INPUTS, Coordinates
 from halfwidth.surrogate.process.member import AveragedGP
 from halfwidth.surrogate.process.sources.hypotheses import (
     Candidate,
@@ -36,7 +37,7 @@ from halfwidth.surrogate.selection import Stated
 
 # A judgement: from this many real rows, the scales that they would choose alone are worth trying.
 _ROWS_FOR_OWN_SCALES = 20
-# A budget of time: the rows of each source over which the inputs are then scaled.
+# A budget of time: the rows of each source over which the inputs are scaled.
 _SPANNING_ROWS = 300
 
 
@@ -69,12 +70,11 @@ class SourcesChoice(Choice):
         is_aliased: bool = False,
     ) -> "SourcesChoice":
         """For at least one source and one real row. The other arguments are those of `choose`."""
-        largest, alone = max(related, key=lambda own: len(own.sample)), None
+        samples = [own.sample.at_most(_SPANNING_ROWS, rng).X for own in related]
+        spanned, alone = spanning(extent or rows.at_most(MOST_GP_ROWS, rng), samples), None
         if rows.has_limits or (len(rows) >= _ROWS_FOR_OWN_SCALES and np.ptp(rows.y)):
-            samples = [own.sample.at_most(_SPANNING_ROWS, rng).X for own in related]
-            spanned = spanning(extent or rows.at_most(MOST_GP_ROWS, rng), samples)
             alone = choose(rows, stated, effort, rng, spanned, is_aliased=is_aliased)
-        layout = largest.emulator.gp.layout if alone is None else alone.specification.layout
+        layout = _borrowed_layout(spanned, related) if alone is None else alone.specification.layout
         tuning = without_copies(rows.at_most(MOST_GP_ROWS, rng))
         tuning = sample_by_level(tuning, effort.tuning_rows, rng)
         comparisons, tried = [Comparison.of(own, tuning) for own in related], []
@@ -108,10 +108,6 @@ class SourcesChoice(Choice):
         """For each source."""
         is_related = [[r is not Relation.UNRELATED for r in own.hypothesis] for own in self.weighed]
         return floats(self.chances @ is_related)
-
-    def at_modes(self, count: int) -> AveragedGP:
-        """With so many draws, each at the mode of a hypothesis, in proportion to their chances."""
-        return self._at(self._modes[self._dealt(count)])
 
     @cached_property
     def _modes(self) -> Array:
@@ -155,6 +151,20 @@ def choose_beside(
     if not related:
         return choose(rows, stated, effort, rng, extent, is_aliased=is_aliased)
     return SourcesChoice.among(related, rows, stated, effort, rng, extent, is_aliased=is_aliased)
+
+
+def _borrowed_layout(spanned: Rows, related: Sequence[Related]) -> Coordinates:
+    """For too few real rows to choose the inputs' scales. They get those of the largest source."""
+    theirs = max(related, key=lambda own: len(own.sample)).emulator.gp.layout
+    scales = dict(zip(theirs.columns.tolist(), theirs.asinh_scales.tolist(), strict=True))
+    if len(spanned.X.columns) > MOST_INPUTS[0]:
+        # The real rows are too few to pick among so many inputs, too.
+        return theirs
+    layout = Specification.learn(spanned).layout
+    for k in layout.numbers:
+        if (scale := scales.get(int(layout.columns[k]), 0.0)) != layout.asinh_scales[k]:
+            layout = layout.rescaled(spanned, k, scale)
+    return layout
 
 
 def _weighed(usual: HyperparameterPosterior, candidates: Sequence[Candidate]) -> list[Weighed]:

@@ -1,7 +1,7 @@
 """What one other source says at any setting, as its own rows alone show it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,8 @@ _MARGIN, _WIDEST, _DOUBTFUL = 1.25, 1.5, 0.5
 _FEWEST_REPEATS = 3
 # A key is the upper 52 bits of a fingerprint, which a float holds exactly.
 _DROPPED_BITS = np.uint64(12)
+# A budget of memory: a covariance is remembered if it and its rows have at most so many numbers.
+_MOST_REMEMBERED = 600_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +124,15 @@ class Emulator:
         return np.hstack(parts), self.gp.scale**2 * variance, self.gp.scale**2 * prior
 
     def error_covariance(self, left: Array, right: Array) -> Array:
-        """The posterior covariance of its function, between rows of `error_features`."""
+        """The posterior covariance of its function, between rows of `error_features`.
+
+        The caller must not overwrite it.
+        """
+        if max(left.size, right.size, len(left) * len(right)) > _MOST_REMEMBERED:
+            return self._covariance(left, right)
+        return _remembered(self, left.tobytes(), right.tobytes(), left.shape[1])
+
+    def _covariance(self, left: Array, right: Array) -> Array:
         (a, first, _), (b, _, second) = self._unpacked(left), self._unpacked(right)
         prior = self.gp.first_function.covariance(a, b)
         return floats(self.gp.scale**2 * (prior - linalg.inner_products(first, second)))
@@ -139,3 +149,9 @@ class Emulator:
             found[term], start = own.astype(like.dtype, copy=False), start + like.size
         first, second = np.hsplit(packed[:, start:], 2)
         return Features(len(packed), found), first, second
+
+
+@lru_cache(maxsize=4)
+def _remembered(emulator: Emulator, left: bytes, right: bytes, width: int) -> Array:
+    """Each step of a search, and each draw of the hyperparameters, asks about the same rows."""
+    return emulator._covariance(*(np.frombuffer(own).reshape(-1, width) for own in (left, right)))

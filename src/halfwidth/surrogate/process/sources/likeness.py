@@ -17,7 +17,7 @@ from halfwidth.surrogate.process.sources.related import Related
 _SETTINGS, _DRAWS = 100, 240
 # The median, and the ends of an interval at the default level of 90%.
 _QUANTILES = (0.5, 0.05, 0.95)
-# A judgement: a source counts as related if its chance of that and its likeness both reach this.
+# A judgement: a source counts as related if the size of its likeness is probably beyond this.
 _RELATED = 0.5
 _UNKNOWN = (np.nan, np.nan, np.nan)
 
@@ -29,7 +29,7 @@ class Likeness:
     All is NaN for a source with too few rows.
 
     Attributes:
-        chance: That it is related at all.
+        chance: That the model needs it. Beside a better source that is small, however alike it is.
         correlation: Of the real function with the source's results, as far as the inputs explain
             those.
         scale, offset: Of the line that best gives the real function from the source's.
@@ -58,7 +58,7 @@ class Likeness:
 
     @property
     def is_related(self) -> bool:
-        return bool(self.chance > _RELATED and abs(self.correlation[0]) > _RELATED)
+        return bool(abs(self.correlation[0]) > _RELATED)
 
 
 def _summary(draws: Array) -> tuple[float, float, float]:

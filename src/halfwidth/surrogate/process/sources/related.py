@@ -1,9 +1,12 @@
 """Fitting each other source by itself, which is done once for any number of fits to real rows."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from halfwidth.core.arrays import Array, floats, spread
 from halfwidth.core.errors import InputError
@@ -15,6 +18,7 @@ from halfwidth.data.rows import OtherSources, Rows
 from halfwidth.gp.terms.prior import Key
 from halfwidth.surrogate.copies import without_copies
 from halfwidth.surrogate.effort import MOST_GP_ROWS, Effort
+from halfwidth.surrogate.labels import with_labels
 from halfwidth.surrogate.process.censored import completed
 from halfwidth.surrogate.process.fitting import choose, conditioned
 from halfwidth.surrogate.process.sources.emulator import Emulator
@@ -27,6 +31,11 @@ FEWEST_ROWS = 3
 _SAMPLE = 2000
 # An error of so many spreads leaves a result a millionth of its weight.
 _AS_GOOD_AS_INFINITE = 1e3
+# A budget of memory: the fits that are remembered. An audit asks for each again in every fold.
+_MOST_REMEMBERED = 6
+
+_Fit: TypeAlias = tuple[Emulator, dict[Key, Array]]
+_LATEST: dict[bytes, _Fit] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +56,28 @@ class Related:
 
 def related_sources(
     others: OtherSources | None,
-    real: Described,
-    quick: bool,
-    rng: np.random.Generator,
-    most_draws: int | None = None,
+    inputs: Inputs,
+    effort_for: Callable[[int], Effort],
+    outline: Described | None = None,
 ) -> list[Related]:
-    """Those with rows enough. Their inputs are scaled to all sources and the `real` rows."""
+    """Those with rows enough, each with the effort for their number.
+
+    A source's inputs are scaled to its own rows, and to any `outline` of a space. Nothing of the
+    real rows has a part in its fit, so no hold-out of those needs another.
+    """
     if others is None or not len(others.rows):
         return []
-    every, found = _read(others.rows, real.inputs), []
+    every, found = _read(others.rows, inputs), []
     for code in np.unique(others.codes).tolist():
         rows = without_copies(every.take(np.flatnonzero(others.codes == code)))
-        if len(rows) >= FEWEST_ROWS and len(np.unique(rows.y[rows.exact()])) > 1:
-            rest = every.take(np.flatnonzero(others.codes != code)).at_most(_SAMPLE, rng)
-            effort = Effort.of(len(rows), quick)
-            effort = replace(effort, draws=min(effort.draws, most_draws or effort.draws))
-            found.append(_fitted(code, rows, [rest.X, real], effort, rng))
+        if len(rows) < FEWEST_ROWS or len(np.unique(rows.y[rows.exact()])) < 2:
+            continue
+        # A failed simulation's -9999 would otherwise be all that the process sees.
+        usual = np.delete(rows.y, far := far_values(rows.y))
+        rows = replace(rows, y=rows.y.clip(usual.min(), usual.max()))
+        emulator, departures = _remembered(code, rows, outline, effort_for(len(rows)))
+        sample = rows.at_most(_SAMPLE, np.random.default_rng(0))
+        found.append(Related(emulator, sample, departures, len(far)))
     return found
 
 
@@ -76,24 +91,42 @@ def _read(rows: Rows, inputs: Inputs) -> Rows:
         alone = np.where(has_none, np.arange(len(rows)), -1)
         groups = splits.joined_groups(groups, splits.identical_rows([*columns, alone]))
     table = Described(inputs, frames.columns(frames.select(rows.X, inputs.names), inputs.kinds))
-    return replace(rows, X=table, groups=groups, time=None, autocorrelation_time=0.0)
+    return replace(
+        rows, X=table, groups=pd.factorize(groups)[0], time=None, autocorrelation_time=0.0
+    )
 
 
-def _fitted(
-    code: int, rows: Rows, elsewhere: Sequence[Described], effort: Effort, rng: np.random.Generator
-) -> Related:
-    # A failed simulation's -9999 would otherwise be all that the process sees.
-    far = far_values(rows.y)
-    usual = np.delete(rows.y, far)
-    rows = replace(rows, y=rows.y.clip(usual.min(), usual.max()))
+def _remembered(code: int, rows: Rows, outline: Described | None, effort: Effort) -> _Fit:
+    """`_fitted`, unless this process has just made that very fit."""
+    inputs, digest = rows.X.inputs, hashlib.sha256(repr((code, effort)).encode())
+    given = [with_labels(rows.X), rows.y, rows.groups, rows.y_std, rows.censored]
+    given += [None if outline is None else outline.matrix, *inputs.feature_sets()]
+    given += [
+        inputs.sources(),
+        inputs.is_described(),
+        inputs.has_declared_scale(),
+        inputs.is_numeric,
+    ]
+    for own in given:
+        digest.update(b"none" if own is None else repr(own.shape).encode() + own.tobytes())
+    found = _LATEST.pop(digest.digest(), None) or _fitted(code, rows, outline, effort)
+    _LATEST[digest.digest()] = found
+    for oldest in list(_LATEST)[:-_MOST_REMEMBERED]:
+        _LATEST.pop(oldest, None)
+    return found
+
+
+def _fitted(code: int, rows: Rows, outline: Described | None, effort: Effort) -> _Fit:
+    """Its seed is fixed, so that the result depends on the arguments alone."""
+    rng = np.random.default_rng(0)
     seen = rows.at_most(MOST_GP_ROWS, rng)
-    choice = choose(seen, (None, None), effort, rng, spanning(seen, elsewhere))
+    extent = None if outline is None else spanning(seen, [outline])
+    choice = choose(seen, (None, None), effort, rng, extent)
     fitting = warped(seen, choice.warp)
     if fitting.has_limits:
         fitting = completed(fitting, choice, rng)
     gp = conditioned(choice.averaged(effort, rng), fitting, effort, rng)
-    emulator = Emulator.around(code, gp, choice.warp, warped(rows, choice.warp))
-    return Related(emulator, rows.at_most(_SAMPLE, rng), choice.departures(), len(far))
+    return Emulator.around(code, gp, choice.warp, warped(rows, choice.warp)), choice.departures()
 
 
 def telling_nothing(related: Sequence[Related], stated: Stated) -> Rows:

@@ -21,7 +21,7 @@ FEWEST_REAL_ROWS = 3
 # Judgements. In the same units, the source's spread is within these multiples of the real rows'.
 # Those may all lie near an optimum, so the upper one is large.
 _RATIOS = (0.1, 100.0)
-# A judgement: results overlap if the real median is within this share of the source's range of it.
+# A judgement: results overlap if a real one is within this share of the source's range of it.
 _OVERLAP = 0.5
 
 
@@ -48,7 +48,7 @@ class Comparison:
         if is_shown and (y - y.mean()) @ at_real < 0:
             direction = Relation.FALLING
         slack = _OVERLAP * np.ptp(results)
-        overlaps = results.min() - slack <= np.median(y) <= results.max() + slack
+        overlaps = y.min() <= results.max() + slack and y.max() >= results.min() - slack
         ratio = float(spread(results) / spread(y))
         if not is_shown:
             # Far from the source's results, only their size can suggest the units.
