@@ -162,7 +162,7 @@ def _moved(distribution: Any, placed: Placed, change: Change) -> Any:
         rest = _moved(distribution.rest, placed, replace(change, odds=change.odds[:, 1:]))
         return replace(distribution, rest=rest, chance=np.where(added, chance, distribution.chance))
     if isinstance(distribution, Warped):
-        return Warped(_moved(distribution.inner, placed, change), distribution.warp)
+        return replace(distribution, inner=_moved(distribution.inner, placed, change))
     shift = change.shift + (1 - change.ratio) * (placed.centre - distribution.moments()[0])
     return _shifted(distribution.stretched(change.ratio), shift)
 
