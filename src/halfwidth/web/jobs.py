@@ -11,7 +11,7 @@ import threading
 import time
 import warnings
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -58,7 +58,9 @@ class Job:
         self.stages = others if event.is_over else [*others, event]
 
     def as_json(self) -> dict[str, Any]:
-        stages, error = self.stages if self.state == "running" else [], None
+        stages, stage, error = self.stages, None, None
+        if stages and self.state == "running":
+            stage = replace(stages[-1], label=for_the_page(stages[-1].label))
         if self.error is not None:
             said = self.error.message
             error = {"error": for_the_page(said), "remedies": remedies_in(said)}
@@ -66,7 +68,7 @@ class Job:
             "id": self.id,
             "kind": self.kind,
             "state": self.state,
-            "stage": stages[-1] if stages else None,
+            "stage": stage,
             "seconds": round((self._end or time.monotonic()) - self._start, 1),
             "command": self.command,
             "findings": [finding_json(finding) for finding in self.findings],

@@ -19,6 +19,7 @@ from halfwidth.web.limits import RefusedError
 from halfwidth.web.model_source import ModelSource, Served
 from halfwidth.web.snapshot import NOT_FOR_THE_APP, Memo, Snapshot, command_named
 from halfwidth.workflows import destination
+from halfwidth.workflows.arguments import as_list
 from halfwidth.workflows.studies import choices, knowledge, layout
 from halfwidth.workflows.studies import edits as editing
 from halfwidth.workflows.studies.edits import Edit
@@ -47,7 +48,8 @@ class Study:
         No flag can take a setting back, so if one is to be unset, all are spelt out as flags.
         """
         now, command = self.now(), command_named(name)
-        stated, typed = now.stated(name), now.operands(name) | typed
+        files = {key: _as_operand(own) for key, own in now.operands(name).items()}
+        stated, typed = now.stated(name), files | typed
         if name == "fit":
             typed.setdefault("out", ".")
         both = (study_file.flag_of(command, key) for key in typed.keys() & stated.keys())
@@ -280,6 +282,11 @@ class StudyModel:
             except HalfwidthError as error:
                 self._refusal = version, error
         raise RefusedError(409, str(self._refusal[1]), "no_model")
+
+
+def _as_operand(files: str | list[str]) -> list[str]:
+    """A name that starts with a hyphen would be taken for a flag."""
+    return [f"./{name}" if name.startswith("-") else name for name in as_list(files)]
 
 
 def _check_size(sheet: Sheet) -> None:

@@ -123,6 +123,7 @@ _SCREENS = {
     ),
     "halfwidth suggest chooses the runs.": "The runs can be chosen under Decide.",
     "on new runs with halfwidth check": "by adding new results and updating it",
+    "Fitting surrogate on": "Fitting the model on",
     "are in the JSON.": "are marked in the sheet.",
     ", and the JSON says how.": ", and are marked in the sheet.",
     f"{config.FLAG}: ": "",

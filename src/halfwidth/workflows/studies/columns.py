@@ -220,6 +220,8 @@ def _columns(
         elif kind == "text" and decision.role in (*MODEL_INPUTS, Role.BLOCK, Role.GROUP):
             kind = "category"
         why = f"It {decision.reason}." if decision.reason else _PLAIN_INPUT
+        if name in found and found[name].stated and decision.reason.startswith("was named"):
+            why = "You chose this role."
         if len(own := _as_typed(roles.table, name)) > 1:
             why = f'It is one of {counted(len(own), "replicate")} of "{name}".'
         for typed in (typed for typed in own if typed in found):

@@ -70,7 +70,12 @@ def from_sheet(summary: Summary, reading: SheetReading) -> list[Reason]:
             message = "Since the fit, 1 result or its row was changed or deleted."
         return [*found, Reason("changed_rows", message, "fit")]
     known = np.concatenate([summary.results, summary.other_results])
-    if new := len(without(results.prints, known)):
+    places = roles.table.places(~roles.is_real)
+    of_others = np.isin(results.lines, places.lines[places.files == 0])
+    if new := len(without(results.prints[of_others], known)):
+        message = f"The sheet has {counted(new, 'new row')} of related data, which takes a fit."
+        found.append(Reason("new_results", message, "fit"))
+    elif new := len(without(results.prints, known)):
         message = f"The sheet has {counted(new, 'new result')} that the model has not seen."
         found.append(Reason("new_results", message, "update"))
     return found
