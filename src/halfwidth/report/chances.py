@@ -9,6 +9,7 @@ from halfwidth.core.findings import Finding, counted
 from halfwidth.data.rows import Rows
 from halfwidth.effects.study import Study
 from halfwidth.report.answers import AnsweredQuestion, matters_answer
+from halfwidth.report.glance import Glance, glance_at
 from halfwidth.report.verdict import Verdict, headline, worst_tone
 
 METHOD = "pass-fail"
@@ -45,6 +46,10 @@ class ChanceReport:
     def findings(self) -> list[Finding]:
         checked = ((t.holdout, t.check.findings) for t in self.trials if t.check is not None)
         return [replace(finding, holdout=name) for name, own in checked for finding in own]
+
+    @property
+    def glance(self) -> Glance:
+        return glance_at(self.answers, self.evaluated, "chances")
 
     @property
     def summary(self) -> str:

@@ -8,11 +8,12 @@ import pandas as pd
 from halfwidth.auditing.audit import Audit
 from halfwidth.auditing.joint import JointTrial
 from halfwidth.core.arrays import Estimator
-from halfwidth.core.findings import Finding
+from halfwidth.core.findings import Finding, percent
 from halfwidth.effects.study import Study
 from halfwidth.report import verdict
 from halfwidth.report.answers import AnsweredQuestion, answers, general_findings
 from halfwidth.report.chances import ChanceReport
+from halfwidth.report.glance import Glance, glance_at
 from halfwidth.report.knowledge import (
     constants_of,
     knowledge_answers,
@@ -48,6 +49,11 @@ class TargetReport:
         leading = {key: usual[key] for key in ("predicts", "held")}
         own = leading | knowledge_answers(model, audit.level) | usual
         return cls(audit, method, data, model, study, own)
+
+    @property
+    def glance(self) -> Glance:
+        found = verdict.verdicts(self.audit, self.method)
+        return glance_at(self.answers, found, f"{percent(self.audit.level)} intervals")
 
     @property
     def sources(self) -> pd.DataFrame | None:

@@ -46,6 +46,7 @@ def _of_target(report: TargetReport) -> dict[str, Any]:
         "results": audit.table,
         "failed": data.failed,
         "censored": len(data) - len(data.exact()),
+        "glance": report.glance,
         "answers": report.answers,
         "sources": _by_name(report.sources, "source"),
         "constants": _by_name(report.constants, "constant"),
@@ -68,6 +69,7 @@ def _of_chances(report: ChanceReport, level: float) -> dict[str, Any]:
         "findings": report.findings,
         "results": list(report.trials),
         "passes": int(report.rows.y.sum()),
+        "glance": report.glance,
         "answers": report.answers,
         **_of_study(report.study),
     }

@@ -1,7 +1,7 @@
 """The report: one HTML page that needs no other file, no script and no network."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from halfwidth.auditing.chances import ChanceTrial
 from halfwidth.auditing.holdouts import in_time_order
 from halfwidth.auditing.joint import JointTrial
 from halfwidth.core import names
-from halfwidth.core.arrays import Array, Data
+from halfwidth.core.arrays import Array, Data, Estimator
 from halfwidth.core.findings import (
     Finding,
     counted,
@@ -27,6 +27,7 @@ from halfwidth.core.findings import (
     score_text,
 )
 from halfwidth.core.messages import Argument, Message
+from halfwidth.estimators import dispatch
 from halfwidth.metrics.check import SCORES, Check
 from halfwidth.report import audit_plots, chance_plots, check_plots, structures, verdict
 from halfwidth.report.answers import AnsweredQuestion, general_findings, lack_of_fit_text
@@ -34,11 +35,15 @@ from halfwidth.report.chances import WORKING, ChanceReport, evaluate_chances
 from halfwidth.report.coefficient_notes import coefficient_notes
 from halfwidth.report.contents import Report, TargetReport
 from halfwidth.report.drawing import Picture, picture
+from halfwidth.report.glance import Glance
 from halfwidth.report.knowledge import constant_rows, source_rows
 from halfwidth.report.model_summary import Pictures, effect_pictures
 from halfwidth.report.screening_plots import half_normal
 
 _MOST_COLUMNS_DRAWN = 10  # chosen by eye: their regions fill about one screen
+_MOST_INPUTS_LISTED = 100  # a judgement: nobody reads further
+# A judgement: on fewer rows, a further test's curves of coverage show only chance.
+_FEWEST_ROWS_DRAWN = 40
 _CHANCES = "chances.html"
 _ABOUT_WORKING = (
     "Every chance of meeting a spec, and every recipe, includes the chance that the run works. "
@@ -54,6 +59,7 @@ class PagePart:
     verdicts: list[verdict.Verdict]
     level: float
     values: dict[str, Any]
+    at_a_glance: Glance | None = None
 
     @property
     def is_of_chances(self) -> bool:
@@ -70,18 +76,15 @@ class PagePart:
         return found
 
     @property
-    def answers(self) -> list[AnsweredQuestion]:
-        return list(self.values.get("answers", {}).values())
-
-    @property
     def tone(self) -> str:
-        tones = [one.tone for one in self.answers[:2]] + [one.tone for one in self.verdicts]
-        return verdict.worst_tone(tones)
+        return verdict.worst_tone(one.tone for one in self.verdicts)
 
     def html(self, prefix: str = "") -> Markup:
         """`prefix` keeps the anchors of several parts apart."""
         own = {"verdicts": self.verdicts, "headline": self.headline, "prefix": prefix}
-        return _render(self.template, self.level, **own, **self.values)
+        return _render(
+            self.template, self.level, at_a_glance=self.at_a_glance, **own, **self.values
+        )
 
 
 def report_page(
@@ -124,7 +127,7 @@ def _chance_part(report: ChanceReport, level: float) -> PagePart:
     )
     if report.target == WORKING:
         part.values.update(heading=WORKING, subtitle=f"{report.summary} {_ABOUT_WORKING}")
-    return part
+    return replace(part, at_a_glance=report.glance)
 
 
 def chance_check_part(
@@ -168,10 +171,10 @@ def page_of(
         body = _joint_body(title, every, joint, correlation, first.level)
     else:
         title, body = first.values["target"], first.html()
-        if success is not None:
-            body += Markup('<article id="works">{}</article>').format(success.html("works-"))
     has_intervals = not all(part.is_of_chances for part in parts.values())
-    values = {"joint": bool(joint), "has_intervals": has_intervals}
+    values: dict[str, Any] = {"joint": bool(joint), "has_intervals": has_intervals, "success": None}
+    if success is not None and not are_several:
+        values["success"] = {"heading": WORKING, "body": success.html("works-")}
     values["has_chances"] = success is not None or any(own.is_of_chances for own in parts.values())
     return str(_render("page.html", first.level, title=title, body=body, **values))
 
@@ -204,7 +207,13 @@ def _audit_part(
 ) -> PagePart:
     audit, method, data, study = report.audit, report.method, report.data, report.study
     trials = [trial for trial in audit.trials if trial.method == method]
-    pictures = _check_pictures({t.holdout: t.check for t in trials if t.check is not None})
+    drawn = [
+        own.name
+        for k, own in enumerate(audit.holdouts)
+        if k == 0 or len(own.test) >= _FEWEST_ROWS_DRAWN
+    ]
+    checks = {t.holdout: t.check for t in trials if t.check is not None and t.holdout in drawn}
+    pictures = _check_pictures(checks)
     pictures["parity"] = []
     for trial in trials:
         if trial.mean is not None and trial.interval is not None and not np.isnan(trial.y).all():
@@ -223,7 +232,7 @@ def _audit_part(
     if study.screening is not None:
         effects = picture("Half-normal plot", partial(half_normal, study.screening), 6, 4)
     comparisons, height = {}, 0.8 + 0.28 * audit.table["method"].nunique()
-    for name in (holdout.name for holdout in audit.holdouts):
+    for name in drawn:
         draw = partial(audit_plots.comparison, audit, holdout=name)
         comparisons[name] = picture(f"Coverage of each method on {name}", draw, height=height)
     values = {
@@ -246,6 +255,7 @@ def _audit_part(
         if report.constants is None
         else constant_rows(report.constants, audit.level),
         "formula": getattr(report.model, "formula", None),
+        "reach": _reach(report.model),
         "study": study,
         "lack_of_fit": lack_of_fit_text(study),
         "coefficient_notes": coefficient_notes(study),
@@ -257,7 +267,17 @@ def _audit_part(
         "noise_picture": noise_picture,
         "assumptions": {t.method: assumptions[t.method] for t in audit.trials if assumptions},
     }
-    return PagePart("audit.html", verdict.verdicts(audit, method), audit.level, values)
+    found = verdict.verdicts(audit, method)
+    return PagePart("audit.html", found, audit.level, values, report.glance)
+
+
+def _reach(model: Estimator) -> dict[str, str]:
+    """By input, the values that it had in the data."""
+    domain = getattr(model, "domain_", None)
+    inputs = dispatch.inputs_of(model) if domain is None else domain.inputs_
+    if inputs is None:
+        return {}
+    return {name: inputs[name].show_range() for name in inputs.names[:_MOST_INPUTS_LISTED]}
 
 
 def check_part(

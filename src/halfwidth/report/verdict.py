@@ -27,6 +27,8 @@ _WORDS: dict[Outcome, tuple[Tone, str]] = {
     Outcome.HELD_ON_AVERAGE: ("unsure", "Held on average only"),
     Outcome.HELD: ("good", "Held"),
 }
+TOO_WIDE = "Held by width alone"
+_UNDECIDED = "Unclear", "No fair test", "Not tested"
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,27 @@ class Verdict:
         head = f"{self.word}: {self.where}. " + self.sentences
         return joined("\n  - ", [head, *(finding.text for finding in self.findings)])
 
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the test speaks neither for the model nor against it."""
+        return self.word in _UNDECIDED
+
+    @property
+    def in_brief(self) -> str:
+        """Where it was tested, and the first sentence of what was found."""
+        first = self.sentences.partition(". ")[0].removesuffix(".")
+        return f"{first}, on {self.where}."
+
     def __str__(self) -> str:
         return str(self.text)
 
 
 def evaluate(check: Check, where: str, baseline: Check | None = None) -> Verdict:
     sentences = _covered(check, "intervals covered", "measurement") + _width(check, baseline)
-    return _worded(check, where, sentences)
+    found = _worded(check, where, sentences)
+    if found.tone == "good" and baseline is not None and check.width >= baseline.width > 0:
+        return replace(found, tone="unsure", word=TOO_WIDE)
+    return found
 
 
 def evaluate_joint(trial: JointTrial) -> Verdict:
@@ -144,6 +160,7 @@ def headline(found: list[Verdict], level: float | None, claims: str = "intervals
     phrases = {
         "Held": "held on",
         "Held on average only": "held only on average on",
+        TOO_WIDE: "held, but were no narrower than knowing nothing, on",
         "Did not hold": "did not hold on",
         "Unclear": "could not be judged on",
         "No fair test": "could not be judged on",
