@@ -169,6 +169,13 @@ def _with_blocks_and_many_categories(rows):
     return model.fit(X.assign(day=days), y + np.sin(days) + (sites == "north"))
 
 
+def _with_sources():
+    X, y = table(40)
+    is_real = np.arange(40) % 4 == 0
+    model = hw.Surrogate(inputs={"origin": hw.Source(real="lab")}, quick=True, random_state=0)
+    return model.fit(X.assign(origin=np.where(is_real, "lab", "sim")), y.where(is_real, 2 * y - 9))
+
+
 def _aliased():
     X, y = table(levels=2)
     half = np.flatnonzero((X.min() < X).sum(axis=1) % 2)
@@ -290,6 +297,11 @@ CASES = _small_methods() | {
     "surrogate-known-errors": _with_known_errors,
     "surrogate-blocks": lambda: _with_blocks_and_many_categories(70),
     "surrogate-blocks-many-rows": lambda: _with_blocks_and_many_categories(2100),
+    "surrogate-sources": _with_sources,
+    "equation": lambda: hw.Equation("a + b * dose", bounds={"b": (0, None)}).fit(*table(20)),
+    "equation-relative": lambda: hw.Equation("log(y) = a + b * dose", discrepancy=False).fit(
+        *table(20)
+    ),
     "surrogate-aliased": _aliased,
     "surrogate-saved-again": lambda: hw.load(SAVED / "v2/surrogate-quick.hw"),
     "surrogate-groups-saved-again": lambda: hw.load(min(SAVED.glob("v[2-6]/surrogate-groups.hw"))),

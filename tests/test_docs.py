@@ -96,7 +96,8 @@ def test_the_counts_of_fits_are_true(name, monkeypatch):
 def test_every_verdict_is_explained():
     source = inspect.getsource(verdict)
     words = set(re.findall(r'\("(?:good|unsure|bad)", "([^"]+)"', source))
-    assert len(words) >= 7
+    words.add(verdict.TOO_WIDE)
+    assert len(words) >= 8
     assert [word for word in words if f"\n| {word} |" not in text("report.md")] == []
 
 
@@ -163,7 +164,7 @@ def test_a_pages_commands_run(page, concrete_fit, tmp_path, monkeypatch, request
                 concrete_fit()
                 continue
             command += LIGHTER
-            if not {"--x-std", "--terms"} & set(command):
+            if not {"--x-std", "--terms", "--equation"} & set(command):
                 command += ["--method", "surrogate-quick"]
         done = halfwidth(*command)
         assert done.code == 0, done.err

@@ -15,6 +15,20 @@ class InputTypeError(InputError, TypeError):
     """An input is of a kind that cannot be used at all."""
 
 
+class RowError(InputError):
+    """The message says "row N" of the `row` at that position, for want of its place in a file."""
+
+    def __init__(self, message: str, row: int) -> None:
+        super().__init__(message)
+        self.row = row
+
+    def __reduce__(self) -> tuple[type, tuple[str, int]]:
+        return type(self), (self.args[0], self.row)
+
+    def placed(self, place: str) -> InputError:
+        return InputError(str(self).replace(f"row {self.row}", place, 1))
+
+
 class FitError(InputError):
     """These rows do not determine a model: they are too few, or its fit does not converge."""
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import numpy as np
+
 from halfwidth.auditing.audit import Audit
 from halfwidth.auditing.outliers import OutlyingRows, outlying_rows, rmse_without
 from halfwidth.auditing.rivals import better_method
@@ -16,6 +18,7 @@ from halfwidth.metrics import order
 from halfwidth.report import verdict
 from halfwidth.report.coefficient_notes import between_blocks
 from halfwidth.report.outliers import outlier_findings
+from halfwidth.report.places import places_of
 from halfwidth.tables.target_rows import TargetRows
 
 # Judgements: the shares of the variance from which the first answer is "Partly" and a plain yes.
@@ -57,7 +60,9 @@ def answers(
     if audit.rows == real:
         predicts = _with_other_rows(predicts, audit, method, named)
     steps = [_as_step(f) for f in on_knowledge if f.severity == "warning" and f.cure]
-    steps += _next_steps(audit, method, study, named, predicts, uses_knowledge=bool(on_knowledge))
+    steps += _next_steps(
+        audit, method, study, _places(data, named), predicts, uses_knowledge=bool(on_knowledge)
+    )
     return {
         "predicts": predicts,
         "held": _held(audit, method),
@@ -197,23 +202,31 @@ def _wrong_rows(outliers: OutlyingRows, findings: list[Finding], rows: int) -> A
     return AnsweredQuestion(question, "good", text, details, numbers)
 
 
+def _places(data: TargetRows, outliers: Sequence[Finding]) -> str:
+    if not outliers:
+        return ""
+    rows = np.array([finding.numbers["row"] for finding in outliers], dtype=np.intp)
+    more = f", and {len(rows) - _MOST_LISTED} more" if len(rows) > _MOST_LISTED else ""
+    return places_of(data, rows[:_MOST_LISTED]) + more
+
+
 def _next_steps(
     audit: Audit,
     method: str,
     study: Study,
-    outliers: list[Finding],
+    outliers: str,
     predicts: AnsweredQuestion,
     *,
     uses_knowledge: bool,
 ) -> Iterator[str]:
-    """The most pressing first. There is always at least one."""
+    """The most pressing first. There is always at least one. `outliers` are their places."""
     general = _codes(audit, method)
     if predicts.tone == "bad":
         cause = general.get("replicate_input") or general["no_signal"]
         yield cause.cure or cause.message
         return
     if outliers:
-        yield "Check the rows that look wrong against your records, and fit again if any is."
+        yield f"Check these against your records, and fit again if any is wrong: {outliers}."
     if study.lacks_fit:
         yield (
             f"The terms miss something (lack of fit, {p_text(study.lack_of_fit.p_value)}). Add "

@@ -44,7 +44,7 @@ def glance_at(
     statements = [
         _accuracy(predicts),
         Statement(f"Did its {claims} hold?", main.tone, main.word, main.in_brief),
-        _reach(main, harder),
+        _reach(main, harder, can_predict=predicts.tone != "bad"),
     ]
     if "next" in answers:
         statements.append(Statement("What next?", None, "", answers["next"].answer))
@@ -68,15 +68,15 @@ def _accuracy(predicts: AnsweredQuestion) -> Statement:
         lead, text = opening[1], opening[2][0].upper() + opening[2][1:]
     if (rmse := predicts.numbers.get("rmse")) is not None:
         guessed = figure(predicts.numbers["baseline_rmse"])
-        text += f" Its typical error is {figure(rmse)}, and that of the average {guessed}."
+        text += f" Its typical error is {figure(rmse)}, against {guessed} by guessing the average."
     tone = None if predicts.tone == "plain" else predicts.tone
     return Statement("Can the inputs predict it?", tone, lead, text)
 
 
-def _reach(main: Verdict, harder: Sequence[Verdict]) -> Statement:
+def _reach(main: Verdict, harder: Sequence[Verdict], *, can_predict: bool) -> Statement:
     """The harder tests are of rows unlike the training rows, such as those beyond an edge."""
     heading = "Where may it be used?"
-    if main.tone == "bad":
+    if main.tone == "bad" or not can_predict:
         return Statement(heading, "bad", "Nowhere yet", "It failed its main test.")
     if failed := [own.where for own in harder if own.tone == "bad"]:
         places = listed(failed[:_MOST_NAMED])

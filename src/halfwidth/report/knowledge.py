@@ -38,7 +38,8 @@ def knowledge_findings(model: Estimator) -> list[Finding]:
     """What a model says of its sources or of its equation."""
     model = dispatch.last_step(model)
     if isinstance(model, _HasConstants):
-        return list(model.findings_)
+        # The report names such rows itself, by their lines.
+        return [finding for finding in model.findings_ if finding.code != "equation_outlier"]
     return [f for f in getattr(model, "findings_", ()) if f.code in _ON_SOURCES]
 
 

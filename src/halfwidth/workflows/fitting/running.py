@@ -7,7 +7,7 @@ from typing import Any
 
 from halfwidth.auditing.outliers import name_outliers, without_outliers
 from halfwidth.core.arrays import Estimator
-from halfwidth.core.errors import FindingWarning, InputError, UnavailableError
+from halfwidth.core.errors import FindingWarning, InputError, RowError, UnavailableError
 from halfwidth.core.messages import argument
 from halfwidth.effects.study import Study
 from halfwidth.estimators import dispatch
@@ -85,6 +85,12 @@ def run_plan(plan: FitPlan, settings: FitSettings, log: Log, *, with_pictures: b
 def _fitted(plan: FitPlan, methods: str, settings: FitSettings) -> Estimator:
     try:
         return fit_targets(plan.models, plan.rows, settings.seed, plan.data.inputs)
+    except RowError as error:
+        # Its row is among one target's, and so can be placed only if all have the same rows.
+        first = plan.data.parts[0]
+        if first._places is None or plan.data.y.isna().any(axis=None):
+            raise
+        raise error.placed(first._places.of(error.row)) from None
     except UnavailableError as error:
         raise InputError(
             f"The method {methods} gives intervals only, and several targets need a distribution. "
