@@ -124,7 +124,7 @@ def _with_other_rows(
         return found
     count, rmse = without
     text = (
-        f"Without the {counted(count, 'row')} of that test that look wrong, "
+        f"Without the {counted(count, 'row')} of that test that may be wrong, "
         f"its typical error was {figure(rmse)}."
     )
     numbers = {**found.numbers, "rmse_without_odd_rows": rmse}
