@@ -17,7 +17,11 @@ def of_summary(summary: Summary) -> dict[str, Any]:
     found, names = summary.verdicts, summary.names
 
     def listed(findings: Sequence[Any]) -> list[dict[str, Any]]:
-        return [finding_json(own, names) for own in findings]
+        """A line is given only if it is the sheet's, and not a related table's."""
+        return [
+            finding_json(own, names) | ({} if summary.sheet in own.message else {"line": None})
+            for own in findings
+        ]
 
     def of_answer(answer: Mapping[str, Any]) -> dict[str, Any]:
         said = [answer["text"], *answer["details"]]

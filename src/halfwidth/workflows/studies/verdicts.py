@@ -132,18 +132,23 @@ def _of_verdict(found: Verdict) -> dict[str, Any]:
 
 
 def _held_out(report: TargetReport) -> dict[str, Any] | None:
-    """The first test's predictions. An audit of a sample of the rows cannot name their lines."""
+    """The first test's predictions. Their lines are given if they are known, and in the sheet."""
     audit, holdout = report.audit, report.audit.holdouts[0]
     trial = audit.trial(report.method, holdout.name)
     if trial.mean is None or trial.interval is None:
         return None
     shown = np.flatnonzero(np.isfinite(trial.y) & np.isfinite(trial.mean))
     shown = shown[:: len(shown) // (_MOST_POINTS + 1) + 1]
-    places = report.data._places if audit.rows == len(report.data) else None
+    rows, places, lines = holdout.test[shown], report.data._places, None
+    is_whole = audit.rows == len(report.data) and np.array_equal(
+        report.data.y[rows], trial.y[shown]
+    )
+    if is_whole and places is not None and not places.files[rows].any():
+        lines = places.lines[rows].tolist()
     return {
         "measured": trial.y[shown],
         "mean": trial.mean[shown],
         "lower": trial.interval[shown, 0],
         "upper": trial.interval[shown, 1],
-        "line": None if places is None else places.lines[holdout.test[shown]].tolist(),
+        "line": lines,
     }

@@ -1,6 +1,6 @@
 // Tables from a simulator or a related study, how their columns match, and whether they helped.
 
-import { change, computed, nameAndUnit, plain, ref, study, useAnswer } from "../shell/kit.js";
+import { change, computed, nameAndUnit, percent, ref, study, useAnswer } from "../shell/kit.js";
 import { NoResult, Outcome } from "./outcome.js";
 
 const TABLES = ".csv,.tsv,.txt,.xlsx,.xlsm,.xlsb,.xls,.ods,.parquet";
@@ -75,17 +75,17 @@ const SourceFigures = {
   setup(props) {
     const range = (name) => {
       const [low, high] = [props.source[`${name}_lower`], props.source[`${name}_upper`]];
-      return low === null || high === null ? "" : `90% interval: ${plain(low, 2)} to ${plain(high, 2)}`;
+      return low === null || high === null ? "" : `90% interval: ${percent(low, 2)} to ${percent(high, 2)}`;
     };
     return { range, unit: computed(() => nameAndUnit(props.target).unit) };
   },
   template: `
     <div class="hw-stack" role="group" :aria-label="source.name">
-      <div class="hw-quiet">{{ source.name }}: {{ $f.counted(source.rows, "row") }}. The errors are those on your own runs, each left out in turn.</div>
+      <div class="hw-quiet">{{ source.name }}: {{ $f.counted(source.rows, "row") }}. The errors are those on runs of your own that the model had not seen.</div>
       <div class="hw-cards hw-learnt">
         <hw-stat label="Typical error without it" :value="$f.plain(source.rmse_alone, 3)" :unit="unit" />
         <hw-stat label="Typical error with it" :value="$f.plain(source.rmse_with, 3)" :unit="unit" :kind="source.verdict === 'helped' ? 'good' : undefined" />
-        <hw-stat v-if="source.likeness !== null" label="Likeness, of 1" :value="$f.plain(source.likeness, 2)" :hint="range('likeness')" />
+        <hw-stat v-if="source.likeness !== null" label="Likeness to your runs" :value="$f.percent(source.likeness, 2)" :hint="range('likeness')" />
       </div>
     </div>`,
 };
@@ -128,7 +128,7 @@ export const RelatedScreen = {
             <template v-for="(target, k) in value.targets" :key="target.name">
               <outcome v-if="target.answers.sources || (k === 0 && !value.targets.some((own) => own.answers.sources))"
                 :title="'Did it help' + (target.answers.sources ? ' to predict ' + target.name : '') + '?'" :answer="target.answers.sources"
-                :findings="target.findings" :problem="value.problem" :can-fit="Object.keys(value.source).length > 0">
+                :findings="target.findings" :problem="value.problem" :can-fit="Object.keys(value.source).length > 0 && value.tables.every((own) => own.has_result)">
                 <source-figures v-for="source in target.sources" :key="source.name" :source="source" :target="target.name" />
                 <template #empty>
                   {{ Object.keys(value.source).length ? "A fit tests the model on your own runs, with the related data and without." : "Add a table, and a fit will test the model on your own runs, with it and without." }}
