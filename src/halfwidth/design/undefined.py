@@ -9,6 +9,7 @@ from halfwidth.core.arrays import Estimator, Mask
 from halfwidth.design.conditions import Conditions, under
 from halfwidth.design.dosing import Dosing
 from halfwidth.estimators import dispatch
+from halfwidth.estimators.protocols import HasUndefinedRows
 
 UNDEFINED = "The equation has no value in part of the space, which was left out."
 NOWHERE_DEFINED = (
@@ -21,15 +22,16 @@ _FURTHEST = 8.0
 
 def may_be_undefined(model: Estimator) -> bool:
     return model is not None and any(
-        hasattr(dispatch.last_step(own), "_is_defined")
+        isinstance(dispatch.last_step(own), HasUndefinedRows)
         for own in dispatch.by_target(model).values()
     )
 
 
-def _is_defined(model: Estimator, table: pd.DataFrame) -> Mask:
+def is_defined(model: Estimator, table: pd.DataFrame) -> Mask:
+    """Whether every target has a value in each row."""
     found = np.ones(len(table), dtype=bool)
     for own in dispatch.by_target(model).values():
-        if hasattr(dispatch.last_step(own), "_is_defined"):
+        if isinstance(dispatch.last_step(own), HasUndefinedRows):
             inner, rows = dispatch.innermost(own, table)
             found &= inner._is_defined(rows)
     return found
@@ -48,10 +50,10 @@ def is_defined_throughout(
 
 
 def _is_defined_around(model: Estimator, table: pd.DataFrame, dosing: Dosing) -> Mask:
-    found = _is_defined(model, table)
+    found = is_defined(model, table)
     if dosing.is_exact:
         return found
     directions = np.vstack([np.eye(table.shape[1]), dosing.errors(16)])
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     moved = dosing.as_set(table, _FURTHEST * np.vstack([directions, -directions]))
-    return found & _is_defined(model, moved).reshape(len(table), -1).all(axis=1)
+    return found & is_defined(model, moved).reshape(len(table), -1).all(axis=1)

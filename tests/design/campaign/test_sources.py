@@ -11,6 +11,7 @@ from halfwidth.design.campaign.screening import Screen
 
 INPUTS, GOAL = {"origin": hw.Source(real="lab")}, hw.Goal(maximize="y")
 SPACE, COST = hw.Space(vary={"a": (0, 1), "b": (0, 1)}), {"sim": 1, "lab": 15}
+GRID = pd.DataFrame(np.mgrid[0:1:8j, 0:1:8j].reshape(2, -1).T, columns=["a", "b"])
 
 
 def truth(X):
@@ -41,7 +42,7 @@ def test_a_related_source_leads_to_the_peak_and_predictions_are_for_real_runs():
 
 def test_progress_counts_real_runs_only_and_keeps_their_places():
     X, y = sheet(6, 30)
-    found = hw.progress(X, y, GOAL, SPACE, inputs=INPUTS, random_state=0)
+    found = hw.progress(X, y, GOAL, GRID, inputs=INPUTS, random_state=0)
     assert found.history["run"].tolist() == list(range(31, 37))
     assert found.best.index.tolist() == [y[30:].idxmax()]
     assert not found.should_stop
@@ -55,12 +56,13 @@ def test_a_candidate_that_was_only_simulated_or_is_pending_there_can_still_be_ru
     assert sorted(found.index) == list(range(8))
 
 
-def test_with_no_real_run_it_suggests_but_predicts_nothing():
+@pytest.mark.parametrize(("real", "said"), [(0, "no real result yet"), (1, "only 1 setting")])
+def test_with_too_few_real_runs_it_suggests_but_predicts_nothing(real, said):
     goal = hw.Goal(maximize="y", specs={"y": (5, None)})
-    found = suggested(*sheet(0, 30), goal=goal)
+    found = suggested(*sheet(real, 30), GRID, goal=goal)
     assert truth(found).max() > 11
     assert found[["y_mean", "y_lower", "p_spec"]].isna().all(axis=None)
-    assert any("no real result yet" in note for note in found.attrs["notes"])
+    assert any(said in note for note in found.attrs["notes"])
 
 
 def test_an_input_that_only_tells_the_sources_apart_stays_at_its_real_value():
@@ -72,7 +74,7 @@ def test_an_input_that_only_tells_the_sources_apart_stays_at_its_real_value():
 def test_a_pass_or_a_fail_and_failed_runs_are_learnt_from_the_real_runs():
     X, y = sheet(10, 20)
     Y, failed = y.to_frame().assign(clear=X["b"] < 0.6), np.isin(np.arange(30), [0, 1, 29])
-    found = suggested(X, Y, goal=hw.Goal(maximize="y", specs={"clear": True}), failed=failed)
+    found = suggested(X, Y, GRID, goal=hw.Goal(maximize="y", specs={"clear": True}), failed=failed)
     assert found["p_spec"].between(0, 1).all()
     assert "real runs alone" in " ".join(found.attrs["notes"])
 
@@ -89,7 +91,7 @@ def test_cheap_runs_are_bought_only_if_they_are_cheaper_and_tell_something(is_us
     if not is_useless:  # Only the simulator has looked at where the real runs found nothing.
         X, y = X[:14].assign(origin="lab")[:8], truth(X)[:8].rename("y")
         X, y = pd.concat([X, X.assign(origin="sim")]), pd.concat([y, 100 + 2 * y])
-    found = suggested(X, y, goal=goal, cost={"sim": cost, "lab": 15})
+    found = suggested(X, y, GRID, goal=goal, cost={"sim": cost, "lab": 15})
     assert ("sim" in set(found["origin"])) == (cost == 1)
 
 
@@ -119,6 +121,7 @@ def test_a_screens_advantage_is_that_of_the_best_threshold(correlation):
         ({"cost": {"sim": 1}}, "compared with that of a real run"),
         ({"cost": {"simm": 1, "lab": 9}}, 'Did you mean "sim"'),
         ({"cost": {"sim": 0, "lab": 9}}, "must be a positive number"),
+        ({"cost": COST, "model": hw.Surrogate()}, "cost needs the default model"),
         ({"cost": COST, "terms": "linear"}, "plans a study of real runs"),
         ({"space": hw.Space(fix={"origin": "sim"})}, "not set like an input"),
         ({"model": hw.GaussianProcess()}, "several sources, which this model cannot use"),
@@ -138,7 +141,13 @@ def test_the_workflow_writes_each_runs_source_into_the_sheet(tmp_path):
     X, y = sheet(5, 20)
     path = tmp_path / "next.csv"
     result = hw.workflows.suggest(
-        X.assign(y=y), maximize="y", source={"origin": "lab"}, cost=COST, runs=2, out=path
+        X.assign(y=y),
+        maximize="y",
+        source={"origin": "lab"},
+        cost=COST,
+        candidates=GRID,
+        runs=2,
+        out=path,
     )
     written = pd.read_csv(path)
     assert list(written) == ["a", "b", "origin", "y"]

@@ -13,6 +13,7 @@ from halfwidth.core.arrays import Array, Data, Estimator, Mask, Seed, floats
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import quoted
 from halfwidth.core.formulas.tree import Name
+from halfwidth.core.messages import argument
 from halfwidth.core.specs import Limits
 from halfwidth.data import frames, outliers
 from halfwidth.data.declarations import Declarations, declared_kinds, without_blocks
@@ -116,7 +117,13 @@ class Campaign:
             options = InRanges(space, inputs, aims, runs, rng)
         else:
             options = Listed(space, candidates, aims, runs, rng)
-        if model is None:
+        if sources is not None and sources.cheaper:
+            if model is not None:
+                raise InputError(
+                    argument("cost") + " needs the default model, which alone can foresee what a "
+                    "cheap run would show."
+                )
+        elif model is None:
             model = models_for_outliers(runs, inputs, aims, bounds or {}, options.scaling.kinds)
         posterior = Posterior.learn(
             runs, sources, options, aims, model, bounds or {}, Dosing.read(x_std, inputs), rng
@@ -124,7 +131,7 @@ class Campaign:
         notes += [*_on_the_goal(runs, goal, aims, held), *options.notes]
         notes += _on_the_results(runs, posterior)
         if sources is not None:
-            notes += on_sources(runs, sources, posterior)
+            notes += on_sources(runs, options.past_keys, sources, posterior)
         if may_be_undefined(posterior.model):
             options.keep_to(posterior.is_defined)
             if not posterior.is_defined(options.outline).all():
@@ -231,8 +238,8 @@ class Campaign:
         posterior, inputs = self.posterior, recipes[self.posterior.inputs].reset_index(drop=True)
         estimates: dict[str, Estimate | None] = dict.fromkeys([*self.runs.Y, *self.aims.uncertain])
         misses, chance, inside = dict[str, Array](), None, None
-        # Without a real result, nothing shows the size of a target.
-        unknown = {target for target, y in self.runs.Y.items() if np.isnan(y).all()}
+        # Other sources can rank the runs, but only real results show a target's size and spread.
+        unknown = {target for target in self.runs.Y if not self.has_real_results(target)}
         if posterior.model is not None and len(recipes) and set(posterior.by_target) - unknown:
             forecaster, domain = posterior.forecaster, posterior.model.domain_
             estimates |= (forecast := forecaster.at(recipes)).estimates(level)

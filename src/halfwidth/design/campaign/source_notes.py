@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from halfwidth.core.findings import counted, figure, quoted
 from halfwidth.design.campaign.cheap_runs import LIKELY_RELATED
@@ -13,28 +14,28 @@ from halfwidth.design.campaign.training import FEWEST_RESULTS
 from halfwidth.design.results import rounded_chance
 
 
-def on_sources(runs: Runs, sources: Sources, posterior: Posterior) -> Iterator[str]:
-    """`runs` are the real ones."""
+def on_sources(
+    runs: Runs, settings: pd.Index, sources: Sources, posterior: Posterior
+) -> Iterator[str]:
+    """`runs` are the real ones, and `settings` has a key for each."""
     related, real = sources.related, f'"{sources.real}"'
     others = quoted(sorted(set(sources.labels[related.measured])))
-    if others:
-        yield (
-            f"Beside {counted(int(runs.measured.sum()), 'real result')} ({real}), there are "
-            f"{related.measured.sum():,} of {others}. Only a real run can be the best so far."
-        )
+    if others and runs.measured.any():
+        yield f"The results of {others} teach the model, but only a run of {real} can be the best."
     for target in posterior.by_target:
-        count = int((~np.isnan(runs.Y[target])).sum())
+        count = settings[~np.isnan(runs.Y[target])].nunique()
         if target in runs.pass_fail or np.isnan(related.Y[target]).all():
             continue
-        if not count:
-            yield (
-                f'"{target}" has no real result yet. The runs assume that it rises and falls as in '
-                f"{others}. Nothing can show that yet, nor its size, so it is not predicted."
+        if count < FEWEST_RESULTS:
+            has = (
+                f"real results from only {counted(count, 'setting')}"
+                if count
+                else "no real result yet"
             )
-        elif count < FEWEST_RESULTS:
             yield (
-                f'"{target}" has {counted(count, "real result")}, too few to show how far '
-                f"{others} can be trusted, so its intervals are rough."
+                f'"{target}" has {has}. The runs assume that it probably rises and falls as in '
+                f"{others}. Whether it does, and its real size, cannot be known yet, so it is not "
+                f"predicted until there are {FEWEST_RESULTS}."
             )
         else:
             for label in sources.others:

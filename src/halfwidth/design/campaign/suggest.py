@@ -294,10 +294,9 @@ def _likely_to_work(campaign: Campaign, pool: Array) -> Array:
 def _reasons(campaign: Campaign, acquisition: Acquisition, batch: Batch) -> list[str]:
     options, aims, chances = campaign.options, acquisition.utility.aims, batch.chances
     recipes, goals = options.frame(batch.options), [goal.name for goal in aims.objectives]
-    if not campaign.runs.measured.any():
-        return ["unexplored: promising by the other sources, as there is no real result yet"] * len(
-            recipes
-        )
+    if not all(map(campaign.has_real_results, aims.targets)):
+        kinds = ("a cheap test" if way else "unexplored" for way in batch.ways)
+        return [f"{kind}: worth trying, but real results are too few to say more" for kind in kinds]
     if goals == [CHANCE] and len(acquisition.rivals):
         aim = "come nearer to passing than any run so far"
     elif acquisition.has_best:
