@@ -121,8 +121,9 @@ def test_a_number_box_never_fights_the_typist(trial):
     expect(box).to_have_value("20.5")
 
 
-def test_text_in_a_chart_stays_text(trial):
-    page = trial(text=LINK)
+def test_a_damaged_link_is_announced_and_text_in_a_chart_stays_text(trial):
+    page = trial("?x=%7B%22cut", text=LINK)
+    expect(page.get_by_text("Part of this link is damaged")).to_be_visible()
     chart = page.get_by_role("img", name="Bars")
     assert chart.locator(".xtick text, .xtitle").all_text_contents() == [LINK, LINK]
     assert chart.locator("a").count() == 0
@@ -136,6 +137,7 @@ def test_text_in_a_chart_stays_text(trial):
         ("interval", [-0.004, 3.96, "MPa"], "0.00 to 3.96 MPa"),
         ("interval", [12.34, None, "%"], "12.34 to unbounded"),
         ("estimate", [51.26, 30.1, 75, "%"], {"value": "51%", "interval": "30 to 75%"}),
+        ("plain", [0.00000122345, 4], "1.223e-6"),
         ("chance", [0.99999], "over 99.9%"),
         ("percent", [0.995], "99.5%"),
         ("nameAndUnit", ["k (dry) [W/(m K)]"], {"name": "k (dry)", "unit": "W/(m K)"}),

@@ -10,7 +10,8 @@ const UNDECIDED = ["Unclear", "No fair test", "Not tested"];
  * one. A model that passed it, and missed at one edge, is not to look as bad as a useless one.
  */
 export function adviceOn(target) {
-  const predicts = answerOf(target, "predicts")?.tone, [main] = target.verdicts;
+  // A model's file has no answers. If its inputs predict nothing, it has a grave finding instead.
+  const predicts = answerOf(target, "predicts")?.tone ?? "good", [main] = target.verdicts;
   const failed = target.verdicts.filter((own) => own.tone === "bad").map((own) => own.where);
   const advice = (tone, text) => ({ tone, text, failed });
   if (predicts === "bad" || (target.tone === "bad" && !failed.length)) return advice("bad", "Do not rely on it");

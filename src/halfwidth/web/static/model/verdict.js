@@ -30,7 +30,7 @@ function figuresOf({ name, figures }, level) {
 
 export const Tests = {
   props: { verdicts: Array },
-  setup: () => ({ ICONS, KINDS, link }),
+  setup: () => ({ ICONS, KINDS, link, study }),
   template: `
     <div class="model-tests">
       <details v-for="own in verdicts" :class="'hw-' + KINDS[own.tone]" :open="own.tone === 'bad' || verdicts.length === 1">
@@ -42,7 +42,7 @@ export const Tests = {
         <div class="hw-stack">
           <p class="hw-quiet">{{ own.sentences }}</p>
           <hw-findings :findings="own.findings" />
-          <div v-if="own.tone !== 'good'"><q-btn outline label="Choose more runs" :href="link('decide/runs')" /></div>
+          <div v-if="own.tone !== 'good' && !study.readOnly"><q-btn outline label="Choose more runs" :href="link('decide/runs')" /></div>
         </div>
       </details>
     </div>`,

@@ -8,6 +8,9 @@ const WRITE_AFTER_MS = 350;
 /** The section and the screen that are open. Either may be "", for the first that there is. */
 export const place = reactive({ section: "", screen: "" });
 
+/** Whether the address had a value that could not be read, as when a mail cuts a link short. */
+export const isDamaged = ref(false);
+
 // Values that came with an address, until their screen is first opened.
 const arrived = new Map();
 // By name, which all screens share: the value, and the JSON of its initial one.
@@ -57,6 +60,7 @@ export function currentAddress() {
 }
 
 function read() {
+  isDamaged.value = false;
   const [path, query = ""] = location.hash.replace(/^#\/?/, "").split("?");
   const [section = "", screen = ""] = path.split("/");
   for (const [name, text] of new URLSearchParams(query)) {
@@ -64,6 +68,7 @@ function read() {
     try {
       value = JSON.parse(text);
     } catch {
+      isDamaged.value = true;
       continue;
     }
     const own = linked.get(name);

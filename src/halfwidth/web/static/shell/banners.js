@@ -1,6 +1,6 @@
 // What holds on every screen: a lost server, a change that was not saved, a fit, a stale model.
 
-import { place } from "./address.js";
+import { isDamaged, place } from "./address.js";
 import { conflict } from "./changes.js";
 import { cancel, fit, isRunning, progress } from "./fitting.js";
 import { connection } from "./server.js";
@@ -12,7 +12,7 @@ export const Banners = {
     const reasons = computed(() => (study.model?.stale ? study.model.reasons : null));
     // A new fit answers every reason, and an update only that of new results.
     const action = computed(() => (reasons.value.every((own) => own.action === "update") ? "update" : "fit"));
-    return { action, cancel, conflict, connection, fit, isRunning, place, progress, reasons, study };
+    return { action, cancel, conflict, connection, fit, isDamaged, isRunning, place, progress, reasons, study };
   },
   template: `
     <div class="hw-banners" aria-live="polite">
@@ -22,6 +22,10 @@ export const Banners = {
       </hw-notice>
       <hw-notice v-if="study.trouble" kind="bad">{{ study.trouble }}</hw-notice>
       <hw-notice v-if="study.problem" kind="warning">{{ study.problem }}</hw-notice>
+      <hw-notice v-if="isDamaged" kind="warning" icon="link_off">
+        Part of this link is damaged, so those settings start afresh.
+        <template #actions><q-btn outline label="Close" @click="isDamaged = false" /></template>
+      </hw-notice>
       <hw-notice v-if="conflict" kind="bad" title="Your last change was not saved.">
         {{ conflict }}
         <template #actions><q-btn outline label="Close" @click="conflict = null" /></template>

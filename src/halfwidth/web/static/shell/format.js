@@ -3,7 +3,12 @@
 const isNumber = (value) => typeof value === "number" && Number.isFinite(value);
 
 /** A number as a person would type it. */
-export const plain = (value, digits = 6) => (isNumber(value) ? String(Number(value.toPrecision(digits))) : "–");
+export function plain(value, digits = 6) {
+  if (!isNumber(value)) return "–";
+  const rounded = Number(value.toPrecision(digits));
+  // More than three zeros after the point are hard to count.
+  return rounded !== 0 && Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded);
+}
 
 /** A prediction, with the digits that the `width` of its interval supports. */
 export function measured(value, width) {
