@@ -137,6 +137,7 @@ export const SheetGrid = {
       blockLoadDebounceMillis: 20,
       infiniteInitialRowCount: rows.count.value + 1,
       headerHeight: 56,
+      rowBuffer: 4,
       readOnlyEdit: true,
       enterNavigatesVerticallyAfterEdit: true,
       tooltipShowDelay: 200,
