@@ -316,16 +316,19 @@ def test_any_molecule_can_be_typed_and_is_drawn_beside_the_nearest(visit, tmp_pa
     hw.save(model, tmp_path / "model.hw")
     with served(tmp_path / "model.hw") as address:
         page = visit(address, refusals=[400])
-        enter(page, {"smiles": "FCc1ccccc1"})
+        smiles = page.get_by_role("combobox", name="smiles")
+        smiles.fill("FCc1ccccc1")
+        smiles.press("Enter")
         expect(panel(page)).to_contain_text("no training molecule has fluorine")
         drawing = page.get_by_alt_text("The structure of FCc1ccccc1")
         assert drawing.evaluate("own => own.decode().then(() => own.naturalWidth)")
         nearest = page.get_by_role("button", name="% alike").first
         known = nearest.get_attribute("title")
         nearest.click()
-        expect(box(page, "smiles")).to_have_value(known)
+        expect(smiles).to_have_value(known)
         expect(nearest).to_contain_text("100% alike")
-        enter(page, {"smiles": "c1cc"})
+        smiles.fill("c1cc")
+        smiles.press("Enter")
         expect(panel(page)).to_contain_text("is not a SMILES")
         assert page.locator(".ex-curve").count() == 0
         page.close()

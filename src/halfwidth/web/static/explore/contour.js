@@ -111,14 +111,16 @@ export const Contour = {
               <q-btn-toggle v-if="mixtures.length" :model-value="axes.length" :options="SHAPES" @update:model-value="setShape" />
               <q-select v-for="(input, k) in axes" :key="k" :model-value="input.name" :options="offered" emit-value map-options
                 :label="PLACES[axes.length][k]" @update:model-value="setAxis(k, $event)" />
-              <q-select v-if="quantities.length > 1" :model-value="headingOf(shown)" :options="quantities.map(headingOf)" label="Contours of"
+            </div>
+            <div v-if="quantities.length > 1" class="ex-choices">
+              <q-select :model-value="headingOf(shown)" :options="quantities.map(headingOf)" label="Contours of"
                 @update:model-value="colour = $event" />
               <q-select v-if="found?.predictions.chance" v-model="confidence" :options="CONFIDENCES" :option-label="(own) => percent(own)"
-                label="Least chance" />
+                label="Least chance" class="ex-short" />
             </div>
             <hw-answer :of="plane" waiting="Predicting" class="ex-plane">
               <template v-if="found">
-                <h2>{{ headingOf(shown) }}</h2>
+                <h2 v-if="quantities.length === 1">{{ headingOf(shown) }}</h2>
                 <hw-chart v-bind="figure" :height="$q.screen.lt.sm ? 320 : 390" @pick="picked"
                   :label="'Contours of ' + headingOf(shown) + ' over ' + listed(drawn.map((own) => own.label))" />
                 <ul class="ex-key">

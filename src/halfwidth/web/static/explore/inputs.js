@@ -28,7 +28,7 @@ export const Inputs = {
   },
   template: `
     <q-input v-if="hasMany" v-model="sought" class="ex-search" :label="'Find one of the ' + model.inputs.length + ' inputs'" />
-    <div class="ex-inputs">
+    <div class="ex-inputs" :class="{ 'ex-uneven': model.inputs.some((own) => own.kind === 'molecule') }">
       <InputCard v-for="{ input, position } in matching.slice(0, count)" :key="input.name" :input="input" :value="row[input.name]"
         :is-held="held.includes(input.name)" :can-follow="model.followers.includes(input.name)" :profile="panels || input.kind === 'molecule' ? profile : null"
         :position="position" :panels="panels" :height="height" />

@@ -1,6 +1,6 @@
 // An input that is a molecule: any SMILES, its drawing, and the known ones that are most like it.
 
-import { ref, watch } from "../shell/kit.js";
+import { ref, useId, watch } from "../shell/kit.js";
 import { structureOf } from "./levels.js";
 
 export const Molecule = {
@@ -23,11 +23,12 @@ export const Molecule = {
     }
 
     watch(() => props.value, (value) => isEdited || (text.value = value));
-    return { commit, structureOf, text, type };
+    return { commit, known: useId(), structureOf, text, type };
   },
   template: `
     <q-input :model-value="text" :aria-label="input.label" placeholder="Any SMILES" autocomplete="off" autocapitalize="off"
-      spellcheck="false" @update:model-value="type" @keydown.enter="commit" @focusout="commit" />
+      spellcheck="false" :list="known" @update:model-value="type" @keydown.enter="commit" @focusout="commit" />
+    <datalist :id="known"><option v-for="own in input.categories" :key="own" :value="own" /></datalist>
     <img v-if="read" class="ex-structure" :src="structureOf(read)" :alt="'The structure of ' + read">
     <template v-if="nearest?.length">
       <div class="ex-caption">The most similar in the data</div>

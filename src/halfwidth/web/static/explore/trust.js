@@ -28,18 +28,19 @@ export const Doubts = {
   components: { Tests },
   setup() {
     function sentence({ advice, label, verdicts: tests }) {
-      if (!tests.length) return `${label}: the model comes with no test of its predictions.`;
+      if (!tests.length) return `${label}: it was not tested.`;
       const places = advice.failed.length ? ` Its intervals missed on ${listed(advice.failed)}.` : "";
       return `${label}: ${advice.text.toLowerCase()}.${places}`;
     }
 
+    const isTested = computed(() => targets.value.some((own) => own.verdicts.length));
     const kind = computed(() => (doubted.value.some((own) => own.advice.tone === "bad") ? "bad" : "note"));
-    return { doubted, isOpen, kind, opening, sentence, targets };
+    return { doubted, isOpen, isTested, kind, opening, sentence, targets };
   },
   template: `
     <hw-notice v-if="doubted.length" class="ex-doubts" :kind="kind">
-      {{ doubted.map(sentence).join(" ") }}
-      <template v-if="targets.some((own) => own.verdicts.length)" #actions><q-btn flat dense label="See the tests" v-bind="opening()" /></template>
+      {{ isTested ? doubted.map(sentence).join(" ") : "This model comes with no test of its predictions." }}
+      <template v-if="isTested" #actions><q-btn flat dense label="See the tests" v-bind="opening()" /></template>
     </hw-notice>
     <q-dialog v-model="isOpen" aria-label="The tests of the model">
       <hw-card class="hw-dialog ex-verdicts" title="The tests of the model" hint="Each was made on rows that the model had not seen." tabindex="0">
