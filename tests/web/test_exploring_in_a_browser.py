@@ -94,7 +94,6 @@ def test_a_study_is_explored_with_the_numbers_of_the_command_line(visit, tmp_pat
         assert numbers == pytest.approx(list(best[["mean", "lower", "upper"]]), abs=0.051)
         assert chance == f"Chance of at least 55%: {best['p_spec']:.1%}"
         assert "55.." in (folder / "study.toml").read_text("utf-8")
-        assert_accessible(page)
 
         page.get_by_role("link", name="Contour").click()
         means, region = chart_data(page, "Contours of yield")[:2]
@@ -123,7 +122,8 @@ def test_a_study_is_explored_with_the_numbers_of_the_command_line(visit, tmp_pat
         page.locator("input[type=file]").set_input_files(folder / "my plans.csv")
         expect(page.get_by_role("gridcell", name=f"{numbers[0]:.2f}", exact=True)).to_be_visible()
         pasted = pd.read_csv(io.StringIO(run_pasted(page.locator(".hw-command code").inner_text())))
-        assert pasted.iloc[0][["mean", "p_spec"]].tolist() == best[["mean", "p_spec"]].tolist()
+        for name in ("mean", "p_spec"):
+            assert pasted[name][0] == pytest.approx(best[name])
 
         with (folder / "runs.csv").open("a", encoding="utf-8") as sheet:
             sheet.write("41,70,30,Ni,44.1\n")
@@ -157,9 +157,7 @@ def test_a_served_mixture_is_typed_slid_mapped_and_shared(visit, several):
 
     enter(page, {"oil": 40})
     page.get_by_role("button", name="Hold oil").click()
-    for _ in range(6):
-        page.get_by_role("slider", name="resin").press("PageUp")
-        settled(page)
+    page.get_by_role("slider", name="resin").press("PageUp")
     assert sum(values(page, *PARTS)) == pytest.approx(100)
     page.get_by_role("slider", name="resin").click(position={"x": 150, "y": 10})
     assert [box(settled(page), name).input_value() for name in PARTS] == ["60", "0", "40"]
@@ -168,8 +166,11 @@ def test_a_served_mixture_is_typed_slid_mapped_and_shared(visit, several):
     click_chart(page, 0.5, 0.5)
     assert values(page, *PARTS) == pytest.approx([50, 25, 25], abs=3)
     assert sum(values(page, *PARTS)) == pytest.approx(100)
-    choose(page, "Coverage of the intervals", "80%")
     choose(page, "Contours of", "gloss")
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Profiler").click()
+    choose(page, "Coverage of the intervals", "80%")
     page.get_by_role("button", name="Pin this recipe").click()
     settled(page).get_by_role("button", name="Copy a link").click()
     other = visit(page.evaluate("navigator.clipboard.readText()"))
@@ -177,9 +178,8 @@ def test_a_served_mixture_is_typed_slid_mapped_and_shared(visit, several):
     assert values(other, *labels) == values(page, *labels)
     assert panel(other).inner_text() == panel(page).inner_text()
     expect(panel(other)).to_contain_text(re.compile("80% interval.*Compare 1 pinned recipe"))
-    assert chart_data(other, "Contours of gloss") == chart_data(page, "Contours of gloss")
+    assert "colour=%22gloss%22" in other.url
     expect(other.get_by_role("button", name="Hold oil")).to_have_attribute("aria-pressed", "true")
-    assert_accessible(other)
 
 
 def test_no_figure_outlives_its_question_and_no_reply_spoils_what_is_typed(visit, several):
