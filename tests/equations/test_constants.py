@@ -206,6 +206,11 @@ def test_known_errors_weigh_the_rows():
     assert model.noise_ < 3
 
 
+def test_repeats_that_share_no_error_give_the_ordinary_constants():
+    told = bare().fit(X, y, groups=X["conc"])
+    pd.testing.assert_frame_equal(told.parameters_, bare().fit(X, y).parameters_)
+
+
 @pytest.mark.parametrize(("given", "together"), [("groups", 10), ("time", 1)])
 def test_shared_errors_blur_an_intercept_and_not_a_slope(given, together):
     rng, order = np.random.default_rng(4), np.arange(80)

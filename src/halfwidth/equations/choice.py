@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from halfwidth.core.arrays import Array, Index, Mask, floats, root_mean_square
-from halfwidth.core.errors import InputError
+from halfwidth.core.errors import InputError, RowError
 from halfwidth.core.messages import argument
 from halfwidth.data.rows import Rows
 from halfwidth.distributions.warps import Warp
@@ -203,7 +203,8 @@ def _on_log_scale(problem: LeastSquaresProblem, relative: bool | None) -> LeastS
         row, needs = int(problem.y.argmin()), "A logarithm needs"
         if not is_logarithmic:
             needs = "Errors in proportion need"
-        raise InputError(f"y, row {row} is {problem.y[row]:g}. {needs} positive results.")
+        message = f"The result in row {row} is {problem.y[row]:g}. {needs} positive results."
+        raise RowError(message, row)
     return replace(problem, y=np.log(problem.y), takes_log=not is_logarithmic)
 
 

@@ -7,9 +7,10 @@ from halfwidth.core.findings import Finding, figure, quoted
 from halfwidth.core.messages import argument
 from halfwidth.equations.choice import Chosen
 from halfwidth.equations.constants import Constants
-from halfwidth.equations.fitting import EVIDENT
+from halfwidth.equations.fitting import EVIDENT, EquationFit
 from halfwidth.equations.formula import Formula
 from halfwidth.equations.misfit import Misfit
+from halfwidth.gp.terms.groups import GroupOffsets
 
 # Judgements. Constants whose errors are this closely correlated are told apart poorly, if one of
 # them also has a standard error of this share of its size.
@@ -37,6 +38,7 @@ def findings_of(chosen: Chosen, constants: Constants) -> tuple[Finding, ...]:
         *_confounded(constants),
         *_at_bounds(chosen, constants),
         *_scale(chosen, formula),
+        *_shared_errors(chosen),
         *_start(chosen),
     )
     return tuple(sorted(found, key=lambda finding: finding.severity != "warning"))
@@ -61,15 +63,11 @@ def _fit(chosen: Chosen, formula: Formula) -> Finding:
             code, message = "equation_fits", "The data show no departure from the equation."
         return Finding(code, message, "note", {"chance_of_misfit": chance})
     misfit = Misfit.of(fit)
-
-    def amount(value: float) -> str:
-        return figure(value) if fit.warp is None else f"{figure(100 * value)}%"
-
     size = misfit.size if fit.warp is None else float(np.expm1(misfit.size))
     where = "" if misfit.column is None else f' where "{misfit.column}" is {misfit.place}'
     message = (
-        f"The equation does not fit{where}: the results lie up to {amount(abs(size))} "
-        f"{'above' if size > 0 else 'below'} it, against a noise of {amount(misfit.noise)}."
+        f"The equation does not fit{where}: the results lie up to {_amount(fit, abs(size))} "
+        f"{'above' if size > 0 else 'below'} it, against a noise of {_amount(fit, misfit.noise)}."
     )
     if misfit.column in formula.left_out:
         message += " The equation leaves that input out."
@@ -97,7 +95,7 @@ def _help(chosen: Chosen) -> list[Finding]:
     own, other = chosen.held_out.mean_errors, chosen.held_out_without.mean_errors
     numbers = {"rmse": error(own), "rmse_without": error(other), "trust": chosen.trust}
     sizes = [root_mean_square(errors[tested]) for errors in (own, other)]
-    said = [figure(size) if fit.warp is None else f"{figure(100 * size)}%" for size in sizes]
+    said = [_amount(fit, size) for size in sizes]
     compared = (
         f"on rows left out in turn, the error is {said[0]} with it, and {said[1]} for a Gaussian "
         "process without it."
@@ -183,6 +181,21 @@ def _scale(chosen: Chosen, formula: Formula) -> list[Finding]:
             Finding("relative_errors", message, numbers={"gain": chosen.relative_gain}, cure=cure)
         ]
     return []
+
+
+def _shared_errors(chosen: Chosen) -> list[Finding]:
+    fit = chosen.fit
+    if not (sizes := fit.errors.sizes_of(GroupOffsets)):
+        return []
+    message = (
+        f"The rows of a group miss the equation together, by about {_amount(fit, sizes[0])}. So "
+        "they count for less than independent rows would in ordinary least squares."
+    )
+    return [Finding("shared_errors", message, "note", {"group_std": sizes[0]})]
+
+
+def _amount(fit: EquationFit, value: float) -> str:
+    return figure(value) if fit.warp is None else f"{figure(100 * value)}%"
 
 
 def _start(chosen: Chosen) -> list[Finding]:

@@ -18,6 +18,7 @@ from halfwidth.equations.held_out import HeldOut
 from halfwidth.equations.least_squares import Estimate
 from halfwidth.equations.processes import ResidualProcess, Residuals, is_error, satterthwaite
 from halfwidth.gp.solvers.sparse_effects import SparseEffects
+from halfwidth.gp.terms.groups import GroupOffsets
 from halfwidth.gp.terms.points import Points
 from halfwidth.gp.terms.sum import TermSum
 from halfwidth.surrogate.process.choice import FIRST_ROWS
@@ -48,6 +49,7 @@ class EquationFit:
         tuning: The positions of the rows that hyperparameters are fitted to.
         specification, plain_mode: How the default Gaussian process sees the inputs, and its mode
             without any equation.
+        has_group_offsets: Whether the rows of a group may share an error.
     """
 
     estimate: Estimate
@@ -56,6 +58,7 @@ class EquationFit:
     tuning: Index
     specification: Specification
     plain_mode: Mode
+    has_group_offsets: bool = True
 
     @classmethod
     def of(cls, ordinary: Estimate, given: Rows, tuning: Index) -> "EquationFit":
@@ -71,11 +74,19 @@ class EquationFit:
         found = cls(
             ordinary, rows, warp, tuning, *input_scales(Specification.learn(some), some, few, 0)
         )
+        found = found._without_needless_offsets()
         for _ in range(0 if found.has_plain_errors else _ROUNDS):
             problem = replace(ordinary.problem, condense=found._condenser(found.errors.fitted))
             found = replace(found, estimate=problem.solved(found.estimate.theta))
         require_converged(found.estimate)
         return found
+
+    def _without_needless_offsets(self) -> "EquationFit":
+        """Repeats that share no error then give the constants of ordinary least squares."""
+        if not any(isinstance(term, GroupOffsets) for term in self.errors.terms):
+            return self
+        other = replace(self, has_group_offsets=False)
+        return other if other.errors.log_evidence > self.errors.log_evidence else self
 
     @property
     def has_plain_errors(self) -> bool:
@@ -101,7 +112,9 @@ class EquationFit:
             EXACT * self.estimate.problem.size,
             0.0 if known is None else float(np.median(known)),
         )
-        return Residuals(self.specification, replace(self.rows, y=y), slopes @ self._basis, size)
+        groups = self.rows.groups if self.has_group_offsets else np.arange(len(y))
+        rows = replace(self.rows, y=y, groups=groups)
+        return Residuals(self.specification, rows, slopes @ self._basis, size)
 
     @cached_property
     def errors(self) -> ResidualProcess:

@@ -158,8 +158,6 @@ class Equation(DistributionRegressor):
                     f'The equation uses "{name}", which is declared a block. A block gets a random '
                     "offset by itself, so leave it out of one or the other."
                 )
-            if name in formula.per.values() and name in formula.meanings.values():
-                continue
             if name in formula.per.values() and not isinstance(known.get(name), Category):
                 known[name] = Category()
         return super()._settled(table, known)

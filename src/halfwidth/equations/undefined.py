@@ -3,7 +3,7 @@
 import numpy as np
 
 from halfwidth.core.arrays import Array, Mask
-from halfwidth.core.errors import InputError
+from halfwidth.core.errors import RowError
 from halfwidth.core.findings import counted, figure
 from halfwidth.core.formulas.evaluation import Values, evaluate
 from halfwidth.core.formulas.tree import Call, Expression, Name, Power, Product, names_in, walk
@@ -13,7 +13,7 @@ from halfwidth.equations.law import Law
 
 def undefined_error(
     law: Law, theta: Array, table: Described, bad: Mask, *, is_fitted: bool
-) -> InputError:
+) -> RowError:
     """It names the first of the `bad` rows, its inputs, and the operation that fails there."""
     row = int(bad.argmax())
     one = table.take(np.array([row]))
@@ -29,9 +29,10 @@ def undefined_error(
         if any(name in law.places for name in names_in(part)):
             cure = f"No values were found for the constants that avoid this. {cure}"
     rows = f"{counted(int(bad.sum()), 'row')} of {len(bad):,}"
-    return InputError(
+    return RowError(
         f"The equation is undefined at {rows}. The first is row {row}, where "
-        f"{' and '.join(said)}: {cause}. " + cure
+        f"{' and '.join(said)}: {cause}. {cure}",
+        row,
     )
 
 
