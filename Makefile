@@ -33,15 +33,15 @@ compiled: $(VENV)/dev.installed
 	$(BIN)/python -m compileall -q src
 
 test: compiled
-	$(PYTEST)
+	$(PYTEST) -m "not benchmark"
 
 test-quick: compiled
-	$(PYTEST) -m "not slow"
+	$(PYTEST) -m "not slow and not benchmark"
 
 # The later runs find the tests that inherit the cost of a fit which they shared with a slow one.
 slow-list: compiled
 	: > tests/slow.txt
-	for run in 1 2 3; do $(PYTEST) -m "not slow" --list-slow || exit; done
+	for run in 1 2 3; do $(PYTEST) -m "not slow and not benchmark" --list-slow || exit; done
 
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
@@ -64,8 +64,8 @@ benchmarks/results/%.txt: benchmarks/%.py $(MEASURED) | $(VENV)/bench.installed
 	$(BIN)/python $< > $@.part
 	@mv $@.part $@
 
-benchmarks-quick: $(VENV)/dev.installed
-	$(BIN)/pytest -q tests/test_benchmarks.py
+benchmarks-quick: compiled
+	$(PYTEST) -m benchmark
 
 $(VENV)/%.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"

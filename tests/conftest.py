@@ -7,6 +7,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 from hypothesis import settings
+from support import leave_pictures_blank
 
 matplotlib.use("Agg")
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -90,15 +91,8 @@ def blank_pictures():
 
     Laying a plot out and writing it as SVG takes matplotlib three times as long as that.
     """
-    from halfwidth.report import drawing
-
-    class Blank(drawing.Figure):
-        def savefig(self, *arguments, **options):
-            pass
-
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(drawing, "Figure", Blank)
-        patch.setattr(drawing, "_leave_margins", lambda *arguments: None)
+        leave_pictures_blank(patch)
         yield
 
 

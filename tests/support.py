@@ -81,6 +81,17 @@ def coverage_tolerance(*counts, level=0.9):
     return 3 * np.sqrt(level * (1 - level) * sum(1 / count for count in counts))
 
 
+def leave_pictures_blank(patch):
+    from halfwidth.report import drawing
+
+    class Blank(drawing.Figure):
+        def savefig(self, *arguments, **options):
+            pass
+
+    patch.setattr(drawing, "Figure", Blank)
+    patch.setattr(drawing, "_leave_margins", lambda *arguments: None)
+
+
 def halfwidth(*arguments):
     out, err, code = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO(), 0
     with (

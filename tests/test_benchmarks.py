@@ -11,6 +11,7 @@ FOLDER = Path(__file__).parent.parent / "benchmarks"
 SCRIPTS = sorted(FOLDER.glob("[a-z]*.py"))
 
 
+@pytest.mark.benchmark
 @pytest.mark.usefixtures("data_dir", "blank_pictures", "small_budgets")
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_a_benchmark_runs_and_prints_its_figures(script, monkeypatch, capsys):

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import halfwidth
+from support import halfwidth, leave_pictures_blank
 
 import halfwidth as hw
+from halfwidth.auditing import holdouts
 from halfwidth.report import verdict
 from halfwidth.trees import growing
 from halfwidth.workflows.fitting.methods import METHODS
@@ -138,6 +139,8 @@ def concrete_fit(tmp_path_factory):
 @pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda p: p.name)
 def test_a_pages_commands_run(page, concrete_fit, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
+    leave_pictures_blank(monkeypatch)
+    monkeypatch.setattr(holdouts, "_FOLD_BUDGET", 0)  # A small table gets the fewest folds.
     monkeypatch.setattr(sys, "argv", ["demo_data.py", "demo"])
     runpy.run_path(str(ROOT / "examples/demo_data.py"))
     tests = pd.read_csv("demo/concrete.csv")

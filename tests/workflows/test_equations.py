@@ -8,6 +8,7 @@ import pytest
 from scipy import optimize
 from support import halfwidth
 
+import halfwidth as hw
 from halfwidth import workflows
 from halfwidth.core.errors import InputError
 
@@ -68,7 +69,7 @@ def test_a_column_in_the_equation_stays_an_input_whatever_it_looks_like(runs):
     ("arguments", "said"),
     [
         ({"equation": "rate = top * cnoc / (half + conc)"}, "Did you mean conc"),
-        ({"equation": "rate = a * log(conc - 1)"}, "undefined|not defined"),
+        ({"equation": "rate = a * log(conc - 1)"}, "undefined.*the frame, row"),
         ({"equation": LAW, "start": {"tpo": 1}}, 'no constant "tpo"'),
         ({"equation": [LAW, "rate = a * conc"]}, 'twice for "rate"'),
         ({"equation": "a * conc", "target": ["rate", "loss"]}, "say whose"),
@@ -83,3 +84,11 @@ def test_a_column_in_the_equation_stays_an_input_whatever_it_looks_like(runs):
 def test_what_cannot_be_meant_is_refused(runs, arguments, said):
     with pytest.raises(InputError, match=said):
         workflows.fit(runs, **arguments, **QUICK)
+
+
+def test_a_row_where_the_formula_has_no_value_gets_a_note_and_no_number(runs):
+    model = hw.Equation("a + b * log(conc)", discrepancy=False).fit(runs[["conc"]], runs["rate"])
+    table = workflows.predict(model, pd.DataFrame({"conc": [1, -0.01, None]}), above=100).table
+    assert table[["mean", "p_spec"]].notna().sum(axis=1).tolist() == [2, 0, 0]
+    assert "has no value" in table["note"][1]
+    assert "conc is empty" in table["note"][2]

@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from halfwidth.core import names
-from halfwidth.core.arrays import chunks
+from halfwidth.core.arrays import Mask, chunks
 from halfwidth.core.specs import Limits
 from halfwidth.data.blocks import NEW
+from halfwidth.design.undefined import is_defined, may_be_undefined
 from halfwidth.estimators import dispatch
 from halfwidth.estimators.outliers import outlier_notes
 from halfwidth.passfail.failed_runs import WORKS
@@ -26,6 +27,7 @@ from halfwidth.workflows.predicting.chances import chance_columns, working_chanc
 _BATCH_ROWS, _BATCH_ROWS_WITH_ERRORS = 10_000, 200
 # A molecule takes milliseconds, so with fewer in a batch the progress shows every few seconds.
 _BATCH_MOLECULES = 1000
+_NO_VALUE = "the equation has no value here, so there is no prediction"
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,10 @@ def results(
     errors = pd.DataFrame(index=X.index) if errors is None else errors
     found, everywhere, answers = dict[str, Column](), np.ones(len(X), dtype=bool), {}
     far = applying.absurdly_far(bundle, X)
+    undefined = _undefined(bundle, X, far)
     for target, own in zip(bundle.targets, applying.by_target(bundle), strict=True):
-        answered, answer = answers[target] = applying.apply(own, X, asked.level, errors, far, time)
+        answers[target] = applying.apply(own, X, asked.level, errors, far | undefined, time)
+        answered, answer = answers[target]
         prefix, everywhere = applying.prefix_of(bundle, target), everywhere & answered
         numbers = columns.number_columns(answered, answer, asked.level)
         size = np.where(
@@ -105,6 +109,7 @@ def results(
     )
     notes, chances = [texts["note"], outlier_notes(bundle.model, X)], dict[str, Column]()
     notes += [_on_blocks(bundle, X), _on_sources(bundle, X)]
+    notes.append([_NO_VALUE if own else "" for own in undefined])
     works = working_chances(bundle, X, everywhere, errors)
     if asked.specs:
         chances, remarks = chance_columns(bundle, X, answers, asked.specs, errors, works)
@@ -115,6 +120,14 @@ def results(
     found["in_domain"] = Column(pa.array(texts["in_domain"], pa.bool_()))
     found["note"] = Column(pa.array(texts["note"], pa.string()))
     return found | chances, reasons
+
+
+def _undefined(bundle: Bundle, X: pd.DataFrame, far: Mask) -> Mask:
+    """The rows at which an equation has no value, though nothing else is wrong with them."""
+    found = np.zeros(len(X), dtype=bool)
+    if may_be_undefined(bundle.model) and (usable := applying.answerable(bundle, X) & ~far).any():
+        found[usable] = ~is_defined(bundle.model, X[usable])
+    return found
 
 
 def _on_sources(bundle: Bundle, X: pd.DataFrame) -> list[str]:
