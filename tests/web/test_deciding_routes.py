@@ -1,11 +1,12 @@
 """What the forms of a study save, and what they refuse to."""
 
+import io
 import tomllib
 
 import numpy as np
 import pandas as pd
 import pytest
-from serving import SMALL_SETTINGS, small_runs, small_study
+from serving import SMALL_SETTINGS, run_pasted, small_runs, small_study
 
 from web.tabs import tab_on
 
@@ -80,9 +81,29 @@ def test_a_plan_in_blocks_joins_a_sheet_that_had_none(tmp_path):
     with tab_on(small_study(tmp_path, fitted=False, runs=small_runs(6))) as tab:
         asked = {"terms": ["linear"], "runs": 4, "n_blocks": 2}
         plan = tab.client.post("/api/decide/plan", json=asked).json()
-        tab.post("decide/add", csv=plan["sheets"]["csv"], new_blocks=plan["new_blocks"])
+        tab.post("decide/add", csv=plan["sheets"]["csv"], fill=plan["fill"])
         waiting = tab.get("decide/runs")
     sheet = pd.read_csv(tmp_path / "runs.csv")
     assert sheet["block"].tolist() == [1] * 6 + [2, 2, 3, 3]
     assert sheet["Run"].tolist() == list(range(1, 11))
     assert [own["line"] for own in waiting["runs"]] == [8, 9, 10, 11]
+
+
+def test_with_costs_a_cheap_run_joins_the_sheet_under_its_source(tmp_path):
+    real = small_runs(6).drop(columns="catalyst")
+    cheap = small_runs(12, seed=1).drop(columns=["catalyst", "Run"]).assign(mesh=3)
+    with tab_on(small_study(tmp_path, fitted=False, runs=real)) as tab:
+        tab.upload("model.csv", cheap.to_csv(index=False).encode(), route="knowledge/table")
+        form = tab.get("decide/question")["question"]
+        assert form["costs"] == {"runs": None, "model": None}
+        form["aims"][0]["direction"] = "maximize"
+        tab.post("decide/question", question=form | {"costs": {"runs": 50, "model": 1}})
+        found = tab.client.post("/api/decide/next", json={"runs": 2}).json()
+        expected = pd.read_csv(io.StringIO(run_pasted(found["command"])))
+        tab.post("decide/add", csv=found["sheets"]["csv"], fill=found["fill"])
+        assert tab.get("decide/runs")["made"] == {"runs": 6}
+    sheet = pd.read_csv(tmp_path / "runs.csv")
+    assert list(sheet) == [*real, "source"]
+    assert sheet["source"].tolist() == ["runs"] * 6 + expected["source"].tolist()
+    assert sheet["temp (°C)"][6:].tolist() == expected["temp (°C)"].tolist()
+    assert found["cost"] == expected["source"].map({"runs": 50, "model": 1}).sum()

@@ -34,8 +34,8 @@ def arguments_of(question: Question, served: Served) -> dict[str, Any]:
     return question.for_a_search()
 
 
-def suggested(given: Mapping[str, Any], command: str) -> bytes:
-    found = campaign.suggested(given)
+def suggested(given: Mapping[str, Any], header: Sequence[str], command: str) -> bytes:
+    found = campaign.suggested(given, header)
     return to_json(vars(found) | _for_the_page(found.findings, found.sheets, command), None)
 
 

@@ -1,6 +1,7 @@
 """A study's runs: planning or choosing them, adding them to the sheet, and entering results."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 
@@ -18,6 +19,8 @@ from halfwidth.workflows.deciding.question import OF_A_PLAN
 from halfwidth.workflows.deciding.sheet_runs import Cell, as_a_run, checked_cells
 
 study_router = APIRouter()
+
+_NOT_FOR_A_PLAN = "cost", "equation", "start", "bound", "discrepancy", "relative"
 
 
 class Round(Body):
@@ -38,10 +41,10 @@ class Plan(Body):
 
 
 class Chosen(Write):
-    """`csv` and `new_blocks` are as the answer with the runs gave them."""
+    """`csv` and `fill` are as the answer with the runs gave them."""
 
     csv: Base64Bytes
-    new_blocks: tuple[str, ...] = ()
+    fill: dict[str, str]
 
 
 class Recipe(Write):
@@ -66,17 +69,16 @@ async def next_runs(request: Request, here: Here) -> Response:
 
 @study_router.post("/api/decide/plan")
 async def plan(request: Request, here: Here) -> Response:
-    return await _suggested(request, here, vars(await parsed(request, Plan)) | {"cost": None})
+    body = await parsed(request, Plan)
+    return await _suggested(request, here, dict.fromkeys(_NOT_FOR_A_PLAN) | vars(body))
 
 
 @study_router.post("/api/decide/add")
 async def add(request: Request, here: Here) -> Response:
     body = await parsed(request, Chosen)
-    # The runs so far are the first block, as the plan took them to be.
-    fill = dict.fromkeys(body.new_blocks, "1")
 
     def answer() -> dict[str, Any]:
-        undo = here.study.append_file(body.csv, body.versions, fill)
+        undo = here.study.append_file(body.csv, body.versions, body.fill)
         # The command that chose these runs stays on the screen.
         return written(here, undo=undo) | {"command": None}
 
@@ -113,10 +115,14 @@ async def enter_results(request: Request, here: Here) -> Response:
 
 async def _suggested(request: Request, here: Context, chosen: dict[str, Any]) -> Response:
     """An argument that is `chosen` as None is left out, even if the study's settings have it."""
-    now = await asyncio.to_thread(here.study.now)
-    given = {k: own for k, own in (now.arguments("suggest") | chosen).items() if own is not None}
-    work = partial(decisions.suggested, given, here.study.command("suggest", **chosen))
-    found = await here.jobs.run(work, request.is_disconnected)
+
+    def work() -> Callable[[], bytes]:
+        now, command = here.study.now(), here.study.command("suggest", **chosen)
+        arguments = (now.arguments("suggest") | chosen).items()
+        given = {name: value for name, value in arguments if value is not None}
+        return partial(decisions.suggested, given, now.sheet.names if now.sheet else (), command)
+
+    found = await here.jobs.run(await asyncio.to_thread(work), request.is_disconnected)
     return Response(found, media_type="application/json")
 
 

@@ -14,6 +14,7 @@ from halfwidth.design.holding import CONDITIONS
 from halfwidth.design.plans.assessment import USUAL_POWER, PlanAssessment
 from halfwidth.design.plans.planning import BLOCK
 from halfwidth.tables.roles.role import Role
+from halfwidth.tables.writing import Column, Columns
 from halfwidth.workflows.deciding.comparison import Comparison
 from halfwidth.workflows.deciding.recipes import as_sheets
 from halfwidth.workflows.log import Log
@@ -31,7 +32,7 @@ class SoFar:
 
     Attributes:
         best: The best runs, or if `is_only_nearest` the one that comes nearest to the specs.
-        numbers, places: Where each of those stands among the runs, counted from 1, and in its file.
+        numbers, lines: Where each of those stands among the runs, counted from 1, and in its file.
         match: The value that the goal of the `history` should come near, if it has one.
     """
 
@@ -42,7 +43,7 @@ class SoFar:
     margins: Mapping[str, float]
     best: Comparison | None
     numbers: Sequence[int]
-    places: Sequence[str]
+    lines: Sequence[int]
     is_only_nearest: bool
     history: pd.DataFrame
     match: float | None
@@ -83,7 +84,8 @@ class Suggested:
         runs: The runs to do. There are none if a sheet was only judged.
         conditions: Those under each of which a run is to be measured.
         sheets: The runs in the sheet's own columns as a file, by its suffix.
-        blocks, new_blocks: The columns that label a plan's blocks, and those that the sheet lacks.
+        blocks: The columns that label a plan's blocks.
+        fill: For a column that the sheet lacks, what its earlier runs are to have there.
         cost: That of all the runs together, if costs were given.
     """
 
@@ -94,21 +96,27 @@ class Suggested:
     findings: Sequence[Finding]
     sheets: Mapping[str, bytes]
     blocks: Sequence[str]
-    new_blocks: Sequence[str]
+    fill: Mapping[str, str]
     cost: float | None
     level: float
 
 
-def suggested(given: Mapping[str, Any]) -> Suggested:
-    """What `suggest` gives for these arguments."""
+def suggested(given: Mapping[str, Any], header: Sequence[str] = ()) -> Suggested:
+    """What `suggest` gives for these arguments. `header` is that of the sheet, if there is one."""
     result, log = suggest(**given), Log()
     runs, sheets, blocks, roles = None, dict[str, bytes](), list[str](), result.roles
+    fill = dict[str, str]()
     if result._for_the_sheet is not None and len(result.table):
         runs = _comparison(result.table, result, given)
-        sheets = as_sheets(result._for_the_sheet(log), result._sheet)
         if result.assessment is not None:
             labelled = [BLOCK, *(() if roles is None else roles.having(Role.BLOCK))]
             blocks = [name for name in runs.settings if name in labelled]
+        rows = dict(result._for_the_sheet(log))
+        if roles is not None:
+            # The runs so far are the first block, as a plan takes them to be, and are real ones.
+            earlier = dict.fromkeys(blocks, "1") | {n: own.real for n, own in roles.source.items()}
+            rows, fill = _joining(rows, header, earlier)
+        sheets = as_sheets(rows, result._sheet)
     return Suggested(
         runs,
         result.table.attrs.get(CONDITIONS, ()),
@@ -117,10 +125,22 @@ def suggested(given: Mapping[str, Any]) -> Suggested:
         [own for own in (*result.findings, *log.findings) if own.code not in _SHOWN_ANYWAY],
         sheets,
         blocks,
-        [] if roles is None else [name for name in blocks if name not in roles.columns],
+        fill,
         result.table.attrs.get("cost"),
         result.level,
     )
+
+
+def _joining(
+    rows: Columns, header: Sequence[str], earlier: Mapping[str, str]
+) -> tuple[dict[str, Column], dict[str, str]]:
+    """The rows without the columns that only related tables have, and the `fill` for new ones."""
+    fill = {
+        name: text
+        for name, text in earlier.items()
+        if name not in header and set(rows[name].values.to_pylist()) != {text}
+    }
+    return {name: own for name, own in rows.items() if name in (*header, *fill)}, fill
 
 
 def _comparison(found: pd.DataFrame, result: SuggestResult, given: Mapping[str, Any]) -> Comparison:
@@ -132,6 +152,8 @@ def _comparison(found: pd.DataFrame, result: SuggestResult, given: Mapping[str, 
 
 def _so_far(progress: Progress, result: SuggestResult, given: Mapping[str, Any]) -> SoFar:
     best = progress.best if len(progress.best) else progress.nearest
+    assert result._sheet is not None
+    lines = result._sheet.places(np.ones(len(result._sheet), dtype=bool)).lines
     return SoFar(
         str(progress),
         progress.chance,
@@ -140,7 +162,7 @@ def _so_far(progress: Progress, result: SuggestResult, given: Mapping[str, Any])
         progress.margins,
         _comparison(best, result, given) if len(best) else None,
         [int(position) + 1 for position in best.index],
-        [result.places[position] for position in best.index],
+        lines[best.index.to_numpy(int)].tolist(),
         not len(progress.best),
         progress.history,
         progress.history.attrs.get("match"),

@@ -48,7 +48,7 @@ class KnownColumns:
         pass_fail: Those of the `results` that are no measured numbers.
         others: Further columns that a goal may name, such as the price of each candidate.
         units: By column, the unit that its cells are typed in, as in "12 kg".
-        sources: The ways in which a run can be made, such as a simulator and the laboratory.
+        sources: The ways in which a run can be made, such as a simulator. The real one is first.
     """
 
     inputs: Sequence[KnownInput] = ()

@@ -50,6 +50,7 @@ class SheetRuns:
         labels, settings: The columns that name a run, and those that are set for it.
         results, noted: Those to be filled in: the results, and what else is known only then.
         is_planned: Whether the sheet is that of a planned study, and not of a campaign.
+        made: By source, how many of the runs are done or have failed.
     """
 
     known: KnownColumns = field(default_factory=KnownColumns)
@@ -62,6 +63,7 @@ class SheetRuns:
     results: Sequence[str] = ()
     noted: Sequence[str] = ()
     is_planned: bool = False
+    made: Mapping[str, int] = field(default_factory=dict)
 
 
 def read_runs(given: Mapping[str, Any]) -> SheetRuns:
@@ -118,15 +120,18 @@ def _of(given: Given) -> SheetRuns:
     inputs = [KnownInput.of(name, kinds[name]) for name in settings]
     inputs += [_covariate(table, name) for name in covariates]
     known = KnownColumns(inputs, list(runs.Y), list(runs.pass_fail), others, table.units())
-    for name, source in roles.source.items():
-        labels = [source.real, *pd.Series(table.text(name)).dropna().unique()]
-        known = replace(known, sources=list(dict.fromkeys(map(str, labels))))
     typed, places = table.as_typed.names, table.places(np.ones(len(table), dtype=bool))
     lines, is_own = places.lines, places.files == 0
     # Replicates stand in one line, so a line waits only if they all do.
     begun, failed, done = (
         np.unique(lines[is_own & which]) for which in (~runs.pending, runs.failed, runs.measured)
     )
+    made = dict[str, int]()
+    for name, source in roles.source.items():
+        labels = pd.Series(table.text(name), lines).fillna(source.real)
+        known = replace(known, sources=list(dict.fromkeys([source.real, *labels.unique()])))
+        own = labels[is_own & ~runs.pending]
+        made = own[~own.index.duplicated()].value_counts().to_dict()
     lacking = (np.setdiff1d(done, lines[is_own & ~np.isnan(y)]) for y in runs.Y.values())
     results = [own for target in runs.Y for own in table.replicates.get(target, [target])]
     return SheetRuns(
@@ -140,6 +145,7 @@ def _of(given: Given) -> SheetRuns:
         [name for name in typed if name in results],
         [name for name in roles.having(*_NOTED_IN_A_RUN) if name in typed],
         PlannedSheet.of(table) is not None,
+        made,
     )
 
 
@@ -203,5 +209,10 @@ def as_a_run(recipe: Mapping[str, str | float], given: Mapping[str, Any]) -> byt
     table = Table.read(given["data"][0], how, may_be_empty=True)
     if lacking := [name for name in recipe if name not in table.names]:
         raise InputError(f"The sheet has no column for {quoted(lacking)}.")
-    settings = {name: Column.of([value]) for name, value in recipe.items()}
+    real = {
+        name: label
+        for typed, label in given.get("source", {}).items()
+        for name in names.matches(typed, table.names)
+    }
+    settings = {name: Column.of([value]) for name, value in {**real, **recipe}.items()}
     return as_sheets(as_rows(settings, table.names, table), table)["csv"]

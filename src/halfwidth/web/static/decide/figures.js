@@ -44,12 +44,22 @@ function exactLine(part, name, text) {
 
 export const titleOf = (line) => [line.heading, line.under].filter(Boolean).join(" ");
 
+/** With one number of decimals, which is enough for four digits of the largest. */
+function computedLine(name, recipes) {
+  const values = recipes.map((own) => own.computed[name]).filter(isKnown);
+  const most = 3 - Math.floor(Math.log10(Math.max(...values.map(Math.abs))));
+  if (!(most <= 8)) return exactLine("computed", name, plain);
+  let decimals = Math.max(most, 0);
+  while (decimals > 0 && values.every((own) => own.toFixed(decimals).endsWith("0"))) decimals -= 1;
+  return exactLine("computed", name, (value) => (isKnown(value) ? value.toFixed(decimals) : "–"));
+}
+
 /** Each line has a `key`, a `heading`, and for a recipe its `number` and its `cell`. */
 export function linesOf({ settings, computed, predicted, recipes }) {
   const chances = [[CHANCE, "Chance of meeting the specs"], ["p_works", "Chance that the run works"]];
   return {
     outcomes: [
-      ...computed.map((name) => exactLine("computed", name, plain)),
+      ...computed.map((name) => computedLine(name, recipes)),
       ...predicted.map((own) => predictedLine(own, recipes)),
       ...chances.filter(([key]) => recipes.some((own) => isKnown(own[key]))).map((own) => chanceLine(...own)),
     ],

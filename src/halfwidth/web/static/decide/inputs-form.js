@@ -90,7 +90,7 @@ const InputRow = {
         <TextField v-else v-model="row.value" label="Stays at" :suffix="unit" />
       </div>
       <template #tools>
-        <q-btn flat round dense icon="tune" :aria-label="'More about ' + (stemOf(row.name) || 'this input')">
+        <q-btn flat dense label="More" :aria-label="'More about ' + (stemOf(row.name) || 'this input')">
           <q-menu role="dialog" aria-label="More about this input">
             <div class="hw-stack decide-menu">
               <template v-if="!isCategory">

@@ -10,9 +10,9 @@ export const NewRuns = {
   props: { found: Object, title: String, hint: String, name: String, reason: Function },
   setup(props) {
     async function add() {
-      const { sheets, new_blocks, runs } = props.found;
+      const { sheets, fill, runs } = props.found;
       const what = counted(runs.recipes.length, "run");
-      if (await change("decide/add", { csv: sheets.csv, new_blocks }, { undo: `Add ${what}` })) {
+      if (await change("decide/add", { csv: sheets.csv, fill }, { undo: `Add ${what}` })) {
         notify(`Added ${what} to the sheet.`);
         go("decide/runs");
       }

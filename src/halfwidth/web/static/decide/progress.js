@@ -1,6 +1,6 @@
 // Where a campaign stands: the best run so far, and whether more runs may pay.
 
-import { colours, computed, percent, plain, withUnit } from "../shell/kit.js";
+import { colours, computed, link, percent, plain, withUnit } from "../shell/kit.js";
 import { linesOf } from "./figures.js";
 import { question, specOf } from "./question.js";
 import { RunTable } from "./run-table.js";
@@ -8,6 +8,8 @@ import { axisText, CHANCE, headingOf, shortUnitOf, stemOf } from "./words.js";
 
 /** A chance from a few hundred draws cannot show that anything is certain. */
 const roughly = (chance) => (chance < 0.01 ? "under 1%" : `${Math.round(100 * Math.min(chance, 0.99))}%`);
+
+const cellOf = ({ lines, best }) => link("data/sheet", { cell: { line: lines[0], column: best.settings[0] } });
 
 function historyChart({ history, match }, hasSpecs, level) {
   const column = (rows, key) => rows.map((own) => own[key]);
@@ -57,13 +59,14 @@ export const Progress = {
     const gain = computed(() => Object.entries(props.soFar.margins).map(([name, size]) =>
       (name === CHANCE ? `${percent(size)} in the chance of passing` : `${withUnit(plain(size), shortUnitOf(name))} in ${stemOf(name)}`)).join(" or "));
 
-    return { chart, leader, gain, roughly, noReason: () => "" };
+    return { chart, leader, gain, roughly, cellOf, noReason: () => "" };
   },
   template: `
     <hw-card title="Progress">
       <div class="hw-cards" style="--least: 280px">
-        <hw-stat v-if="leader" label="Best so far" :value="leader.value" :unit="leader.unit"
-          :hint="leader.name + ' by the model, at ' + soFar.places[0]" />
+        <hw-stat v-if="leader" label="Best so far" :value="leader.value" :unit="leader.unit">
+          {{ leader.name }} by the model, at <a :href="cellOf(soFar)">line {{ soFar.lines[0] }} of the sheet</a>
+        </hw-stat>
         <hw-stat v-else-if="!soFar.is_only_nearest" label="Best so far" :value="$f.counted(soFar.numbers.length, 'run')" hint="on the trade-off" />
         <hw-stat v-if="soFar.chance !== null" :value="roughly(soFar.chance)"
           :label="soFar.is_only_nearest ? 'Chance that any setting meets the specs' : 'Chance of a better setting'"

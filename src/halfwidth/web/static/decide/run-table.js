@@ -4,6 +4,8 @@ import { computed } from "../shell/kit.js";
 import { FigureCell, LineHeading, linesOf, titleOf } from "./figures.js";
 import { sentence } from "./words.js";
 
+const MOST_BESIDE_A_NOTE = 5; // chosen by eye, on a laptop's screen
+
 export const RunTable = {
   components: { FigureCell, LineHeading },
   props: {
@@ -20,31 +22,42 @@ export const RunTable = {
     const lines = computed(() => linesOf(props.runs));
     const settings = computed(() => lines.value.settings.toSorted((a, b) => props.first.includes(b.key) - props.first.includes(a.key)));
     const reasons = computed(() => props.runs.recipes.map((run) => sentence(props.reason(run.note))));
-    return { lines, settings, reasons, titleOf };
+    /** A note that all the runs have is given once. Beside many columns, each goes below its run. */
+    const notesGo = computed(() => {
+      if (new Set(reasons.value).size === 1) return "once";
+      return settings.value.length + lines.value.outcomes.length <= MOST_BESIDE_A_NOTE ? "beside" : "below";
+    });
+    return { lines, settings, reasons, notesGo, titleOf };
   },
   template: `
     <div class="hw-scroll decide-tall" tabindex="0" role="region" :aria-label="label">
       <table class="hw-table decide-runs">
         <thead>
           <tr>
-            <th scope="col">Run</th>
+            <th scope="col">{{ numbers ? "Run" : "No." }}</th>
             <th v-for="line in settings" scope="col" class="hw-num"><LineHeading :line="line" is-brief /></th>
             <th v-for="line in lines.outcomes" scope="col" class="hw-num decide-outcome"><LineHeading :line="line" is-brief /></th>
-            <th v-if="reasons.some(Boolean)" scope="col">Note</th>
+            <th v-if="notesGo === 'beside'" scope="col">Note</th>
           </tr>
         </thead>
         <tbody>
-          <tr v-for="(run, k) in runs.recipes">
-            <th scope="row" data-label="Run">{{ numbers?.[k] ?? k + 1 }}</th>
-            <td v-for="line in settings" class="hw-num" :data-label="titleOf(line)">{{ line.cell(run).value }}</td>
-            <td v-for="line in lines.outcomes" class="hw-num decide-outcome" :data-label="titleOf(line)">
-              <FigureCell :cell="line.cell(run)" />
-            </td>
-            <td v-if="reasons.some(Boolean)" class="decide-why">{{ reasons[k] }}</td>
-          </tr>
+          <template v-for="(run, k) in runs.recipes">
+            <tr :class="{ 'decide-noted': notesGo === 'below' && reasons[k] }">
+              <th scope="row" :data-label="numbers ? 'Run' : 'No.'">{{ numbers?.[k] ?? k + 1 }}</th>
+              <td v-for="line in settings" class="hw-num" :data-label="titleOf(line)">{{ line.cell(run).value }}</td>
+              <td v-for="line in lines.outcomes" class="hw-num decide-outcome" :data-label="titleOf(line)">
+                <FigureCell :cell="line.cell(run)" />
+              </td>
+              <td v-if="notesGo === 'beside'" class="decide-why">{{ reasons[k] }}</td>
+            </tr>
+            <tr v-if="notesGo === 'below' && reasons[k]" class="decide-note-row">
+              <td></td><td :colspan="settings.length + lines.outcomes.length" class="decide-why hw-quiet">{{ reasons[k] }}</td>
+            </tr>
+          </template>
         </tbody>
       </table>
     </div>
+    <p v-if="notesGo === 'once' && reasons[0]" class="hw-quiet">{{ reasons[0] }}</p>
     <p v-if="runs.predicted.length" class="hw-quiet">
       Shaded figures are the model's. Below each prediction is the range that holds {{ $f.percent(runs.level) }} of measurements.
     </p>`,

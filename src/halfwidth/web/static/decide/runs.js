@@ -2,6 +2,7 @@
 
 import { computed, link, onActivated, onDeactivated, ref, study, useAnswer, useLinked, watch } from "../shell/kit.js";
 import { askWhenSaved, LongAnswer, Remarks } from "./asking.js";
+import { CostsForm, hasSources } from "./costs-form.js";
 import { obstacle, WithGoal } from "./form-state.js";
 import { NewRuns } from "./new-runs.js";
 import { Progress } from "./progress.js";
@@ -13,7 +14,7 @@ import { shortUnitOf } from "./words.js";
 const QUICK_RESULTS = 300;
 
 export const Runs = {
-  components: { LongAnswer, NewRuns, Progress, Remarks, WaitingRuns, WithGoal },
+  components: { CostsForm, LongAnswer, NewRuns, Progress, Remarks, WaitingRuns, WithGoal },
   setup() {
     const count = useLinked("runs", 5), margin = useLinked("margin", null);
     const sheet = useAnswer("decide/runs", undefined, { on: ["sheet", "settings"] });
@@ -49,13 +50,17 @@ export const Runs = {
     );
 
     const remedies = { runs: (value) => (count.value = Number(value)), margin: (value) => (margin.value = Number(value)) };
+    const spent = computed(() => {
+      const costs = Object.entries(sheet.value?.made ?? {}).map(([source, runs]) => runs * (question.form?.costs[source] ?? NaN));
+      return costs.reduce((sum, cost) => sum + cost, 0);
+    });
     const isPlanDone = computed(() => sheet.value?.is_planned && !sheet.value.waiting);
     const hasModel = computed(() => Boolean(study.model && !study.model.stale));
     const nextStep = computed(() => (hasModel.value
       ? { label: "Find recipes", href: link("decide/recipes") }
       : { label: study.model ? "Update the model" : "Fit a model", href: link("model") }));
     return {
-      question, count, margin, onlyGoal, sheet, answer, showsRuns, isPlanDone, hasModel, nextStep, suggest, remedies, link, shortUnitOf,
+      question, hasSources, spent, count, margin, onlyGoal, sheet, answer, showsRuns, isPlanDone, hasModel, nextStep, suggest, remedies, link, shortUnitOf,
     };
   },
   template: `
@@ -64,6 +69,7 @@ export const Runs = {
         <span class="hw-tag hw-good">{{ sheet.value.done.toLocaleString("en") }} done</span>
         <span v-if="sheet.value.waiting" class="hw-tag hw-note">{{ sheet.value.waiting.toLocaleString("en") }} waiting</span>
         <span v-if="sheet.value.failed" class="hw-tag hw-warning">{{ sheet.value.failed.toLocaleString("en") }} failed</span>
+        <span v-if="spent" class="hw-tag">cost so far {{ $f.plain(spent) }}</span>
       </template>
       <WithGoal>
         <hw-answer v-if="!sheet.shown || sheet.shown.runs.length" :of="sheet" waiting="Reading the sheet" v-slot="{ value }">
@@ -73,21 +79,16 @@ export const Runs = {
           {{ hasModel ? "The model has their results." : "A model will now estimate the effects that you planned for." }}
           <template #actions><q-btn color="primary" v-bind="nextStep" /></template>
         </hw-notice>
-        <hw-card v-if="sheet.shown">
+        <hw-card v-if="sheet.shown" title="The next round">
+          <template #actions><q-btn flat :label="question.hasGoal ? 'Change the goal' : 'Set a goal'" :href="link('decide/goal')" /></template>
           <div class="hw-row decide-options">
             <hw-number v-model="count" label="Runs in a round" whole :min="1" :max="400" />
             <hw-number v-if="onlyGoal && sheet.shown.done" v-model="margin" label="Gain that matters" :unit="shortUnitOf(onlyGoal)"
-              optional :min="1e-300" stack-label placeholder="automatic" />
-            <hw-number v-for="(cost, source) in question.form.costs" :key="source" v-model="question.form.costs[source]"
-              :label="'Cost of a run: ' + source" optional :min="1e-300" stack-label placeholder="not used" />
+              optional :min="0" stack-label placeholder="automatic" />
             <q-btn v-if="!showsRuns || !(answer.value || answer.waiting)" :color="showsRuns ? 'primary' : undefined"
               :outline="!showsRuns" :label="sheet.shown.waiting ? 'Suggest more meanwhile' : 'Suggest runs'" @click="suggest" />
-            <q-space />
-            <q-btn flat :label="question.hasGoal ? 'Change the goal' : 'Set a goal'" :href="link('decide/goal')" />
           </div>
-          <p v-if="Object.keys(question.form.costs).length" class="hw-quiet">
-            Give the cost of a run from each source, in any one unit, and each run is also told where it is best made.
-          </p>
+          <CostsForm v-if="hasSources" />
           <p v-if="!question.hasGoal" class="hw-quiet">There is no goal, so the runs are those that teach the model most.</p>
         </hw-card>
         <LongAnswer :of="answer" :waiting="showsRuns ? 'Choosing the runs' : 'Working out the progress'" :remedies="remedies"
