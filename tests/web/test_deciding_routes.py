@@ -101,7 +101,7 @@ def test_with_costs_a_cheap_run_joins_the_sheet_under_its_source(tmp_path):
         found = tab.client.post("/api/decide/next", json={"runs": 2}).json()
         expected = pd.read_csv(io.StringIO(run_pasted(found["command"])))
         tab.post("decide/add", csv=found["sheets"]["csv"], fill=found["fill"])
-        assert tab.get("decide/runs")["made"] == {"runs": 6}
+        assert tab.get("decide/runs")["waiting"] == 2
     sheet = pd.read_csv(tmp_path / "runs.csv")
     assert list(sheet) == [*real, "source"]
     assert sheet["source"].tolist() == ["runs"] * 6 + expected["source"].tolist()

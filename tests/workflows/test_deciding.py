@@ -162,6 +162,22 @@ def test_a_pin_keeps_its_values_under_a_model_with_other_columns():
     assert sheet["cement"].tolist() == ["300", "300.0", "lots"]
 
 
+def test_a_pin_is_still_predicted_if_the_goal_names_what_the_model_has_lost():
+    found = recipes.pinned(model_of(["cement"]), [Pin("a", {"cement": 300})], CHEAPEST)
+    assert "strength" in found.comparison.recipes[0].predicted
+    assert [own.code for own in found.findings] == ["goal_left_out"]
+
+
+def test_a_pin_where_an_equation_has_no_value_says_so():
+    X = pd.DataFrame({"dose": np.linspace(1, 9, 12)})
+    y = pd.Series(2 * np.log(X["dose"]) + np.resize([0.01, -0.01], 12), name="y")
+    bundle = models.bundle_of(hw.Equation("a * log(dose)", discrepancy=False).fit(X, y))
+    found = recipes.pinned(bundle, [Pin("a", {"dose": -1}), Pin("b", {"dose": np.e})], {})
+    undefined, defined = found.comparison.recipes
+    assert (undefined.predicted, "no value here" in undefined.note) == ({}, True)
+    assert defined.predicted["y"]["mean"] == pytest.approx(2, abs=0.01)
+
+
 def test_runs_wait_only_while_they_have_no_result_at_all(tmp_path):
     (path := tmp_path / "runs.csv").write_text(
         "Run,heat,a1,a2,b\n1,10,3,4,5\n2,20,,6,\n3,30,failed,,\n\n4,40,,,\n5,50,PENDING,,\n"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -34,8 +35,8 @@ def judged_recipes(
 ) -> pd.DataFrame:
     """The columns of `optimize` for each of the `recipes`, which have just the model's inputs.
 
-    None is left out or moved: a note names what it breaks of the space. The goal may be empty.
-    `domain` is that of the training rows.
+    Only those at which the model has no value are left out, and none is moved: a note names what it
+    breaks of the space. The goal may be empty. `domain` is that of the training rows.
     """
     inputs = list(recipes)
     kinds = kinds_of(inputs, dispatch.inputs_of(model) if domain is None else domain.inputs_)
@@ -53,9 +54,10 @@ def judged_recipes(
         assessor = Assessor(
             model, inputs, held.aims.given(dict(settings)), Dosing.read(x_std, inputs)
         )
-        own = [broken[k] for k in rows]
-        parts.append(_table(assessor, recipes.iloc[rows], own, level, domain))
-    return pd.concat(parts).loc[recipes.index]
+        if kept := list(compress(rows, assessor.is_defined(recipes.iloc[rows]))):
+            own = [broken[k] for k in kept]
+            parts.append(_table(assessor, recipes.iloc[kept], own, level, domain))
+    return pd.concat(parts).sort_index() if parts else recipes.iloc[:0]
 
 
 def _table(

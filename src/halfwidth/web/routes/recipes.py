@@ -32,6 +32,9 @@ class Search(Form):
 
 
 class Pinned(Form):
+    """While the form is not complete, they are predicted `without_goal`."""
+
+    without_goal: bool = False
     pins: Annotated[list[Pin], Field(min_length=1, max_length=pins.MOST_PINS)]
 
 
@@ -68,7 +71,7 @@ async def search(request: Request, here: Here) -> Response:
 @router.post("/api/recipes/pinned")
 async def pinned(request: Request, here: Here) -> Response:
     body = await parsed(request, Pinned)
-    given = await asyncio.to_thread(_arguments, here, body)
+    given = {} if body.without_goal else await asyncio.to_thread(_arguments, here, body)
     found = await here.slowly(request, decisions.pinned, body.pins, given)
     return Response(found, media_type=_JSON)
 

@@ -27,6 +27,9 @@ from halfwidth.workflows.optimizing import optimize
 from halfwidth.workflows.recipes import as_columns
 
 
+_UNDEFINED = "the model's equation has no value here"
+
+
 @dataclass(frozen=True)
 class Compared:
     """Recipes side by side. `sheets` has them as a file, by its suffix."""
@@ -63,16 +66,21 @@ def pinned(bundle: Bundle, pins: Sequence[Pin], given: Mapping[str, Any]) -> Com
                 notes[k] = message_of(error)
         comparison, judged = Comparison([], [], [], [], level, []), dict[int, Recipe]()
         figures = dict[str, Column]()
-        if readable:
+        try:
             table = _judged(bundle, readable, given, level)
+        except InputError as error:
+            table = _judged(bundle, readable, {}, level)
+            said = "These figures go without the goal, which does not fit the model. "
+            log.warn("goal_left_out", said + message_of(error))
+        if len(table):
             comparison = Comparison.of(table, inputs, bundle.targets, given, level)
-            judged = dict(zip(readable, comparison.recipes, strict=True))
+            judged = dict(zip(table.index, comparison.recipes, strict=True))
             every = table.iloc[:, len(inputs) :].reindex(range(len(pins)))
             figures = as_columns(every, bundle.targets, None, {})
     recipes = [
         _with_own_values(judged[k], pin, inputs)
         if k in judged
-        else Recipe(pin.cells, note=notes[k])
+        else Recipe(pin.cells, note=notes.get(k, _UNDEFINED))
         for k, pin in enumerate(pins)
     ]
     settings = list(dict.fromkeys([*inputs, *(name for own in recipes for name in own.settings)]))
@@ -111,6 +119,8 @@ def _inputs_of(pin: Pin, bundle: Bundle) -> pd.DataFrame:
 def _judged(
     bundle: Bundle, rows: Mapping[int, pd.DataFrame], given: Mapping[str, Any], level: float
 ) -> pd.DataFrame:
+    if not rows:
+        return pd.DataFrame()
     recipes = pd.concat(rows.values()).set_axis(list(rows))
     numeric = applying.numeric_inputs(bundle)
     recipes = recipes.astype({name: "category" for name in recipes if name not in numeric})

@@ -50,7 +50,6 @@ class SheetRuns:
         labels, settings: The columns that name a run, and those that are set for it.
         results, noted: Those to be filled in: the results, and what else is known only then.
         is_planned: Whether the sheet is that of a planned study, and not of a campaign.
-        made: By source, how many of the runs are done or have failed.
     """
 
     known: KnownColumns = field(default_factory=KnownColumns)
@@ -63,7 +62,6 @@ class SheetRuns:
     results: Sequence[str] = ()
     noted: Sequence[str] = ()
     is_planned: bool = False
-    made: Mapping[str, int] = field(default_factory=dict)
 
 
 def read_runs(given: Mapping[str, Any]) -> SheetRuns:
@@ -126,12 +124,9 @@ def _of(given: Given) -> SheetRuns:
     begun, failed, done = (
         np.unique(lines[is_own & which]) for which in (~runs.pending, runs.failed, runs.measured)
     )
-    made = dict[str, int]()
     for name, source in roles.source.items():
-        labels = pd.Series(table.text(name), lines).fillna(source.real)
+        labels = pd.Series(table.text(name)).fillna(source.real)
         known = replace(known, sources=list(dict.fromkeys([source.real, *labels.unique()])))
-        own = labels[is_own & ~runs.pending]
-        made = own[~own.index.duplicated()].value_counts().to_dict()
     lacking = (np.setdiff1d(done, lines[is_own & ~np.isnan(y)]) for y in runs.Y.values())
     results = [own for target in runs.Y for own in table.replicates.get(target, [target])]
     return SheetRuns(
@@ -145,7 +140,6 @@ def _of(given: Given) -> SheetRuns:
         [name for name in typed if name in results],
         [name for name in roles.having(*_NOTED_IN_A_RUN) if name in typed],
         PlannedSheet.of(table) is not None,
-        made,
     )
 
 

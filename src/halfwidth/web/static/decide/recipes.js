@@ -28,7 +28,8 @@ export const Recipes = {
   setup() {
     const count = useLinked("recipes", 5), on = ["model", "settings"];
     const search = useAnswer("recipes/search", () => asked({ recipes: count.value }), { manual: true, on });
-    const pinned = useAnswer("recipes/pinned", () => (pins.all.length ? asked({ pins: pins.all }) : null), { on });
+    const ofPins = () => (question.problems.length ? { pins: pins.all, without_goal: true } : asked({ pins: pins.all }));
+    const pinned = useAnswer("recipes/pinned", () => (pins.all.length ? ofPins() : null), { on });
 
     const confidence = computed({
       get: () => Number((100 * question.form.confidence).toPrecision(12)),
@@ -113,8 +114,9 @@ export const Recipes = {
             None yet. Pin a recipe that you find here or in <a :href="link('explore')">Explore</a>, and it
             {{ study.readOnly ? "stays in this page's link" : "is kept in the study" }}, to compare and to download.
           </p>
-          <p v-else-if="question.problems.length" class="hw-quiet">Their figures return once the marked rows are complete.</p>
           <hw-answer v-else class="decide-figures" :of="pinned" waiting="Predicting" v-slot="{ value }">
+            <p v-if="question.problems.length" class="hw-quiet">Costs and chances return once the marked rows are complete.</p>
+            <hw-findings :findings="value.findings" own-only />
             <Comparison :of="value.comparison" label="Pinned recipes">
               <template #heading="{ recipe, index }">
                 <TextField :model-value="value.pins[index].name" :aria-label="'Name of pin ' + (index + 1)" class="decide-pin-name"

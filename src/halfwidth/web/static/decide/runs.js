@@ -50,17 +50,13 @@ export const Runs = {
     );
 
     const remedies = { runs: (value) => (count.value = Number(value)), margin: (value) => (margin.value = Number(value)) };
-    const spent = computed(() => {
-      const costs = Object.entries(sheet.value?.made ?? {}).map(([source, runs]) => runs * (question.form?.costs[source] ?? NaN));
-      return costs.reduce((sum, cost) => sum + cost, 0);
-    });
     const isPlanDone = computed(() => sheet.value?.is_planned && !sheet.value.waiting);
     const hasModel = computed(() => Boolean(study.model && !study.model.stale));
     const nextStep = computed(() => (hasModel.value
       ? { label: "Find recipes", href: link("decide/recipes") }
       : { label: study.model ? "Update the model" : "Fit a model", href: link("model") }));
     return {
-      question, hasSources, spent, count, margin, onlyGoal, sheet, answer, showsRuns, isPlanDone, hasModel, nextStep, suggest, remedies, link, shortUnitOf,
+      question, hasSources, count, margin, onlyGoal, sheet, answer, showsRuns, isPlanDone, hasModel, nextStep, suggest, remedies, link, shortUnitOf,
     };
   },
   template: `
@@ -69,7 +65,6 @@ export const Runs = {
         <span class="hw-tag hw-good">{{ sheet.value.done.toLocaleString("en") }} done</span>
         <span v-if="sheet.value.waiting" class="hw-tag hw-note">{{ sheet.value.waiting.toLocaleString("en") }} waiting</span>
         <span v-if="sheet.value.failed" class="hw-tag hw-warning">{{ sheet.value.failed.toLocaleString("en") }} failed</span>
-        <span v-if="spent" class="hw-tag">cost so far {{ $f.plain(spent) }}</span>
       </template>
       <WithGoal>
         <hw-answer v-if="!sheet.shown || sheet.shown.runs.length" :of="sheet" waiting="Reading the sheet" v-slot="{ value }">
