@@ -17,7 +17,7 @@ from halfwidth.workflows.deciding.columns import KnownColumns, KnownInput
 from halfwidth.workflows.deciding.pins import Pin
 from halfwidth.workflows.deciding.problems import problems
 from halfwidth.workflows.deciding.question import Aim, Input, Mixture, Quantity, Question
-from halfwidth.workflows.deciding.sheet_runs import Cell, checked_cells, read_runs
+from halfwidth.workflows.deciding.sheet_runs import Cell, as_a_run, checked_cells, read_runs
 from halfwidth.workflows.studies.sheet import Sheet
 from halfwidth.workflows.toml_text import as_toml
 
@@ -186,6 +186,15 @@ def test_runs_wait_only_while_they_have_no_result_at_all(tmp_path):
     found = read_runs(given | {"vary": {"misspelt": (0, 1)}})
     assert (found.done, found.failed, found.waiting, found.incomplete) == (2, 1, [6, 7], [3])
     assert (found.settings, found.results) == (["heat"], ["a1", "a2", "b"])
+
+
+def test_a_recipe_becomes_a_run_in_the_notation_of_the_sheet(tmp_path):
+    rows = (f"{k},2024-01-0{k},{k % 3}.5 kg,{5 * k % 7}:30:00,{k * k}\n" for k in range(1, 7))
+    (path := tmp_path / "runs.csv").write_text("Run,Date,mass,time,y\n" + "".join(rows))
+    runs = read_runs(given := {"data": [str(path)], "target": ["y"]})
+    assert runs.known.units == {"mass": "kg", "time": "s"}
+    run = as_a_run({"Date": "2024-01-06T00:00:00", "mass": 2.25, "time": 5400}, runs, given)
+    assert run.decode().splitlines()[1] == "7,,2.25 kg,1:30:00,"
 
 
 def test_a_typed_result_gets_the_decimal_mark_of_the_sheet_or_is_refused():

@@ -92,7 +92,7 @@ async def confirm(request: Request, here: Here) -> Response:
 
     def answer() -> dict[str, Any]:
         (now := here.study.now()).require_sheet()
-        run = as_a_run(body.row, now.arguments("suggest"))
+        run = as_a_run(body.row, runs_of(now), now.arguments("suggest"))
         return written(here, undo=here.study.append_file(run, body.versions))
 
     return await here.answer(answer)

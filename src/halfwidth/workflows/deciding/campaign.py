@@ -1,20 +1,23 @@
 """The next runs of a campaign, a planned study, and what either says, as plain data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from halfwidth.core import names
 from halfwidth.core.arrays import Array
 from halfwidth.core.findings import Finding
+from halfwidth.core.messages import argument
 from halfwidth.design.campaign.progress import Progress
 from halfwidth.design.holding import CONDITIONS
 from halfwidth.design.plans.assessment import USUAL_POWER, PlanAssessment
 from halfwidth.design.plans.planning import BLOCK
 from halfwidth.tables.roles.role import Role
 from halfwidth.tables.writing import Column, Columns
+from halfwidth.workflows.arguments import as_list
 from halfwidth.workflows.deciding.comparison import Comparison
 from halfwidth.workflows.deciding.recipes import as_sheets
 from halfwidth.workflows.log import Log
@@ -22,8 +25,16 @@ from halfwidth.workflows.suggesting.workflow import SuggestResult, suggest
 
 # Chosen by eye: the points along a curve, and how far the runs go, as multiples of the plan's.
 _POINTS, _LEAST_REACH, _MOST_REACH = 60, 2, 8
-# What a form shows by itself, or puts right when it adds the runs to the sheet.
-_SHOWN_ANYWAY = ("runs", "target", "inputs", "new_block_column", "terms_not_kept", "runs_needed")
+# What is shown in another form, or is put right when the runs are added to the sheet.
+_SHOWN_ANYWAY = (
+    "runs",
+    "target",
+    "inputs",
+    "new_block_column",
+    "terms_not_kept",
+    "runs_needed",
+    "possible_input",
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,7 @@ class SoFar:
 
     Attributes:
         best: The best runs, or if `is_only_nearest` the one that comes nearest to the specs.
-        numbers, lines: Where each of those stands among the runs, counted from 1, and in its file.
+        lines: Where each of those stands in its file.
         match: The value that the goal of the `history` should come near, if it has one.
     """
 
@@ -42,7 +53,6 @@ class SoFar:
     has_enough_results: bool
     margins: Mapping[str, float]
     best: Comparison | None
-    numbers: Sequence[int]
     lines: Sequence[int]
     is_only_nearest: bool
     history: pd.DataFrame
@@ -117,18 +127,32 @@ def suggested(given: Mapping[str, Any], header: Sequence[str] = ()) -> Suggested
             earlier = dict.fromkeys(blocks, "1") | {n: own.real for n, own in roles.source.items()}
             rows, fill = _joining(rows, header, earlier)
         sheets = as_sheets(rows, result._sheet)
+    said = [own for own in (*result.findings, *log.findings) if own.code not in _SHOWN_ANYWAY]
     return Suggested(
         runs,
         result.table.attrs.get(CONDITIONS, ()),
         None if result.so_far is None else _so_far(result.so_far, result, given),
         None if result.assessment is None else _power(result.assessment),
-        [own for own in (*result.findings, *log.findings) if own.code not in _SHOWN_ANYWAY],
+        [*_on_further_results(result, given), *said],
         sheets,
         blocks,
         fill,
         result.table.attrs.get("cost"),
         result.level,
     )
+
+
+def _on_further_results(result: SuggestResult, given: Mapping[str, Any]) -> Iterator[Finding]:
+    """A goal that was written by hand may name what the forms show as an input."""
+    named = [
+        own
+        for typed in as_list(given.get("target"))
+        for own in names.matches(typed, result.targets)
+    ]
+    for name in (name for name in result.targets if named and name not in named):
+        message = f'"{name}" is in the goal and was taken for a result, so the runs do not set it.'
+        cure = "If you set it, give " + argument("keep", name) + "."
+        yield Finding("possible_input", message, cure=cure, column=name)
 
 
 def _joining(
@@ -161,7 +185,6 @@ def _so_far(progress: Progress, result: SuggestResult, given: Mapping[str, Any])
         progress._has_enough_results,
         progress.margins,
         _comparison(best, result, given) if len(best) else None,
-        [int(position) + 1 for position in best.index],
         lines[best.index.to_numpy(int)].tolist(),
         not len(progress.best),
         progress.history,

@@ -26,7 +26,6 @@ from halfwidth.workflows.log import logged
 from halfwidth.workflows.optimizing import optimize
 from halfwidth.workflows.recipes import as_columns
 
-
 _UNDEFINED = "the model's equation has no value here"
 
 

@@ -22,7 +22,7 @@ from halfwidth.tables.roles.role import Role
 from halfwidth.tables.table import Table
 from halfwidth.tables.writing import Column
 from halfwidth.workflows.arguments import declared_of, reading_of
-from halfwidth.workflows.deciding.columns import KnownColumns, KnownInput
+from halfwidth.workflows.deciding.columns import KnownColumns, KnownInput, as_read
 from halfwidth.workflows.deciding.question import OF_THE_GOAL, OF_THE_SPACE
 from halfwidth.workflows.deciding.recipes import as_sheets
 from halfwidth.workflows.goals import goal_and_space
@@ -117,7 +117,7 @@ def _of(given: Given) -> SheetRuns:
     kinds = dict(Described.learn(runs.X[settings]).inputs) if settings else {}
     inputs = [KnownInput.of(name, kinds[name]) for name in settings]
     inputs += [_covariate(table, name) for name in covariates]
-    known = KnownColumns(inputs, list(runs.Y), list(runs.pass_fail), others, table.units())
+    known = KnownColumns(inputs, list(runs.Y), list(runs.pass_fail), others, as_read(table.units()))
     typed, places = table.as_typed.names, table.places(np.ones(len(table), dtype=bool))
     lines, is_own = places.lines, places.files == 0
     # Replicates stand in one line, so a line waits only if they all do.
@@ -197,16 +197,20 @@ def _with_mark(text: str, mark: str) -> str:
     return mark.join(number.groups())
 
 
-def as_a_run(recipe: Mapping[str, str | float], given: Mapping[str, Any]) -> bytes:
-    """A file with this recipe as the sheet's next row, for the arguments of `suggest`."""
+def as_a_run(recipe: Mapping[str, str | float], runs: SheetRuns, given: Mapping[str, Any]) -> bytes:
+    """A file with this recipe as the sheet's next row, for the arguments of `suggest`.
+
+    What is only noted when a run is made, such as the date or the humidity, is left empty.
+    """
     how = replace(reading_of(given), _source_column=None)
     table = Table.read(given["data"][0], how, may_be_empty=True)
     if lacking := [name for name in recipe if name not in table.names]:
         raise InputError(f"The sheet has no column for {quoted(lacking)}.")
+    chosen = {name: value for name, value in recipe.items() if name not in runs.noted}
     real = {
         name: label
         for typed, label in given.get("source", {}).items()
         for name in names.matches(typed, table.names)
     }
-    settings = {name: Column.of([value]) for name, value in {**real, **recipe}.items()}
+    settings = {name: Column.of([value]) for name, value in {**real, **chosen}.items()}
     return as_sheets(as_rows(settings, table.names, table), table)["csv"]

@@ -57,8 +57,8 @@ const AimRow = {
         </template>
       </div>
       <template #tools>
-        <q-btn v-if="measured.includes(row.what) && unused.length > 1" flat dense label="At…"
-          :aria-label="'At a condition: ' + label">
+        <q-btn v-if="measured.includes(row.what) && unused.length > 1" flat dense label="More"
+          :aria-label="'More about ' + label">
           <q-menu auto-close>
             <q-item-label header role="presentation">Measured at a given</q-item-label>
             <q-item v-for="name in unused" clickable dense role="menuitem" @click="row.at[name] = ''">

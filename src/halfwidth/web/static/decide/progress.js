@@ -16,7 +16,7 @@ function historyChart({ history, match }, hasSpecs, level) {
   const led = history.filter((own) => own.best !== null), steps = { shape: "hv" };
   const dots = (rows, name, symbol) => ({
     x: column(rows, "run"), y: column(rows, "measured"), name, mode: "markers", marker: { color: colours.ink, size: 7, symbol },
-    hovertemplate: "Run %{x}: %{y:.4g}<extra></extra>",
+    hovertemplate: "After %{x} runs: %{y:.4g}<extra></extra>",
   });
   const edge = (key, more) => ({
     x: column(led, "run"), y: column(led, key), mode: "lines", line: { ...steps, width: 0 }, hoverinfo: "skip", showlegend: false, ...more,
@@ -26,7 +26,7 @@ function historyChart({ history, match }, hasSpecs, level) {
     edge("upper", { fill: "tonexty", fillcolor: colours.band, name: `${percent(level)} interval`, showlegend: true }),
     {
       x: column(led, "run"), y: column(led, "best"), name: "Best so far", mode: "lines", line: { ...steps, color: colours.blue, width: 2.5 },
-      hovertemplate: "Best after run %{x}: %{y:.4g}<extra></extra>",
+      hovertemplate: "Best of %{x} runs: %{y:.4g}<extra></extra>",
     },
     dots(history.filter((own) => own.passed), hasSpecs ? "Met the specs" : "Measured", "circle"),
     dots(history.filter((own) => !own.passed), "Missed a spec", "circle-open"),
@@ -35,7 +35,7 @@ function historyChart({ history, match }, hasSpecs, level) {
   return {
     data: data.filter((trace) => trace.x.length),
     layout: {
-      xaxis: { title: { text: "Run" }, dtick: history.at(-1).run <= 12 ? 1 : undefined }, yaxis: { title: { text: axisText(headingOf(history[0].goal)) } },
+      xaxis: { title: { text: "Runs so far" }, dtick: history.at(-1).run <= 12 ? 1 : undefined }, yaxis: { title: { text: axisText(headingOf(history[0].goal)) } },
       showlegend: true, legend: { traceorder: "reversed" }, shapes: match === null ? [] : [aimedAt],
     },
   };
@@ -67,7 +67,7 @@ export const Progress = {
         <hw-stat v-if="leader" label="Best so far" :value="leader.value" :unit="leader.unit">
           {{ leader.name }} by the model, at <a :href="cellOf(soFar)">line {{ soFar.lines[0] }} of the sheet</a>
         </hw-stat>
-        <hw-stat v-else-if="!soFar.is_only_nearest" label="Best so far" :value="$f.counted(soFar.numbers.length, 'run')" hint="on the trade-off" />
+        <hw-stat v-else-if="!soFar.is_only_nearest" label="Best so far" :value="$f.counted(soFar.lines.length, 'run')" hint="on the trade-off" />
         <hw-stat v-if="soFar.chance !== null" :value="roughly(soFar.chance)"
           :label="soFar.is_only_nearest ? 'Chance that any setting meets the specs' : 'Chance of a better setting'"
           :hint="[!soFar.is_only_nearest && 'better by ' + gain, !soFar.has_enough_results && 'from few results'].filter(Boolean).join(', ')" />
@@ -75,8 +75,8 @@ export const Progress = {
       <hw-notice :kind="soFar.should_stop ? 'good' : 'note'">{{ soFar.summary }}<template #actions><slot name="advice" /></template></hw-notice>
       <hw-chart v-bind="chart" :height="300" label="Each run's result, and the best so far" />
       <template v-if="soFar.best">
-        <h3>{{ soFar.is_only_nearest ? "Nearest to the specs" : soFar.numbers.length > 1 ? "The best runs" : "The best run" }}</h3>
-        <RunTable :runs="soFar.best" :numbers="soFar.numbers" :reason="noReason" label="The best so far" />
+        <h3>{{ soFar.is_only_nearest ? "Nearest to the specs" : soFar.lines.length > 1 ? "The best runs" : "The best run" }}</h3>
+        <RunTable :runs="soFar.best" :sheet-lines="soFar.lines" :reason="noReason" label="The best so far" />
       </template>
     </hw-card>`,
 };

@@ -41,6 +41,9 @@ export const Recipes = {
       const isLimited = (own) => own.way === "fixed" || (own.way === "choices" ? own.choices.length : (own.low ?? own.high ?? own.step) !== null);
       return { inputs: inputs.filter(isLimited).length, rules: mixtures.length + rules.length };
     });
+    const charted = computed(() => ({
+      found: search.value?.comparison, pinned: pinned.value?.comparison, pinNames: pins.all.map((own) => own.name),
+    }));
     const showsSpace = ref(false);
     const isSpaceWrong = () => question.problems.some((own) => ["inputs", "mixtures", "rules"].includes(own.part));
     watch(isSpaceWrong, (isWrong) => (showsSpace.value ||= isWrong), { immediate: true });
@@ -55,7 +58,7 @@ export const Recipes = {
     }
 
     return {
-      question, study, count, search, pinned, pins, confidence, hasSpecs, limits, showsSpace, heldThere, fixHeld, addAsRun, stemOf, MOST_RECIPES,
+      question, study, count, search, pinned, pins, confidence, hasSpecs, limits, charted, showsSpace, heldThere, fixHeld, addAsRun, stemOf, MOST_RECIPES,
       rowOf, pin, isPinned, unpin, renamePin, openInExplore, link,
       find: () => askWhenSaved(search),
       copyLink: () => copy(currentAddress()),
@@ -104,6 +107,7 @@ export const Recipes = {
               </Comparison>
             </Remarks>
           </hw-card>
+          <TradeOff v-bind="charted" />
         </LongAnswer>
         <hw-card title="Pinned recipes" :hint="pins.all.length ? 'Their figures always follow the present model and specs.' : ''">
           <template v-if="pinned.value" #actions>
@@ -130,7 +134,7 @@ export const Recipes = {
             </Comparison>
           </hw-answer>
         </hw-card>
-        <TradeOff class="decide-figures" :found="search.value?.comparison" :pinned="pinned.value?.comparison" :pin-names="pins.all.map((own) => own.name)" />
+        <TradeOff v-if="!search.value" v-bind="charted" class="decide-figures" />
       </WithQuestion>
     </hw-screen>`,
 };

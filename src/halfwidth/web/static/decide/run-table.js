@@ -11,8 +11,8 @@ export const RunTable = {
   props: {
     runs: Object,
     label: String,
-    /** Each run's number, if not its position. */
-    numbers: Array,
+    /** Where each run stands in the sheet, if it is there. */
+    sheetLines: Array,
     /** Gives what to show of a run's note. */
     reason: { type: Function, default: (note) => note },
     /** Columns that come before the others, such as a plan's blocks. */
@@ -34,7 +34,7 @@ export const RunTable = {
       <table class="hw-table decide-runs">
         <thead>
           <tr>
-            <th scope="col">{{ numbers ? "Run" : "No." }}</th>
+            <th scope="col">{{ sheetLines ? "Line" : "No." }}</th>
             <th v-for="line in settings" scope="col" class="hw-num"><LineHeading :line="line" is-brief /></th>
             <th v-for="line in lines.outcomes" scope="col" class="hw-num decide-outcome"><LineHeading :line="line" is-brief /></th>
             <th v-if="notesGo === 'beside'" scope="col">Note</th>
@@ -43,7 +43,7 @@ export const RunTable = {
         <tbody>
           <template v-for="(run, k) in runs.recipes">
             <tr :class="{ 'decide-noted': notesGo === 'below' && reasons[k] }">
-              <th scope="row" :data-label="numbers ? 'Run' : 'No.'">{{ numbers?.[k] ?? k + 1 }}</th>
+              <th scope="row" :data-label="sheetLines ? 'Line' : 'No.'">{{ sheetLines?.[k] ?? k + 1 }}</th>
               <td v-for="line in settings" class="hw-num" :data-label="titleOf(line)">{{ line.cell(run).value }}</td>
               <td v-for="line in lines.outcomes" class="hw-num decide-outcome" :data-label="titleOf(line)">
                 <FigureCell :cell="line.cell(run)" />

@@ -8,7 +8,7 @@ import { NewRuns } from "./new-runs.js";
 import { Progress } from "./progress.js";
 import { asked, isReady, question } from "./question.js";
 import { WaitingRuns } from "./waiting-runs.js";
-import { shortUnitOf } from "./words.js";
+import { goalText, shortUnitOf } from "./words.js";
 
 // A judgement: up to so many results, the runs are chosen in seconds, and so without being asked for.
 const QUICK_RESULTS = 300;
@@ -56,7 +56,7 @@ export const Runs = {
       ? { label: "Find recipes", href: link("decide/recipes") }
       : { label: study.model ? "Update the model" : "Fit a model", href: link("model") }));
     return {
-      question, hasSources, count, margin, onlyGoal, sheet, answer, showsRuns, isPlanDone, hasModel, nextStep, suggest, remedies, link, shortUnitOf,
+      question, goalText, hasSources, count, margin, onlyGoal, sheet, answer, showsRuns, isPlanDone, hasModel, nextStep, suggest, remedies, link, shortUnitOf,
     };
   },
   template: `
@@ -74,7 +74,8 @@ export const Runs = {
           {{ hasModel ? "The model has their results." : "A model will now estimate the effects that you planned for." }}
           <template #actions><q-btn color="primary" v-bind="nextStep" /></template>
         </hw-notice>
-        <hw-card v-if="sheet.shown" title="The next round">
+        <hw-card v-if="sheet.shown" title="The next round"
+          :hint="goalText() || 'There is no goal, so the runs are those that teach the model most.'">
           <template #actions><q-btn flat :label="question.hasGoal ? 'Change the goal' : 'Set a goal'" :href="link('decide/goal')" /></template>
           <div class="hw-row decide-options">
             <hw-number v-model="count" label="Runs in a round" whole :min="1" :max="400" />
@@ -84,7 +85,6 @@ export const Runs = {
               :outline="!showsRuns" :label="sheet.shown.waiting ? 'Suggest more meanwhile' : 'Suggest runs'" @click="suggest" />
           </div>
           <CostsForm v-if="hasSources" />
-          <p v-if="!question.hasGoal" class="hw-quiet">There is no goal, so the runs are those that teach the model most.</p>
         </hw-card>
         <LongAnswer :of="answer" :waiting="showsRuns ? 'Choosing the runs' : 'Working out the progress'" :remedies="remedies"
           v-slot="{ value }">

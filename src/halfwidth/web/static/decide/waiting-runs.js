@@ -107,6 +107,7 @@ export const WaitingRuns = {
                 </td>
                 <td v-for="column in boxes" class="decide-outcome" :data-label="headingOf(column)">
                   <q-input :model-value="textOf(run, column)" :aria-label="stemOf(column) + ', line ' + run.line" autocomplete="off"
+                    :placeholder="sheet.known.pass_fail.includes(column) ? 'pass or fail' : undefined"
                     @update:model-value="type(run, column, $event)" @paste="paste($event, k, column)" @keydown.enter.prevent="moveDown" />
                 </td>
                 <td class="decide-outcome" data-label="Failed">

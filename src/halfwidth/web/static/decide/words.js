@@ -1,7 +1,7 @@
 // Names, units and values as these screens show them.
 
 import { nameAndUnit, plain, withUnit } from "../shell/kit.js";
-import { question } from "./question.js";
+import { asksSomething, question } from "./question.js";
 
 export const CHANCE = "p_spec";
 
@@ -61,6 +61,10 @@ export function termText(term) {
   const short = isDistinct ? longestFirst.reduce((text, name, k) => text.replaceAll(name, () => stems[k]), term) : term;
   return short.replaceAll(" * ", " × ").replace(/\^2(?= |$)/g, "²").replace(/\^3(?= |$)/g, "³");
 }
+
+/** The whole goal in one line. */
+export const goalText = () => question.form.aims.filter(asksSomething).map(({ what, at }) =>
+  `${[stemOf(what), conditionsText(at)].filter(Boolean).join(" at ")}: ${wantedOf(what, at)}.`).join(" ");
 
 export const sentence = (text) => text && `${text[0].toUpperCase()}${text.slice(1)}${/[.?]$/.test(text) ? "" : "."}`;
 
