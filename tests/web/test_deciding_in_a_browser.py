@@ -237,12 +237,14 @@ def test_under_serve_no_recipe_outlives_its_question_and_a_link_restores_it(visi
         given = {"minimize": "2*temp + time", "spec": {"yield": (40, None)}, "recipes": 1}
         cheapest = hw.workflows.optimize(path, **given).table
         assert_shows(lines(page, "Recipes found")["cost"], cheapest["2*temp + time"])
-        press(page, "Pin recipe 1")
+        page.get_by_role("button", name="Pin recipe 1").press("Enter")
         pinned = lines(page, "Pinned recipes")
         press(page, "Copy a link")
         link = page.evaluate("navigator.clipboard.readText()")
 
-        fill(page.get_by_role("group", name="Goal for yield"), {"At least": 60})
+        fill(spec := page.get_by_role("group", name="Goal for yield"), {"At least": "6O"})
+        expect(page.locator(".decide-figures").first).to_have_css("filter", "blur(5px)")
+        fill(spec, {"At least": 60})
         expect(found).to_have_count(0)
         assert lines(page, "Pinned recipes")["Chance of meeting the specs"] == ["under 0.1%"]
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from serving import SMALL_SETTINGS, run_pasted, small_runs, small_study
 
+import halfwidth as hw
 from web.tabs import tab_on
 
 
@@ -107,3 +108,28 @@ def test_with_costs_a_cheap_run_joins_the_sheet_under_its_source(tmp_path):
     assert sheet["source"].tolist() == ["runs"] * 6 + expected["source"].tolist()
     assert sheet["temp (°C)"][6:].tolist() == expected["temp (°C)"].tolist()
     assert found["cost"] == expected["source"].map({"runs": 50, "model": 1}).sum()
+
+
+def test_an_empty_study_takes_its_first_runs_from_candidates(tmp_path):
+    stock = "Name,dose,price\n" + "".join(f"00{k},{k * k % 7},{k}.5\n" for k in range(1, 8))
+    with tab_on(tmp_path) as tab:
+        tab.upload("stock.csv", stock.encode(), route="decide/candidates")
+        form = tab.get("decide/question")["question"] | {"results": ["clear"]}
+        form["aims"] = [{"what": "clear", "passes": True}]
+        assert tab.post("decide/question", question=form)["is_saved"]
+        found = tab.client.post("/api/decide/next", json={"runs": 2}).json()
+        tab.post("decide/add", csv=found["sheets"]["csv"], fill=found["fill"])
+        assert not tab.get("decide/question")["problems"]
+        cells = [{"row": 0, "column": "clear", "text": "nearly"}]
+        assert '"pass" or "fail"' in tab.post("decide/results", 400, cells=cells)["error"]
+    added = (tmp_path / "runs.csv").read_text().splitlines()[1:]
+    assert len({line.rstrip(",") for line in added} & set(stock.splitlines())) == 2
+
+
+def test_recipes_do_not_wait_for_a_sheet_with_a_bad_cell(folder):
+    runs = small_runs()
+    hw.save(hw.LeastSquares().fit(runs[["temp (°C)"]], runs["yield (%)"]), folder / "model.hw")
+    with tab_on(folder) as tab:
+        tab.set(0, "temp (°C)", "7O")
+        assert tab.get("decide/question")["known"]["results"] == ["yield (%)"]
+        assert '"7O"' in tab.client.get("/api/decide/runs").json()["error"]

@@ -17,7 +17,13 @@ from halfwidth.workflows.deciding.columns import KnownColumns, KnownInput
 from halfwidth.workflows.deciding.pins import Pin
 from halfwidth.workflows.deciding.problems import problems
 from halfwidth.workflows.deciding.question import Aim, Input, Mixture, Quantity, Question
-from halfwidth.workflows.deciding.sheet_runs import Cell, as_a_run, checked_cells, read_runs
+from halfwidth.workflows.deciding.sheet_runs import (
+    Cell,
+    SheetRuns,
+    as_a_run,
+    checked_cells,
+    read_runs,
+)
 from halfwidth.workflows.studies.sheet import Sheet
 from halfwidth.workflows.toml_text import as_toml
 
@@ -189,7 +195,7 @@ def test_runs_wait_only_while_they_have_no_result_at_all(tmp_path):
 
 
 def test_a_recipe_becomes_a_run_in_the_notation_of_the_sheet(tmp_path):
-    rows = (f"{k},2024-01-0{k},{k % 3}.5 kg,{5 * k % 7}:30:00,{k * k}\n" for k in range(1, 7))
+    rows = (f"{k},2024-01-0{k},{k % 3}.5 kg,{5 * k % 7 + 22}:30:00,{k * k}\n" for k in range(1, 7))
     (path := tmp_path / "runs.csv").write_text("Run,Date,mass,time,y\n" + "".join(rows))
     runs = read_runs(given := {"data": [str(path)], "target": ["y"]})
     assert runs.known.units == {"mass": "kg", "time": "s"}
@@ -202,7 +208,7 @@ def test_a_typed_result_gets_the_decimal_mark_of_the_sheet_or_is_refused():
 
     def typed(*texts, sheet=sheet):
         cells = [Cell(k + 1, "y", text) for k, text in enumerate(texts)]
-        return [cell.text for cell in checked_cells(sheet, cells, ["y"], {})]
+        return [cell.text for cell in checked_cells(sheet, cells, SheetRuns(results=["y"]), {})]
 
     assert typed(" 3,25", "<0,5") == ["3.25", "<0.5"]
     assert typed("failed") == ["failed"]

@@ -4,11 +4,13 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from halfwidth.core.errors import InputError
 from halfwidth.web import decisions
 from halfwidth.web.context import Here
-from halfwidth.web.requests import Write, parsed
+from halfwidth.web.requests import Write, content, parsed
+from halfwidth.web.routes.sheet import table_in
 from halfwidth.web.snapshot import Snapshot
-from halfwidth.web.state import state_of
+from halfwidth.web.state import state_of, written
 from halfwidth.web.study import Study
 from halfwidth.workflows.arguments import as_list
 from halfwidth.workflows.deciding.columns import KnownColumns
@@ -20,6 +22,7 @@ from halfwidth.workflows.deciding.sheet_runs import (
     inputs_to_keep,
     read_runs,
 )
+from halfwidth.workflows.studies.folder import ABSENT
 
 study_router = APIRouter()
 
@@ -46,7 +49,7 @@ class Edited(Write):
 async def saved(here: Here) -> Response:
     def answer() -> dict[str, Any]:
         now = here.study.now()
-        known = runs_of(now).known
+        known = _known(here.study, now)
         return _described(now, known) | decisions.checked(_saved(now, known), known)
 
     return await here.reread(answer)
@@ -58,11 +61,39 @@ async def save(request: Request, here: Here) -> Response:
     return await here.answer(lambda: _save(here.study, body) | {"study": state_of(here)})
 
 
+@study_router.post("/api/decide/candidates")
+async def add_candidates(request: Request, here: Here) -> Response:
+    given = request.query_params
+    intake = await table_in(request, here, given.get("name", ""), await content(request), given)
+    versions = {"settings": given.get("settings_version", "")}
+
+    def answer() -> dict[str, Any]:
+        study = here.study
+        study.now().require("settings", versions["settings"])
+        # Candidates are taken as they are, so they can have no steps.
+        study.change("suggest", {"candidates": study.keep_table(intake), "step": None}, versions)
+        return written(here, study.command("suggest"))
+
+    return await here.answer(answer)
+
+
 def runs_of(now: Snapshot) -> SheetRuns:
     given = now.arguments("suggest")
     files = [*now.data, *as_list(now.stated("suggest").get("candidates"))]
     key = bearing_on_roles(given), list(map(now.folder.version, files))
     return now.memo.get("runs", key, lambda: read_runs(given))
+
+
+def _known(study: Study, now: Snapshot) -> KnownColumns:
+    """Recipes need only the model, so they do not wait for a sheet that is absent or unreadable."""
+    has_model = now.versions["model"] != ABSENT
+    try:
+        if now.has_sheet or not has_model:
+            return runs_of(now).known
+    except InputError:
+        if not has_model:
+            raise
+    return KnownColumns.of_model(study.model.current().bundle)
 
 
 def _saved(now: Snapshot, known: KnownColumns) -> Question:
@@ -79,6 +110,7 @@ def _described(now: Snapshot, known: KnownColumns) -> dict[str, Any]:
         "plan": {
             name: runs[name] for name in (*OF_A_PLAN, "runs") if name in runs and "terms" in runs
         },
+        "candidates": now.stated("suggest").get("candidates"),
         "apart": list(dict.fromkeys(apart)),
     }
 
@@ -86,7 +118,7 @@ def _described(now: Snapshot, known: KnownColumns) -> dict[str, Any]:
 def _save(study: Study, body: Edited) -> dict[str, Any]:
     """A form with a problem that the file does not have already is checked, and not saved."""
     now = study.now()
-    known = runs_of(now).known
+    known = _known(study, now)
     before = _saved(now, known)
     inherited = {own.message for own in problems(before, known) if not own.is_unfinished}
     is_saved = all(own.message in inherited for own in problems(body.question, known))
@@ -114,7 +146,7 @@ def _save(study: Study, body: Edited) -> dict[str, Any]:
     ]
     study.edit(edits, body.versions)
     now = study.now()
-    known = runs_of(now).known
+    known = _known(study, now)
     return (
         _described(now, known)
         | decisions.checked(body.question, known)

@@ -106,7 +106,7 @@ async def enter_results(request: Request, here: Here) -> Response:
         now = here.study.now()
         now.require("sheet", body.versions.get("sheet"))
         sheet, given = now.require_sheet(), now.arguments("suggest")
-        cells = checked_cells(sheet, body.cells, runs_of(now).results, given)
+        cells = checked_cells(sheet, body.cells, runs_of(now), given)
         edits = [{"op": "set", **vars(cell)} for cell in cells]
         return written(here, undo=here.study.edit(edits, body.versions))
 

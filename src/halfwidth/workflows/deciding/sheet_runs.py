@@ -14,7 +14,7 @@ from halfwidth.core import names
 from halfwidth.core.errors import InputError
 from halfwidth.core.findings import quoted
 from halfwidth.data.inputs import Described
-from halfwidth.design.goal import columns_of
+from halfwidth.design.goal import columns_of, targets_to_pass
 from halfwidth.design.space import is_range
 from halfwidth.tables.problems import BadCellsError
 from halfwidth.tables.roles.planned import PlannedSheet
@@ -34,6 +34,7 @@ from halfwidth.workflows.suggesting.sheet import as_rows
 _NOTED_IN_A_RUN = Role.BLOCK, Role.COVARIATE, Role.TIME, Role.STANDARD_ERROR, Role.RESULT
 _OF_CELLS = "na", "decimal", "failed", "limit"
 _NO_RESULT = 'is no result. Type a number, a limit such as "<0.5", or "failed".'
+_NO_OUTCOME = 'is no result. Type "pass" or "fail".'
 _ONE_MARK = re.compile(r"([<>≤≥]?=? *[-+]?\d*)[.,](\d+(?:[eE][-+]?\d+)?)")
 _MAY_BE_THOUSANDS = re.compile(r"\D*[1-9]\d{0,2},\d{3}")
 
@@ -81,6 +82,11 @@ def bearing_on_roles(given: Mapping[str, Any]) -> dict[str, Any]:
     """All that `read_runs` goes by. Once the results are named, the goal changes no role."""
     unused = ("step", "x_std", "cost", *(OF_THE_GOAL if given.get("target") else ()))
     found = {key: own for key, own in given.items() if key not in unused}
+    if given.get("target"):
+        # Before there are results, only a spec shows that one is a pass or a fail.
+        found["spec"] = {
+            n: own for n, own in given.get("spec", {}).items() if isinstance(own, bool)
+        }
     if ranges := [name for name, own in given.get("vary", {}).items() if is_range(own)]:
         found["vary"] = {**given["vary"], **dict.fromkeys(ranges, (0, 1))}
     return found
@@ -117,7 +123,8 @@ def _of(given: Given) -> SheetRuns:
     kinds = dict(Described.learn(runs.X[settings]).inputs) if settings else {}
     inputs = [KnownInput.of(name, kinds[name]) for name in settings]
     inputs += [_covariate(table, name) for name in covariates]
-    known = KnownColumns(inputs, list(runs.Y), list(runs.pass_fail), others, as_read(table.units()))
+    pass_fail = list(dict.fromkeys([*runs.pass_fail, *targets_to_pass(given.goal, list(runs.Y))]))
+    known = KnownColumns(inputs, list(runs.Y), pass_fail, others, as_read(table.units()))
     typed, places = table.as_typed.names, table.places(np.ones(len(table), dtype=bool))
     lines, is_own = places.lines, places.files == 0
     # Replicates stand in one line, so a line waits only if they all do.
@@ -161,7 +168,7 @@ class Cell:
 
 
 def checked_cells(
-    sheet: Sheet, cells: Sequence[Cell], results: Sequence[str], given: Mapping[str, Any]
+    sheet: Sheet, cells: Sequence[Cell], runs: SheetRuns, given: Mapping[str, Any]
 ) -> list[Cell]:
     """The cells with the sheet's decimal mark. A result that could not be read is refused."""
     if outside := [cell.row for cell in cells if not 0 <= cell.row < len(sheet)]:
@@ -169,22 +176,26 @@ def checked_cells(
     mark = "," if given.get("decimal") == "," or sheet.separator == ";" else "."
     found = [replace(cell, text=_with_mark(cell.text.strip(), mark)) for cell in cells]
     how = reading_of({key: given[key] for key in _OF_CELLS if key in given})
-    for name in (name for name in results if any(cell.column == name for cell in found)):
+    for name in (name for name in runs.results if any(cell.column == name for cell in found)):
         column = sheet.column(name).to_pylist()
         for cell in (cell for cell in found if cell.column == name):
             column[cell.row] = cell.text
         try:
             Table.read(pd.DataFrame({name: column}), how).results(name)
         except BadCellsError as error:
-            _refuse_own(error, sheet, [cell for cell in found if cell.column == name])
+            own = [cell for cell in found if cell.column == name]
+            _refuse_own(error, sheet, own, is_pass_fail=name in runs.known.pass_fail)
     return found
 
 
-def _refuse_own(error: BadCellsError, sheet: Sheet, typed: Sequence[Cell]) -> None:
+def _refuse_own(
+    error: BadCellsError, sheet: Sheet, typed: Sequence[Cell], *, is_pass_fail: bool
+) -> None:
     """A bad cell that was there before does not keep others from being filled in."""
     for bad, cell in itertools.product(error.cells, typed):
         if bad.text == cell.text:
-            complaint = _NO_RESULT if bad.complaint.startswith("is not a number") else bad.complaint
+            usual = _NO_OUTCOME if is_pass_fail else _NO_RESULT
+            complaint = usual if bad.complaint.startswith("is not a number") else bad.complaint
             place = f'Line {sheet.lines[cell.row]}, "{cell.column}": {bad.shown} '
             raise InputError(place + complaint) from error
 

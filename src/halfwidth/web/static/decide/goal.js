@@ -2,6 +2,7 @@
 
 import { computed, link, study } from "../shell/kit.js";
 import { AimsForm } from "./aims-form.js";
+import { CandidatesForm } from "./candidates-form.js";
 import { CostsForm, hasSources } from "./costs-form.js";
 import { obstacle, SavedTag, WithQuestion } from "./form-state.js";
 import { InputsForm } from "./inputs-form.js";
@@ -10,7 +11,7 @@ import { ResultsForm } from "./results-form.js";
 import { RulesForm } from "./rules-form.js";
 
 export const Goal = {
-  components: { AimsForm, CostsForm, InputsForm, ResultsForm, RulesForm, SavedTag, WithQuestion },
+  components: { AimsForm, CandidatesForm, CostsForm, InputsForm, ResultsForm, RulesForm, SavedTag, WithQuestion },
   setup() {
     const runs = computed(() => ({ label: study.versions.sheet ? "Get the next runs" : "Get the first runs", href: link("decide/runs") }));
     const next = computed(() => (study.versions.model ? { label: "Find recipes", href: link("decide/recipes") } : runs.value));
@@ -25,6 +26,7 @@ export const Goal = {
       <WithQuestion>
         <hw-card title="Inputs" :hint="question.hasData ? 'A box that you leave empty takes its value from the data.' : 'What you can set for a run.'">
           <InputsForm />
+          <CandidatesForm />
         </hw-card>
         <hw-card v-if="!question.known.results.length" title="Results" hint="What you measure after a run.">
           <ResultsForm />
@@ -39,7 +41,7 @@ export const Goal = {
         </hw-card>
         <hw-card v-if="hasSources" title="Related sources"><CostsForm /></hw-card>
       </WithQuestion>
-      <template v-if="question.form?.inputs.length" #next>
+      <template v-if="question.form?.inputs.length || question.candidates" #next>
         <span v-if="obstacle" class="hw-quiet">{{ obstacle }}</span>
         <template v-else>
           <q-btn outline label="Plan a study of the effects" :href="link('decide/plan')" />

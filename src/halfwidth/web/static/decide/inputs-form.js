@@ -114,14 +114,14 @@ export const InputsForm = {
   template: `
     <div class="decide-rows">
       <InputRow v-for="(row, index) in question.form.inputs" :key="keyOf(row)" :row="row" :index="index" />
-      <p v-if="!question.form.inputs.length" class="hw-quiet">
+      <p v-if="!question.form.inputs.length && !question.candidates" class="hw-quiet">
         None yet. An input is anything that you set for a run: a temperature, an amount, a choice of solvent.
       </p>
-      <div v-if="!question.hasData" class="hw-row">
+      <div v-if="!question.hasData && !question.candidates" class="hw-row">
         <q-btn :color="question.form.inputs.length ? undefined : 'primary'" :outline="question.form.inputs.length > 0"
           icon="add" label="Add an input" @click="add" />
       </div>
-      <p v-else-if="!study.readOnly" class="hw-quiet">
+      <p v-else-if="question.hasData && !study.readOnly" class="hw-quiet">
         The inputs are columns of your sheet. To add or drop one, <a :href="link('data')">change the sheet</a>.
       </p>
     </div>`,

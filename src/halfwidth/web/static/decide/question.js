@@ -21,7 +21,7 @@ const isPlain = (aim) => !Object.keys(aim.at).length;
  * server last saw it, to which the `problems` belong. `error` says why there is no form.
  */
 export const question = reactive({
-  form: null, known: null, problems: [], spellings: {}, apart: [], plan: {}, checked: null, isSaved: true, error: null,
+  form: null, known: null, problems: [], spellings: {}, apart: [], plan: {}, candidates: null, checked: null, isSaved: true, error: null,
   pins: computed(() => pins.all),
   /** By name, each spec that has no conditions. */
   specs: computed(() => {
@@ -70,7 +70,7 @@ async function loadSaved({ force = false } = {}) {
   const reply = await ask("decide/question");
   const isNew = force || JSON.stringify(reply.question) !== stored;
   versions = reply.versions;
-  Object.assign(question, { plan: reply.plan, apart: reply.apart });
+  Object.assign(question, { plan: reply.plan, apart: reply.apart, candidates: reply.candidates });
   if (isNew) {
     stored = JSON.stringify(reply.question);
     Object.assign(question, { form: reply.question, isSaved: true });
