@@ -4,7 +4,8 @@ import { computed } from "../shell/kit.js";
 import { FigureCell, LineHeading, linesOf, titleOf } from "./figures.js";
 import { sentence } from "./words.js";
 
-const MOST_BESIDE_A_NOTE = 5; // chosen by eye, on a laptop's screen
+// Chosen by eye, on a laptop's screen: the columns beside which any note fits, and a note that always does.
+const MOST_BESIDE_A_NOTE = 5, SHORT_NOTE = 24;
 
 export const RunTable = {
   components: { FigureCell, LineHeading },
@@ -22,10 +23,11 @@ export const RunTable = {
     const lines = computed(() => linesOf(props.runs));
     const settings = computed(() => lines.value.settings.toSorted((a, b) => props.first.includes(b.key) - props.first.includes(a.key)));
     const reasons = computed(() => props.runs.recipes.map((run) => sentence(props.reason(run.note))));
-    /** A note that all the runs have is given once. Beside many columns, each goes below its run. */
+    /** A note that all the runs have is given once. Beside many columns, a long one goes below its run. */
     const notesGo = computed(() => {
       if (new Set(reasons.value).size === 1) return "once";
-      return settings.value.length + lines.value.outcomes.length <= MOST_BESIDE_A_NOTE ? "beside" : "below";
+      const hasRoom = settings.value.length + lines.value.outcomes.length <= MOST_BESIDE_A_NOTE;
+      return hasRoom || reasons.value.every((own) => own.length <= SHORT_NOTE) ? "beside" : "below";
     });
     return { lines, settings, reasons, notesGo, titleOf };
   },
