@@ -196,6 +196,19 @@ def test_no_figure_outlives_its_question_and_no_reply_spoils_what_is_typed(visit
     page.keyboard.type("20\n")
     assert values(page, *PARTS) == [41.3, 20, 38.7]
 
+    page.route(PROFILE, lambda route: held_back.append(route))
+    for label, text in (("resin", "10"), ("cure", "111"), ("filler", "70")):
+        box(page, label).fill(text)
+        box(page, label).press("Enter")
+    with page.expect_request(PROFILE):
+        held_back[1].continue_()
+    assert box(page, "cure").input_value() == "111"
+    box(page, "oil").fill("20")
+    box(page, "oil").press("Enter")
+    held_back[2].continue_()
+    page.unroute(PROFILE)
+    assert values(page, *PARTS, "cure") == [10, 70, 20, 111]
+
     enter(page, {"cure": "1,250"})
     expect(page.get_by_text("Leave out the comma")).to_be_visible()
     assert are_legible(page) == {False}

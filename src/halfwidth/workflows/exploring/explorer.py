@@ -53,7 +53,7 @@ class Explorer:
         parts = zip(columns, labels_of(columns, bundle), kinds, sample, strict=True)
         controls = [Control.of(*part) for part in parts]
         start = {
-            control.name: entry if control.categories else float(entry)
+            control.name: entry if control.categories else float(entry or 0)
             for control, entry in zip(controls, first, strict=True)
         }
         found = cls(bundle, controls, Ties.of(controls, domain), start, [])

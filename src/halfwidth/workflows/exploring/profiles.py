@@ -92,7 +92,10 @@ def profile(
 
 def by_swing(explorer: Explorer, level: float) -> list[str]:
     """The inputs, first those along which some target changes most inside the data."""
-    curves = profile(explorer, explorer.start, Asked(level, {})).curves
+    try:
+        curves = profile(explorer, explorer.start, Asked(level, {})).curves
+    except ValueError:  # A pipeline's own steps may refuse the end of a slider.
+        return explorer.names
     swings = np.zeros((len(explorer.bundle.targets), len(curves)))
     for j, curve in enumerate(curves):
         for k, band in enumerate(curve.predictions.targets.values()):

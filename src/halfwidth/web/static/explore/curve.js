@@ -16,7 +16,7 @@ const HISTOGRAM_SHARE = 0.13; // of the chart's height
 // A mode of uPlot's join, in which a gap of one series takes in the places that only others have.
 const GAPS_EXPAND = 2;
 
-const line = (more) => ({ points: { show: false }, width: 0, ...more });
+const line = (more) => ({ points: { show: false }, width: 0, pxAlign: 0, ...more });
 const SERIES = [
   {},
   line({ stroke: colours.blue }), line({ stroke: colours.blue }), line({ stroke: colours.blue, width: 2 }),

@@ -20,8 +20,8 @@ export const Frame = {
     <hw-screen :title="title" :lead="lead">
       <template v-if="model" #actions>
         <Praise />
-        <q-btn v-if="hasSetting" flat icon="restart_alt" :label="$q.screen.xs ? undefined : 'Start over'" aria-label="Start over" @click="startOver" />
-        <q-btn outline icon="link" :label="$q.screen.xs ? undefined : 'Copy a link'" aria-label="Copy a link" @click="copyLink" />
+        <q-btn v-if="hasSetting" flat :icon="$q.screen.xs ? undefined : 'restart_alt'" label="Start over" @click="startOver" />
+        <q-btn outline :icon="$q.screen.xs ? undefined : 'link'" label="Copy a link" @click="copyLink" />
       </template>
       <template v-if="model">
         <Doubts />

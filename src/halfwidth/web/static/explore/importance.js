@@ -3,7 +3,7 @@
 import { colours, computed, counted, go, link, percent, plain, ref, useAnswer, useLinked } from "../shell/kit.js";
 import { Frame } from "./frame.js";
 import { ofThisModel } from "./profile.js";
-import { description, model } from "./setting.js";
+import { isCurrent, model } from "./setting.js";
 import { listed, quantityOf, titleOf } from "./words.js";
 
 // Judgements: how many inputs are named, get a bar and get a curve at first, and the least share that counts.
@@ -66,8 +66,8 @@ export const Importance = {
   setup() {
     const chosen = useLinked("target", ""), showsAll = ref(false);
     const output = computed(() => model.value?.outputs.find((own) => own.name === chosen.value) ?? model.value?.outputs[0]);
-    const answer = useAnswer("importance", () => description.value && { target: output.value.name }, { on: ["model"] });
-    const last = ofThisModel(answer), found = computed(() => (last.value?.target === output.value.name ? last.value : null));
+    const answer = useAnswer("importance", () => (isCurrent.value ? { target: output.value.name } : null), { on: ["model"] });
+    const last = ofThisModel(answer), found = computed(() => (last.value?.target === output.value?.name ? last.value : null));
     const inputOf = (name) => model.value.inputs.find((input) => input.name === name);
     const labelOf = (name) => inputOf(name)?.label ?? name;
     const rows = computed(() => found.value.importance.filter((own) => inputOf(own.input)));

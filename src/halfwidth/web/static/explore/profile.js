@@ -2,7 +2,7 @@
 
 import { question } from "../decide/question.js";
 import { computed, useAnswer, watch } from "../shell/kit.js";
-import { blocks, description, follow, held, level, model, request } from "./setting.js";
+import { blocks, follow, held, isCurrent, level, model, request } from "./setting.js";
 
 /** Those of the goal's specs that are about a target of the model, and of the right kind for it. */
 export const specs = computed(() => {
@@ -14,7 +14,7 @@ export const specs = computed(() => {
 });
 
 /** What every question about the model has, or null while the model is not known. */
-export const common = () => description.value && { level: level.value, specs: specs.value };
+export const common = () => (isCurrent.value ? { level: level.value, specs: specs.value } : null);
 
 /** An answer's last result, unless that is of another model than the page describes. */
 export const ofThisModel = (answer) => computed(() => (answer.shown?.version === model.value?.version ? answer.shown : null));

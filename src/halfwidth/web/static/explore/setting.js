@@ -7,6 +7,9 @@ export const description = useAnswer("model", () => (study.versions.model ? {} :
 /** While a new model is being fetched, this is still the earlier one, and nothing is asked of it. */
 export const model = computed(() => description.shown);
 
+/** Whether that is the present model, so that it can be asked. */
+export const isCurrent = computed(() => description.value !== null && description.value === model.value);
+
 const linked = {
   row: useLinked("row", {}),
   held: useLinked("held", null),
@@ -73,7 +76,7 @@ export function move(values, change = "slid") {
   const last = request.value, names = Object.keys(values);
   // One drag starts from one recipe, so that going back restores the proportions of the others.
   const isSameDrag = change === "slid" && last.change === "slid" && `${last.moved}` === `${names}`;
-  const unanswered = isAnswered || last.change === "typed" ? [] : last.moved;
+  const unanswered = isAnswered ? [] : last.moved;
   const typedBefore = change === "typed" && last.change === "typed" ? [...last.kept, ...last.moved] : [];
   const moved = [...new Set([...unanswered, ...names])], kept = [...new Set(typedBefore)];
   ask({ ...(isSameDrag ? last.row : row.value), ...values }, { moved, change, kept });
@@ -82,10 +85,11 @@ export function move(values, change = "slid") {
 
 export const rescale = () => ask(row.value, { change: "rescaled" });
 
-/** Take the row as the server has completed it. An answer that is `late` has the moved inputs wrong. */
+/** Take the row as the server has completed it. A `late` answer must not undo what was set since. */
 export function follow(found, { late }) {
-  const moved = late ? request.value.moved.map((name) => [name, row.value[name]]) : [];
-  const values = { ...found, ...Object.fromEntries(moved) };
+  const { moved, kept } = request.value;
+  const followers = model.value.followers.filter((name) => !moved.includes(name) && !kept.includes(name));
+  const values = late ? { ...row.value, ...Object.fromEntries(followers.map((name) => [name, found[name]])) } : found;
   isAnswered = !late;
   if (JSON.stringify(values) !== JSON.stringify(row.value)) show(values);
 }
