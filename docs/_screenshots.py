@@ -4,6 +4,7 @@ It needs the dev extra and chromium. Given a folder, it keeps the study there, a
 need not fit the model again.
 """
 
+import contextlib
 import io
 import shutil
 import subprocess
@@ -17,9 +18,9 @@ from playwright.sync_api import sync_playwright
 DOCS = Path(__file__).resolve().parent
 sys.path.insert(0, str(DOCS.parent / "tests"))
 
-from browsing import cell, press, settled, type_in  # noqa: E402
+from browsing import cell, choose, enter, press, settled, type_in  # noqa: E402
 
-WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
+WIDE, NARROW = {"width": 1440, "height": 880}, {"width": 390, "height": 880}
 SLIP = 16, 5  # the example's strength that lacks its decimal point
 GAP = 24
 
@@ -57,36 +58,44 @@ def from_the_sheet_to_a_model(page):
 def from_the_model_to_a_recipe(page):
     save("app_model", picture(page))
     press(page, "Explore")
-    save("what_if", picture(page))
     press(page, "Contour")
+    press(page, "Move to the best chance")
     save("app_contour", picture(page), picture(page, NARROW))
     page.set_viewport_size(WIDE)
     press(page, "Decide")
     press(page, "Recipes")
+    choose(page, "Goal", "As high as possible", page.get_by_label("Goal for Strength"))
     press(page, "Find recipes")
+    found = page.get_by_role("heading", name="Recipes found")
+    found.evaluate("heading => scrollBy(0, heading.getBoundingClientRect().top - 36)")
     save("app_recipes", picture(page))
 
 
-def main(folder):
-    folder.mkdir(exist_ok=True)
-    command = [sys.executable, "-m", "halfwidth", "app", folder, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+@contextlib.contextmanager
+def page_of(browser, *command):
+    """The page of a halfwidth command that serves one."""
+    line = [sys.executable, "-m", "halfwidth", *command, "--port", "0"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = next(word for word in server.stderr.readline().split() if "://" in word)
-            with sync_playwright() as driver:
-                browser = driver.chromium.launch(
-                    executable_path=shutil.which("chromium"),
-                    ignore_default_args=["--hide-scrollbars"],
-                )
-                page = browser.new_page(viewport=WIDE, reduced_motion="reduce")
+            with browser.new_page(viewport=WIDE, reduced_motion="reduce") as page:
                 page.set_default_timeout(600_000)
                 page.goto(address)
-                if not (folder / "model.hw").exists():
-                    from_the_sheet_to_a_model(settled(page))
-                from_the_model_to_a_recipe(settled(page))
+                page.add_style_tag(content="html { scrollbar-width: none; }")
+                yield settled(page)
         finally:
             server.terminate()
 
 
-with tempfile.TemporaryDirectory() as temporary:
-    main(Path(sys.argv[1]) if sys.argv[1:] else Path(temporary, "Glued joints"))
+with tempfile.TemporaryDirectory() as temporary, sync_playwright() as driver:
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(temporary, "Glued joints")
+    chromium = driver.chromium.launch(
+        executable_path=shutil.which("chromium"), ignore_default_args=["--hide-scrollbars"]
+    )
+    with page_of(chromium, "app", folder) as app:
+        if not (folder / "model.hw").exists():
+            from_the_sheet_to_a_model(app)
+        from_the_model_to_a_recipe(app)
+    with page_of(chromium, "serve", folder / "model.hw") as served:
+        enter(served, {"Strength at least": 22})
+        save("what_if", picture(served))

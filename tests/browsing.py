@@ -28,9 +28,9 @@ def enter(page, values):
         settled(page)
 
 
-def choose(page, label, option):
-    """Picks an option from the list with that label."""
-    page.get_by_role("combobox", name=label, exact=True).press("ArrowDown")
+def choose(page, label, option, within=None):
+    """Picks an option from the list with that label, which may lie `within` a part of the page."""
+    (within or page).get_by_role("combobox", name=label, exact=True).press("ArrowDown")
     page.get_by_role("option", name=option, exact=True).click()
     settled(page)
 

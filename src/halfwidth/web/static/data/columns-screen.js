@@ -1,10 +1,13 @@
 // Every column at once: how it was read and why, and what was noticed on the way.
 
-import { computed, link, study } from "../shell/kit.js";
+import { computed, link, ref, study } from "../shell/kit.js";
 import { ColumnMenu, TargetQuestion } from "./column-controls.js";
 import { arrival } from "./intake.js";
 import { NextStep } from "./next-step.js";
 import { useReading } from "./reading.js";
+
+// A judgement: the menus of more columns than this take over a second to draw.
+const AT_ONCE = 60;
 
 export const ColumnsScreen = {
   components: { ColumnMenu, NextStep, TargetQuestion },
@@ -17,7 +20,7 @@ export const ColumnsScreen = {
     });
     const ofSeverity = (isNote) => notes.value.filter((own) => (own.severity === "note") === isNote);
     const cellOf = ({ line, column }) => link("data/sheet", { cell: { line, column } });
-    return { answer, cellOf, ofSeverity };
+    return { AT_ONCE, answer, cellOf, count: ref(AT_ONCE), ofSeverity };
   },
   template: `
     <hw-screen title="How the columns were read" lead="Each role was worked out from the sheet, unless you chose it. Change any that is wrong.">
@@ -31,7 +34,7 @@ export const ColumnsScreen = {
           <table class="hw-table data-columns">
             <thead><tr><th>Column</th><th>Role</th><th>Kind</th><th>Values</th><th>Why this role</th></tr></thead>
             <tbody>
-              <tr v-for="column in value.columns" :key="column.name">
+              <tr v-for="column in value.columns.slice(0, count)" :key="column.name">
                 <th scope="row">{{ column.name }}</th>
                 <td><ColumnMenu :reading="value" :column="column" what="role" hide-label /></td>
                 <td><ColumnMenu :reading="value" :column="column" what="kind" hide-label /></td>
@@ -40,6 +43,10 @@ export const ColumnsScreen = {
               </tr>
             </tbody>
           </table>
+          <div v-if="value.columns.length > count" class="hw-row">
+            <q-btn outline label="Show more columns" @click="count += AT_ONCE" />
+            <span class="hw-quiet">{{ count }} of {{ value.columns.length }} are shown.</span>
+          </div>
         </hw-card>
         <hw-card v-if="ofSeverity(true).length" title="Notes on the sheet"><hw-findings :findings="ofSeverity(true)" /></hw-card>
       </hw-answer>

@@ -1,6 +1,6 @@
 // Bringing in rows: a dropped file, pasted cells, or a file that is in the folder already.
 
-import { change, computed, ref, shallowRef, study } from "../shell/kit.js";
+import { change, computed, onMounted, onUnmounted, ref, shallowRef, study } from "../shell/kit.js";
 
 const TABLES = ".csv,.tsv,.txt,.dat,.data,.xlsx,.xlsm,.xlsb,.xls,.ods,.parquet,.mat";
 // The arguments that say where a file's table is and how it is written.
@@ -13,7 +13,7 @@ export const Intake = {
   props: { mode: { type: String, default: "replace" }, offerFolder: Boolean },
   emits: ["done"],
   setup(props, { emit }) {
-    const text = ref(""), isBusy = ref(false), refusals = ref([]);
+    const root = ref(null), text = ref(""), isBusy = ref(false), refusals = ref([]);
     let last = null;
 
     /** `send` takes the answers to the questions that the table has raised so far. */
@@ -50,11 +50,22 @@ export const Intake = {
     const adopt = (file) => attempt((reading) => change("sheet/adopt", { file, reading }, options()));
     const retry = (name) => (value) => attempt(last.send, { ...last.reading, [name]: value });
     const remedies = Object.fromEntries(READING.map((name) => [name, retry(name)]));
+
+    /** Cells may be pasted anywhere on the screen, and not only into their box. */
+    function onPaste(event) {
+      if (!root.value?.isConnected || event.target.closest?.("input, textarea")) return;
+      text.value = event.clipboardData.getData("text/plain");
+      root.value.querySelector("textarea").focus();
+      event.preventDefault();
+    }
+
+    onMounted(() => document.addEventListener("paste", onPaste));
+    onUnmounted(() => document.removeEventListener("paste", onPaste));
     const files = computed(() => (props.offerFolder ? study.files : []));
-    return { TABLES, adopt, files, isBusy, paste, refusals, remedies, text, upload };
+    return { TABLES, adopt, files, isBusy, paste, refusals, remedies, root, text, upload };
   },
   template: `
-    <div class="hw-stack">
+    <div ref="root" class="hw-stack">
       <hw-findings :findings="refusals" :remedies="remedies" own-only />
       <div class="data-ways">
         <hw-drop label="Drop a workbook or a CSV file here" hint="The original is kept as it is." :accept="TABLES" :disable="isBusy" @file="upload" />

@@ -54,7 +54,7 @@ const Sheet = {
     };
   },
   template: `
-    <hw-screen title="Your runs" :lead="lead">
+    <hw-screen title="Your runs" :lead="lead" @dragenter="isAdding ||= $event.dataTransfer.types.includes('Files')">
       <template #actions>
         <q-btn outline icon="add" label="Add data" @click="isAdding = true" />
         <NextStep :reading="answer.shown" />
