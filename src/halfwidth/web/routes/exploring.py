@@ -33,8 +33,8 @@ async def importance(request: Request, here: Here) -> Response:
     target = (await parsed(request, bodies.Importance)).target
     found = await asyncio.to_thread(_as_reported, here, target)
     found = found or await here.slowly(request, long_answers.what_matters, target)
-    findings = [dict(finding_json(own), remedies=[]) for own in found["findings"]]
-    return await here.answer(lambda: found | {"target": target, "findings": findings})
+    found["findings"] = [finding_json(own, read_only=True) for own in found["findings"]]
+    return await here.answer(lambda: found | {"target": target})
 
 
 def _as_reported(here: Context, target: str) -> dict[str, Any] | None:
