@@ -87,6 +87,13 @@ def test_on_a_log_scale_the_mean_stays_within_the_interval(data_dir):
     assert p.quantile(0.05) < p.mean < p.quantile(0.95)
 
 
+def test_logarithms_are_not_chosen_for_an_equation_that_soon_turns_negative():
+    x = pd.DataFrame({"x": np.linspace(0.1, 4, 30)})
+    results = x["x"] * (5 - x["x"]) * np.random.default_rng(0).lognormal(0, 0.1, 30)
+    model = hw.Equation("a * x + b * x^2").fit(x, results)
+    assert np.diff(model.predict_interval(pd.DataFrame({"x": [4.9, 5, 5.1]}))).max() < 10
+
+
 def test_a_slip_is_named():
     model = hw.Equation(RIGHT).fit(X, y.mask(X.index == 9, 10 * y))
     assert findings(model)["equation_outlier"].numbers["row"] == 9

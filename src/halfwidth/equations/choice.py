@@ -217,7 +217,23 @@ def _in_proportion(plain: Estimate) -> Estimate | None:
     if problem.undefined(plain.theta).any():
         return None
     found = problem.solved(plain.theta)
-    return None if found.unsettled.any() else found
+    return None if found.unsettled.any() or _turns_negative(found) else found
+
+
+def _turns_negative(found: Estimate) -> bool:
+    """Whether it does so beyond the data, where its logarithm would then be infinitely uncertain.
+
+    Each column is moved by up to its range, but a positive one only halfway to 0.
+    """
+    law, cases = found.problem.law, found.problem.cases
+    for name, column in cases.numbers.items():
+        shift = np.ptp(column) * (not name.at)
+        lower = np.maximum(column - shift, column / 2) if column.min() >= 0 else column - shift
+        for moved in (lower, column + shift):
+            beyond = replace(cases, numbers=cases.numbers | {name: moved})
+            if (law.value(found.theta, beyond) < 0).any():
+                return True
+    return False
 
 
 def _better_scale(plain: EquationFit, other: Estimate, rows: Rows, tuning: Index) -> EquationFit:

@@ -80,6 +80,7 @@ class Equation(DistributionRegressor):
         O'Hagan (2001) for the discrepancy.
     """
 
+    _is_honest_on_effects = True  # as benchmarks/equations.py measures
     _fitted = ("_predictor", "_constants", "findings_", "noise_", "block_std_", "y_std_", "domain_")
 
     formula: str
