@@ -71,7 +71,7 @@ def _installed(package: str, place: str) -> Path:
     if path is None or not path.exists():
         raise MissingLibraryError(
             f"The page needs the file {place} of the package {package}. Install a release that "
-            'has it with: pip install "halfwidth[web]"'
+            'has it with this, in your clone: pip install ".[web]"'
         )
     return path
 

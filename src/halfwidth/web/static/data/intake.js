@@ -71,7 +71,7 @@ export const Intake = {
         <hw-drop label="Drop a workbook or a CSV file here" hint="The original is kept as it is." :accept="TABLES" :disable="isBusy" @file="upload" />
         <div class="data-paste">
           <q-input v-model="text" type="textarea" label="Or paste cells, with their headings" stack-label rows="7" wrap="off" spellcheck="false"
-            placeholder="Copy them from Excel, JMP or any other table." />
+            placeholder="From Excel, JMP or any other table" />
           <q-btn :outline="!text.trim()" :color="text.trim() ? 'primary' : undefined" label="Use these cells" :disable="!text.trim() || isBusy" @click="paste" />
         </div>
       </div>

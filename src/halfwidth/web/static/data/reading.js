@@ -31,6 +31,7 @@ export function kindText(column) {
 
 export function overview({ rows, columns }) {
   const count = (test) => columns.filter(test).length;
+  if (rows === 0) return "No rows yet. Type or paste your runs under the headings.";
   return `${counted(rows, "row")}, with ${counted(count(isInput), "input")} and ${counted(count(isTarget), "result")} to predict.`;
 }
 

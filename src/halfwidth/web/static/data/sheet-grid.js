@@ -11,6 +11,9 @@ import { BLOCK, useRows } from "./rows.js";
 // In pixels: a row of text, and a row with a drawing.
 const ROW = 32, MOLECULE_ROW = 64;
 
+// A cell with more letters than this may be cut short, so its tooltip has them all.
+const ALWAYS_FITS = 10;
+
 export const SheetGrid = {
   /** `reading` is null while the last one no longer describes the sheet. */
   props: { reading: Object, marks: Map },
@@ -36,7 +39,7 @@ export const SheetGrid = {
         initialWidth: widthOf(name, ...describe(name)),
         editable: ({ data }) => data !== undefined,
         valueGetter: ({ node }) => rows.textAt(node, j),
-        tooltipValueGetter: ({ node }) => markAt(node, name)?.message,
+        tooltipValueGetter: ({ node, value }) => markAt(node, name)?.message ?? (value?.length > ALWAYS_FITS ? value : undefined),
         cellRenderer: molecules.value.includes(name) ? moleculeCell : undefined,
         cellClassRules: {
           "data-bad": ({ node }) => markAt(node, name)?.kind === "bad",
@@ -68,7 +71,9 @@ export const SheetGrid = {
 
     function selectColumn({ column }) {
       const j = Number(column.getColId());
-      if (!Number.isNaN(j)) selectAll({ row: 0, column: j }, { row: Math.max(rows.count.value - 1, 0), column: j });
+      if (Number.isNaN(j)) return;
+      selectAll({ row: 0, column: j }, { row: Math.max(rows.count.value - 1, 0), column: j });
+      range.value = { ...range.value, isColumn: true };
     }
 
     function announce() {

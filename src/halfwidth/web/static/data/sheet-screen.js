@@ -25,7 +25,7 @@ const Sheet = {
     });
     const selectedRows = computed(() => {
       const own = selection.value;
-      return own ? Math.max(Math.min(own.bottom + 1, study.sheet?.rows ?? 0) - own.top, 0) : 0;
+      return own && !own.isColumn ? Math.max(Math.min(own.bottom + 1, study.sheet?.rows ?? 0) - own.top, 0) : 0;
     });
 
     function showNext(kind) {
@@ -94,6 +94,12 @@ const Sheet = {
 
 export const SheetScreen = {
   components: { Sheet, Start },
-  setup: () => ({ study }),
-  template: `<Sheet v-if="study.sheet" /><Start v-else />`,
+  setup: () => ({ isStartingOver: ref(false), study }),
+  template: `
+    <Sheet v-if="study.sheet" />
+    <hw-empty v-else-if="study.problem && !isStartingOver" icon="report_problem" title="The sheet cannot be opened">
+      Put right what the line above names, and this page will go on by itself. Nothing has been changed.
+      <template #actions><q-btn outline label="Bring another table" @click="isStartingOver = true" /></template>
+    </hw-empty>
+    <Start v-else />`,
 };

@@ -13,7 +13,7 @@ export const Ready = {
       <hw-findings v-if="value.problem" :findings="[value.problem]">
         <q-btn outline label="Go to the sheet" :href="link('data/sheet')" />
       </hw-findings>
-      <hw-card title="Ready to fit" :hint="'From the ' + $f.counted(value.rows, 'row') + ' of your sheet.'">
+      <hw-card :title="canBeFitted(value) ? 'Ready to fit' : 'Not ready yet'" :hint="'From the ' + $f.counted(value.rows, 'row') + ' of your sheet.'">
         <div class="model-plan">
           <div>
             <h3>From these inputs</h3>
