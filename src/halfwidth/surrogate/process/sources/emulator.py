@@ -18,9 +18,11 @@ from halfwidth.surrogate.process.member import AveragedGP
 from halfwidth.surrogate.process.warping import known_variances
 
 # Judgements, chosen on the design half of benchmarks/sources.py. The process's own standard
-# deviation is raised by the first, and is at most the second times the spread of the results. From
-# the third times that spread on, the mean is kept within their range.
-_MARGIN, _WIDEST, _DOUBTFUL = 1.25, 1.5, 0.5
+# deviation is raised by the first, and is at most the second times the spread of the results.
+_MARGIN, _WIDEST = 1.25, 1.5
+# Chosen likewise, in spreads: the standard deviation from which the mean keeps within the range of
+# the results, and that at which it is halfway back to their mean.
+_DOUBTFUL, _HALF_LOST = 0.5, 0.8
 # A judgement: with so many repeats of a setting, they show how much of the scatter is noise.
 _FEWEST_REPEATS = 3
 # A key is the upper 52 bits of a fingerprint, which a float holds exactly.
@@ -110,7 +112,9 @@ class Emulator:
         mean, variance, _ = self.gp.predict(X)
         doubt = np.minimum(variance / (_DOUBTFUL * self.spread) ** 2, 1)
         std = np.minimum(_MARGIN * np.sqrt(variance), _WIDEST * self.spread)
-        return mean + doubt * (mean.clip(*self.ends) - mean), floats(std)
+        mean = mean + doubt * (mean.clip(*self.ends) - mean)
+        kept = 1 / (1 + np.minimum(variance / (_HALF_LOST * self.spread) ** 2, 1e30) ** 2)
+        return self.gp.offset + kept * (mean - self.gp.offset), floats(std)
 
     def error_features(self, X: Array) -> tuple[Array, Array, Array]:
         """What `error_covariance` needs of each row, and the posterior and the prior variance that

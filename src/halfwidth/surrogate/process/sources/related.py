@@ -120,13 +120,22 @@ def _fitted(code: int, rows: Rows, outline: Described | None, effort: Effort) ->
     """Its seed is fixed, so that the result depends on the arguments alone."""
     rng = np.random.default_rng(0)
     seen = rows.at_most(MOST_GP_ROWS, rng)
-    extent = None if outline is None else spanning(seen, [outline])
+    extent = None if outline is None else spanning(seen, [_where_it_varies(outline, rows.X)])
     choice = choose(seen, (None, None), effort, rng, extent)
     fitting = warped(seen, choice.warp)
     if fitting.has_limits:
         fitting = completed(fitting, choice, rng)
     gp = conditioned(choice.averaged(effort, rng), fitting, effort, rng)
     return Emulator.around(code, gp, choice.warp, warped(rows, choice.warp)), choice.departures()
+
+
+def _where_it_varies(outline: Described, source: Described) -> Described:
+    """An input that the source lacks or keeps constant must not set the real rows apart from it."""
+    columns = [
+        own if len(pd.unique(theirs)) > 1 else theirs[:1].repeat(len(own))
+        for own, theirs in zip(outline.columns, source.columns, strict=True)
+    ]
+    return Described(outline.inputs, columns)
 
 
 def telling_nothing(related: Sequence[Related], stated: Stated) -> Rows:

@@ -51,8 +51,10 @@ class Comparison:
         overlaps = y.min() <= results.max() + slack and y.max() >= results.min() - slack
         ratio = float(spread(results) / spread(y))
         if not is_shown:
-            # Far from the source's results, only their size can suggest the units.
-            ratio = 1.0 if overlaps else root_mean_square(results) / (root_mean_square(y) or 1.0)
+            # Far from the source's results, the real ones may spread as those do, or by as much as
+            # their own size. The larger guess is the safe one.
+            factor = root_mean_square(y) / float(spread(results))
+            ratio = 1.0 if overlaps else 1 / max(factor, 1.0)
         if _RATIOS[0] < ratio < _RATIOS[1]:
             shift = 0.0 if overlaps else float(y.mean() - at_real.mean())
             return cls(related, at_real, shift, 1.0, (Relation.SAME_UNITS, direction))

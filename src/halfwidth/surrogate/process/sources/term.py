@@ -18,7 +18,7 @@ from halfwidth.surrogate.process.sources.emulator import Emulator
 # deviation of the slope between standardised results in unknown units; the median size of the bend
 # and the standard deviation of its logarithm; the bend's length scale, in spreads of the source;
 # and the standard deviation of the log odds of the repeatable share.
-SLOPE, BEND, _BEND_LENGTH, _REPEATABLE_STD = (0.75, 0.3), (0.15, 1.0), 1.5, 1.5
+SLOPE, BEND, _BEND_LENGTH, _REPEATABLE_STD = (0.75, 0.3), (0.3, 0.8), 1.0, 1.5
 # The share of the emulator's prior variance that rounding can take from its posterior covariance.
 _ROUNDING = 1e-9
 # A budget of precision: the most by which that covariance is stretched, and the shortest step over
