@@ -185,14 +185,16 @@ def kills(folder):
                     app.change("fit")
                 time.sleep(0.02)
 
+    app.change("fit")
+    while app.is_fitting():
+        time.sleep(0.1)
     for _ in range(sized(8, 1)):
         app.change("fit")
-        while app.is_fitting():
-            time.sleep(0.1)
-        seconds = app.get("study")["job"]["seconds"]
-        worker = threading.Thread(target=work)
+        enough, worker = len(saved) + rng.integers(2, sized(40, 3)), threading.Thread(target=work)
         worker.start()
-        time.sleep(rng.uniform(0.1, sized(0.5, 0.1) * seconds + 0.2))
+        while len(saved) < enough and worker.is_alive():
+            time.sleep(0.01)
+        time.sleep(rng.uniform(0, 0.1))
         app.process.kill()
         worker.join()
         app.close()  # It returns once the jobs are gone too, since they share its pipe.

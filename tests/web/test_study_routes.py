@@ -204,7 +204,12 @@ def test_a_fit_and_an_update_give_the_command_lines_model_and_staleness_follows(
         True,
     )
     tab.post("sheet/column", column="catalyst", role="input")
+    tab.post("sheet/edit", edits=[{"op": "add_column", "column": "Notes"}])
+    tab.set(3, "Notes", "cloudy")
     assert tab.reasons() == []
+    undo = tab.set(3, "time (min)", "2O")["undo"]
+    assert tab.reasons() == [("unreadable", None)]
+    tab.post("sheet/edit", edits=undo)
     undo = tab.post("sheet/column", column="catalyst", role="left out")["undo"]
     assert tab.reasons() == [("settings", "fit")]
     tab.post("sheet/edit", edits=undo)

@@ -85,8 +85,7 @@ def _require_libraries(command: str) -> None:
         importlib.import_module("halfwidth.web.app")
     except ModuleNotFoundError as error:
         raise InputError(
-            f'{command} needs {error.name}. Install it with: pip install "halfwidth[web]", or in a '
-            'clone: pip install ".[web]"'
+            f'{command} needs {error.name}. In a clone, install it with: pip install ".[web]"'
         ) from error
     from halfwidth.web.routes.page import library_files
 

@@ -163,8 +163,11 @@ class Snapshot:
         def compare() -> list[Reason]:
             if (summary := self.summary) is None:
                 return [staleness.UNKNOWN]
-            of_settings = staleness.from_settings(summary, self.arguments("fit"), self.reading)
-            return of_settings + staleness.from_sheet(summary, self.reading)
+            self.require_sheet()
+            given = summary, self.arguments("fit"), lambda: self.reading.roles
+            found = staleness.from_settings(*given) + staleness.from_sheet(*given)
+            self.require("sheet", self.folder.version(self.data[0]))
+            return found
 
         try:
             return self.memo.get("staleness", (self._fit_key(), self._model_key()), compare)

@@ -10,6 +10,7 @@ from halfwidth.web.wording import finding_json, for_the_page, remedies_in
 from halfwidth.workflows.studies.summary import Summary
 
 _SHOWN_VERDICT = re.compile(r"(?P<word>[A-Z][a-z ]+): (?P<where>.+?)\. (?P<sentences>.*)", re.S)
+_ADVICE = {"good": "It passed its tests", "unsure": "Use it with care", "bad": "Do not rely on it"}
 _TONES = {"Held": "good", "Did not hold": "bad", "No bounds": "bad", "Failed": "bad"}
 
 
@@ -72,13 +73,16 @@ def _of_lines(name: str, lines: Sequence[str]) -> dict[str, Any]:
         else:
             findings.append(_told(line))
     is_grave = any(own["severity"] == "warning" for own in findings)
-    tones = [own["tone"] for own in verdicts] or ["unsure"]
+    tone = "bad" if is_grave else worst_tone([own["tone"] for own in verdicts] or ["unsure"])
+    if tone == "bad" and not is_grave and verdicts[0]["tone"] != "bad":
+        tone = "unsure"  # As in the report, only the main test can condemn a model.
     headline = " ".join(f"{own['word']}: {own['where']}." for own in verdicts)
     return {
         "name": name,
         "method": None,
         "rows": None,
-        "tone": "bad" if is_grave else worst_tone(tones),
+        "tone": tone,
+        "advice": _ADVICE[tone],
         "headline": headline or "This model's file holds no test of its intervals.",
         "verdicts": verdicts,
         "findings": findings,

@@ -96,6 +96,7 @@ _ACTIONS = {
     "numeric": "Read {} as a measured number",
     "replicates": "Pool the replicates of {}",
     "target": "Predict {}",
+    "terms": "Fit the terms {}",
     "text": "Read {} as categories",
     "time": "Use {} as the time of the run",
 }
@@ -124,6 +125,7 @@ _SCREENS = {
     "halfwidth suggest chooses the runs.": "The runs can be chosen under Decide.",
     "on new runs with halfwidth check": "by adding new results and updating it",
     "Fitting surrogate on": "Fitting the model on",
+    " A Python function that takes X and y needs the times themselves.": "",
     "are in the JSON.": "are marked in the sheet.",
     ", and the JSON says how.": ", and are marked in the sheet.",
     f"{config.FLAG}: ": "",

@@ -98,7 +98,7 @@ def read_sheet(sheet: Sheet, arguments: Mapping[str, Any]) -> SheetReading:
                 roles = settle(table, declared)
             if is_guessed := not roles.targets:
                 roles = with_a_guessed_target(roles)
-            alone = sheet_alone(roles, arguments)
+            alone = sheet_alone(arguments) if arguments["data"][1:] else table
             findings = [*dataset_notes.on_table(table), *roles.findings]
             errors += roles.unreadable.values()
             with whole_sheet(table, roles.declared):

@@ -33,8 +33,10 @@ class Results:
     targets: Index
 
     @classmethod
-    def of(cls, table: Table, columns: Sequence[str], targets: Sequence[str]) -> Self:
-        setting = fingerprints([np.zeros(len(table)), *(_cells(table, name) for name in columns)])
+    def of(cls, table: Table, columns: Mapping[str, str], targets: Sequence[str]) -> Self:
+        """`columns` are as from `kinds_of_used`."""
+        cells = (_cells(table, name, kind) for name, kind in columns.items())
+        setting = fingerprints([np.zeros(len(table)), *cells])
         lines = table.places(np.ones(len(table), dtype=bool)).lines
         parts = []
         for k, target in enumerate(targets):
@@ -51,10 +53,9 @@ def table_of(data: Sources, arguments: Mapping[str, Any]) -> Table:
     return stacked(Table.read(data, how), how.replicates)
 
 
-def sheet_alone(roles: Roles, arguments: Mapping[str, Any]) -> Table:
-    """The table of the first file. A related table counts by its content, like a setting."""
-    first, *related = as_list(arguments["data"])
-    return table_of(first, {**arguments, "source": None}) if related else roles.table
+def sheet_alone(arguments: Mapping[str, Any]) -> Table:
+    """The table of a fit's first file. A related table counts by its content, like a setting."""
+    return table_of(as_list(arguments["data"])[0], {**arguments, "source": None})
 
 
 def used_columns(roles: Roles) -> list[str]:
@@ -73,10 +74,21 @@ def used_roles(roles: Roles) -> dict[str, str]:
     return {name: Role.INPUT if role is Role.COVARIATE else role for name, role in found.items()}
 
 
-def _cells(table: Table, name: str) -> Column:
-    with contextlib.suppress(InputError):
-        if table.kind(name) == "number":
-            return table.numbers(name)
-        if table.kind(name) == "date":
-            return np.asarray((table.dates(name) - pd.Timestamp(0)).dt.total_seconds())
+def kinds_of_used(roles: Roles, table: Table) -> dict[str, str]:
+    """How each used column of the table is to be read, now and later. Labels are always text."""
+    found = {}
+    for name in (name for name in used_columns(roles) if name in table.names):
+        found[name] = "text"
+        if roles.columns[name].role not in (Role.BLOCK, Role.GROUP, Role.SOURCE):
+            with contextlib.suppress(InputError):
+                _cells(table, name, table.kind(name))
+                found[name] = table.kind(name)
+    return found
+
+
+def _cells(table: Table, name: str, kind: str) -> Column:
+    if kind == "number":
+        return table.numbers(name)
+    if kind == "date":
+        return np.asarray((table.dates(name) - pd.Timestamp(0)).dt.total_seconds())
     return table.text(name)

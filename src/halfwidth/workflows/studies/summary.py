@@ -31,9 +31,9 @@ from halfwidth.workflows.studies import layout, verdicts
 from halfwidth.workflows.studies.folder import version_of
 from halfwidth.workflows.studies.results import (
     Results,
+    kinds_of_used,
     sheet_alone,
     table_of,
-    used_columns,
     used_roles,
 )
 
@@ -71,7 +71,7 @@ class Summary:
     settings: dict[str, Any]
     sheet: str
     names: list[str]
-    columns: list[str]
+    columns: dict[str, str]
     targets: list[str]
     roles: dict[str, str]
     results: Fingerprints
@@ -180,8 +180,9 @@ def _begun(given: Mapping[str, Any]) -> tuple[Summary, Results]:
     roles = settle(table, declared_of(given["target"], given), only_to_fit=True)
     if not roles.targets:
         raise InputError("There is no target.")
-    table = sheet_alone(roles, given)
-    columns = [name for name in used_columns(roles) if name in table.names]
+    if len(as_list(given["data"])) > 1:
+        table = sheet_alone(given)
+    columns = kinds_of_used(roles, table)
     results = Results.of(table, columns, roles.targets)
     summary = Summary(
         model="",

@@ -13,6 +13,7 @@ from halfwidth.report import verdict
 from halfwidth.report.answers import AnsweredQuestion
 from halfwidth.report.chances import METHOD, ChanceReport
 from halfwidth.report.contents import Report, TargetReport
+from halfwidth.report.glance import Glance
 from halfwidth.report.knowledge import knowledge_findings
 from halfwidth.report.verdict import Verdict
 
@@ -66,7 +67,7 @@ def _of_target(name: str, report: TargetReport) -> dict[str, Any]:
     first, skill = audit.trial(method, audit.holdouts[0].name).check, audit.skill.get(method)
     baseline = audit.baseline.get(audit.holdouts[0].name)
     return {
-        **_common(name, method, len(report.data), report.answers),
+        **_common(name, method, len(report.data), report.answers, report.glance),
         "verdicts": list(map(_of_verdict, verdict.verdicts(audit, method))),
         "findings": [finding for finding in report.findings if finding.holdout is None],
         "figures": {
@@ -90,7 +91,7 @@ def _of_target(name: str, report: TargetReport) -> dict[str, Any]:
 
 def _of_chances(report: ChanceReport) -> dict[str, Any]:
     return {
-        **_common(report.target, METHOD, len(report.rows), report.answers),
+        **_common(report.target, METHOD, len(report.rows), report.answers, report.glance),
         "verdicts": list(map(_of_verdict, report.evaluated)),
         "findings": [],
         "figures": None,
@@ -100,16 +101,15 @@ def _of_chances(report: ChanceReport) -> dict[str, Any]:
 
 
 def _common(
-    name: str, method: str, rows: int, answers: Mapping[str, AnsweredQuestion]
+    name: str, method: str, rows: int, answers: Mapping[str, AnsweredQuestion], glance: Glance
 ) -> dict[str, Any]:
-    """Intervals that held are no reason for trust if the inputs predict nothing."""
-    predicts, held = answers["predicts"], answers["held"]
     return {
         "name": name,
         "method": method,
         "rows": rows,
-        "tone": verdict.worst_tone([predicts.tone, held.tone]),
-        "headline": held.answer,
+        "tone": glance.tone,
+        "advice": glance.advice,
+        "headline": answers["held"].answer,
         "answers": [
             {
                 "key": key,
