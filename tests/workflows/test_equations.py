@@ -92,3 +92,12 @@ def test_a_row_where_the_formula_has_no_value_gets_a_note_and_no_number(runs):
     assert table[["mean", "p_spec"]].notna().sum(axis=1).tolist() == [2, 0, 0]
     assert "has no value" in table["note"][1]
     assert "conc is empty" in table["note"][2]
+
+
+def test_constants_that_cannot_be_told_apart_are_named_and_get_no_number(runs, tmp_path):
+    runs[["conc", "rate"]].to_csv(tmp_path / "runs.csv", index=False)
+    flags = ["--equation", LAW.replace("top", "a * b"), "--discrepancy", "no", "--out", tmp_path]
+    quick = ["--holdout", "last", "--compare", "none", "--jobs", 1]
+    done = halfwidth("fit", tmp_path / "runs.csv", *flags, *quick)
+    assert '"a", "b" cannot be told apart: other values' in done.out.partition("equation fit?")[2]
+    assert done.out.count("not determined") == 2

@@ -125,7 +125,7 @@ def _show_terms(table: pd.DataFrame, prefix: str, level: float) -> None:
 
 def _show_answers(report: TargetReport) -> None:
     """The verdict above has answered whether the intervals held, and has named the outliers."""
-    told = {finding.text for finding in report.audit.findings}
+    told = "\n".join(report.verdicts)
     for answer in (answer for key, answer in report.answers.items() if key != "held"):
         show(f"\n{answer.question} " + answer.answer)
         for detail in answer.details:

@@ -93,10 +93,11 @@ def constant_rows(table: pd.DataFrame, level: float) -> list[list[str]]:
     """The table in words, under a row of headings."""
     rows = [["constant", "estimate", "standard error", f"{percent(level)} interval"]]
     for name, row in table.iterrows():
-        doubt = ["not determined", _UNKNOWN]
+        cells = ["not determined", _UNKNOWN, _UNKNOWN]
         if math.isfinite(row["std"]):
-            doubt = [figure(row["std"]), range_text(row["lower"], row["upper"])]
-        rows.append([str(name), digits(row["estimate"]), *doubt])
+            ends = range_text(row["lower"], row["upper"])
+            cells = [digits(row["estimate"]), figure(row["std"]), ends]
+        rows.append([str(name), *cells])
     return rows
 
 
