@@ -129,11 +129,11 @@ async def _suggested(request: Request, here: Context, chosen: dict[str, Any]) ->
 def _so_far(now: Snapshot) -> dict[str, Any]:
     """Of the runs that lack results, as many are listed as one plan can have."""
     runs, sheet, listed = runs_of(now), now.sheet, []
-    lines = [*runs.waiting[:MOST_RUNS], *runs.incomplete[-MOST_RUNS:]]
-    for line in sorted(lines):
+    waiting = set(runs.waiting[:MOST_RUNS])
+    for line in sorted([*waiting, *runs.incomplete[-MOST_RUNS:]]):
         if sheet is not None and (row := sheet.row_at(line)) is not None:
             cells = dict(zip(sheet.names, sheet.rows(row, row + 1)[0], strict=True))
-            is_waiting = line in runs.waiting
+            is_waiting = line in waiting
             listed.append({"row": row, "line": line, "cells": cells, "is_waiting": is_waiting})
     return vars(runs) | {
         "versions": now.versions,

@@ -1,7 +1,7 @@
 // Recipes side by side, with a column for each.
 
 import { computed } from "../shell/kit.js";
-import { FigureCell, LineHeading, linesOf } from "./figures.js";
+import { FigureCell, intervalsText, LineHeading, linesOf } from "./figures.js";
 import { sentence } from "./words.js";
 
 export const Comparison = {
@@ -12,7 +12,7 @@ export const Comparison = {
     const differs = (line, recipe) => line.cell(recipe).value !== line.cell(props.of.recipes[0]).value;
     const remarksOn = (recipe) => recipe.note.split("; ").filter(Boolean).map(sentence);
     const has = (test) => props.of.recipes.some(test);
-    return { lines, differs, remarksOn, has };
+    return { lines, differs, remarksOn, has, intervalsText };
   },
   template: `
     <div class="hw-scroll" tabindex="0" role="region" :aria-label="label">
@@ -46,7 +46,7 @@ export const Comparison = {
       </table>
     </div>
     <p v-if="of.predicted.length" class="hw-quiet">
-      Below each prediction is the range that holds {{ $f.percent(of.level) }} of measurements.
+      {{ intervalsText(of) }}
       <template v-if="of.recipes.length > 1">Settings in bold differ from those of the first recipe.</template>
     </p>`,
 };

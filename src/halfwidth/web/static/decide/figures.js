@@ -1,6 +1,6 @@
 // The figures of a comparison, as lines that a table or a chart can show either way round.
 
-import { chance, measured, plain } from "../shell/kit.js";
+import { chance, measured, percent, plain } from "../shell/kit.js";
 import { CHANCE, conditionsText, headingOf, settingText, stemOf, wantedOf } from "./words.js";
 
 const isKnown = (value) => value !== null && value !== undefined;
@@ -65,6 +65,13 @@ export function linesOf({ settings, computed, predicted, recipes }) {
     ],
     settings: settings.map((name) => exactLine("settings", name, settingText)),
   };
+}
+
+/** What the intervals of a comparison mean. */
+export function intervalsText({ predicted, level }) {
+  const ofNumbers = predicted.some((own) => !own.is_chance) && `Below each prediction is the range that holds ${percent(level)} of measurements.`;
+  const ofChances = predicted.some((own) => own.is_chance) && `Below a chance of passing is its own ${percent(level)} interval.`;
+  return [ofNumbers, ofChances].filter(Boolean).join(" ");
 }
 
 export const FigureCell = {

@@ -4,11 +4,13 @@ import { ask, change, computed, notify, place, reactive, ref, Refusal, study, us
 
 const MOST = 40; // as in workflows/deciding/pins.py
 
-const isPin = (own) => typeof own?.name === "string" && typeof own.row === "object" && own.row !== null;
+// A link may have been cut or edited.
+const isValue = (value) => value === null || ["string", "number"].includes(typeof value);
+const isPin = (own) => typeof own?.name === "string" && own.row instanceof Object && !Array.isArray(own.row) && Object.values(own.row).every(isValue);
 const kept = study.readOnly ? useLinked("pins", []) : ref([]);
 
 /** Each of `all` is {name, row}. `error` says why the study's file cannot be read. */
-export const pins = reactive({ all: computed(() => kept.value.filter(isPin)), error: null });
+export const pins = reactive({ all: computed(() => kept.value.filter(isPin).slice(0, MOST)), error: null });
 
 let version = null, queue = Promise.resolve();
 

@@ -115,7 +115,7 @@ export const Plan = {
             <LongAnswer :of="answer" waiting="Working out the plan" :remedies="remedies">
               <template #default="{ value }">
                 <Remarks :findings="value.findings" :remedies="remedies" command="suggest">
-                  <PowerSummary :power="value.power" :can-resize="!!value.runs" @resize="resize">
+                  <PowerSummary :power="value.power" :planned="value.runs?.recipes.length" @resize="resize">
                     <NewRuns v-if="value.runs" :found="value" title="The plan" name="plan" :reason="reason"
                       hint="Keep to this random order, so that a drift does not pass for an effect." />
                   </PowerSummary>

@@ -41,11 +41,17 @@ const varianceCurve = ({ shares, variances }) => ({
 });
 
 export const PowerSummary = {
-  props: { power: Object, canResize: Boolean },
+  /** `planned` is how many of the runs are new, if this is a new plan. */
+  props: { power: Object, planned: Number },
   emits: ["resize"],
   setup(props) {
     const weakest = computed(() => props.power.terms.toSorted((a, b) => (a.power ?? -1) - (b.power ?? -1))[0]);
     const isEnough = computed(() => weakest.value.power >= props.power.usual);
+
+    const size = computed(() => {
+      const { runs, blocks } = props.power, earlier = runs - (props.planned ?? runs);
+      return [blocks > 1 && `in ${blocks} days or batches`, earlier > 0 && `with ${earlier} from the sheet`].filter(Boolean).join(", ");
+    });
 
     function aliasesOf(term) {
       const all = props.power.aliases.filter((own) => own.term === term);
@@ -55,7 +61,7 @@ export const PowerSummary = {
     }
 
     return {
-      weakest, isEnough, aliasesOf, powerText, termText,
+      weakest, isEnough, size, aliasesOf, powerText, termText,
       growth: computed(() => powerCurves(props.power, weakest.value.term)),
       precision: computed(() => varianceCurve(props.power)),
     };
@@ -63,7 +69,7 @@ export const PowerSummary = {
   template: `
     <hw-card title="What these runs can show">
       <div class="hw-cards" style="--least: 130px">
-        <hw-stat label="Runs" :value="power.runs" :hint="power.blocks > 1 ? 'in ' + power.blocks + ' days or batches' : ''" />
+        <hw-stat label="Runs" :value="power.runs" :hint="size" />
         <hw-stat label="Lowest power" :value="weakest.power === null ? 'None' : powerText(weakest.power)" :kind="isEnough ? 'good' : 'warning'"
           :hint="'for ' + termText(weakest.term)" />
         <hw-stat v-if="power.needed" :label="'Runs for ' + $f.percent(power.usual) + ' power'" :value="power.needed" hint="an estimate" />
@@ -72,8 +78,8 @@ export const PowerSummary = {
       <hw-notice v-if="!isEnough && power.needed" kind="warning">
         An effect of {{ termText(weakest.term) }} that is {{ $f.plain(power.effect) }} times the noise would be missed
         {{ $f.percent(1 - weakest.power, 2) }} of the time.
-        <template v-if="canResize" #actions>
-          <q-btn outline :label="'Plan ' + power.needed + ' runs'" @click="$emit('resize', power)" />
+        <template v-if="planned" #actions>
+          <q-btn outline :label="'Plan ' + power.needed + ' runs in all'" @click="$emit('resize', power)" />
         </template>
       </hw-notice>
       <div class="hw-scroll decide-tall" tabindex="0" role="region" aria-label="Power of each effect">

@@ -1,7 +1,7 @@
 // Runs one below the other, in the order in which they are to be made.
 
 import { computed } from "../shell/kit.js";
-import { FigureCell, LineHeading, linesOf, titleOf } from "./figures.js";
+import { FigureCell, intervalsText, LineHeading, linesOf, titleOf } from "./figures.js";
 import { sentence } from "./words.js";
 
 // Chosen by eye, on a laptop's screen: the columns beside which any note fits, and a note that always does.
@@ -29,7 +29,7 @@ export const RunTable = {
       const hasRoom = settings.value.length + lines.value.outcomes.length <= MOST_BESIDE_A_NOTE;
       return hasRoom || reasons.value.every((own) => own.length <= SHORT_NOTE) ? "beside" : "below";
     });
-    return { lines, settings, reasons, notesGo, titleOf };
+    return { lines, settings, reasons, notesGo, intervalsText, titleOf };
   },
   template: `
     <div class="hw-scroll decide-tall" tabindex="0" role="region" :aria-label="label">
@@ -61,6 +61,6 @@ export const RunTable = {
     </div>
     <p v-if="notesGo === 'once' && reasons[0]" class="hw-quiet">{{ reasons[0] }}</p>
     <p v-if="runs.predicted.length" class="hw-quiet">
-      Shaded figures are the model's. Below each prediction is the range that holds {{ $f.percent(runs.level) }} of measurements.
+      Shaded figures are the model's. {{ intervalsText(runs) }}
     </p>`,
 };

@@ -90,7 +90,7 @@ export const Runs = {
           v-slot="{ value }">
           <Remarks :findings="value.findings" :remedies="remedies" command="suggest">
             <NewRuns v-if="showsRuns && value.runs" :found="value" name="runs" :title="sheet.value.file ? 'Suggested runs' : 'The first runs'"
-              :hint="value.cost ? 'Together they cost ' + $f.plain(value.cost) + '.' : 'The most useful comes first.'" />
+              :hint="value.cost ? 'Together they cost ' + $f.plain(value.cost) + '. Every prediction is for a real run.' : 'The most useful comes first.'" />
             <Progress v-if="value.so_far" :so-far="value.so_far" :level="value.level">
               <template #advice>
                 <q-btn v-if="value.so_far.should_stop" outline v-bind="nextStep" />
