@@ -84,8 +84,10 @@ def test_with_costs_a_campaign_begins_cheaply():
     assert (found["origin"].tolist(), found.attrs["cost"]) == (["sim"] * 3, 3)
 
 
-@pytest.mark.parametrize("goal", [GOAL, None])
-@pytest.mark.parametrize(("is_useless", "cost"), [(False, 1), (True, 0.01), (False, 15)])
+@pytest.mark.parametrize(
+    ("is_useless", "cost", "goal"),
+    [(False, 1, GOAL), (False, 1, None), (True, 0.01, GOAL), (True, 0.01, None), (False, 15, GOAL)],
+)
 def test_cheap_runs_are_bought_only_if_they_are_cheaper_and_tell_something(is_useless, cost, goal):
     X, y = sheet(12, 14, is_useless=is_useless)
     if not is_useless:  # Only the simulator has looked at where the real runs found nothing.

@@ -62,7 +62,7 @@ class Records:
             is_later = period[rows] >= begins
             if is_later.any() and not is_later.all():
                 before, held = splits.split_at(
-                    is_later, self.groups[rows], np.random.default_rng(0)
+                    is_later, self.groups[rows], np.random.default_rng(begins)
                 )
                 if len(before):
                     found.append((rows[before], rows[held]))

@@ -57,8 +57,10 @@ class Scored:
         for fitting, held in splits:
             band = Adjustment.learn(records.take(fitting)).band(records.prediction, records.std)
             errors.append(((records.y - band.high) / band.scale * _unit(band))[held])
-        above = np.concatenate(errors)
-        scores = Scores(-above, above, np.concatenate([groups[held] for _, held in splits]))
+        above, owners = np.concatenate(errors), np.concatenate([groups[held] for _, held in splits])
+        if periods is not None:  # Errors that have wandered one way may next wander the other.
+            above, owners = np.append(above, -above), np.tile(owners, 2)
+        scores = Scores(-above, above, owners)
         is_symmetric = periods is not None or not _is_lopsided(above, records.group_count)
         unit = _unit(adjustment.band(records.prediction, records.std))
         return cls(adjustment, unit, Calibration.of(scores, None, is_symmetric), periods)
