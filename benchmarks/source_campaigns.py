@@ -132,16 +132,17 @@ def next_runs(sheet, space, cost, seed):
     return hw.suggest(X, sheet["y"], GOAL, space, 3, random_state=seed, inputs=INPUTS, cost=cost)
 
 
-def crystal_search(has_cheap_runs, seed, budget=90):
+def crystal_search(first_ways, seed, budget=90):
     """What is spent, in exact runs, until one is made on a crystal of the best 1%.
 
-    It starts from three random crystals, run in each way, and pays for whole batches of three.
+    It starts from three random crystals, run in each of the `first_ways`, and pays for whole
+    batches of three. It has cheap runs if it starts with some.
     """
     table = pd.read_csv(data_path("related") / "cofs.csv").rename(columns={"exact": "real"})
-    crystals, cost = table.iloc[:, :-2], COST if has_cheap_runs else {"real": 1}
+    crystals, cost = table.iloc[:, :-2], COST if "cheap" in first_ways else {"real": 1}
     top = table["real"].nlargest(len(table) // 100).index
     first = np.random.default_rng(seed).permutation(len(table))[:3]
-    done = [(row, origin) for row in first for origin in cost]
+    done = [(row, origin) for row in first for origin in first_ways]
     for _ in few(range(1000)):
         spent = sum(COST[origin] for _, origin in done)
         if spent >= budget or any(row in top and origin == "real" for row, origin in done):
@@ -153,13 +154,16 @@ def crystal_search(has_cheap_runs, seed, budget=90):
     return {"spent": spent, "exact runs": real, "cheap runs": len(done) - real}
 
 
-def crystals(seeds=range(10)):
+def crystals(seeds=range(12)):
     found = []
-    for title, has_cheap_runs in (("exact runs alone", False), ("with cheap runs", True)):
-        jobs = {str(seed): partial(crystal_search, has_cheap_runs, seed) for seed in seeds}
-        table = resumable(f"crystals-{has_cheap_runs}", jobs)
+    for ways in (["real"], ["cheap", "real"], ["cheap"]):
+        title = " and ".join(ways)
+        jobs = {str(seed): partial(crystal_search, ways, seed) for seed in seeds}
+        table = resumable(f"crystals-{title}", jobs)
         spent = table["spent"]
-        found.append({"": title, **table.mean(), "error": spent.sem(), "median": spent.median()})
+        found.append(
+            {"start": title, **table.mean(), "error": spent.sem(), "median": spent.median()}
+        )
     show("Until a crystal of the best 1% is run exactly", found)
 
 
@@ -169,11 +173,11 @@ def hills(rng, inputs=3):
     return lambda X: np.cos(np.asarray(X, dtype=float) @ waves + phases).sum(axis=1) / 15**0.5
 
 
-def search_of_ranges(simulator, seed, budget=15):
+def search_of_ranges(simulator, seed, budget=12):
     """From nothing. The regret is that of the best real run, in standard deviations."""
     rng, inputs = np.random.default_rng(seed), ["a", "b", "c"]
     truth, other = hills(rng), hills(rng)
-    share = {"none": 0, "good": 0.95, "rough": 0.7, "useless": 0}[simulator]
+    share = {"none": 0, "good": 0.95, "useless": 0}[simulator]
     cost = {"real": 1} if simulator == "none" else COST
     space = hw.Space(vary=dict.fromkeys(inputs, (0, 1)))
     sheet = pd.DataFrame(columns=[*inputs, "origin", "y"])
@@ -196,12 +200,12 @@ def search_of_ranges(simulator, seed, budget=15):
     }
 
 
-def ranges(seeds=range(100, 108)):
-    cases = [(kind, seed) for kind in ("good", "rough", "useless", "none") for seed in seeds]
+def ranges(seeds=range(100, 105)):
+    cases = [(kind, seed) for kind in ("good", "useless", "none") for seed in seeds]
     table = resumable("cheap-ranges", {str(own): partial(search_of_ranges, *own) for own in cases})
     groups = table.groupby("simulator", sort=False)
     show(
-        "For the cost of 15 real runs",
+        "For the cost of 12 real runs",
         groups.mean().assign(error=groups["regret"].sem()).reset_index(),
     )
 

@@ -7,7 +7,7 @@ The sizes are judgements, checked by benchmarks/suggestions.py.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -295,7 +295,9 @@ class Acquisition:
         directions, screens = self.utility.directions(_DRAWS, rng), []
         for source, foreseen in zip(cheap, others, strict=True):
             utility = self.utility.evaluate(foreseen, directions)[:count].mean(axis=2)
-            screens.append(Screen(source.cost, utility, source.is_open(frame[:count])))
+            # The source may yet prove useless, so it must not run far ahead of the real runs.
+            is_patient = source.cost * len(source.past) < len(campaign.runs) + 1
+            screens.append(Screen(source.cost, utility, source.is_open(frame[:count]), is_patient))
         return self.utility.evaluate(real, directions), screens
 
 
@@ -316,10 +318,12 @@ def _one_by_one(
     room, ways = np.ones(len(points)), list[int]()
     spent = gain = first = 0.0
     while len(families) < count and is_free.any():
-        score = _improvement(utility, best) * caution(risk, count, spent) * room
-        way = np.zeros(len(points), dtype=np.intp)
         if screens:
-            score, way = by_cost(score * is_free, screens, utility - best, first)
+            promise = partial(_weighted, caution(risk, count, spent) * room * is_free)
+            score, way = by_cost(promise, utility - best, screens, first)
+        else:
+            score = _improvement(utility, best) * caution(risk, count, spent) * room
+            way = np.zeros(len(points), dtype=np.intp)
         families.append(np.flatnonzero(is_free)[np.argsort(-score[is_free], kind="stable")])
         chosen = families[-1][0]
         gaps = np.abs(points - points[chosen]).max(axis=1)
@@ -331,6 +335,10 @@ def _one_by_one(
         is_free &= gaps >= apart
         is_free[chosen] = False
     return families, ways, gain
+
+
+def _weighted(weights: Array, gains: Array) -> Array:
+    return weights * _improvement(gains, np.zeros(1))
 
 
 def _sampled(scores: Array, size: int, sure: int, rng: np.random.Generator) -> Index:

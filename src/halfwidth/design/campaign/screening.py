@@ -9,13 +9,13 @@ of several stages of Gittins (1979). A source that tells nothing has S = P, and 
 The constants are judgements, checked by benchmarks/source_campaigns.py.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from halfwidth.core.arrays import Array, Index, Mask, floats
 from halfwidth.design.campaign.cheap_runs import CheapSource
@@ -30,6 +30,9 @@ _LEAST_ADVANTAGE = 1.2
 # A real run that promises less than this share of what the batch's first run does can wait for the
 # next round, if a cheap run can take its place.
 _WORTH_A_PLACE = 0.3
+# What a real run is taken to be worth, as a share of the goal's range: the gain that matters to
+# `progress`. An option's reservation value is the level that it beats by this (Weitzman, 1979).
+_PRICE = 0.05
 _LAST = 1e-12  # a factor that puts runs behind all others, and keeps their order
 
 
@@ -41,11 +44,13 @@ class Screen:
         cost: That of one run, as a share of a real one's.
         foreseen: Shape (options, draws): the utility that the result of such a run would predict.
         is_open: Which of the options can be run in this way.
+        is_patient: Whether real runs may wait until its runs have found what they can.
     """
 
     cost: float
     foreseen: Array
     is_open: Mask
+    is_patient: bool = False
 
     def advantage(self, gains: Array) -> Array:
         """How many times as much an option promises for its cost as it does as a real run.
@@ -66,20 +71,36 @@ class Screen:
         return np.where(self.is_open & (correlation[:, 0] >= _LEAST_CORRELATION), found, 0.0)
 
     def take(self, rows: Index) -> "Screen":
-        return Screen(self.cost, self.foreseen[rows], self.is_open[rows])
+        return Screen(self.cost, self.foreseen[rows], self.is_open[rows], self.is_patient)
 
 
 def by_cost(
-    scores: Array, screens: Sequence[Screen], gains: Array, first: float
+    promise: Callable[[Array], Array], gains: Array, screens: Sequence[Screen], first: float
 ) -> tuple[Array, Index]:
     """What each option promises for the cost of a real run, and the best way to run it.
 
-    `scores` are what they promise as real runs, and `first` is what the batch's first run did.
+    `promise` gives that for real runs, from the `gains` over some level. `first` is what the
+    batch's first run promised.
     """
-    advantages = np.array([screen.advantage(gains) for screen in screens]) / _LEAST_ADVANTAGE
+    scores = promise(gains)
+    if any(screen.is_patient for screen in screens) and scores.max() > _PRICE:
+        # Beating a poor best run is easy, so it should not hurry a real run that more screening
+        # would soon outdo. Options are compared at the best real run's reservation value instead.
+        rise = optimize.brentq(
+            lambda up: promise(gains - up).max() - _PRICE, 0, gains.max(), rtol=0.01
+        )
+        raised = promise(gains - rise)
+        advantages = _advantages(screens, gains - rise) * [[own.is_patient] for own in screens]
+        if (advantages * raised).max() > raised.max():
+            return raised * advantages.max(axis=0), 1 + advantages.argmax(axis=0)
+    advantages = _advantages(screens, gains)
     can_wait = (scores < _WORTH_A_PLACE * first) & bool((advantages * scores).any())
     advantages = np.vstack([np.where(can_wait, _LAST, 1.0), advantages])
     return scores * advantages.max(axis=0), advantages.argmax(axis=0)
+
+
+def _advantages(screens: Sequence[Screen], gains: Array) -> Array:
+    return floats([screen.advantage(gains) for screen in screens]) / _LEAST_ADVANTAGE
 
 
 def foreseeing(posterior: Posterior, cheap: Sequence[CheapSource]) -> list[Draw]:
