@@ -71,10 +71,8 @@ class EquationFit:
             rows = replace(given, y=np.log(given.y), y_std=y_std)
         some = rows.take(tuning)
         few = some.at_most(FIRST_ROWS, np.random.default_rng(0))
-        found = cls(
-            ordinary, rows, warp, tuning, *input_scales(Specification.learn(some), some, few, 0)
-        )
-        found = found._without_needless_offsets()
+        specification, mode = input_scales(Specification.learn(some), some, few, largest_skew=0)
+        found = cls(ordinary, rows, warp, tuning, specification, mode)._without_needless_offsets()
         for _ in range(0 if found.has_plain_errors else _ROUNDS):
             problem = replace(ordinary.problem, condense=found._condenser(found.errors.fitted))
             found = replace(found, estimate=problem.solved(found.estimate.theta))

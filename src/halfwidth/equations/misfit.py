@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from halfwidth.core.arrays import Array
-from halfwidth.core.findings import range_text
 from halfwidth.data.kinds.base import Column, Kind
 from halfwidth.equations.fitting import EquationFit
 from halfwidth.surrogate.labels import in_new_blocks, with_labels
@@ -35,28 +34,21 @@ class Misfit:
         residuals = likeliest.residuals
         table = in_new_blocks(residuals.rows.X)
         missed = likeliest.gp.predict(np.hstack([with_labels(table), residuals.tangent]))[0]
-        noise = likeliest.gp.noise_var + (
-            0 if fit.rows.y_std is None else np.mean(fit.rows.y_std**2)
-        )
-        each = [_binned(kind, column, missed) for kind, column in table]
-        j = int(np.argmax([share for share, _ in each]))
-        if not np.isfinite(each[j][0]):
-            return cls(None, "", {}, float(missed[np.abs(missed).argmax()]), float(noise**0.5))
-        name, kind, column, means = (
-            table.inputs.names[j],
-            table.inputs.kinds[j],
-            table.columns[j],
-            each[j][1],
-        )
-        is_known = ~pd.isna(column)
-        column, missed, means = column[is_known], missed[is_known], means[is_known]
+        known_var = 0 if fit.rows.y_std is None else np.mean(fit.rows.y_std**2)
+        noise = float(np.sqrt(likeliest.gp.noise_var + known_var))
+        shares, means = zip(*(_binned(kind, column, missed) for kind, column in table), strict=True)
+        if not np.isfinite(shares[j := int(np.argmax(shares))]):
+            return cls(None, "", {}, float(missed[np.abs(missed).argmax()]), noise)
+        name, kind = table.inputs.names[j], table.inputs.kinds[j]
+        is_known = ~pd.isna(table.columns[j])
+        column, missed = table.columns[j][is_known], missed[is_known]
         # Where the bins show it too, so that one row's own peculiarity does not set the place.
-        peak = int((missed * means).argmax())
+        peak = int((missed * means[j][is_known]).argmax())
         if not kind.is_numeric:
-            return cls(name, kind.show(column[peak]), {}, float(missed[peak]), float(noise**0.5))
+            return cls(name, kind.show(column[peak]), {}, float(missed[peak]), noise)
         low, high = _stretch(column, missed, peak)
-        place = kind.show(low) if low == high else range_text(low, high)
-        return cls(name, place, {"low": low, "high": high}, float(missed[peak]), float(noise**0.5))
+        place = kind.show(low) if low == high else f"{kind.show(low)} to {kind.show(high)}"
+        return cls(name, place, {"low": low, "high": high}, float(missed[peak]), noise)
 
 
 def _binned(kind: Kind, column: Column, missed: Array) -> tuple[float, Array]:
