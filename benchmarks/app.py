@@ -14,7 +14,7 @@ import httpx
 import numpy as np
 import pandas as pd
 import psutil
-from _common import parts, show, sized
+from _common import few, parts, show, sized
 from _processes import ROOT, started
 
 import halfwidth as hw
@@ -207,6 +207,6 @@ def kills(folder):
     show("After each kill", found)
 
 
-for part in parts("opening", "crowd", "kills"):
+for part in few(parts("opening", "crowd", "kills")):
     with tempfile.TemporaryDirectory() as temporary:
         globals()[part](Path(temporary))

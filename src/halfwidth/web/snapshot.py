@@ -1,5 +1,6 @@
 """A study as it stood at one moment. What follows from its files is worked out once, on request."""
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -80,6 +81,13 @@ class Snapshot:
     @property
     def has_sheet(self) -> bool:
         return self.versions["sheet"] != ABSENT
+
+    @property
+    def own_files(self) -> list[str]:
+        """Those of the study's files that exist, and that a user may want to take away."""
+        made = destination.MODEL, destination.HTML, destination.JSON, layout.PINS
+        listed = (*self.data, layout.SETTINGS, *made)
+        return [name for name in listed if os.path.isfile(self.folder.root / name)]
 
     def stated(self, command: str) -> dict[str, Any]:
         """The workflow's arguments that the settings give, with files as they are named there."""

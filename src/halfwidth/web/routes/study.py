@@ -15,7 +15,7 @@ from halfwidth.web.snapshot import Snapshot, command_named
 from halfwidth.web.state import state_of, written
 from halfwidth.workflows import destination
 from halfwidth.workflows.arguments import as_list
-from halfwidth.workflows.studies import choices, example, layout
+from halfwidth.workflows.studies import choices, example
 
 # The report is a page of its own, which may show pictures but can do nothing.
 _REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -84,8 +84,8 @@ async def load_example(request: Request, here: Here) -> Response:
 async def file(name: str, here: Here) -> Response:
     """Only the study's own files. Whatever else lies in its folder is not given out."""
     now = await asyncio.to_thread(here.study.now)
-    own = (*now.data, layout.SETTINGS, destination.MODEL, destination.HTML, destination.JSON)
-    content = (await asyncio.to_thread(now.folder.read, name))[0] if name in own else None
+    is_own = name in now.own_files
+    content = (await asyncio.to_thread(now.folder.read, name))[0] if is_own else None
     if content is None:
         raise RefusedError(404, "This study has no such file.")
     if name == destination.HTML:
