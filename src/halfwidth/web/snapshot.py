@@ -13,6 +13,7 @@ from halfwidth.options.flags import Command
 from halfwidth.web.limits import RefusedError
 from halfwidth.workflows import destination
 from halfwidth.workflows.arguments import reading_of
+from halfwidth.workflows.deciding import pins
 from halfwidth.workflows.studies import layout, staleness
 from halfwidth.workflows.studies.columns import SheetReading, read_sheet
 from halfwidth.workflows.studies.folder import ABSENT, Folder
@@ -85,7 +86,7 @@ class Snapshot:
     @property
     def own_files(self) -> list[str]:
         """Those of the study's files that exist, and that a user may want to take away."""
-        made = destination.MODEL, destination.HTML, destination.JSON, layout.PINS
+        made = destination.MODEL, destination.HTML, destination.JSON, pins.FILE
         listed = (*self.data, layout.SETTINGS, *made)
         return [name for name in listed if os.path.isfile(self.folder.root / name)]
 
