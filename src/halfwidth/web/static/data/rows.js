@@ -1,6 +1,7 @@
 // The sheet's rows: fetched a block at a time as the grid scrolls, and edited.
 
 import { ask, change, counted, notify, ref, study, watch } from "../shell/kit.js";
+import { isWriting } from "../shell/study.js";
 
 // A judgement: several screens of rows, which still come back within a frame or two.
 export const BLOCK = 200;
@@ -12,6 +13,8 @@ export function useRows(reload) {
   // Cells that were typed but are not yet in the rows that the grid holds, by "row column".
   const typed = new Map();
   let unsaved = 0, edits = 0;
+  // Whether rows or columns may have moved since the grid fetched them.
+  let isOutdated = false;
 
   /** One empty row follows the last, in which a new run can be typed. */
   async function getRows({ startRow: start, endRow: stop, successCallback, failCallback }) {
@@ -19,6 +22,7 @@ export function useRows(reload) {
     try {
       const found = await ask("sheet/rows", undefined, { query: { start, stop } });
       if (editsBefore === edits) {
+        isOutdated = false;
         count.value = found.total;
         for (const [key, own] of typed) if (own.row >= start && own.row < stop) typed.delete(key);
       }
@@ -32,11 +36,13 @@ export function useRows(reload) {
   const textAt = (node, column) => typed.get(`${node.rowIndex} ${column}`)?.text ?? node.data?.cells[column] ?? "";
 
   async function edit(list, label) {
+    const moves = list.some((own) => own.op !== "set" && own.row !== null);
+    isOutdated ||= moves;
     unsaved += 1;
     edits += 1;
     const reply = await change("sheet/edit", { edits: list }, { undo: label });
     unsaved -= 1;
-    if (reply === null || list.some((own) => own.op !== "set" && own.row !== null)) typed.clear();
+    if (reply === null || moves) typed.clear();
     if (!unsaved) reload();
     return reply;
   }
@@ -44,6 +50,10 @@ export function useRows(reload) {
   /** Write a block of `cells` from a corner on. Rows are added as they are needed. */
   function write(top, left, cells, label) {
     const names = study.sheet.names, width = cells.reduce((most, row) => Math.max(most, row.length), 0);
+    if (isOutdated || (isWriting.value && !unsaved)) {
+      notify("That was not saved, since the sheet was still changing. Enter it again.", "bad");
+      return;
+    }
     if (left + width > names.length) {
       notify(`That is ${counted(width, "column")}, and the sheet has ${names.length - left} from this cell on. Nothing was pasted.`, "bad");
       return;
@@ -74,6 +84,8 @@ export function useRows(reload) {
 
   watch(() => study.versions.sheet, () => {
     if (unsaved) return;
+    isOutdated = true;
+    edits += 1;
     typed.clear();
     reload();
   });

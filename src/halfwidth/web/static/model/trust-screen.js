@@ -18,6 +18,7 @@ export const TrustScreen = {
     const target = computed(() => answer.shown?.targets.find((own) => own.name === chosen.value) ?? answer.shown?.targets[0]);
     const lead = computed(() => {
       const rows = answer.value && target.value?.rows;
+      if (study.model?.stale) return "These tests are of the model as it was last fitted.";
       return rows ? `Fitted on ${counted(rows, "row")}, and tested on rows that it had not seen.` : LEAD;
     });
 

@@ -5,21 +5,41 @@ import { change } from "./changes.js";
 import { notify } from "./messages.js";
 import { ask } from "./server.js";
 import { isActive, refresh, study } from "./study.js";
-import { computed, ref } from "./vue.js";
+import { computed, ref, shallowRef, watch } from "./vue.js";
 
 export const isRunning = computed(() => isActive(study.job));
 
-/** Why the server would not start the last fit, as findings, with the versions that it refused. */
-export const refused = ref(null);
+// How the last attempt ended, and the versions of the files at that time.
+const ending = shallowRef(null);
+// The job that this page has seen under way.
+const followed = ref(null);
+
+const filesNow = () => JSON.stringify(study.versions);
+
+/** The job that has just ended. It is news only while the files are as it left them. */
+export const ended = computed(() => (!isRunning.value && ending.value?.files === filesNow() ? ending.value.job : null));
+
+export function dismiss() {
+  ending.value = null;
+}
+
+watch(() => [study.job, followed.value], ([job]) => {
+  if (isActive(job)) {
+    followed.value = job.id;
+  } else if (job && job.id === followed.value) {
+    followed.value = null;
+    ending.value = { job, files: filesNow() };
+  }
+});
 
 /** `action` is "fit", or "update" to take in new results. The model's screen shows the progress. */
 export async function fit(action = "fit") {
-  refused.value = null;
+  dismiss();
   go("model/trust");
   try {
-    await change(action, {}, { quiet: true });
+    followed.value = (await change(action, {}, { quiet: true }))?.job.id ?? null;
   } catch (error) {
-    refused.value = { findings: error.findings, versions: JSON.stringify(study.versions) };
+    ending.value = { job: { kind: action, state: "failed", error: { ...error.reply, error: error.message } }, files: filesNow() };
   }
 }
 
