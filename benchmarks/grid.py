@@ -100,7 +100,7 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
     server = started(ROOT / "src", "app", folder, "--port", 0, stderr=subprocess.PIPE, text=True)
     try:
         address = next(word for word in server.stderr.readline().split() if "://" in word)
-        browser = driver.chromium.launch(executable_path=chromium)
+        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.set_default_timeout(120_000)
         time.sleep(sized(30, 0))  # Both go on starting up for a while, which is not to be counted.

@@ -90,7 +90,9 @@ def page_of(browser, *command):
 with tempfile.TemporaryDirectory() as temporary, sync_playwright() as driver:
     folder = Path(sys.argv[1]) if sys.argv[1:] else Path(temporary, "Glued joints")
     chromium = driver.chromium.launch(
-        executable_path=shutil.which("chromium"), ignore_default_args=["--hide-scrollbars"]
+        executable_path=shutil.which("chromium"),
+        args=["--disable-gpu"],
+        ignore_default_args=["--hide-scrollbars"],
     )
     with page_of(chromium, "app", folder) as app:
         if not (folder / "model.hw").exists():

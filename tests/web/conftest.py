@@ -17,7 +17,8 @@ def browser():
     if not (program := shutil.which("chromium")):
         pytest.skip("chromium is not on the PATH")
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
+        # With no graphics card Chromium would simulate one, which is slow.
+        yield driver.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 @pytest.fixture(scope="package")
@@ -27,6 +28,7 @@ def context(browser):
         reduced_motion="reduce", permissions=["clipboard-read", "clipboard-write"]
     )
     found.set_default_timeout(_PATIENCE_MS)
+    found.new_page()  # It keeps the window open: a new one costs five times as much as a new tab.
     return found
 
 
@@ -48,13 +50,12 @@ def app(shared_app):
 
 
 @pytest.fixture(scope="module")
-def module_of(browser, shared_app):
+def module_of(context, shared_app):
     """Calls a function of one of the page's modules."""
-    page = browser.new_page()
+    page = context.pages[0]
     page.goto(f"{shared_app.address}/api/study")
     call = "async ([path, name, given]) => (await import(`/static/${path}`))[name](...given)"
-    yield lambda path, name, *given: page.evaluate(call, [path, name, given])
-    page.close()
+    return lambda path, name, *given: page.evaluate(call, [path, name, given])
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def visit(context):
         return settled(page)
 
     yield opened
-    for page in context.pages:
+    for page in context.pages[1:]:
         page.evaluate("() => { try { localStorage.clear(); } catch {} }")
         page.close()
     assert not faults

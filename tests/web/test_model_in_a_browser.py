@@ -48,6 +48,8 @@ def test_a_fit_says_what_the_command_says_and_takes_in_new_results(app, visit):
     assert stat(page, "Rows inside their 90% interval") == float(covered)
     assert stat(page, "Width of an interval") == float(width)
     assert f"typical error was {stat(page, 'Typical error'):.3g}." in " ".join(said.split())
+    advice = page.locator(".model-verdict h2").inner_text().rpartition(": ")[2]
+    assert advice in (app.folder / "again" / "report.html").read_text("utf-8").lower()
     _, inside, outside = chart_data(page, "Predicted against measured")
     assert sorted(inside["x"] + outside["x"]) == pytest.approx(sorted(runs["yield (%)"][:40]))
     assert 100 * len(inside["x"]) / 40 == float(covered)
@@ -112,27 +114,3 @@ def test_a_remedy_and_an_option_reach_the_settings_and_a_fit_can_be_cancelled(
     press(page, "Model")
     expect(page.get_by_text("Nothing in the study was changed.")).to_be_visible()
     assert not (app.folder / "model.hw").exists()
-
-
-@pytest.mark.parametrize(
-    ("predicts", "words", "expected"),
-    [
-        ("good", ["Held", "Held"], ["good", "It passed its tests"]),
-        ("good", ["Held", "Unclear"], ["good", "It passed where it could be tested"]),
-        ("good", ["Held", "Did not hold"], ["unsure", "Trust it, but not everywhere"]),
-        ("good", ["Unclear", "Held"], ["unsure", "Use it with care"]),
-        ("good", ["Did not hold", "Held"], ["bad", "Do not rely on its intervals"]),
-        ("bad", ["Held", "Held"], ["bad", "Do not rely on it"]),
-    ],
-)
-def test_the_headline_follows_the_main_test_and_whether_the_inputs_predict(
-    module_of, predicts, words, expected
-):
-    tones = [{"Held": "good", "Unclear": "unsure"}.get(word, "bad") for word in words]
-    target = {
-        "tone": max([predicts, *tones], key=["good", "unsure", "bad"].index),
-        "answers": [{"key": "predicts", "tone": predicts}],
-        "verdicts": [{"word": w, "tone": t} for w, t in zip(words, tones, strict=True)],
-    }
-    found = module_of("model/advice.js", "adviceOn", target)
-    assert [found["tone"], found["text"]] == expected

@@ -32,7 +32,7 @@ export const FilesScreen = {
             </tr>
           </tbody>
         </table>
-        <p class="hw-quiet">Each file that you have added is kept unchanged in the folder “originals”.</p>
+        <p class="hw-quiet">Each file that you have added is kept unchanged in the folder “originals”. Pinned recipes are in pins.csv.</p>
       </hw-card>
     </hw-screen>`,
 };

@@ -152,10 +152,6 @@ export const SheetGrid = {
         const j = Number(column.getColId()), text = newValue ?? "";
         if (text !== oldValue) write(rowIndex, j, [[text]], `the edit in ${names.value[j]}`);
       },
-      onCellFocused({ rowIndex, column }) {
-        const j = Number(column?.getColId?.());
-        if (rowIndex !== null && !Number.isNaN(j)) select(rowIndex, j, isExtending);
-      },
       onCellClicked({ rowIndex, column }) {
         if (column.getColId() !== "row") return;
         const from = isExtending && anchor ? anchor.row : rowIndex;
@@ -173,9 +169,18 @@ export const SheetGrid = {
       onModelUpdated: announce,
     };
 
+    /** The grid's own event for this comes later, by when the next key may have been pressed. */
+    function selectAt({ target, type }) {
+      const row = Number(target.closest("[row-index]")?.getAttribute("row-index"));
+      const column = Number(target.closest(".ag-cell")?.getAttribute("col-id")), own = range.value;
+      const isAsBefore = type === "focusin" && own?.row === row && own.column === column && !own.isColumn;
+      if (!Number.isNaN(row + column) && !isAsBefore) select(row, column, isExtending);
+    }
+
     function onPress(event) {
       isExtending = event.shiftKey;
       isDragging = event.target.closest(".ag-cell") !== null;
+      selectAt(event);
     }
 
     function reveal(row, name) {
@@ -184,6 +189,7 @@ export const SheetGrid = {
       api.ensureIndexVisible(row, "middle");
       api.ensureColumnVisible(id, "middle");
       api.setFocusedCell(row, id);
+      select(row, Number(id), false);
     }
 
     // The widths that the user has dragged, by name.
@@ -244,10 +250,10 @@ export const SheetGrid = {
       onceReady();
     }
 
-    return { columns, onKey, onPaste, onPress, onReady, options, rowHeight };
+    return { columns, onKey, onPaste, onPress, onReady, options, rowHeight, selectAt };
   },
   template: `
-    <div class="data-grid" @keydown.capture="onKey" @paste="onPaste" @mousedown.capture="onPress">
+    <div class="data-grid" @keydown.capture="onKey" @paste="onPaste" @mousedown.capture="onPress" @focusin="selectAt">
       <hw-grid :key="rowHeight" label="The sheet" height="100%" :columns="columns" :options="{ ...options, rowHeight }" @ready="onReady" />
     </div>`,
 };

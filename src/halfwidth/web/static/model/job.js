@@ -2,8 +2,10 @@
 
 import { cancel, dismiss, ended, isRunning, progress } from "../shell/fitting.js";
 import { computed, link, study } from "../shell/kit.js";
+import { Tests } from "./verdict.js";
 
 export const Job = {
+  components: { Tests },
   setup() {
     const failures = computed(() => {
       const error = ended.value?.state === "failed" && ended.value.error;
@@ -27,9 +29,12 @@ export const Job = {
       <hw-findings :findings="failures" />
     </hw-card>
     <hw-notice v-else-if="ended?.state === 'cancelled'" title="Cancelled.">Nothing in the study was changed.</hw-notice>
-    <hw-card v-else-if="update" title="The model has taken in the new results" hint="It predicted them first, which is the fairest test of it.">
+    <hw-card v-else-if="update" title="The model has taken in the new results">
       <template #actions><q-btn flat round dense icon="close" aria-label="Close" @click="dismiss" /></template>
-      <p v-for="own in update.targets" :key="own.name" class="hw-lines"><strong>{{ own.name }}.</strong> {{ own.text }}</p>
+      <div v-for="own in update.targets" :key="own.name">
+        <p class="hw-lines"><strong>{{ own.name }}.</strong> {{ own.text }}</p>
+        <Tests v-if="own.verdict" :verdicts="[own.verdict]" />
+      </div>
       <hw-findings :findings="update.findings" />
     </hw-card>`,
 };
