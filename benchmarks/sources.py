@@ -19,6 +19,7 @@ from _sources import BIASES, PAIRS, TRUTHS, simulated, small_table, together
 from scipy import stats
 
 import halfwidth as hw
+from halfwidth.estimators.sources import only_tested
 
 INPUTS = {"origin": hw.Source(real="real")}
 QUICK_EFFORT = sized(False, True)
@@ -56,7 +57,8 @@ def table_case(name, seed, shuffled):
 
 
 def simulator_case(truth, bias, seed, reals):
-    found = compared(*simulated(truth, bias, seed, reals=reals))
+    with only_tested():  # This leaves out the verdict, which takes most of the time.
+        found = compared(*simulated(truth, bias, seed, reals=reals))
     return {"truth": truth, "bias": bias, "real_rows": reals} | found
 
 
@@ -88,9 +90,9 @@ def simulator():
     cases = resumable(
         "sources-simulator", {str(key): partial(simulator_case, *key) for key in keys}
     )
-    show("A biased simulator", summary(cases.assign(of="all"), ["of"]))
-    for by in ("real_rows", "bias", "truth"):
-        show(f"By {by}", summary(cases, [by]))
+    for by in ("case", "real_rows", "bias", "truth"):
+        found = summary(cases.assign(case="all"), [by])
+        show(f"A biased simulator, by {by}", found.drop(columns=["helped", "did_not"]))
     print(f"The worst error over that of the real rows alone: {cases['over_alone'].max():.2f}")
 
 

@@ -221,3 +221,12 @@ def test_the_source_is_nothing_to_vary_and_only_real_rows_are_shown_as_data(mode
     study = Study.of(model, checked_rows(*table()), 0.9)
     assert sorted(study.sensitivity.importance.index) == ["a", "b"]
     assert len(study.rows) == REAL
+
+
+def test_results_that_span_decades_are_related_by_a_factor():
+    X, y = table()
+    y = np.append(1e4 * np.exp(y[:SIMULATED] - 6), np.exp(2 * y[SIMULATED:]))
+    fitted = quickly(unfitted(), X, y)
+    assert "source_far_values" not in codes(fitted.findings_)
+    errors = np.log(fitted.predict(NEW)) - 2 * RESULTS
+    assert np.sqrt(np.mean(errors**2)) < 0.5

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
@@ -36,8 +38,8 @@ def is_only_tested() -> bool:
     return _ONLY_TESTED.get()
 
 
-def declared_sources(model: Estimator) -> dict[str, Kind]:
-    """Any `Source` among the `inputs` of the model or of those inside it, by its name as typed.
+def declared_sources(model: Estimator) -> dict[Any, Kind]:
+    """Any `Source` among the `inputs` of the model or of those inside it, by its key as given.
 
     The model may also be several, in a mapping.
     """
@@ -48,7 +50,7 @@ def declared_sources(model: Estimator) -> dict[str, Kind]:
         settings = model
     elif hasattr(model, "get_params") and not isinstance(model, type):
         settings = model.get_params()
-    found: dict[str, Kind] = {}
+    found: dict[Any, Kind] = {}
     for name, value in settings.items():
         if str(name).rpartition("__")[2] == "inputs" and isinstance(value, Mapping):
             found |= {key: kind for key, kind in value.items() if isinstance(kind, Source)}
@@ -59,8 +61,11 @@ def declared_sources(model: Estimator) -> dict[str, Kind]:
 
 def sources_among(model: Estimator, columns: Sequence[str]) -> dict[str, Kind]:
     """The same by the column's full name, if it is among these."""
-    declared = declared_sources(model)
-    present = {key: kind for key, kind in declared.items() if names.matches(str(key), columns)}
+    present = {
+        key: kind
+        for key, kind in declared_sources(model).items()
+        if isinstance(key, Integral) or names.matches(str(key), columns)
+    }
     return declared_kinds(present, columns)
 
 

@@ -236,6 +236,7 @@ class Surrogate(DistributionRegressor):
     ) -> tuple[Predictor, list[Finding]]:
         """The fit for other sources with too few real rows to hold any out, or with none."""
         assert self._source_column is not None
+        assert given.others is not None
         self.y_std_ = root_mean_square(rows.y_std) if len(rows) and rows.y_std is not None else 0.0
         self._pit_values = given.in_whole_table(np.full(len(given), np.nan))
         self.suspects_ = _rows_of([])
@@ -248,7 +249,7 @@ class Surrogate(DistributionRegressor):
         domain = self._domain(given, fitter.related)
         predictor = Predictor(stack, [], None, domain, sources=assessment)
         predictor, contradictions = self._constrained(predictor, spanned, signs, fitter.rng)
-        return predictor, [untested, *contradictions]
+        return predictor, [untested, *contradictions, *self._on_molecules(given.others.rows.X)]
 
     def _domain(self, real: Rows, related: Sequence[Related]) -> Domain:
         """Of the real rows and those of the `related` sources."""

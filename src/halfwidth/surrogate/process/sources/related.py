@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from halfwidth.core.arrays import Array, floats, spread
+from halfwidth.core.arrays import Array, Index, floats, spread
 from halfwidth.core.errors import InputError
 from halfwidth.data import frames, splits
 from halfwidth.data.blocks import NEW
@@ -73,12 +73,18 @@ def related_sources(
         if len(rows) < FEWEST_ROWS or len(np.unique(rows.y[rows.exact()])) < 2:
             continue
         # A failed simulation's -9999 would otherwise be all that the process sees.
-        usual = np.delete(rows.y, far := far_values(rows.y))
+        usual = np.delete(rows.y, far := _far_results(rows.y))
         rows = replace(rows, y=rows.y.clip(usual.min(), usual.max()))
         emulator, departures = _remembered(code, rows, outline, effort_for(len(rows)))
         sample = rows.at_most(_SAMPLE, np.random.default_rng(0))
         found.append(Related(emulator, sample, departures, len(far)))
     return found
+
+
+def _far_results(y: Array) -> Index:
+    """The long tail of positive results that span decades is not far on a logarithmic scale."""
+    far = far_values(y)
+    return np.intersect1d(far, far_values(np.log(y))) if y.min() > 0 else far
 
 
 def _read(rows: Rows, inputs: Inputs) -> Rows:

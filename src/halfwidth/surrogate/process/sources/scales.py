@@ -55,16 +55,22 @@ class Comparison:
             # their own size. The larger guess is the safe one.
             factor = root_mean_square(y) / float(spread(results))
             ratio = 1.0 if overlaps else 1 / max(factor, 1.0)
-        if _RATIOS[0] < ratio < _RATIOS[1]:
+        is_comparable = _RATIOS[0] < ratio < _RATIOS[1]
+        is_logarithmic = emulator.warp.power == 0 and min(y.min(), results.min(), at_real.min()) > 0
+        if is_logarithmic and not (overlaps and is_comparable):
+            # Results that span decades differ by a factor, and not by an offset.
+            factor = float(np.exp(np.log(y / at_real).mean()))
+            return cls(related, at_real, 0.0, factor, (Relation.SAME_UNITS, direction))
+        if is_comparable:
             shift = 0.0 if overlaps else float(y.mean() - at_real.mean())
             return cls(related, at_real, shift, 1.0, (Relation.SAME_UNITS, direction))
         shift = float(y.mean() - at_real.mean() / ratio)
         return cls(related, at_real, shift, 1 / ratio, (direction,))
 
     @property
-    def overlaps(self) -> bool:
-        """Whether the source's results look like real ones as they are."""
-        return self.shift == 0 and self.factor == 1
+    def is_poolable(self) -> bool:
+        """Whether the source's results look like real ones, as they are or but for a factor."""
+        return self.shift == 0
 
     def link(self, warp: Warp) -> Link:
         """Its centre is the mean at the real rows, since their own mean is taken off too."""
@@ -102,18 +108,15 @@ def warps_to_try(
 
     Sources whose results look like theirs show a shape that a few real results cannot.
     """
-    alike = [own.related for own in comparisons if own.overlaps]
-    pooled = np.concatenate([y, *(own.sample.y for own in alike)])
+    alike = [own for own in comparisons if own.is_poolable]
+    pooled = np.concatenate([y, *(own.factor * own.related.sample.y for own in alike)])
     bounds = bounds_in_force(stated, pooled)
     pooled = pooled.clip(*bounds)
     found = [linear := Warp.learn(pooled, 1.0, *bounds)]
     if alike:
-        theirs = max(alike, key=lambda own: len(own.sample)).emulator.warp
-        curve = {
-            name: getattr(theirs, name) for name in ("power", "origin", "size", "bottom", "top")
-        }
-        if theirs.power == 0:
-            found.append(replace(linear, **curve))
+        largest = max(alike, key=lambda own: len(own.related.sample))
+        if largest.related.emulator.warp.power == 0 and np.isfinite(bounds[0]):
+            found.append(Warp.learn(pooled, 0.0, *bounds))
         if len(y) < FEWEST_REAL_ROWS:
             return found[-1:]
         if 0 <= WIDE * pooled.min() < pooled.max() or None not in stated:
