@@ -1,16 +1,20 @@
 // The study's folder, whose files are all that there is of it.
 
-import { computed, copy, study, useAnswer } from "../shell/kit.js";
+import { computed, copy, study } from "../shell/kit.js";
+
+const SHEET = "Your runs. It opens in any spreadsheet, and you may edit it there too.";
+const CONTENTS = new Map([
+  ["study.toml", "The roles of the columns, the ranges of the inputs, the rules and the goal."],
+  ["model.hw", "The fitted model, for the command line, for Python, or to serve to colleagues."],
+  ["report.html", "Every test of the model, as one file to keep or to send."],
+  ["report.json", "The report's figures, for other programs."],
+  ["pins.csv", "The recipes that you have pinned."],
+]);
 
 export const FilesScreen = {
   setup() {
-    const verdicts = useAnswer("verdicts", () => study.versions.model && {}, { on: ["model"], method: "GET" });
-    const files = computed(() => [
-      { name: study.sheet?.file, what: "Your runs. It opens in any spreadsheet, and you may edit it there too." },
-      { name: study.versions.settings && "study.toml", what: "The roles of the columns, the ranges of the inputs, the rules and the goal." },
-      { name: study.versions.model && "model.hw", what: "The fitted model, for the command line, for Python, or to serve to colleagues." },
-      { name: verdicts.value?.report && "report.html", what: "Every test of the model, as one file to keep or to send.", opens: true },
-    ].filter((own) => own.name));
+    const contentOf = (name) => (name === study.sheet?.file ? SHEET : (CONTENTS.get(name) ?? "A related table."));
+    const files = computed(() => study.downloads.map((name) => ({ name, what: contentOf(name), opens: name === "report.html" })));
     const addressOf = (name) => `api/files/${name.split("/").map(encodeURIComponent).join("/")}`;
     return { addressOf, copy, files, study };
   },
@@ -27,12 +31,12 @@ export const FilesScreen = {
               <td>{{ file.what }}</td>
               <td class="hw-num">
                 <q-btn v-if="file.opens" flat dense icon="open_in_new" label="Open" :aria-label="'Open ' + file.name" :href="addressOf(file.name)" target="_blank" />
-                <q-btn v-else flat dense icon="download" label="Download" :aria-label="'Download ' + file.name" :href="addressOf(file.name)" download />
+                <q-btn flat dense icon="download" label="Download" :aria-label="'Download ' + file.name" :href="addressOf(file.name)" download />
               </td>
             </tr>
           </tbody>
         </table>
-        <p class="hw-quiet">Each file that you have added is kept unchanged in the folder “originals”. Pinned recipes are in pins.csv.</p>
+        <p class="hw-quiet">Each file that you have added is kept unchanged in the folder “originals”.</p>
       </hw-card>
     </hw-screen>`,
 };
