@@ -77,3 +77,19 @@ def test_the_variance_is_that_of_a_regression_with_flat_main_effects_and_no_nois
     cross = prior[IS_TRIED]
     expected = prior - cross.T @ np.linalg.solve(cross[:, IS_TRIED], cross)
     np.testing.assert_allclose(found.variance(every.matrix), expected.diagonal(), atol=1e-4)
+
+
+def test_runs_that_nobody_designed_do_not_make_noise_pass_for_enormous_interactions():
+    """Two of these runs nearly coincide, and the main effects alone can fit them all."""
+    runs = pd.DataFrame(
+        {
+            "ligand": list("cbedbdbdca"),
+            "time": [600, 190, 110, 199.8, 600, 60, 600, 199.6, 600, 600],
+            "heat": [65, 110, 110, 110, 65, 110, 30, 110, 30, 30],
+            "dose": [1.11, 2.51, 2.48, 2.5, 1.13, 0.51, 2.51, 2.5, 0.5, 0.5],
+        }
+    )
+    y = np.array([6, 50, 40, 84, 8, 10, 1, 82, 1, 1])
+    model = hw.Surrogate(quick=True, random_state=0).fit(runs, y)
+    assert "hidden_interactions" in [finding.code for finding in model.findings_]
+    assert model.predict_dist(runs.assign(time=60, heat=30)).std.max() < 5 * np.ptp(y)

@@ -31,6 +31,9 @@ _FROM_THE_CENTRE, _FROM_A_CORNER = 1.25, 0.8
 _MOST_COLUMNS, _MOST_SETTINGS = 64, 256
 # A singular value below this share of the largest is rounding.
 _ROUNDING = 1e-7
+# A judgement: in a design an interaction passes for about one main effect at most. Where it passes
+# for more than this, ever larger singular values are dropped.
+_LARGEST_ALIAS, _CUTOFFS = 2.5, (_ROUNDING, 0.01, 0.03, 0.1, 0.2)
 # Beyond so many half ranges from the centre, the widening outside the data takes over.
 _FARTHEST = 2.0
 
@@ -126,11 +129,12 @@ class UnrevealedInteractions:
         if len(first) > _MOST_SETTINGS:
             return None
         mains, products = coding.effects(table.matrix[first])
-        sizes = _prior_sizes(coding, mains, products, np.bincount(settings, y) / counts)
+        inverse = _stable_inverse(mains, products)
+        sizes = _prior_sizes(coding, mains, inverse, products, np.bincount(settings, y) / counts)
         named = {*aliasing.hidden, *itertools.chain(*aliasing.pairs)}
         pairs = zip(*(coding.inputs[places].tolist() for places in coding.pairs), strict=True)
         sizes[[pair not in named for pair in pairs]] = 0
-        aliases = np.linalg.pinv(mains, _ROUNDING) @ products
+        aliases = inverse @ products
         _, values, axes = linalg.svd((products - mains @ aliases) * sizes, full_matrices=False)
         revealed = axes[values > _ROUNDING * sizes.max() * len(first) ** 0.5].T
         if revealed.shape[1] == np.count_nonzero(sizes):
@@ -166,14 +170,26 @@ def _at_levels(table: Described) -> Described:
     return Described(table.inputs, columns)
 
 
-def _prior_sizes(coding: Coding, mains: Array, products: Array, y: Array) -> Array:
+def _stable_inverse(mains: Array, products: Array) -> Array:
+    """M⁺, without the combinations of main effects that the runs barely tell apart.
+
+    Runs that nobody designed can have such, and noise would then pass for enormous effects.
+    """
+    for cutoff in _CUTOFFS:
+        inverse = floats(np.linalg.pinv(mains, cutoff))
+        if np.abs(inverse @ products).max() <= _LARGEST_ALIAS:
+            break
+    return inverse
+
+
+def _prior_sizes(coding: Coding, mains: Array, inverse: Array, products: Array, y: Array) -> Array:
     """For each column of Φ, from the mean result y of each setting.
 
     An interaction's contrast is the root mean square of what it explains beyond its own two
     inputs. If it is aliased, that is the sum of all its aliases, each of which it may be.
     """
     owners, (first, second) = coding.owners, coding.pairs
-    slopes, inputs = np.linalg.pinv(mains, _ROUNDING) @ (y - y.mean()), np.unique(coding.inputs)
+    slopes, inputs = inverse @ (y - y.mean()), np.unique(coding.inputs)
     largest = max(np.ptp(mains[:, owners == j] @ slopes[owners == j]) / 2 for j in inputs)
     contrasts = np.full(products.shape[1], np.nan)
     for a, b in itertools.combinations(inputs, 2):

@@ -81,7 +81,8 @@ class SourcesChoice(Choice):
         if alone is not None and (rows.has_limits or len(rows) > AVERAGED_ROWS):
             tried.append((alone.warp, alone.tuning))
         else:
-            warps = warps_to_try(rows.y, comparisons, stated, None if alone is None else alone.warp)
+            usual = None if alone is None else alone.warp
+            warps = warps_to_try(rows.y, comparisons, stated, usual, is_aliased=is_aliased)
             tried += [(warp, warped(tuning, warp)) for warp in warps]
         found = []
         for warp, own in tried:

@@ -102,11 +102,17 @@ def standard(t: Array, comparisons: Sequence[Comparison], warp: Warp) -> tuple[f
 
 
 def warps_to_try(
-    y: Array, comparisons: Sequence[Comparison], stated: Stated, alone: Warp | None
+    y: Array,
+    comparisons: Sequence[Comparison],
+    stated: Stated,
+    alone: Warp | None,
+    *,
+    is_aliased: bool,
 ) -> list[Warp]:
     """For the real results y, which would choose the warp `alone`, if they are enough to choose.
 
-    Sources whose results look like theirs show a shape that a few real results cannot.
+    Sources whose results look like theirs show a shape that a few real results cannot. If
+    the design `is_aliased`, a logit would cut short the allowance for what the runs cannot show.
     """
     alike = [own for own in comparisons if own.is_poolable]
     pooled = np.concatenate([y, *(own.factor * own.related.sample.y for own in alike)])
@@ -119,7 +125,8 @@ def warps_to_try(
             found.append(Warp.learn(pooled, 0.0, *bounds))
         if len(y) < FEWEST_REAL_ROWS:
             return found[-1:]
-        if 0 <= WIDE * pooled.min() < pooled.max() or None not in stated:
+        may_level_off = 0 <= WIDE * pooled.min() < pooled.max() or None not in stated
+        if may_level_off and not is_aliased:
             found.append(LogitWarp.over(pooled, linear))
     return found if alone is None or alone.power == 1 else [*found, alone]
 
