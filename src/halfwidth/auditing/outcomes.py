@@ -6,7 +6,7 @@ from halfwidth.metrics.check import Check
 from halfwidth.metrics.joint import JointCheck
 
 _FAILURES = {"undercoverage", "dependence", "spec_chance"}
-_LOCAL_FAILURES = {"region_undercoverage", "worst_region", "inconsistent_spread"}
+LOCAL_FAILURES = {"region_undercoverage", "worst_region", "inconsistent_spread"}
 # Judgements: a pass allows half as many misses again as were claimed, or one point of coverage,
 # and a sampling range that reaches 20 points below the level.
 _FURTHER_MISSES, _LEAST_SHORTFALL, _WIDEST_DOUBT = 0.5, 0.01, 0.2
@@ -33,4 +33,4 @@ def evaluate(check: Check | JointCheck) -> Outcome:
     least = check.level - max(_FURTHER_MISSES * (1 - check.level), _LEAST_SHORTFALL)
     if check.coverage < least or check.coverage_range[0] < check.level - _WIDEST_DOUBT:
         return Outcome.UNCLEAR
-    return Outcome.HELD_ON_AVERAGE if codes & _LOCAL_FAILURES else Outcome.HELD
+    return Outcome.HELD_ON_AVERAGE if codes & LOCAL_FAILURES else Outcome.HELD

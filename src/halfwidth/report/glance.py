@@ -90,7 +90,7 @@ def _reach(main: Verdict, harder: Sequence[Verdict], *, can_predict: bool) -> St
         "held only by being very wide": sum(own.word == TOO_WIDE for own in harder),
         "could not be judged": sum(own.is_undecided for own in harder),
     }
-    counts["held only on average"] = len(harder) - sum(counts.values())
+    counts["fell short for some rows"] = len(harder) - sum(counts.values())
     outcomes = listed([f"{count} {outcome}" for outcome, count in counts.items() if count])
     text = f"Of {counted(len(harder), 'harder test')}, such as beyond an edge, {outcomes}."
     return Statement(

@@ -48,7 +48,8 @@ class Verdict:
     @property
     def is_undecided(self) -> bool:
         """Whether the test speaks neither for the model nor against it."""
-        return self.word in _UNDECIDED
+        codes = {finding.code for finding in self.findings}
+        return self.word in _UNDECIDED and not codes & outcomes.LOCAL_FAILURES
 
     @property
     def in_brief(self) -> str:
