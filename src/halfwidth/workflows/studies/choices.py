@@ -11,6 +11,7 @@ from halfwidth.core import names
 from halfwidth.core.errors import InputError
 from halfwidth.tables.roles.role import Role
 from halfwidth.workflows.arguments import as_list
+from halfwidth.workflows.studies.formulas import renamed_in_formulas
 
 AUTO = "auto"
 FORGET = "forget"
@@ -161,12 +162,13 @@ def without_names(arguments: Mapping[str, Any], typed: Iterable[str]) -> dict[st
 def renamed(
     arguments: Mapping[str, Any], column: str, to: str | None, columns: Sequence[str]
 ) -> dict[str, Any]:
-    """With None, the column is taken out. Rules and formulas stay as they were typed."""
+    """With None, the column is taken out."""
 
     def new_name(typed: str) -> str | None:
         return to if names.matches(typed, columns) == [column] else typed
 
-    return _rewritten(arguments, _LISTS | _BY_COLUMN, new_name)
+    found = _rewritten(arguments, _LISTS | _BY_COLUMN, new_name)
+    return found | renamed_in_formulas(arguments, column, to, columns)
 
 
 def _chosen(choices: Sequence[Choice], value: str) -> Choice:
