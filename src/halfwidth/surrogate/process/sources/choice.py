@@ -35,8 +35,9 @@ from halfwidth.surrogate.process.specification import Specification
 from halfwidth.surrogate.process.warping import warped
 from halfwidth.surrogate.selection import Stated
 
-# A judgement: from this many real rows, the scales that they would choose alone are worth trying.
-_ROWS_FOR_OWN_SCALES = 20
+# Judgements: from so many real rows, the warp that they would choose alone is worth trying, and
+# their choice of the inputs' scales is better than a source's.
+_ROWS_FOR_A_WARP, _ROWS_FOR_INPUT_SCALES = 5, 20
 # A budget of time: the rows of each source over which the inputs are scaled.
 _SPANNING_ROWS = 300
 
@@ -72,9 +73,12 @@ class SourcesChoice(Choice):
         """For at least one source and one real row. The other arguments are those of `choose`."""
         samples = [own.sample.at_most(_SPANNING_ROWS, rng).X for own in related]
         spanned, alone = spanning(extent or rows.at_most(MOST_GP_ROWS, rng), samples), None
-        if rows.has_limits or (len(rows) >= _ROWS_FOR_OWN_SCALES and np.ptp(rows.y)):
+        if rows.has_limits or (len(rows) >= _ROWS_FOR_A_WARP and np.ptp(rows.y)):
             alone = choose(rows, stated, effort, rng, spanned, is_aliased=is_aliased)
-        layout = _borrowed_layout(spanned, related) if alone is None else alone.specification.layout
+        if alone is not None and (rows.has_limits or len(rows) >= _ROWS_FOR_INPUT_SCALES):
+            layout = alone.specification.layout
+        else:
+            layout = _borrowed_layout(spanned, related)
         tuning = without_copies(rows.at_most(MOST_GP_ROWS, rng))
         tuning = sample_by_level(tuning, effort.tuning_rows, rng)
         comparisons, tried = [Comparison.of(own, tuning) for own in related], []

@@ -23,6 +23,9 @@ FEWEST_REAL_ROWS = 3
 _RATIOS = (0.1, 100.0)
 # A judgement: results overlap if a real one is within this share of the source's range of it.
 _OVERLAP = 0.5
+# The sources themselves must speak for a logit, by a Bayes factor of e³, "strong" in Kass and
+# Raftery (1995). A few real results nearly always would, since two of them lie at its ends.
+_LOG_BAYES_FACTOR = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,8 +130,16 @@ def warps_to_try(
             return found[-1:]
         may_level_off = 0 <= WIDE * pooled.min() < pooled.max() or None not in stated
         if may_level_off and not is_aliased:
-            found.append(LogitWarp.over(pooled, linear))
+            logit = LogitWarp.over(pooled, linear)
+            if _gain(logit, pooled[len(y) :]) > _LOG_BAYES_FACTOR:
+                found.append(logit)
     return found if alone is None or alone.power == 1 else [*found, alone]
+
+
+def _gain(warp: Warp, y: Array) -> float:
+    """How much likelier these results are as a normal sample through the warp than as they are."""
+    plain = replace(warp, low=-np.inf, high=np.inf)
+    return float(plain.log_slope(y).sum() - len(y) * np.log(spread(plain.forward(y)) / spread(y)))
 
 
 def _varies(y: Array) -> bool:
