@@ -23,6 +23,7 @@ from halfwidth.tables.table import Table
 # that is no offset; and the standard errors within which one may be chance.
 _CONCORDANCE, _SLIGHT_OFFSET, _CHANCE = (0.3, 0.8), 0.3, 3.5
 _FEWEST_ROWS, _MOST_ROWS = 5, 5000
+_UNIT = re.compile(r"[(\[][^(\[=]+[)\]]$")
 _COUNT = r"\d+|(?<=[ _.#-])(?:[a-z]|i{1,3}|iv)\b"
 
 
@@ -138,10 +139,13 @@ def argument_for(table: Table, columns: Sequence[str]) -> tuple[str, Argument]:
 
 
 def _name_for(table: Table, columns: Sequence[str]) -> str:
-    """What their names start with, if no other column is called that."""
+    """What their names start with and any unit that they share, if no other column is called that."""
     same = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*columns, strict=False))
     start = "".join(letters[0] for letters in same).partition("=")[0]
     name = re.sub(r"(?i)[ _.#(-]*(?:rep(?:licate)?)?[ _.#(-]*$", "", start)
+    units = {found and found[0] for found in map(_UNIT.search, columns)}
+    if name and len(units) == 1 and (unit := units.pop()) and unit not in name:
+        name += f" {unit}"
     others = [column for column in table.names if column not in columns]
     choices = itertools.chain([name, "result"], (f"result{k}" for k in itertools.count(2)))
     return next(n for n in choices if n and not names.matches(n, others, by_start=False))
