@@ -53,7 +53,11 @@ def assess(kind: Source, rows: Rows, fitter: Fitter, choice: Choice | None) -> A
     if not is_only_tested():
         found = benefits(related, rows, fitter.stated, fitter.quick, own_rng)
         measured = dict(zip((own.emulator.code for own in related), found, strict=True))
-    return Assessment(alike, [measured.get(code, Benefit()) for code in range(1, count + 1)])
+    each = [
+        measured.get(code, Benefit()).given_likeness(own.correlation[0])
+        for code, own in enumerate(alike, start=1)
+    ]
+    return Assessment(alike, each)
 
 
 def untested_stack(rows: Rows, every: Rows, choice: Choice, fitter: Fitter) -> Stack:

@@ -27,6 +27,8 @@ _FOLDS, _ENOUGH_HELD_OUT, _TUNING_ROWS, _MOST_STEPS = 10, 40, 100, 20
 # Judgements, whose false verdicts benchmarks/sources.py counts. A gain matters if it leaves less
 # than this share of the error. A verdict needs the one-sided confidence.
 _MATTERS, _CONFIDENCE = 0.85, 0.9
+# A judgement: with this likeness a source explains a tenth of the real function's variance.
+_LEAST_LIKENESS = 0.3
 
 Verdict = Literal["helped", "did not help", "unclear"]
 
@@ -58,6 +60,11 @@ class Benefit:
         if sizes[1] >= _MATTERS * sizes[0] and _is_positive(after - _MATTERS * before):
             return cls(*sizes, "did not help")
         return cls(*sizes)
+
+    def given_likeness(self, correlation: float) -> "Benefit":
+        """A source that is hardly like the real function has lowered the error by luck."""
+        is_luck = self.verdict == "helped" and abs(correlation) < _LEAST_LIKENESS
+        return replace(self, verdict="unclear") if is_luck else self
 
 
 def _is_positive(values: Array) -> bool:
