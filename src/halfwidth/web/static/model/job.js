@@ -25,7 +25,10 @@ export const Job = {
       <div class="model-progress"><span role="status">{{ progress.text }}</span><span class="hw-quiet">{{ elapsed }}</span></div>
     </hw-card>
     <hw-card v-else-if="failures.length" :title="ended.kind === 'update' ? 'The model was not updated' : 'The model was not fitted'">
-      <template #actions><q-btn outline label="Go to the sheet" :href="link('data/sheet')" /></template>
+      <template #actions>
+        <q-btn outline label="Go to the sheet" :href="link('data/sheet')" />
+        <q-btn outline label="Go to the options" :href="link('model/options')" />
+      </template>
       <hw-findings :findings="failures" />
     </hw-card>
     <hw-notice v-else-if="ended?.state === 'cancelled'" title="Cancelled.">Nothing in the study was changed.</hw-notice>

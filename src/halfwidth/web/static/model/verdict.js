@@ -77,7 +77,8 @@ export const Verdict = {
       <div v-if="figures.length" class="model-figures"><hw-stat v-for="own in figures" v-bind="own" /></div>
     </hw-card>
     <div class="model-pair">
-      <hw-card v-if="target.verdicts.length" title="Where it can be trusted" hint="In each test, these rows were hidden from the model and then predicted.">
+      <hw-card v-if="target.verdicts.length" :title="advice.tone === 'bad' ? 'How it was tested' : 'Where it can be trusted'"
+        hint="In each test, these rows were hidden from the model and then predicted.">
         <Tests :verdicts="target.verdicts" />
       </hw-card>
       <hw-card v-if="target.held_out?.measured.length" title="Predicted against measured" :hint="'On ' + target.figures.holdout + '.'">
