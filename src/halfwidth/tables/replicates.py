@@ -139,7 +139,7 @@ def argument_for(table: Table, columns: Sequence[str]) -> tuple[str, Argument]:
 
 
 def _name_for(table: Table, columns: Sequence[str]) -> str:
-    """What their names start with and any unit that they share, if no other column is called that."""
+    """What their names start with, and any unit of them all, unless a column is called that."""
     same = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*columns, strict=False))
     start = "".join(letters[0] for letters in same).partition("=")[0]
     name = re.sub(r"(?i)[ _.#(-]*(?:rep(?:licate)?)?[ _.#(-]*$", "", start)
