@@ -1,6 +1,7 @@
 """Every benchmark runs in its quick form, so that none falls behind the library."""
 
 import runpy
+import shutil
 import sys
 import warnings
 from pathlib import Path
@@ -15,6 +16,8 @@ SCRIPTS = sorted(FOLDER.glob("[a-z]*.py"))
 @pytest.mark.usefixtures("data_dir", "blank_pictures", "small_budgets")
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_a_benchmark_runs_and_prints_its_figures(script, monkeypatch, capsys):
+    if script.stem in ("grid", "what_if") and not shutil.which("chromium"):
+        pytest.skip("chromium is not on the PATH")
     monkeypatch.setenv("HALFWIDTH_QUICK", "1")
     monkeypatch.setattr(sys, "argv", [str(script)])
     monkeypatch.syspath_prepend(FOLDER)

@@ -46,7 +46,7 @@ _ADDED_IN_7: dict[str, dict[str, Any]] = {
         "novelty": None,
         "reach": None,
     },
-    "file": {"units": None, "training": None, "success": None, "covariates": None},
+    "file": dict.fromkeys(["units", "training", "success", "covariates", "advice"]),
 }
 _FITTED_IN_7: dict[str, dict[str, Any]] = {
     "bayesian-gp": {"places": None},

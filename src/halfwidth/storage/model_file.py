@@ -68,6 +68,7 @@ class Bundle:
         units: By column, the unit that the training file's cells were typed in, as in "12 kg".
         training: For each target in turn, what its model remembers of the training rows.
         covariates: The inputs that nobody can set, which a search leaves alone.
+        advice: For each target, the tone and the words with which its report opened.
         success: The model's `success_`, which gives the chance that a run works.
     """
 
@@ -87,6 +88,7 @@ class Bundle:
     training: list[Training] | None = None
     success: Estimator = None
     covariates: list[str] | None = None
+    advice: dict[str, list[str]] | None = None
 
     @property
     def columns(self) -> list[str] | None:
@@ -179,6 +181,7 @@ def pack(
     delay: str | None = None,
     every: str | None = None,
     verdicts: dict[str, list[str]] | None = None,
+    advice: dict[str, list[str]] | None = None,
 ) -> bytes:
     try:
         check_is_fitted(model)
@@ -206,6 +209,7 @@ def pack(
                 key: list(getattr(parts[0]._how, key)) for key in ("failed", "limits", "replicates")
             },
             verdicts=verdicts,
+            advice=advice,
             units=parts[0]._units,
             training=training,
         )

@@ -68,7 +68,7 @@ KINDS = {
     "file": _part(
         "storage.model_file.Bundle",
         "model domain target level group_columns fingerprints missing_codes knows_dates timing "
-        "updates result_codes verdicts units training success covariates",
+        "updates result_codes verdicts units training success covariates advice",
     ),
     "timing": _part("storage.model_file.Timing", "column date_order end delay every"),
     "training": _part("estimators.training.Training", "fingerprints spreads end"),

@@ -51,8 +51,14 @@ def of_summary(summary: Summary) -> dict[str, Any]:
 
 
 def of_model_file(bundle: Bundle) -> dict[str, Any]:
-    """Without a summary, there are only the verdicts as the command showed them."""
+    """Without a summary, there are only the verdicts as the command showed them.
+
+    A file that holds no advice gets what its verdicts alone allow.
+    """
     targets = [_of_lines(name, (bundle.verdicts or {}).get(name, [])) for name in bundle.targets]
+    for own in targets:
+        if bundle.advice and own["name"] in bundle.advice:
+            own["tone"], own["advice"] = bundle.advice[own["name"]]
     return {"level": bundle.level, "findings": [], "targets": targets, "joint": []}
 
 

@@ -172,6 +172,7 @@ def _model_file(fitted: Fitted, plan: FitPlan, settings: FitSettings) -> bytes:
         delay=settings.delay,
         every=settings.update_every,
         verdicts={target: own.verdicts for target, own in reports},
+        advice={target: [own.glance.tone, own.glance.advice] for target, own in reports},
     )
 
 
