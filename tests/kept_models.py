@@ -173,7 +173,18 @@ def _with_sources():
     X, y = table(40)
     is_real = np.arange(40) % 4 == 0
     model = hw.Surrogate(inputs={"origin": hw.Source(real="lab")}, quick=True, random_state=0)
-    return model.fit(X.assign(origin=np.where(is_real, "lab", "sim")), y.where(is_real, 2 * y - 9))
+    return model.fit(
+        X.assign(origin=np.where(is_real, "lab", "sim")), np.where(is_real, y, 2 * y - 9)
+    )
+
+
+def _with_a_saturating_source():
+    """Results that crowd at both ends are fitted on the scale of their logit."""
+    X = table(70)[0]
+    drive = ((X - X.mean()) / X.std()).sum(axis=1).to_numpy()
+    y, is_real = 100 / (1 + np.exp(-(3**0.5) * drive)), np.arange(70) % 7 == 0
+    model = hw.Surrogate(inputs={"origin": hw.Source(real="lab")}, quick=True, random_state=0)
+    return model.fit(X.assign(origin=np.where(is_real, "lab", "sim")), y)
 
 
 def _aliased():
@@ -298,6 +309,7 @@ CASES = _small_methods() | {
     "surrogate-blocks": lambda: _with_blocks_and_many_categories(70),
     "surrogate-blocks-many-rows": lambda: _with_blocks_and_many_categories(2100),
     "surrogate-sources": _with_sources,
+    "surrogate-sources-saturating": _with_a_saturating_source,
     "equation": lambda: hw.Equation("a + b * dose", bounds={"b": (0, None)}).fit(*table(20)),
     "equation-relative": lambda: hw.Equation("log(y) = a + b * dose", discrepancy=False).fit(
         *table(20)

@@ -134,7 +134,7 @@ def models(
         for name in others:
             if (reason := _too_many_rows(name, alone)) is not None:
                 raise InputError(argument("compare") + f": the method {name} " + reason + ".")
-    built, stated = {}, _stated(data, about, settings)
+    built, stated = dict[str, Estimator](), _stated(data, about, settings)
     if data.time is not None and dispatch.assumes_independence(EVERY_METHOD[method].build()):
         message = f"The method {method} takes no account of time. It is only tested by it."
         _note(data, "time_unused", message)
