@@ -230,3 +230,11 @@ def test_results_that_span_decades_are_related_by_a_factor():
     assert "source_far_values" not in codes(fitted.findings_)
     errors = np.log(fitted.predict(NEW)) - 2 * RESULTS
     assert np.sqrt(np.mean(errors**2)) < 0.5
+
+
+def test_three_real_results_that_agree_by_chance_do_not_set_the_scale():
+    X, y = table(0)
+    X = pd.concat([X, NEW[:3].assign(origin="lab")])
+    with pytest.warns(FindingWarning, match="too few or too alike"):
+        fitted = unfitted().fit(X, np.append(y, [6.0, 6.1, 6.2]))
+    assert np.median(np.diff(fitted.predict_interval(NEW))) > y.std()

@@ -106,7 +106,7 @@ class Rows:
         """A random sample of `count` rows, or all of them if there are no more."""
         return self if len(self) <= count else self.take(splits.subsample(len(self), count, rng))
 
-    def real_apart(self, source: SourceColumn | None) -> Self:
+    def real_apart(self, source: SourceColumn | None) -> "Rows":
         """The real rows, whose X lacks the source's column, with their `positions` and `others`."""
         if source is None or source.name not in (frames.column_names(self.X) or ()):
             return self
@@ -134,7 +134,7 @@ class Rows:
         source, rest = self.others.column, self.others.rows
         labels = source.labels(np.append(np.full(len(self), REAL), self.others.codes))
         X = pd.concat([self.X, rest.X], ignore_index=True).assign(**{source.name: labels})
-        joined = {
+        joined: dict[str, Any] = {
             name: None if own is None else np.concatenate([own, getattr(rest, name)])
             for name in ("y", "x_std", "y_std", "time", "censored")
             for own in [getattr(self, name)]

@@ -72,7 +72,7 @@ class SourceColumn:
                 )
             codes.append(known.index(spelt))
         # A gap has the place -1, which picks the code at the end.
-        return np.array([*codes, REAL], dtype=np.intp)[places]
+        return np.asarray(np.array([*codes, REAL])[places], dtype=np.intp)
 
     def labels(self, codes: Index) -> pd.Categorical:
         """Cells for these codes. Their type lists every source, so that none seems a mistake."""

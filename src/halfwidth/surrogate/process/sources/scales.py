@@ -23,6 +23,9 @@ FEWEST_REAL_ROWS = 3
 _RATIOS = (0.1, 100.0)
 # A judgement: results overlap if a real one is within this share of the source's range of it.
 _OVERLAP = 0.5
+# Chosen on the design half of benchmarks/sources.py: the sources' spread is a floor under the real
+# results' up to the first of these numbers of real rows, and no more so from the second.
+_FLOOR_FADES = (3, 8)
 # The sources themselves must speak for a logit, by a Bayes factor of e³, "strong" in Kass and
 # Raftery (1995). A few real results nearly always would, since two of them lie at its ends.
 _LOG_BAYES_FACTOR = 3.0
@@ -97,11 +100,15 @@ def standard(t: Array, comparisons: Sequence[Comparison], warp: Warp) -> tuple[f
     """The offset and the scale of the warped real results t.
 
     The spread of two or three results may be next to nothing by chance, so the sources' spread has
-    a say, which fades quickly as they grow in number.
+    a say, which fades quickly as they grow in number. It has more say if it is the larger, within
+    what the same units allow, since too small a scale gives intervals that are too narrow.
     """
     of_sources = float(np.mean([np.log(own.link(warp).spread) for own in comparisons]))
     share = 2 / len(t) ** 2 if _varies(t) else 1.0
-    return float(t.mean()), float(np.exp(share * of_sources + (1 - share) * np.log(spread(t))))
+    of_real = float(np.log(spread(t)))
+    if of_real < of_sources < of_real + np.log(_RATIOS[1]):
+        share = max(share, float(np.interp(len(t), _FLOOR_FADES, (1, 0))))
+    return float(t.mean()), float(np.exp(share * of_sources + (1 - share) * of_real))
 
 
 def warps_to_try(
