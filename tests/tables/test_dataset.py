@@ -76,9 +76,9 @@ def test_the_library_writes_the_files_that_the_command_line_does(runs, tmp_path)
     assert ours.namelist() == theirs.namelist()
     for name in set(ours.namelist()) - {"model.json"}:
         assert ours.read(name) == theirs.read(name)
-    # Only the command line keeps its audit's verdicts in the file, for `describe`.
+    # Only the command line keeps its audit's verdicts and advice in the file.
     ours, theirs = (
-        json.loads(file.read("model.json")) | {"verdicts": None, "checksum": None}
+        json.loads(file.read("model.json")) | dict.fromkeys(["verdicts", "advice", "checksum"])
         for file in (ours, theirs)
     )
     assert ours == theirs

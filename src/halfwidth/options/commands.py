@@ -4,15 +4,14 @@ from dataclasses import replace
 
 from halfwidth.options.flags import Command, Flag, Operand, Topic
 from halfwidth.options.goal_flags import GOAL_FLAGS, SPEC_FLAG
+from halfwidth.options.knowledge_flags import KNOWLEDGE_FLAGS
 from halfwidth.options.plan_flags import PLAN_FLAGS
 from halfwidth.options.space_flags import SPACE_FLAGS
 from halfwidth.options.syntax import (
     NUMBER,
-    RANGE,
     SIZE,
     TEXT,
     WORDS,
-    YES_OR_NO,
     ByName,
     Many,
     One,
@@ -93,52 +92,6 @@ _BLOCK = Flag(
     Topic.STRUCTURE,
     Many(),
 )
-_SOURCE = Flag(
-    "source",
-    "COL=REAL",
-    "The column that names each row's source, and the real one. The others, such as a simulator, "
-    "only inform the model. A file without the column counts by its own name.",
-    Topic.KNOWN,
-    ByName(TEXT, "COL=REAL, such as origin=lab"),
-)
-_EQUATION = (
-    Flag(
-        "equation",
-        "TEXT",
-        "A formula in the columns' names, whose other names are constants to estimate, such as "
-        "'rate = top * conc / (half + conc)'. Give one for each target that has one.",
-        Topic.KNOWN,
-        Many(),
-    ),
-    Flag(
-        "start",
-        "NAME=VALUE",
-        "A first guess at a constant. Repeatable.  [default: searched for]",
-        Topic.KNOWN,
-        ByName(NUMBER, "NAME=VALUE, such as top=200", repeats="replaces"),
-    ),
-    Flag(
-        "bound",
-        "NAME=LOW..HIGH",
-        "The values that a constant may have. Repeatable.",
-        Topic.KNOWN,
-        ByName(RANGE, "NAME=LOW..HIGH, such as half=0..", repeats="replaces"),
-    ),
-    Flag(
-        "discrepancy",
-        "yes|no",
-        "Whether to allow for what the equation misses.  [default: yes]",
-        Topic.KNOWN,
-        One(YES_OR_NO),
-    ),
-    Flag(
-        "relative",
-        "yes|no",
-        "Whether an equation's errors grow in proportion to the result.  [default: found]",
-        Topic.KNOWN,
-        One(YES_OR_NO),
-    ),
-)
 _NUMERIC = Flag(
     "numeric",
     "COL",
@@ -214,8 +167,7 @@ _ROLES = (
     _KEEP,
     _COVARIATE,
     _BLOCK,
-    _SOURCE,
-    *_EQUATION,
+    *KNOWLEDGE_FLAGS,
     *_KINDS,
     *_CHEMISTRY,
     _NUMERIC,
@@ -402,8 +354,7 @@ SUGGEST = Command(
         _KEEP,
         _COVARIATE,
         _BLOCK,
-        _SOURCE,
-        *_EQUATION,
+        *KNOWLEDGE_FLAGS,
         *_KINDS,
         *_CHEMISTRY,
         _NUMERIC,

@@ -20,6 +20,7 @@ class Topic(Enum):
     METHODS = "Methods and tests"
     OWN = "Options"
     KNOWN = "What you know"
+    KNOWLEDGE = "Related data and equations"
     TIME = "Rows in time"
     LAB_SHEETS = "Lab sheets"
     READING = "Reading a file"

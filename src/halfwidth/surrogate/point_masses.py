@@ -60,7 +60,7 @@ def unstated_bounds(
     cure = (
         "If it cannot, say so with "
         + joined(" and ", named)
-        + f". A Surrogate takes bounds=({pair})."
+        + f". A Surrogate takes ({pair}) as its bounds."
     )
     return [Finding("unstated_bound", message, "note", {"share": share}, cure)]
 
