@@ -72,6 +72,17 @@ def process_pool(count: int, threads: int) -> Iterator[Executor]:
             pool.shutdown(kill_workers=True)
 
 
+def end_with_parent() -> None:
+    """For a process from `process_context`. A parent that is killed outright cannot stop it."""
+
+    def watch() -> None:
+        if (parent := multiprocessing.parent_process()) is not None:
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _start_worker(threads: int, parent: Any) -> None:
     from threadpoolctl import threadpool_limits
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import multiprocessing
 import os
 import secrets
 import signal
@@ -20,7 +19,7 @@ from typing import Any, Literal, TypeVar
 from halfwidth.core.errors import HalfwidthError
 from halfwidth.core.findings import Finding
 from halfwidth.runtime import cores
-from halfwidth.runtime.processes import process_context
+from halfwidth.runtime.processes import end_with_parent, process_context
 from halfwidth.web import limits
 from halfwidth.web.limits import RefusedError
 from halfwidth.web.wording import finding_json, for_the_page, remedies_in
@@ -214,7 +213,7 @@ class Jobs:
 
 def _job(work: Callable[[Listener], Any], answer: Connection, folder: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends its jobs.
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    end_with_parent()
     tempfile.tempdir, sending = folder, threading.Lock()
 
     def send(found: object, *, is_last: bool = False) -> None:
@@ -240,10 +239,3 @@ def _on_one_core(work: Callable[[], _Result], listener: Listener) -> _Result:
 
 def _with_progress(work: Callable[..., _Result], listener: Listener) -> _Result:
     return work(progress=listener)
-
-
-def _end_with_the_server() -> None:
-    """A server that is killed outright cannot stop its jobs."""
-    if (server := multiprocessing.parent_process()) is not None:
-        server.join()
-        os._exit(1)
