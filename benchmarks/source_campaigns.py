@@ -112,7 +112,7 @@ def replay(chooser, name, seed):
 def related(seeds=range(10), peer_seeds=range(3)):
     """BayBE is slow, so it gets only the first of the seeds."""
     for chooser in ("halfwidth", "alone", "shuffled", *(() if QUICK else ("BayBE",))):
-        own = {"BayBE": peer_seeds, "shuffled": seeds[:4]}.get(chooser, seeds)
+        own = peer_seeds if chooser == "BayBE" else seeds
         jobs = {f"{n} {s}": partial(replay, chooser, n, s) for s in own for n in PAIRS}
         table = resumable(f"related-{chooser}", jobs, is_ours=chooser != "BayBE")
         show(chooser, table.drop(columns="seed").groupby("pair", sort=False).mean().reset_index())
