@@ -100,9 +100,10 @@ class Dataset:
             groups = groups_by(table, roles.group, rows & roles.is_real)
         inputs: dict[str, Kind] = dict(kinds)
         labelled = _with_labels(roles, X, rows)
-        if blocks := _usable_blocks(roles, labelled[real]):
+        of_real_rows = labelled[real]
+        if blocks := _usable_blocks(roles, of_real_rows):
             is_stated = roles.group is not None or declared.group_except
-            of_blocks = whole_blocks(blocks.codes(labelled[real]), groups if is_stated else None)
+            of_blocks = whole_blocks(blocks.codes(of_real_rows), groups if is_stated else None)
             # Without one of two blocks no model of them can be fitted, so runs are held out then.
             if splits.count_groups(of_blocks) > 2:
                 groups, keys = of_blocks, keys if roles.group else roles.having(Role.BLOCK)[:1]

@@ -1,6 +1,7 @@
 """The rows of a dataset that have a result for one target."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -48,11 +49,11 @@ class TargetRows(Rows):
     def blocks(self) -> dict[str, Block]:
         return {name: kind for name, kind in self.inputs.items() if isinstance(kind, Block)}
 
-    @property
+    @cached_property
     def source_column(self) -> SourceColumn | None:
         return SourceColumn.learn(self.X, self.inputs)
 
-    @property
+    @cached_property
     def is_real(self) -> Mask:
         """The rows of the real source, which are all if there is no other."""
         column = self.source_column
