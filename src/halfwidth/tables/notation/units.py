@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -100,3 +101,8 @@ def _nonzero(plain: Cells) -> Array:
     """Roughly, since the decimal mark is not known yet. Zero is the same in any unit."""
     numbers = np.abs(parsing.to_floats(pc.replace_substring(plain, ",", "."), "."))
     return floats(np.nan_to_num(numbers[numbers != 0], nan=np.inf))
+
+
+def as_read(units: Mapping[str, str]) -> dict[str, str]:
+    """By column, the numbers' unit. Durations are in seconds, and 12% may be 0.12."""
+    return {name: "s" if own == DURATION else own for name, own in units.items() if own != "%"}

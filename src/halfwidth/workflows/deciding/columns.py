@@ -11,15 +11,10 @@ from halfwidth.data.kinds.molecule import Molecule
 from halfwidth.design.holding import covariates_of
 from halfwidth.estimators.dispatch import pass_fail_targets
 from halfwidth.storage.model_file import Bundle
-from halfwidth.tables.notation.units import DURATION
+from halfwidth.tables.notation.units import as_read
 from halfwidth.workflows import applying
 
 _MOST_CATEGORIES = 200  # a judgement: as many as anyone would look through in a list
-
-
-def as_read(units: Mapping[str, str]) -> dict[str, str]:
-    """Those of a column's numbers. Durations are read as seconds, and 12% may be read as 0.12."""
-    return {name: "s" if own == DURATION else own for name, own in units.items() if own != "%"}
 
 
 @dataclass(frozen=True)

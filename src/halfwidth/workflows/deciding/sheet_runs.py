@@ -16,13 +16,14 @@ from halfwidth.core.findings import quoted
 from halfwidth.data.inputs import Described
 from halfwidth.design.goal import columns_of, targets_to_pass
 from halfwidth.design.space import is_range
+from halfwidth.tables.notation.units import as_read
 from halfwidth.tables.problems import BadCellsError
 from halfwidth.tables.roles.planned import PlannedSheet
 from halfwidth.tables.roles.role import Role
 from halfwidth.tables.table import Table
 from halfwidth.tables.writing import Column
 from halfwidth.workflows.arguments import declared_of, reading_of
-from halfwidth.workflows.deciding.columns import KnownColumns, KnownInput, as_read
+from halfwidth.workflows.deciding.columns import KnownColumns, KnownInput
 from halfwidth.workflows.deciding.question import OF_THE_GOAL, OF_THE_SPACE
 from halfwidth.workflows.deciding.recipes import as_sheets
 from halfwidth.workflows.goals import goal_and_space

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 
 from halfwidth.core import names
 from halfwidth.storage.model_file import Bundle
-from halfwidth.tables.notation.units import DURATION
+from halfwidth.tables.notation.units import as_read
 
 # The last brackets of a name. A bare number in them tells two columns apart, and is no unit.
 _BRACKETS = re.compile(
     r"(?P<stem>.*?\S)\s*(?:\((?!\d+\))(?P<round>(?:[^()]|\([^()]*\))+)\)|\[(?P<square>[^][]+)\])\s*"
 )
-# What a unit that the cells were typed in means for the numbers: 12% was read as 0.12.
-_AS_READ = {DURATION: "s", "%": ""}
 
 
 @dataclass(frozen=True)
@@ -28,13 +26,12 @@ def labels_of(columns: Sequence[str], bundle: Bundle) -> list[Label]:
     """Columns that differ only in their brackets keep those in their labels."""
     found = [_BRACKETS.fullmatch(name) for name in columns]
     stems = [own["stem"] if own else name for name, own in zip(columns, found, strict=True)]
-    texts, units = [], []
+    texts, units, of_cells = [], [], as_read(bundle.units or {})
     for name, stem, own in zip(columns, stems, found, strict=True):
         if own and stems.count(stem) == 1:
             texts.append(stem)
             units.append((own["round"] or own["square"]).strip())
         else:
-            typed = (bundle.units or {}).get(name, "")
             texts.append(name)
-            units.append(_AS_READ.get(typed, typed))
+            units.append(of_cells.get(name, ""))
     return [Label(*own) for own in zip(names.short(texts), units, strict=True)]
