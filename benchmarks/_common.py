@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 QUICK = bool(os.environ.get("HALFWIDTH_QUICK"))
 """In its quick form a script does a sliver of its work, to show that it still runs. It then leaves
 out the peers that only the bench extra installs, and its figures mean nothing."""
+STANDARD_SETS = ("concrete", "energy", "kin8nm", "naval", "power", "protein", "wine", "yacht")
 
 
 def data_path(name):
@@ -27,6 +28,31 @@ def uci(name):
     data = np.loadtxt(folder / "data.txt", max_rows=sized(None, 1100))
     inputs = np.loadtxt(folder / "index_features.txt", dtype=int)
     return data[:, inputs], data[:, int(np.loadtxt(folder / "index_target.txt"))]
+
+
+def _table(name):
+    if name in STANDARD_SETS:
+        return uci(name)
+    rows = pd.read_csv(data_path(f"{name}.csv"), index_col=0)
+    return rows.drop(columns=["CO", "NOX"]).to_numpy(), rows["NOX"].to_numpy()
+
+
+def subsample(name, rows, seed):
+    """`rows` is their number, or a slice. Columns that are constant in them are left out.
+
+    So are exact copies of a row. We count them once and scikit-learn does not, so with them the
+    two likelihoods would be of different data.
+    """
+    X, y = _table(name)
+    at = (
+        rows
+        if isinstance(rows, slice)
+        else np.random.default_rng([seed, rows]).permutation(len(y))[:rows]
+    )
+    X, y = X[at], y[at]
+    at = ~pd.DataFrame(np.column_stack([X, y])).duplicated().to_numpy()
+    X, y = X[at][:, np.ptp(X[at], axis=0) > 0], y[at]
+    return (X - X.mean(axis=0)) / X.std(axis=0), (y - y.mean()) / y.std()
 
 
 def timed(work, repeats=1, clock=time.perf_counter):

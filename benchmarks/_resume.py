@@ -1,7 +1,8 @@
-"""Long runs that go on where they stopped. A change to the library's source starts them afresh."""
+"""Long runs that go on where they stopped, unless the code that they ran has changed."""
 
 import hashlib
 import json
+import sys
 import warnings
 from pathlib import Path
 
@@ -11,9 +12,14 @@ from joblib import Parallel, delayed
 
 import halfwidth as hw
 
+FOLDER = Path(__file__).parent
 
-def _source_digest():
-    files = sorted(Path(hw.__file__).parent.rglob("*.py"))
+
+def _code_digest(is_ours):
+    """Of the running script and the shared modules, and for our own results the library too."""
+    files = [Path(sys.argv[0]), *sorted(FOLDER.glob("_*.py"))]
+    if is_ours:
+        files += sorted(Path(hw.__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
@@ -26,11 +32,7 @@ def resumable(name, jobs, *, is_ours=True, quick_jobs=1):
     """`jobs` maps a text key to a function that returns one row, as a dict. Uses every core."""
     if QUICK:
         return pd.DataFrame([jobs[key]() for key in few(jobs, quick_jobs)])
-    path = (
-        Path(__file__).parent
-        / "results"
-        / f"{name}-{_source_digest() if is_ours else 'peer'}.jsonl"
-    )
+    path = FOLDER / "results" / f"{name}-{_code_digest(is_ours)}.jsonl"
     path.parent.mkdir(exist_ok=True)
     path.touch()
     done = {row["key"]: row for row in map(json.loads, path.read_text().splitlines())}

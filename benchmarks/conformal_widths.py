@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from _common import exact_coverage, few, show, sized, uci
+from _common import STANDARD_SETS, exact_coverage, few, show, sized, uci
 from sklearn.cluster import KMeans
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
@@ -15,7 +15,6 @@ import halfwidth as hw
 warnings.simplefilter("ignore")
 THIRDS = {"first": (0, 1 / 3), "second": (1 / 3, 2 / 3), "last": (2 / 3, 1), "beyond": (1, 1.5)}
 WINDOWS = {f"{start} to {start + 0.5}": (start, start + 0.5) for start in (0, 0.25, 0.5, 0.75, 1)}
-SETS = ("concrete", "energy", "kin8nm", "naval", "power", "protein", "wine", "yacht")
 
 
 def coverage(model, regions):
@@ -85,7 +84,7 @@ def distance_trial(name, seed):
 
 def distance():
     trials = pd.DataFrame(
-        row for name in few(SETS) for k in few(range(5)) for row in distance_trial(name, k)
+        row for name in few(STANDARD_SETS) for k in few(range(5)) for row in distance_trial(name, k)
     )
     figures = {name: (name, "mean") for name in ("coverage", "width", "score")}
     figures["worst coverage"] = ("coverage", "min")

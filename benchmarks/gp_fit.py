@@ -5,9 +5,8 @@ Both get standardised rows, one length scale for each input, a fitted noise and 
 
 import warnings
 
-from _common import cpu_timed, parts, show, sized
+from _common import cpu_timed, parts, show, sized, subsample
 from _rivals import scikit_learns_gp
-from gp_optima import subsample
 from sklearn.exceptions import ConvergenceWarning
 
 import halfwidth as hw

@@ -6,41 +6,13 @@ Both get standardised rows, one length scale for each input, a fitted noise and 
 import warnings
 from functools import partial
 
-import numpy as np
-import pandas as pd
-from _common import data_path, show, sized, uci
+from _common import STANDARD_SETS, show, sized, subsample
 from _resume import resumable
 from _rivals import scikit_learns_gp
 
 import halfwidth as hw
 
-UCI = ("concrete", "energy", "kin8nm", "naval", "power", "protein", "wine", "yacht")
-TABLES, SIZES = (*UCI, "gt_2011", "gt_2012"), (60, 120, 200, 300, 450)
-
-
-def table(name):
-    if name in UCI:
-        return uci(name)
-    rows = pd.read_csv(data_path(f"{name}.csv"), index_col=0)
-    return rows.drop(columns=["CO", "NOX"]).to_numpy(), rows["NOX"].to_numpy()
-
-
-def subsample(name, rows, seed):
-    """`rows` is their number, or a slice. Columns that are constant in them are left out.
-
-    So are exact copies of a row. We count them once and scikit-learn does not, so with them the
-    two likelihoods would be of different data.
-    """
-    X, y = table(name)
-    at = (
-        rows
-        if isinstance(rows, slice)
-        else np.random.default_rng([seed, rows]).permutation(len(y))[:rows]
-    )
-    X, y = X[at], y[at]
-    at = ~pd.DataFrame(np.column_stack([X, y])).duplicated().to_numpy()
-    X, y = X[at][:, np.ptp(X[at], axis=0) > 0], y[at]
-    return (X - X.mean(axis=0)) / X.std(axis=0), (y - y.mean()) / y.std()
+TABLES, SIZES = (*STANDARD_SETS, "gt_2011", "gt_2012"), (60, 120, 200, 300, 450)
 
 
 def theirs(name, rows, kernel, seed):

@@ -1,7 +1,9 @@
 """Every benchmark runs in its quick form, so that none falls behind the library."""
 
+import os
 import runpy
 import shutil
+import subprocess
 import sys
 import warnings
 from pathlib import Path
@@ -29,3 +31,20 @@ def test_a_benchmark_runs_and_prints_its_figures(script, monkeypatch, capsys):
 def test_the_manual_names_every_benchmark():
     page = (FOLDER.parent / "docs/benchmarks.md").read_text(encoding="utf-8")
     assert [script.name for script in SCRIPTS if f"`{script.name}" not in page] == []
+
+
+def test_a_peers_saved_results_are_used_again_until_the_script_changes(tmp_path):
+    for name in ("_common.py", "_resume.py"):
+        shutil.copy(FOLDER / name, tmp_path)
+    script = tmp_path / "peer.py"
+
+    def run(value):
+        script.write_text(
+            "from _resume import resumable\n"
+            f"jobs = {{'case': lambda: print('ran') or {{'value': {value}}}}}\n"
+            "print(resumable('peer', jobs, is_ours=False)['value'].item())\n"
+        )
+        one_core = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
+        return subprocess.check_output([sys.executable, script], env=one_core, text=True).split()
+
+    assert [run(1), run(1), run(2)] == [["ran", "1"], ["1"], ["ran", "2"]]
