@@ -87,7 +87,7 @@ def pasted_clone(tmp_path_factory):
 def bring_the_demo(tmp_path_factory):
     """Copy demo/ as the README's blocks leave it, and give each halfwidth command that ran."""
     clone = pasted_clone(tmp_path_factory)
-    shutil.copytree(clone / "demo", "demo", ignore=shutil.ignore_patterns("my-study"))
+    shutil.copytree(clone / "demo", "demo", ignore=shutil.ignore_patterns("my-study", "study"))
     # make shows each of its commands.
     scripts = "".join([*blocks(README, "sh"), (clone / "said.txt").read_text(encoding="utf-8")])
     lines = re.findall(r"^(?:\.venv/bin/)?halfwidth (.*)", scripts.replace("\\\n", ""), re.M)

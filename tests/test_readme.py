@@ -25,23 +25,25 @@ def test_the_commands_run_and_the_check_is_of_mixes_that_the_model_has_not_seen(
 
 
 def test_the_servers_answer_and_stop_at_ctrl_c(clone):
-    """One test for both, since they take the same port."""
+    """One test for all, since they take the same port. The tutorial names the targets of make."""
     scripts = [own for own in blocks(README, "sh") if starts_a_server(own)]
     assert [commands(own)[-1][1] for own in scripts] == ["app", "serve"]
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    for script in scripts:
+    for script in [*scripts, "make serve", "make app"]:
         with fresh_shell(script, clone) as shell:
             try:
-                said = shell.stdout.readline()
+                said, address = "", None
+                while not address and (line := shell.stdout.readline()):
+                    said, address = said + line, re.search(r"http://127\.0\.0\.1:\d+/", line)
                 if "Cannot listen" in said:
                     pytest.skip("another program has the README's port")
-                address = re.search(r"http://127\.0\.0\.1:\d+/", said)
                 assert address, said
                 with direct.open(address[0], timeout=120) as page:
                     assert "halfwidth" in page.read().decode()
             finally:
                 os.killpg(shell.pid, signal.SIGINT)
             shell.communicate(timeout=120)
+    assert (clone / "demo/study/model.hw").exists()
 
 
 def test_each_target_of_make_that_it_names_exists(clone):
