@@ -19,7 +19,7 @@ from _sources import BIASES, PAIRS, TRUTHS, simulated, small_table, together
 from scipy import stats
 
 import halfwidth as hw
-from halfwidth.estimators.sources import only_tested
+from halfwidth.estimators.only_tested import only_tested
 
 INPUTS = {"origin": hw.Source(real="real")}
 QUICK_EFFORT = sized(False, True)

@@ -17,7 +17,7 @@ import pytest
 from support import halfwidth, plant
 
 import halfwidth as hw
-from halfwidth.estimators.sources import only_tested
+from halfwidth.estimators.only_tested import only_tested
 from halfwidth.runtime import cluster
 from halfwidth.runtime.jobs import run_jobs
 

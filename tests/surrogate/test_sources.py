@@ -8,7 +8,7 @@ import halfwidth as hw
 from halfwidth.core.errors import FindingWarning, InputError
 from halfwidth.data.rows import checked_rows
 from halfwidth.effects.study import Study
-from halfwidth.estimators.sources import only_tested
+from halfwidth.estimators.only_tested import only_tested
 from halfwidth.surrogate.process.over_space import SpaceGP
 from halfwidth.surrogate.process.sources import related
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.tree import ExtraTreeRegressor
 from support import plant
 
-from halfwidth.estimators.sources import only_tested
+from halfwidth.estimators.only_tested import only_tested
 from halfwidth.trees import growing
 from halfwidth.trees.boosting import BoostedTrees
 from halfwidth.trees.forest import standardized

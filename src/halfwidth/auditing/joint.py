@@ -108,18 +108,15 @@ def plan_joint(
     every = shared_rows(by_target)
     rows = every.real_apart(source := source_column_of(models, every.X))
     each = [(models[target], own.real_apart(source)) for target, own in by_target.items()]
-    plans, others = [], np.empty(0, np.intp) if rows.others is None else rows.others.rows.places
+    plans, has_others = [], len(rows) < len(every)
     for given in holdouts:
-        holdout = given.within(rows.places) if len(others) else given
+        holdout = given.within(rows.places) if has_others else given
         if rows.time is not None:
             holdout = in_time(holdout, rows, random_state)
         try:
             pairs = possible_splits(holdout, rows.groups, each)
         except InputError:
             pairs = holdout.splits  # No fit is possible at all, and each of these will say why.
-        # The other sources' rows are in every fit.
-        folds = (
-            (np.append(rows.places[train], others), rows.places[test]) for train, test in pairs
-        )
+        folds = ((rows.training_places(train), rows.places[test]) for train, test in pairs)
         plans.append(replace(holdout, folds=tuple(folds)))
     return JointPlan(models, by_target, every, plans, level, schedule, random_state)

@@ -12,7 +12,7 @@ from halfwidth.core.arrays import Array, Estimator, Index
 from halfwidth.data.rows import Rows
 from halfwidth.data.splits import Split
 from halfwidth.distributions.prediction import Prediction
-from halfwidth.estimators.sources import only_tested
+from halfwidth.estimators.only_tested import only_tested
 from halfwidth.multitarget.fitting import fit_each, pit_values
 from halfwidth.multitarget.rows import errors_about
 from halfwidth.updating.schedule import Schedule

@@ -17,7 +17,7 @@ from halfwidth.data.censoring import nearest_allowed
 from halfwidth.data.rows import Rows
 from halfwidth.distributions.prediction import Prediction
 from halfwidth.estimators import dispatch
-from halfwidth.estimators.sources import only_tested
+from halfwidth.estimators.only_tested import only_tested
 from halfwidth.metrics import order
 from halfwidth.metrics.check import Check, check
 from halfwidth.updating.schedule import Schedule
@@ -63,8 +63,7 @@ class Fits:
     kept: list[tuple[Index, Estimator]] = field(default_factory=list)
 
     def add(self, rows: Rows, train: Index, model: Estimator) -> None:
-        others = () if rows.others is None else rows.others.rows.places
-        self.kept.append((np.append(rows.places[train], others).astype(np.intp), model))
+        self.kept.append((rows.training_places(train), model))
 
     def on(self, positions: Index) -> Estimator | None:
         return next((model for own, model in self.kept if np.array_equal(own, positions)), None)

@@ -17,12 +17,17 @@ def fold(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").split()).removeprefix("'")
 
 
+def stem(name: str) -> str:
+    """A name up to its first bracket, where a unit would begin, unless that leaves nothing."""
+    return re.split(r"[(\[]", name)[0].strip() or name
+
+
 def short(names: Sequence[str]) -> list[str]:
     """Names for sentences and plots: a long one loses its brackets if that leaves it distinct."""
-    stems = [re.split(r"[(\[]", name)[0].strip() for name in names]
+    stems = [stem(name) for name in names]
     return [
-        stem if len(name) > _LONG_NAME and stem and stems.count(stem) == 1 else name
-        for name, stem in zip(names, stems, strict=True)
+        own if len(name) > _LONG_NAME and stems.count(own) == 1 else name
+        for name, own in zip(names, stems, strict=True)
     ]
 
 

@@ -121,6 +121,11 @@ class Rows:
         """Where these real rows stood in the table that had their `others` too."""
         return np.arange(len(self)) if self.positions is None else self.positions
 
+    def training_places(self, train: Index) -> Index:
+        """The `places` of these rows, and then those of the `others`, which are in every fit."""
+        own = self.places[train]
+        return own if self.others is None else np.append(own, self.others.rows.places)
+
     def in_whole_table(self, values: Array) -> Array:
         """A value for each of these real rows at its place, and NaN for each of the `others`."""
         found = np.full(len(self) + (0 if self.others is None else len(self.others.rows)), np.nan)

@@ -14,17 +14,17 @@ def column_named(name: str, columns: Sequence[str]) -> str | None:
 
     The case of a short name counts, since t and T are seldom the same thing.
     """
-    found = [column for column in columns if name == _stem(column)]
+    found = [column for column in columns if name == names.stem(column)]
     if not found and len(name) >= _SHORTEST:
         key = names.fold(name)
-        found = [own for own in columns if key in (names.fold(own), names.fold(_stem(own)))]
+        found = [own for own in columns if key in (names.fold(own), names.fold(names.stem(own)))]
     return found[0] if len(found) == 1 else None
 
 
 def resembled_column(name: str, columns: Sequence[str], used: Collection[str]) -> str | None:
     """A column that it was probably meant to be. Those that the formula has not `used` go first."""
     in_order = sorted(columns, key=lambda column: column in used)
-    return next((own for own in in_order if _resembles(name, _stem(own), own in used)), None)
+    return next((own for own in in_order if _resembles(name, names.stem(own), own in used)), None)
 
 
 def _resembles(name: str, column: str, is_used: bool) -> bool:
@@ -41,10 +41,6 @@ def _resembles(name: str, column: str, is_used: bool) -> bool:
     if not is_used and (full.startswith(typed) or typed.startswith(full)):
         return True
     return _edit_distance(typed, full) <= (2 if len(full) >= _LONG else 1)
-
-
-def _stem(column: str) -> str:
-    return re.split(r"[(\[]", column)[0].strip() or column
 
 
 def _edit_distance(a: str, b: str) -> int:

@@ -1,8 +1,6 @@
 """What a model, or one inside it, has been told about the sources of its rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -17,26 +15,6 @@ from halfwidth.data.declarations import declared_kinds
 from halfwidth.data.kinds.base import Kind
 from halfwidth.data.kinds.source import Source
 from halfwidth.data.source_column import REAL, SourceColumn
-
-_ONLY_TESTED = ContextVar("only_tested", default=False)
-
-
-@contextmanager
-def only_tested() -> Iterator[None]:
-    """A model that is fitted in here only predicts held-out rows, and is then thrown away.
-
-    So it need not measure how much each source helped, or be fit for saving. Its predictions are
-    the same either way.
-    """
-    token = _ONLY_TESTED.set(True)
-    try:
-        yield
-    finally:
-        _ONLY_TESTED.reset(token)
-
-
-def is_only_tested() -> bool:
-    return _ONLY_TESTED.get()
 
 
 def declared_sources(model: Estimator) -> dict[Any, Kind]:

@@ -16,8 +16,9 @@ from halfwidth.data.rows import Rows, renumbered
 from halfwidth.data.source_column import SourceColumn
 from halfwidth.distributions.truncated import completed
 from halfwidth.estimators import dispatch
+from halfwidth.estimators.only_tested import only_tested
 from halfwidth.estimators.protocols import HasPitValues
-from halfwidth.estimators.sources import only_tested, source_column_of
+from halfwidth.estimators.sources import source_column_of
 from halfwidth.multitarget.rows import about, as_each_takes_them, errors_about, measured
 from halfwidth.runtime.jobs import run_jobs
 

@@ -12,7 +12,7 @@ from halfwidth.data.kinds.source import Source
 from halfwidth.data.rows import Rows
 from halfwidth.data.source_column import REAL
 from halfwidth.data.splits import count_groups
-from halfwidth.estimators.sources import is_only_tested
+from halfwidth.estimators.only_tested import is_only_tested
 from halfwidth.surrogate.distance import ExtrapolationDistance
 from halfwidth.surrogate.effort import Effort
 from halfwidth.surrogate.error_scale import ErrorScale

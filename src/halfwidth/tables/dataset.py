@@ -19,7 +19,7 @@ from halfwidth.data.inputs import Described
 from halfwidth.data.kinds.base import Kind
 from halfwidth.data.outcomes import as_booleans, require_both
 from halfwidth.data.rows import Rows, checked_rows
-from halfwidth.data.source_column import SourceColumn
+from halfwidth.data.source_column import SourceColumn, real_rows
 from halfwidth.data.times import checked_times
 from halfwidth.tables import dataset_notes, standard_errors, survey, time_column
 from halfwidth.tables.groups import any_column, groups_as_in_fit, groups_by
@@ -133,9 +133,7 @@ class Dataset:
 
     @property
     def is_real(self) -> Mask:
-        """The rows of the real source, which are all if there is no other."""
-        column = SourceColumn.learn(self.X, self.inputs)
-        return np.ones(len(self.X), dtype=bool) if column is None else column.is_real(self.X)
+        return real_rows(self.X, SourceColumn.learn(self.X, self.inputs))
 
     @property
     def notes(self) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Self
 from halfwidth.core.arguments import generator
 from halfwidth.core.arrays import Array, Data, Seed, draw_seed
 from halfwidth.estimators.base import Regressor
-from halfwidth.estimators.sources import is_only_tested
+from halfwidth.estimators.only_tested import is_only_tested
 from halfwidth.trees.growing import boost
 
 # On up to 800 rows of the standard tables, more rounds with shorter steps gave no smaller error,

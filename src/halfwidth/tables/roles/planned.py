@@ -158,7 +158,7 @@ class PlannedSheet:
         """A header may have gained a unit since, as "heat (°C)" has."""
         headers = self.table.names
         found = names.matches(name, headers, by_start=False) or [
-            own for own in headers if names.fold(re.split(r"[(\[]", own)[0]) == names.fold(name)
+            own for own in headers if names.fold(names.stem(own)) == names.fold(name)
         ]
         return found[0] if len(found) == 1 else None
 

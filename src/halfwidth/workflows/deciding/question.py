@@ -1,7 +1,6 @@
 """What may be tried and what is wanted, as the rows of a form and as a workflow's arguments."""
 
 import contextlib
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -209,7 +208,7 @@ class Question:
         inputs = [own.name for own in self.inputs]
         known, found = [*inputs, *self.results, *(own.name for own in self.quantities)], {}
         for name in inputs:
-            stem = re.split(r"[(\[]", name)[0].strip()
+            stem = names.stem(name)
             found[name] = typed_name(stem if names.matches(stem, known) == [name] else name)
         return found
 

@@ -109,7 +109,7 @@ def with_equation(
 
 def spelling(name: str, columns: Sequence[str]) -> str:
     """The shortest plain way to write a column in a formula."""
-    stem = re.split(r"\s*[(\[]", name)[0]
+    stem = names.stem(name)
     is_enough = stem.isidentifier() and names.matches(stem, columns) == [name]
     return stem if is_enough else f"`{name}`"
 
