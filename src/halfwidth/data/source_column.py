@@ -85,6 +85,6 @@ class SourceColumn:
         return self.kind.typed(label, "") if label.strip() else self.kind.real
 
 
-def real_rows(table: Data, column: SourceColumn | None) -> Mask:
+def are_real(table: Data, column: SourceColumn | None) -> Mask:
     """The rows of the real source, which are all if no `column` names a source."""
     return np.ones(table.shape[0], dtype=bool) if column is None else column.is_real(table)

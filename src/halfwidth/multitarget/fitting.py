@@ -13,7 +13,7 @@ from halfwidth.core.errors import HalfwidthWarning, warn
 from halfwidth.data import splits
 from halfwidth.data.outcomes import require_both
 from halfwidth.data.rows import Rows, renumbered
-from halfwidth.data.source_column import SourceColumn
+from halfwidth.data.source_column import SourceColumn, are_real
 from halfwidth.distributions.truncated import completed
 from halfwidth.estimators import dispatch
 from halfwidth.estimators.only_tested import only_tested
@@ -72,7 +72,7 @@ def _cross_validated(
 ) -> Array:
     """The rows of other sources are fitted on in every fold."""
     values, at = np.full(len(rows), np.nan), np.flatnonzero(~np.isnan(rows.y))
-    real = at if source is None else at[source.is_real(rows.X)[at]]
+    real = at[are_real(rows.X, source)[at]]
     for usual, tested in folds:
         fitting = np.union1d(np.intersect1d(usual, at), np.setdiff1d(at, real))
         held = np.intersect1d(tested, real)

@@ -18,7 +18,7 @@ from halfwidth.data.inputs import Inputs
 from halfwidth.data.outcomes import boolean_targets, checked_failures
 from halfwidth.data.pairing import warn_of_other_order
 from halfwidth.data.rows import Rows
-from halfwidth.data.source_column import real_rows
+from halfwidth.data.source_column import are_real
 from halfwidth.data.splits import Split
 from halfwidth.distributions.joint import JointPrediction
 from halfwidth.domain.domain import Domain
@@ -137,7 +137,7 @@ class MultiTarget(RegressorMixin, Fittable):  # type: ignore[misc]
         folds = rows.folds(check_count(self.cv, "cv", 2), rng)
         models = {target: dispatch.seeded(model, rng) for target, model in given.items()}
         self._tie(fit_each(models, by_target), by_target, rows, folds)
-        is_real = real_rows(table, self._source_column)
+        is_real = are_real(table, self._source_column)
         if (marks & is_real).any():
             done = replace(rows, y=worked.astype(float))
             done = done.take(np.flatnonzero((worked | marks) & is_real))

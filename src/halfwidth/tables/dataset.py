@@ -19,7 +19,7 @@ from halfwidth.data.inputs import Described
 from halfwidth.data.kinds.base import Kind
 from halfwidth.data.outcomes import as_booleans, require_both
 from halfwidth.data.rows import Rows, checked_rows
-from halfwidth.data.source_column import SourceColumn, real_rows
+from halfwidth.data.source_column import SourceColumn, are_real
 from halfwidth.data.times import checked_times
 from halfwidth.tables import dataset_notes, standard_errors, survey, time_column
 from halfwidth.tables.groups import any_column, groups_as_in_fit, groups_by
@@ -133,7 +133,7 @@ class Dataset:
 
     @property
     def is_real(self) -> Mask:
-        return real_rows(self.X, SourceColumn.learn(self.X, self.inputs))
+        return are_real(self.X, SourceColumn.learn(self.X, self.inputs))
 
     @property
     def notes(self) -> list[str]:

@@ -13,7 +13,7 @@ from halfwidth.data.kinds.base import Kind
 from halfwidth.data.kinds.block import Block
 from halfwidth.data.kinds.source import Source
 from halfwidth.data.rows import Rows
-from halfwidth.data.source_column import SourceColumn, real_rows
+from halfwidth.data.source_column import SourceColumn, are_real
 from halfwidth.tables.grid import Places
 from halfwidth.tables.reading import Reading
 
@@ -55,7 +55,7 @@ class TargetRows(Rows):
 
     @cached_property
     def is_real(self) -> Mask:
-        return real_rows(self.X, self.source_column)
+        return are_real(self.X, self.source_column)
 
     def real_alone(self) -> Self:
         """The real rows, as if there were no other source. They share these rows' `findings`."""

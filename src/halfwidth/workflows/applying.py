@@ -17,7 +17,7 @@ from halfwidth.data.blocks import new_blocks_whole
 from halfwidth.data.kinds.base import LARGEST
 from halfwidth.data.kinds.category import Category
 from halfwidth.data.kinds.molecule import Molecule
-from halfwidth.data.source_column import SourceColumn
+from halfwidth.data.source_column import SourceColumn, are_real
 from halfwidth.data.times import are_dates
 from halfwidth.estimators import dispatch
 from halfwidth.estimators.dispatch import Answer
@@ -110,9 +110,7 @@ def with_labels(bundle: Bundle, table: Table, X: pd.DataFrame) -> pd.DataFrame:
 
 def real_rows(bundle: Bundle, table: Table) -> Mask:
     """All but those that name another of the model's sources."""
-    if (column := source_column(bundle)) is None:
-        return np.ones(len(table), dtype=bool)
-    return column.is_real(_source_labels(bundle, table))
+    return are_real(_source_labels(bundle, table), source_column(bundle))
 
 
 def source_column(bundle: Bundle) -> SourceColumn | None:
